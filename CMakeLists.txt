@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(Truetune VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TUNE_CUDA "Build the CUDA backend if the toolkit is found" ON)
+option(TUNE_TESTS "Build the tests" ON)
+option(TUNE_WERROR "Treat warnings as errors" OFF)
+option(TUNE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TUNE_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(Toolchain)
+include(Dependencies)
+include(TuneAddPlugin)
+
+add_subdirectory(results)
+add_subdirectory(harness)
+add_subdirectory(tuner)
+add_subdirectory(plugins)
+if(TUNE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+install(FILES LICENSE README.md DESTINATION share/truetune)
+install(DIRECTORY configs docs DESTINATION share/truetune)

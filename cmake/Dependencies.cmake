@@ -1,0 +1,21 @@
+# Every library comes through find_package. ci/setup installs them, and may build Kokkos into .deps.
+list(APPEND CMAKE_PREFIX_PATH "${PROJECT_SOURCE_DIR}/.deps/kokkos")
+
+find_package(Threads REQUIRED)
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(benchmark REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(JPEG REQUIRED)
+find_package(Kokkos REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(xxHash REQUIRED MODULE)
+find_package(ZLIB REQUIRED)
+
+if(NOT "OPENMP" IN_LIST Kokkos_DEVICES)
+  message(FATAL_ERROR "The Kokkos in ${Kokkos_DIR} has no OpenMP backend. Run ci/setup, or set Kokkos_ROOT.")
+endif()

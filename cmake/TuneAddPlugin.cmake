@@ -1,0 +1,35 @@
+# tune_add_plugin(<name> SOURCES <file>... [CUDA_SOURCES <file>...] [LIBRARIES <target>...] [FOLDER <dir>])
+#
+# Builds <name>.so, which exports only its entry point. CUDA_SOURCES are compiled, and TUNE_WITH_CUDA is
+# defined, if CUDA is enabled. Without FOLDER the plugin goes where `tune` looks, and is installed.
+function(tune_add_plugin name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "FOLDER" "SOURCES;CUDA_SOURCES;LIBRARIES")
+  set(target ${name}_plugin)
+  add_library(${target} MODULE ${ARG_SOURCES})
+  target_link_libraries(${target} PRIVATE Truetune::sdk ${ARG_LIBRARIES})
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map")
+
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
+  set(compiler "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+  set(flags "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}}")
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  if(ARG_CUDA_SOURCES AND CUDA IN_LIST languages)
+    target_sources(${target} PRIVATE ${ARG_CUDA_SOURCES})
+    target_compile_definitions(${target} PRIVATE TUNE_WITH_CUDA)
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>")
+    target_link_libraries(${target} PRIVATE CUDA::cudart)
+    string(REPLACE ";" " " architectures "${CMAKE_CUDA_ARCHITECTURES}")
+    string(APPEND compiler " and nvcc ${CMAKE_CUDA_COMPILER_VERSION}")
+    string(APPEND flags " | nvcc: ${CMAKE_CUDA_FLAGS} ${CMAKE_CUDA_FLAGS_${type}} for ${architectures}")
+  endif()
+  string(REGEX REPLACE "[ \"\\;]+" " " flags "${flags}")
+  string(STRIP "${flags}" flags)
+  target_compile_definitions(${target} PRIVATE "TUNE_BUILD_COMPILER=\"${compiler}\"" "TUNE_BUILD_FLAGS=\"${flags}\"")
+
+  if(NOT ARG_FOLDER)
+    set(ARG_FOLDER "${PROJECT_BINARY_DIR}/lib/truetune")
+    install(TARGETS ${target} LIBRARY DESTINATION lib/truetune)
+  endif()
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${ARG_FOLDER}"
+                                             CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+endfunction()

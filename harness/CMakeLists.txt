@@ -1,0 +1,29 @@
+add_library(tune_sdk INTERFACE)
+add_library(Truetune::sdk ALIAS tune_sdk)
+target_include_directories(tune_sdk INTERFACE sdk/include)
+install(DIRECTORY sdk/include/ DESTINATION include)
+
+add_library(tune_protocol STATIC protocol/messages.cpp)
+target_link_libraries(tune_protocol PUBLIC tune_results)
+tune_build_quickly(tune_protocol)
+
+file(GLOB client_sources CONFIGURE_DEPENDS client/*.cpp)
+add_library(tune_client STATIC ${client_sources})
+target_link_libraries(tune_client PUBLIC tune_protocol)
+tune_build_quickly(tune_client)
+
+file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.cpp)
+add_executable(tune-worker ${worker_sources})
+target_link_libraries(tune-worker PRIVATE tune_protocol Truetune::sdk Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(tune-worker PRIVATE BOOST_DLL_USE_STD_FS)
+if(TUNE_HAS_CUDA)
+  target_sources(tune-worker PRIVATE worker/cuda/allocation_hooks.cpp worker/cuda/backend.cpp
+                                     worker/cuda/kernels.cu worker/cuda/probe.cpp)
+  target_link_libraries(tune-worker PRIVATE CUDA::cudart)
+else()
+  target_sources(tune-worker PRIVATE worker/cuda/absent.cpp)
+endif()
+# A plugin's calls must find the allocation hooks.
+target_link_options(tune-worker PRIVATE "LINKER:--export-dynamic-symbol=cuda*"
+                                        "LINKER:--export-dynamic-symbol=__sanitizer_*_hook")
+install(TARGETS tune-worker)

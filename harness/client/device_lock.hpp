@@ -1,0 +1,16 @@
+// Keeps two tuners from timing on one GPU at once.
+#pragma once
+
+#include <functional>
+
+#include "results/files.hpp"
+
+namespace tune {
+
+inline constexpr const char* waiting_for_device = "waiting for another tune to finish with this GPU";
+
+// Waits for the lock on the device, and holds it as long as the result lives. Calls `waiting` once if
+// another tuner has it. Throws Interrupted.
+Descriptor lock_device(const std::string& uuid, const std::function<void()>& waiting);
+
+}  // namespace tune

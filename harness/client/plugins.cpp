@@ -1,0 +1,67 @@
+// Finds plugins, and asks a worker about them and about the machine.
+#include "harness/client/plugins.hpp"
+
+#include "harness/client/worker.hpp"
+#include "results/error.hpp"
+#include "results/text.hpp"
+
+namespace tune {
+namespace {
+
+Reply ask(const Request& request) {
+  Worker worker(make_reference_file(), {});
+  Deadline deadline;
+  deadline.request = {120, "no answer in two minutes"};
+  return worker.require(request, deadline);
+}
+
+}  // namespace
+
+std::map<std::string, std::filesystem::path> installed_plugins() {
+  const char* variable = std::getenv("TUNE_PLUGIN_PATH");
+  std::vector<std::string> folders = split(variable != nullptr ? variable : "", ':');
+  folders.push_back(program_folder().parent_path() / "lib" / "truetune");
+  std::map<std::string, std::filesystem::path> plugins;
+  for (const std::string& folder : folders) {
+    std::error_code unreadable;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
+      if (entry.path().extension() == ".so") plugins.try_emplace(entry.path().stem(), absolute(entry.path()));
+    }
+  }
+  return plugins;
+}
+
+bool is_plugin_path(const std::string& name_or_path) {
+  return name_or_path.find('/') != std::string::npos || name_or_path.ends_with(".so");
+}
+
+std::filesystem::path find_plugin(const std::string& name_or_path) {
+  if (is_plugin_path(name_or_path)) {
+    std::error_code unreadable;
+    if (!std::filesystem::is_regular_file(name_or_path, unreadable)) {
+      throw InputError("the plugin {} is not a file", name_or_path);
+    }
+    return std::filesystem::absolute(name_or_path).lexically_normal();
+  }
+  std::vector<std::string> names;
+  for (const auto& [name, path] : installed_plugins()) {
+    if (lower_case(name) == lower_case(name_or_path)) return path;
+    names.push_back(name);
+  }
+  throw InputError("{}", unknown_name("plugin", name_or_path, names));
+}
+
+PluginInfo describe_plugin(const std::filesystem::path& path) {
+  Request request;
+  request.action = Action::describe;
+  request.problem.plugin_path = path;
+  return ask(request).plugin;
+}
+
+Hardware probe_machine(bool with_gpus) {
+  Request request;
+  request.action = with_gpus ? Action::probe : Action::probe_cpu;
+  return ask(request).hardware;
+}
+
+}  // namespace tune

@@ -1,0 +1,19 @@
+// Finds plugins, and asks a worker about them and about the machine.
+#pragma once
+
+#include <filesystem>
+
+#include "harness/protocol/messages.hpp"
+
+namespace tune {
+
+// By name: those in the folders of TUNE_PLUGIN_PATH, then those installed with the program.
+std::map<std::string, std::filesystem::path> installed_plugins();
+
+// A name with a slash, or ending in .so, is a path. These throw InputError.
+std::filesystem::path find_plugin(const std::string& name_or_path);
+bool is_plugin_path(const std::string& name_or_path);
+PluginInfo describe_plugin(const std::filesystem::path& path);
+Hardware probe_machine(bool with_gpus);
+
+}  // namespace tune

@@ -1,0 +1,167 @@
+// The client's end of one worker process.
+#include "harness/client/worker.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "harness/client/interrupt.hpp"
+#include "results/error.hpp"
+#include "results/stopwatch.hpp"
+#include "results/text.hpp"
+#include "results/units.hpp"
+
+namespace tune {
+namespace {
+
+constexpr std::uint64_t max_printed_bytes = 16 << 20;  // In one request.
+constexpr std::size_t kept_output_bytes = 4096;
+constexpr int poll_ms = 50;
+
+std::string last_line(std::string_view text) {
+  text = trim(text);
+  return shorten(trim(text.substr(text.rfind('\n') + 1)), 200);
+}
+
+const Deadline::Limit* passed_limit(const Deadline& deadline, std::string_view stage, double stage_s, double request_s) {
+  if (stage == "launch" && stage_s > deadline.launch.seconds) return &deadline.launch;
+  if (stage_s > deadline.stage.seconds) return &deadline.stage;
+  return request_s > deadline.request.seconds ? &deadline.request : nullptr;
+}
+
+bool is_trial(Action action) {
+  return action >= Action::screen && action <= Action::energy;
+}
+
+}  // namespace
+
+Descriptor make_reference_file() {
+  Descriptor file(memfd_create("truetune-reference", MFD_CLOEXEC));
+  if (!file) throw InputError("cannot create a memory file: {}", system_error_text());
+  return file;
+}
+
+Worker::Worker(const Descriptor& reference, WorkerEvents events, std::vector<std::string> wrapper)
+    : events_(std::move(events)) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw InputError("cannot open a socket to a worker: {}", system_error_text());
+  }
+  channel_ = Descriptor(ends[0]);
+  const Descriptor their_channel(ends[1]);
+  Pipe output;
+  wrapper.insert(wrapper.end(), {program_folder() / "tune-worker", "--serve"});
+  process_ = std::make_unique<Process>(wrapper, std::map<int, int>{{STDOUT_FILENO, output.write_end.get()},
+                                                                   {STDERR_FILENO, output.write_end.get()},
+                                                                   {channel_descriptor, their_channel.get()},
+                                                                   {reference_descriptor, reference.get()}});
+  output_ = std::move(output.read_end);
+  fcntl(output_.get(), F_SETFL, O_NONBLOCK);
+}
+
+// False once the worker has closed its end.
+bool Worker::read_channel() {
+  std::array<char, 16384> chunk;  // NOLINT(*-member-init): filled by recv.
+  const ssize_t count = recv(channel_.get(), chunk.data(), chunk.size(), MSG_DONTWAIT);
+  if (count > 0) received_.append(chunk.data(), static_cast<std::size_t>(count));
+  return count > 0 || (count < 0 && (errno == EAGAIN || errno == EINTR));
+}
+
+void Worker::read_output() {
+  std::array<char, 65536> chunk;  // NOLINT(*-member-init): filled by read.
+  const ssize_t count = output_ ? read(output_.get(), chunk.data(), chunk.size()) : -1;
+  if (count == 0) output_ = {};
+  if (count <= 0) return;
+  const std::string_view text(chunk.data(), static_cast<std::size_t>(count));
+  if (events_.printed) events_.printed(text);
+  printed_bytes_ += text.size();
+  head_ += text.substr(0, kept_output_bytes - head_.size());
+  tail_ += text;
+  tail_.erase(0, tail_.size() - std::min(tail_.size(), kept_output_bytes));
+}
+
+Reply Worker::lost(Status status, const std::string& reason) {
+  process_->kill();
+  read_output();
+  Reply reply;
+  reply.spoiled = true;
+  reply.trial.status = status;
+  reply.trial.reason = reason;
+  if (const std::string line = last_line(tail_); !line.empty()) {
+    reply.trial.reason += fmt::format("; it last printed \"{}\"", line);
+  }
+  return reply;
+}
+
+Reply Worker::died() {
+  const auto status = process_->wait(1);
+  return lost(Status::crashed,
+              fmt::format("the worker {} in {}", status ? describe_exit(*status) : "closed its channel", stage_));
+}
+
+Reply Worker::call(const Request& request, const Deadline& deadline) {
+  throw_if_interrupted();
+  stage_ = name_of(request.action);
+  head_.clear();
+  tail_.clear();
+  printed_bytes_ = 0;
+  const std::string bytes = frame(request);
+  if (send(channel_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL) < 0) return died();
+
+  const Stopwatch in_request;
+  Stopwatch in_stage;
+  while (true) {
+    std::array<pollfd, 2> watched{{{channel_.get(), POLLIN, 0}, {output_.get(), POLLIN, 0}}};
+    const bool idle = poll(watched.data(), watched.size(), poll_ms) == 0;
+    throw_if_interrupted();
+    if (watched[1].revents != 0) read_output();
+    const bool open = read_channel();
+    Reply reply;
+    try {
+      while (take_frame(received_, reply) && !reply.answers) {
+        if (reply.progress && events_.progress) events_.progress((*reply.progress)[0], (*reply.progress)[1]);
+        stage_ = reply.stage.value_or(stage_);
+        in_stage = {};
+      }
+    } catch (const InputError& error) {
+      return lost(Status::crashed, fmt::format("the worker sent {} in {}", error.what(), stage_));
+    }
+    if (reply.bad_input) throw InputError("{}", *reply.bad_input);
+    if (reply.answers) return reply;
+    // A child of the plugin can hold the channel open after the worker has died.
+    if (!open || (idle && process_->wait(0))) return died();
+    if (is_trial(request.action) && printed_bytes_ > max_printed_bytes) {
+      return lost(Status::crashed, fmt::format("stopped in {} for flooding its output with more than {}", stage_,
+                                               format_bytes(max_printed_bytes)));
+    }
+    if (const auto* limit = passed_limit(deadline, stage_, in_stage.seconds(), in_request.seconds())) {
+      return lost(Status::timeout, fmt::format("stopped in {}: {}", stage_, limit->reason));
+    }
+    if (idle && events_.waiting) events_.waiting();
+  }
+}
+
+Reply Worker::require(const Request& request, const Deadline& deadline) {
+  Reply reply = call(request, deadline);
+  if (reply.trial.status == Status::ok) return reply;
+  throw InputError("{}: {} failed: {}", request.problem.plugin_path, name_of(request.action), reply.trial.reason);
+}
+
+std::optional<int> Worker::quit(double seconds) {
+  Request request;
+  request.action = Action::quit;
+  const std::string bytes = frame(request);
+  send(channel_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  std::optional<int> status;
+  for (const Stopwatch watch; !status && watch.seconds() < seconds;) {
+    throw_if_interrupted();
+    status = process_->wait(0.01);
+    read_output();
+  }
+  process_->kill();
+  return status;
+}
+
+}  // namespace tune

@@ -1,0 +1,62 @@
+// The workers of one problem: started when a configuration needs one, replaced when spoiled.
+#pragma once
+
+#include <list>
+
+#include "harness/client/worker.hpp"
+
+namespace tune {
+
+class WorkerPool {
+ public:
+  // Opens the problem. Throws InputError if it is bad.
+  WorkerPool(ProblemSpec problem, WorkerEvents events);
+
+  [[nodiscard]] const ProblemSpec& problem() const { return problem_; }
+  [[nodiscard]] const Declaration& declaration() const { return declaration_; }
+  // What the plugin has said, each once.
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
+
+  // Does nothing the second time.
+  void compute_reference();
+
+  // Sends a request to the worker of its configuration. Starting one does not count against `deadline`.
+  Reply run(const Request& request, const Deadline& deadline);
+
+  // Runs checked launches in a worker of its own under `wrapper`. If that ends with a status other than 0,
+  // the trial is `wrong`, with the wrapper's first lines as its reason.
+  Trial run_wrapped(const std::vector<std::string>& wrapper, const Configuration& config, const Deadline& deadline);
+
+  // Ends all workers, so that the next request gets a fresh one.
+  void retire();
+
+  // Configurations with equal keys can share a worker.
+  [[nodiscard]] Configuration worker_key(const Configuration& config) const;
+  // What starting and ending a worker of this backend last cost, and what the reference did.
+  [[nodiscard]] double worker_cost_s(const std::string& backend) const;
+  [[nodiscard]] double reference_cost_s() const { return reference_cost_s_.value_or(0); }
+  [[nodiscard]] double open_cost_s() const { return open_cost_s_; }
+
+ private:
+  struct Entry {
+    Configuration key;
+    std::unique_ptr<Worker> worker;
+  };
+
+  std::unique_ptr<Worker> open_worker();
+  void make_room(const std::string& backend);
+  void keep_notes(const Reply& reply);
+
+  ProblemSpec problem_;
+  WorkerEvents events_;
+  Descriptor reference_;
+  Declaration declaration_;
+  std::vector<std::string> notes_;
+  std::unique_ptr<Worker> spare_;  // Open, but not yet bound to a backend.
+  std::list<Entry> workers_;       // The most recently used first.
+  std::map<std::string, double> start_cost_s_;
+  std::optional<double> reference_cost_s_;
+  double open_cost_s_ = 0;
+};
+
+}  // namespace tune

@@ -1,0 +1,88 @@
+// What a client and its worker say to each other.
+#pragma once
+
+#include "results/declaration.hpp"
+
+namespace tune {
+
+// Where a worker finds its socket, and the memory file that holds the problem's reference.
+inline constexpr int channel_descriptor = 3;
+inline constexpr int reference_descriptor = 4;
+
+struct Hardware {
+  Cpu cpu;
+  std::vector<Gpu> gpus;
+  std::optional<std::string> driver;
+  std::string no_gpu_reason;
+  TUNE_FIELDS(cpu, gpus, driver, no_gpu_reason)
+};
+
+// All that a worker needs to set a problem up.
+struct ProblemSpec {
+  std::string plugin_path;
+  Values settings;
+  std::uint64_t seed = 0;
+  bool awkward = false;
+  bool for_job = false;
+  Method method;
+  int device = 0;
+  std::string device_uuid;
+  bool guards = true;  // Off under a sanitizer, to which a guard band is valid memory.
+  TUNE_FIELDS(plugin_path, settings, seed, awkward, for_job, method, device, device_uuid, guards)
+};
+
+enum class Action : std::uint8_t {
+  probe,      // -> hardware
+  probe_cpu,  // -> hardware, without waking the GPU driver
+  describe,   // -> plugin
+  open,       // -> declaration
+  reference,  // Computes and stores it.
+  attach,     // Starts the configuration's backend and gives the problem its buffers.
+  screen,     // One checked launch, then a few timed ones, of which the last is checked.
+  verify,     // `launches` checked launches.
+  sample,     // One timed launch, after `launches` untimed ones.
+  energy,     // A loop long enough for the energy counter.
+  job,
+  quit
+};
+std::span<const std::string_view> names_of(Action);
+
+struct Request {
+  Action action = Action::probe;
+  ProblemSpec problem;
+  Configuration config;
+  int launches = 0;
+  bool checked = false;
+  std::optional<double> loser_ms;  // A first launch slower than this is the only one.
+  std::string output;
+  TUNE_FIELDS(action, problem, config, launches, checked, loser_ms, output)
+};
+
+// Any number of replies with `stage` or `progress` set come before the one that `answers` the request.
+struct Reply {
+  bool answers = false;
+  std::optional<std::string> stage;
+  std::optional<Interval> progress;  // Done, total.
+  std::optional<std::string> bad_input;
+  Hardware hardware;
+  PluginInfo plugin;
+  Declaration declaration;
+  Trial trial;
+  std::vector<std::string> notes;
+  double launch_cost_s = 0;   // Of one checked launch, with its check.
+  bool broken_check = false;  // The check accepted a corrupted output.
+  bool spoiled = false;       // This process must not run another trial.
+  TUNE_FIELDS(answers, stage, progress, bad_input, hardware, plugin, declaration, trial, notes, launch_cost_s,
+              broken_check, spoiled)
+};
+
+// A frame is its payload's length in four bytes, then the payload as CBOR, which unlike JSON text carries
+// paths that are not UTF-8.
+std::string frame(const Request& request);
+std::string frame(const Reply& reply);
+
+// Takes one whole frame off the front of `bytes`; false if there is none yet. Throws InputError on garbage.
+bool take_frame(std::string& bytes, Request& request);
+bool take_frame(std::string& bytes, Reply& reply);
+
+}  // namespace tune

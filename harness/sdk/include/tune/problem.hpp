@@ -1,0 +1,162 @@
+// The `open` stage: a plugin declares its buffers, its check and its variants.
+#pragma once
+
+#include <tune/check.hpp>
+#include <tune/variant.hpp>
+
+#include <cstring>
+#include <deque>
+#include <memory>
+#include <random>
+
+namespace tune {
+
+class Problem : public Stage {
+ public:
+  using Stage::Stage;
+
+  // Using the seed marks the problem as generated: finalists then also meet a second seed and awkward().
+  [[nodiscard]] std::uint64_t seed() const { return host()->seed(host()); }
+  [[nodiscard]] bool awkward() const { return host()->purpose(host()) == TUNE_FOR_AWKWARD_SIZE; }
+  // True when `tune run` only wants to know the variants.
+  [[nodiscard]] bool for_job() const { return host()->purpose(host()) == TUNE_FOR_JOB; }
+
+  // Seeded values in [low, high), the same on every platform. Each call continues the sequence.
+  template <std::floating_point T>
+  std::vector<T> uniform(std::size_t count, T low, T high) {
+    std::mt19937_64 random(seed() + 0x9E3779B97F4A7C15ULL * draws_++);
+    std::vector<T> values(count);
+    for (T& value : values) value = low + (high - low) * static_cast<T>(random() >> 40) * T(0x1p-24);
+    return values;
+  }
+
+  void input_file(const std::filesystem::path& path) const { host()->add_input_file(host(), path.c_str()); }
+  // The useful work of one launch.
+  void work(double flops, double bytes) const { host()->set_work(host(), flops, bytes); }
+
+  template <class T>
+  Input<T> input(const std::string& name, std::vector<T> values, tune_place place = TUNE_DEVICE) {
+    const std::size_t count = values.size();
+    return {add(detail::describe_buffer<T>(name, TUNE_IN, place, count), std::move(values)), count};
+  }
+  // Gets pitched memory and, on cuda, a texture.
+  template <class T>
+  Input<T> input_image(const std::string& name, std::vector<T> pixels, std::size_t width) {
+    const std::size_t count = pixels.size();
+    tune_buffer buffer = detail::describe_buffer<T>(name, TUNE_IN, TUNE_DEVICE, count);
+    buffer.image_width = width;
+    return {add(buffer, std::move(pixels)), count};
+  }
+  template <class T>
+  Output<T> in_out(const std::string& name, std::vector<T> values, tune_place place = TUNE_DEVICE) {
+    const std::size_t count = values.size();
+    return {add(detail::describe_buffer<T>(name, TUNE_IN_OUT, place, count), std::move(values)), count};
+  }
+  template <class T>
+  Output<T> output(const std::string& name, std::size_t count, tune_place place = TUNE_DEVICE) {
+    return {add(detail::describe_buffer<T>(name, TUNE_OUT, place, count), std::vector<T>()), count};
+  }
+
+  // The values that an input was declared with, for references and checks.
+  template <class T>
+  [[nodiscard]] std::span<const T> values(Input<T> buffer) const {
+    return *static_cast<const std::vector<T>*>(buffers_.at(buffer.id).values.get());
+  }
+
+  // `reference()` returns a std::vector of plain records, once per problem. `verdict(outputs, records)`
+  // throws Wrong or returns.
+  template <class Reference, class Verdict>
+  void check(Reference reference, Verdict verdict) {
+    using Record = typename std::invoke_result_t<Reference>::value_type;
+    static_assert(std::is_trivially_copyable_v<Record> && alignof(Record) <= alignof(Header));
+    checks_.push_back({[reference = std::move(reference)](std::vector<std::byte>& blob) {
+                         const std::vector<Record> records = reference();
+                         append(blob, std::as_bytes(std::span(records)));
+                       },
+                       [verdict = std::move(verdict)](Outputs& outputs, std::span<const std::byte> bytes) {
+                         const auto* records = reinterpret_cast<const Record*>(bytes.data());
+                         verdict(outputs, std::span(records, bytes.size() / sizeof(Record)));
+                       }});
+  }
+
+  // The default check: element i of `buffer` must be near `expected(i)`, computed in double precision.
+  template <class T, std::invocable<std::size_t> Expected>
+  void expect(Output<T> buffer, Expected expected, Tolerance tolerance = {}) {
+    if (std::is_integral_v<T>) tolerance.relative = 0;
+    check(
+        [=] {
+          std::vector<double> all(buffer.count);
+          for (std::size_t i = 0; i < all.size(); ++i) all[i] = expected(i);
+          return all;
+        },
+        [=, name = buffers_.at(buffer.id).name](Outputs& outputs, std::span<const double> all) {
+          compare(name, outputs[buffer], all, tolerance);
+        });
+  }
+
+  // The first variant that the machine can run gives the default configuration.
+  Variant& variant(const char* backend, const char* name) { return variants_.emplace_back(host(), backend, name); }
+
+  [[nodiscard]] const Variant& variant_at(std::int32_t index) const { return variants_.at(index); }
+
+  void run_reference() const {
+    std::vector<std::byte> blob;
+    for (const Check& one : checks_) one.reference(blob);
+    host()->store_reference(host(), blob.data(), blob.size());
+  }
+
+  void run_check() const {
+    if (checks_.empty()) throw BadInput("the plugin declares no check: call expect() or check() in open");
+    Outputs outputs(host());
+    std::size_t bytes = 0;
+    const auto* next = static_cast<const std::byte*>(host()->load_reference(host(), &bytes));
+    detail::require(next != nullptr ? 0 : -1);
+    for (const Check& one : checks_) {
+      Header header{};
+      std::memcpy(&header, next, sizeof header);
+      one.verdict(outputs, {next + sizeof header, header.bytes});
+      next += sizeof header + padded(header.bytes);
+    }
+  }
+
+ private:
+  // The references of all checks share one blob: a header, then the records, padded to stay aligned.
+  struct alignas(16) Header {
+    std::size_t bytes;
+  };
+  struct Check {
+    std::function<void(std::vector<std::byte>&)> reference;
+    std::function<void(Outputs&, std::span<const std::byte>)> verdict;
+  };
+  struct Declared {
+    std::string name;
+    std::shared_ptr<const void> values;
+  };
+
+  static std::size_t padded(std::size_t bytes) {
+    return (bytes + sizeof(Header) - 1) / sizeof(Header) * sizeof(Header);
+  }
+
+  static void append(std::vector<std::byte>& blob, std::span<const std::byte> records) {
+    const std::size_t start = blob.size();
+    const std::size_t bytes = records.size();
+    blob.resize(start + sizeof(Header) + padded(bytes));
+    std::memcpy(&blob[start], &bytes, sizeof bytes);
+    if (bytes > 0) std::memcpy(&blob[start + sizeof(Header)], records.data(), bytes);
+  }
+
+  template <class T>
+  std::int32_t add(tune_buffer buffer, std::vector<T> values) {
+    auto kept = std::make_shared<const std::vector<T>>(std::move(values));
+    buffer.initial = kept->data();
+    buffers_.push_back({buffer.name, std::move(kept)});
+    return detail::require(host()->add_buffer(host(), &buffer));
+  }
+
+  std::vector<Declared> buffers_;
+  std::vector<Check> checks_;
+  std::deque<Variant> variants_;
+  std::uint64_t draws_ = 0;
+};
+
+}  // namespace tune

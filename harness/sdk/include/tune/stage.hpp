@@ -1,0 +1,165 @@
+// What every stage of a plugin can do: read settings, report metrics and fail.
+#pragma once
+
+#include <tune/abi.h>
+
+#include <concepts>
+#include <cstdint>
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+
+namespace tune {
+
+// Ends a stage with a status. Any other exception makes the trial `crashed`.
+class StageError : public std::runtime_error {
+ public:
+  StageError(tune_status status, const std::string& reason) : std::runtime_error(reason), status_(status) {}
+  [[nodiscard]] tune_status status() const { return status_; }
+
+ private:
+  tune_status status_;
+};
+
+template <tune_status Status>
+struct StageErrorOf : StageError {
+  explicit StageErrorOf(const std::string& reason) : StageError(Status, reason) {}
+};
+using Wrong = StageErrorOf<TUNE_WRONG>;
+using Invalid = StageErrorOf<TUNE_INVALID>;
+using BadInput = StageErrorOf<TUNE_BAD_INPUT>;
+
+namespace detail {
+
+// The harness has already recorded the cause, and reports that one.
+inline std::int32_t require(std::int32_t result) {
+  if (result < 0) throw Invalid("the harness refused a call");
+  return result;
+}
+
+template <class T>
+tune_value to_value(const T& value) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return {TUNE_BOOLEAN, value, 0, nullptr};
+  } else if constexpr (std::is_integral_v<T>) {
+    return {TUNE_INTEGER, static_cast<std::int64_t>(value), 0, nullptr};
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return {TUNE_REAL, 0, value, nullptr};
+  } else if constexpr (std::is_same_v<T, std::filesystem::path>) {
+    return {TUNE_PATH, 0, 0, value.c_str()};
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    return {TUNE_TEXT, 0, 0, value.c_str()};
+  } else {
+    return {TUNE_TEXT, 0, 0, value};
+  }
+}
+
+template <class T>
+T from_value(const char* name, const tune_value& value) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    if (value.kind == TUNE_INTEGER || value.kind == TUNE_BOOLEAN) return static_cast<T>(value.integer);
+    if (value.kind == TUNE_REAL && std::is_floating_point_v<T>) return static_cast<T>(value.real);
+  } else if (value.text != nullptr) {
+    return T(value.text);
+  }
+  throw std::logic_error(std::string("'") + name + "' is read as another type than it was declared with");
+}
+
+template <class T>
+constexpr tune_element element_of() {
+  if constexpr (std::is_same_v<T, float>) {
+    return TUNE_F32;
+  } else if constexpr (std::is_same_v<T, double>) {
+    return TUNE_F64;
+  } else if constexpr (std::is_same_v<T, std::int32_t>) {
+    return TUNE_I32;
+  } else if constexpr (std::is_same_v<T, std::uint32_t>) {
+    return TUNE_U32;
+  } else if constexpr (std::is_same_v<T, std::int64_t>) {
+    return TUNE_I64;
+  } else {
+    return TUNE_U8;
+  }
+}
+
+// Types that the ABI has no name for travel as bytes.
+template <class T>
+tune_buffer describe_buffer(const std::string& name, tune_access access, tune_place place, std::size_t count) {
+  static_assert(std::is_trivially_copyable_v<T>);
+  const std::size_t scale = element_of<T>() == TUNE_U8 ? sizeof(T) : 1;
+  if (count > SIZE_MAX / scale) throw std::bad_alloc();
+  return {sizeof(tune_buffer), name.c_str(), element_of<T>(), access, place, count * scale, 0, nullptr};
+}
+
+}  // namespace detail
+
+// Handles to buffers that the harness owns. They are cheap to copy into lambdas.
+template <class T>
+struct Input {
+  std::int32_t id = -1;
+  std::size_t count = 0;
+};
+
+template <class T>
+struct Output {
+  std::int32_t id = -1;
+  std::size_t count = 0;
+};
+
+class Stage {
+ public:
+  explicit Stage(tune_host* host) : host_(host) {}
+
+  template <class T>
+  [[nodiscard]] T setting(const char* name) const {
+    tune_value value{};
+    detail::require(host_->setting(host_, name, &value));
+    return detail::from_value<T>(name, value);
+  }
+
+  void metric(const std::string& name, double value) const { host_->metric(host_, name.c_str(), value); }
+  void note(const std::string& text) const { host_->note(host_, text.c_str()); }
+
+ protected:
+  [[nodiscard]] tune_host* host() const { return host_; }
+
+  [[nodiscard]] tune_view view(std::int32_t buffer) const {
+    tune_view result{sizeof(tune_view), nullptr, 0, 0, 0};
+    detail::require(host_->view(host_, buffer, &result));
+    return result;
+  }
+
+ private:
+  tune_host* host_;
+};
+
+// A stage that knows the configuration.
+class ConfiguredStage : public Stage {
+ public:
+  using Stage::Stage;
+
+  template <class T = int>
+  [[nodiscard]] T parameter(const char* name) const {
+    tune_value value{};
+    detail::require(host()->parameter(host(), name, &value));
+    return detail::from_value<T>(name, value);
+  }
+};
+
+// The `describe` stage: names the settings.
+class Settings : public Stage {
+ public:
+  using Stage::Stage;
+
+  template <class T>
+  void add(const char* name, const T& fallback, const char* help, double minimum = 0, double maximum = 0) {
+    const tune_setting setting{sizeof(tune_setting), name, help, detail::to_value(fallback), minimum, maximum};
+    host()->add_setting(host(), &setting);
+  }
+
+  // Receives --input. It is empty when the user gave none.
+  void input(const char* help) { add("input", std::filesystem::path(), help); }
+};
+
+}  // namespace tune

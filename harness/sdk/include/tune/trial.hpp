@@ -1,0 +1,82 @@
+// What `prepare` and `launch` see: the configuration, the buffers, scratch memory and the stream.
+#pragma once
+
+#include <tune/stage.hpp>
+
+#include <utility>
+
+struct CUstream_st;  // What a cudaStream_t points to; declared here so that host files need no CUDA header.
+
+namespace tune {
+
+// One list for both a template parameter's domain and its dispatch.
+template <int... Values>
+struct Domain {};
+
+template <class T>
+struct Image {
+  T* data = nullptr;
+  std::size_t pitch = 0;      // Elements from one row to the next.
+  std::uint64_t texture = 0;  // On cuda: bilinear, clamped, in pixels; bytes read as 0 to 1.
+};
+
+class Trial : public ConfiguredStage {
+ public:
+  using ConfiguredStage::ConfiguredStage;
+
+  // Addresses stay the same from `prepare` to the last launch; inputs hold values only in `launch`.
+  template <class T>
+  const T* operator[](Input<T> buffer) const {
+    return static_cast<const T*>(view(buffer.id).data);
+  }
+  template <class T>
+  T* operator[](Output<T> buffer) const {
+    return static_cast<T*>(view(buffer.id).data);
+  }
+  template <class T>
+  [[nodiscard]] Image<const T> image(Input<T> buffer) const {
+    return as_image<const T>(view(buffer.id));
+  }
+
+  // Poisoned before every checked launch. Asking again under a name returns the same memory.
+  template <class T>
+  T* scratch(const std::string& name, std::size_t count, tune_place place = TUNE_DEVICE) {
+    return static_cast<T*>(allocate(detail::describe_buffer<T>(name, TUNE_SCRATCH, place, count)).data);
+  }
+  template <class T>
+  Image<T> scratch_image(const std::string& name, std::size_t width, std::size_t height) {
+    tune_buffer buffer = detail::describe_buffer<T>(name, TUNE_SCRATCH, TUNE_DEVICE, width * height);
+    buffer.image_width = width;
+    return as_image<T>(allocate(buffer));
+  }
+  // Keeps what `prepare` writes to it: for tables that depend on shapes alone.
+  template <class T>
+  T* persistent(const std::string& name, std::size_t count, tune_place place = TUNE_DEVICE) {
+    return static_cast<T*>(allocate(detail::describe_buffer<T>(name, TUNE_PERSISTENT, place, count)).data);
+  }
+
+  [[nodiscard]] CUstream_st* stream() const { return static_cast<CUstream_st*>(host()->stream(host())); }
+  void step(const char* name) const { host()->step(host(), name); }
+
+  // Calls `body` with the parameter's value as a std::integral_constant.
+  template <int... Values, class Body>
+  void dispatch(const char* name, Domain<Values...> /*domain*/, Body&& body) const {
+    const int value = parameter(name);
+    const bool found = ((value == Values && (body(std::integral_constant<int, Values>{}), true)) || ...);
+    if (!found) throw Invalid(std::string(name) + "=" + std::to_string(value) + " was not compiled");
+  }
+
+ private:
+  tune_view allocate(const tune_buffer& buffer) {
+    tune_view result{sizeof(tune_view), nullptr, 0, 0, 0};
+    detail::require(host()->allocate(host(), &buffer, &result));
+    return result;
+  }
+
+  template <class T>
+  static Image<T> as_image(const tune_view& view) {
+    return {static_cast<T*>(view.data), view.pitch_bytes / sizeof(T), view.texture};
+  }
+};
+
+}  // namespace tune

@@ -1,0 +1,21 @@
+// Stands in for the CUDA backend in a build without the toolkit.
+#include "harness/worker/backend.hpp"
+#include "harness/worker/hardware.hpp"
+#include "results/error.hpp"
+
+namespace tune {
+namespace {
+
+constexpr const char* reason = "this build was made without the CUDA Toolkit";
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cuda_backend(int /*device*/) {
+  throw InputError("{}", reason);
+}
+
+void probe_gpus(Hardware& hardware) {
+  hardware.no_gpu_reason = reason;
+}
+
+}  // namespace tune

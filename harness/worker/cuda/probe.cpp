@@ -1,0 +1,74 @@
+// Lists the GPUs that this process may use.
+#include <cuda_runtime_api.h>
+#include <fmt/core.h>
+
+#include "harness/worker/hardware.hpp"
+#include "harness/worker/telemetry.hpp"
+
+namespace tune {
+namespace {
+
+std::string version_text(int version) {
+  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
+
+std::string why_no_gpu(cudaError_t error) {
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (driver == 0) return "no NVIDIA driver is installed";
+  if (error == cudaErrorInsufficientDriver) {
+    return fmt::format("the driver supports CUDA {}, but this build needs {}; update the driver or build with "
+                       "an older toolkit", version_text(driver), version_text(CUDART_VERSION));
+  }
+  if (error == cudaErrorNoDevice || error == cudaSuccess) return "no GPU is visible (see CUDA_VISIBLE_DEVICES)";
+  return cudaGetErrorString(error);
+}
+
+// As nvidia-smi and NVML write it.
+std::string uuid_text(const cudaUUID_t& uuid) {
+  std::string text = "GPU";
+  for (std::size_t i = 0; i < sizeof uuid.bytes; ++i) {
+    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+    text += fmt::format("{:02x}", static_cast<unsigned char>(uuid.bytes[i]));
+  }
+  return text;
+}
+
+Gpu describe(const cudaDeviceProp& device) {
+  Gpu gpu;
+  gpu.name = device.name;
+  gpu.uuid = uuid_text(device.uuid);
+  gpu.compute_capability = fmt::format("{}.{}", device.major, device.minor);
+  gpu.memory_bytes = device.totalGlobalMem;
+  const auto limit = [&](const char* name, auto value) { gpu.limits[name] = static_cast<std::int64_t>(value); };
+  limit("compute_capability", 10 * device.major + device.minor);
+  limit("multiprocessors", device.multiProcessorCount);
+  limit("warp_size", device.warpSize);
+  limit("max_threads_per_block", device.maxThreadsPerBlock);
+  limit("max_shared_bytes_per_block", device.sharedMemPerBlock);
+  limit("max_shared_bytes_opt_in", device.sharedMemPerBlockOptin);
+  limit("max_registers_per_block", device.regsPerBlock);
+  const Telemetry telemetry(gpu.uuid);
+  gpu.power_limit_w = telemetry.power_limit_w();
+  gpu.has_energy_counter = telemetry.energy_j().has_value();
+  return gpu;
+}
+
+}  // namespace
+
+void probe_gpus(Hardware& hardware) {
+  int count = 0;
+  cudaError_t error = cudaGetDeviceCount(&count);
+  for (int i = 0; error == cudaSuccess && i < count; ++i) {
+    cudaDeviceProp device{};
+    error = cudaGetDeviceProperties(&device, i);
+    if (error == cudaSuccess) hardware.gpus.push_back(describe(device));
+  }
+  if (hardware.gpus.empty()) {
+    hardware.no_gpu_reason = why_no_gpu(error);
+  } else {
+    hardware.driver = driver_version();
+  }
+}
+
+}  // namespace tune

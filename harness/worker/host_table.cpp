@@ -1,0 +1,202 @@
+// The functions that a plugin calls. None lets an exception out.
+#include <cmath>
+
+#include "harness/worker/declared.hpp"
+#include "harness/worker/host.hpp"
+#include "harness/worker/library.hpp"
+#include "harness/worker/meter.hpp"
+#include "harness/worker/reference_store.hpp"
+#include "results/error.hpp"
+#include "results/files.hpp"
+#include "results/text.hpp"
+
+namespace tune {
+namespace {
+
+using enum Stage;
+
+Host& host_of(tune_host* table) {
+  return *static_cast<Host*>(table->context);
+}
+
+// Runs `body` if the current stage is one of `allowed` (none means any). Returns 0, or -1 after
+// recording what went wrong.
+template <class Body>
+std::int32_t serve(tune_host* table, const char* call, std::initializer_list<Stage> allowed, Body body) noexcept {
+  Host& host = host_of(table);
+  const meter::Pause pause;
+  try {
+    if (allowed.size() > 0 && std::ranges::find(allowed, host.stage) == allowed.end()) {
+      throw InputError("the plugin calls {} in its {} stage, where that is not allowed", call, name_of(host.stage));
+    }
+    body(host);
+    return 0;
+  } catch (...) {
+    if (!host.complaint) host.complaint = std::current_exception();
+    return -1;
+  }
+}
+
+tune_value look_up(const Values& values, const char* what, const char* name) {
+  const auto found = values.find(std::string_view(name != nullptr ? name : ""));
+  if (found != values.end()) return to_abi(found->second);
+  throw InputError("the plugin reads the {} '{}', which is not declared or not active", what, text_of(name));
+}
+
+template <class Items>
+auto& item_at(Items& items, std::int32_t id, const char* what) {
+  if (id < 0 || static_cast<std::size_t>(id) >= items.size()) {
+    throw InputError("the plugin uses {} {}, which it did not declare", what, id);
+  }
+  return items[static_cast<std::size_t>(id)];
+}
+
+void give(tune_view* theirs, tune_view ours) {
+  ours.size = theirs->size;
+  std::memcpy(theirs, &ours, std::min(theirs->size, sizeof ours));
+}
+
+tune_view view_of(Host& host, std::int32_t id) {
+  const BufferSpec& spec = item_at(host.buffers, id, "buffer");
+  if (host.stage == prepare || host.stage == launch) return host.storage->declared(static_cast<std::size_t>(id)).view();
+  const auto result = host.results.find(static_cast<std::size_t>(id));
+  if (result == host.results.end()) throw InputError("the plugin views '{}', which holds no result", spec.name);
+  return {sizeof(tune_view), result->second.data(), spec.count, 0, 0};
+}
+
+void add_reporting(tune_host& table) {
+  table.fail = [](tune_host* self, std::int32_t status, const char* reason) {
+    serve(self, "fail", {}, [&](Host& host) { host.complain(status, text_of(reason)); });
+    return status;
+  };
+  table.metric = [](tune_host* self, const char* name, double value) {
+    serve(self, "metric", {}, [&](Host& host) {
+      if (std::isfinite(value)) host.metrics[text_of(name)] = value;
+    });
+  };
+  table.note = [](tune_host* self, const char* text) {
+    serve(self, "note", {}, [&](Host& host) {
+      if (host.notes.size() < 100) host.notes.push_back(shorten(text_of(text), 2000));
+    });
+  };
+}
+
+void add_problem(tune_host& table) {
+  table.add_setting = [](tune_host* self, const tune_setting* setting) {
+    serve(self, "add_setting", {describe}, [&](Host& host) { add_setting(host.settings, setting); });
+  };
+  table.settings_json = [](tune_host* self) { return host_of(self).settings_json.c_str(); };
+  table.setting = [](tune_host* self, const char* name, tune_value* value) {
+    return serve(self, "setting", {}, [&](Host& host) { *value = look_up(host.problem.settings, "setting", name); });
+  };
+  table.purpose = [](tune_host* self) -> std::int32_t {
+    if (host_of(self).problem.for_job && host_of(self).stage == open) return TUNE_FOR_JOB;
+    return host_of(self).problem.awkward ? TUNE_FOR_AWKWARD_SIZE : TUNE_FOR_SEARCH;
+  };
+  table.seed = [](tune_host* self) {
+    host_of(self).declaration.generated = true;
+    return host_of(self).problem.seed;
+  };
+  table.add_input_file = [](tune_host* self, const char* path) {
+    serve(self, "add_input_file", {open, job}, [&](Host& host) { host.declaration.input_files.push_back(text_of(path)); });
+  };
+  table.set_work = [](tune_host* self, double flops, double bytes) {
+    serve(self, "set_work", {open, job}, [&](Host& host) {
+      if (flops > 0 && std::isfinite(flops)) host.declaration.flops = flops;
+      if (bytes > 0 && std::isfinite(bytes)) host.declaration.bytes = bytes;
+    });
+  };
+}
+
+void add_declarations(tune_host& table) {
+  table.add_variant = [](tune_host* self, const tune_variant* variant) {
+    const auto id = static_cast<std::int32_t>(host_of(self).declaration.variants.size());
+    const auto add = [&](Host& host) { add_variant(host.declaration.variants, variant); };
+    return serve(self, "add_variant", {open, job}, add) == 0 ? id : -1;
+  };
+  table.add_parameter = [](tune_host* self, std::int32_t variant, const tune_parameter* parameter) {
+    serve(self, "add_parameter", {open, job},
+          [&](Host& host) { add_parameter(item_at(host.declaration.variants, variant, "variant"), parameter); });
+  };
+  table.add_constraint = [](tune_host* self, std::int32_t variant, const char* expression) {
+    serve(self, "add_constraint", {open, job}, [&](Host& host) {
+      item_at(host.declaration.variants, variant, "variant").constraints.push_back(text_of(expression));
+    });
+  };
+  table.add_buffer = [](tune_host* self, const tune_buffer* buffer) {
+    const auto id = static_cast<std::int32_t>(host_of(self).buffers.size());
+    const auto add = [&](Host& host) { host.buffers.push_back(buffer_spec(buffer, false)); };
+    return serve(self, "add_buffer", {open, job}, add) == 0 ? id : -1;
+  };
+}
+
+void add_trial(tune_host& table) {
+  table.parameter = [](tune_host* self, const char* name, tune_value* value) {
+    return serve(self, "parameter", {start, prepare, launch, job},
+                 [&](Host& host) { *value = look_up(host.config.parameters, "parameter", name); });
+  };
+  table.view = [](tune_host* self, std::int32_t id, tune_view* view) {
+    return serve(self, "view", {prepare, launch, check, job}, [&](Host& host) { give(view, view_of(host, id)); });
+  };
+  table.allocate = [](tune_host* self, const tune_buffer* buffer, tune_view* view) {
+    return serve(self, "allocate", {prepare, launch},
+                 [&](Host& host) { give(view, host.storage->allocate(buffer_spec(buffer, true)).view()); });
+  };
+  table.stream = [](tune_host* self) {
+    return host_of(self).storage != nullptr ? host_of(self).storage->backend().stream() : nullptr;
+  };
+  table.step = [](tune_host* self, const char* name) {
+    if (!host_of(self).records_steps) return;
+    serve(self, "step", {launch}, [&](Host& host) {
+      host.steps.push_back(text_of(name));
+      host.storage->backend().mark();
+    });
+  };
+  table.store_reference = [](tune_host* self, const void* data, std::size_t bytes) {
+    serve(self, "store_reference", {reference}, [&](Host&) { store_reference({static_cast<const std::byte*>(data), bytes}); });
+  };
+  table.load_reference = [](tune_host* self, std::size_t* bytes) -> const void* {
+    ConstBytes stored;
+    serve(self, "load_reference", {check}, [&](Host&) { stored = load_reference(); });
+    *bytes = stored.size();
+    return stored.data();
+  };
+}
+
+void add_job(tune_host& table) {
+  table.begin_part = [](tune_host* self) { serve(self, "begin_part", {job}, [](Host& host) { host.begin_part(); }); };
+  table.execute_part = [](tune_host* self, void* part) {
+    // The part's own stages are metered, so they must run outside the pause that serve() holds.
+    Host& host = host_of(self);
+    if (serve(self, "execute_part", {job}, [](Host&) {}) != 0 || host.complaint) return -1;
+    try {
+      host.execute_part(part);
+      return 0;
+    } catch (...) {
+      host.complaint = std::current_exception();
+      return -1;
+    }
+  };
+  table.progress = [](tune_host* self, std::size_t done, std::size_t total) {
+    serve(self, "progress", {job}, [&](Host& host) { host.progress(done, total); });
+  };
+  table.write_file = [](tune_host* self, const char* path, const void* data, std::size_t bytes) {
+    return serve(self, "write_file", {job},
+                 [&](Host&) { write_file_atomically(text_of(path), {static_cast<const char*>(data), bytes}); });
+  };
+}
+
+}  // namespace
+
+tune_host make_host_table() {
+  tune_host table{};
+  table.size = sizeof table;
+  add_reporting(table);
+  add_problem(table);
+  add_declarations(table);
+  add_trial(table);
+  add_job(table);
+  return table;
+}
+
+}  // namespace tune

@@ -1,0 +1,120 @@
+// Answers a client's requests.
+#include "harness/worker/service.hpp"
+
+#include "harness/worker/declared.hpp"
+#include "harness/worker/hardware.hpp"
+#include "harness/worker/library.hpp"
+#include "results/error.hpp"
+#include "results/run_file.hpp"
+
+namespace tune {
+
+void Service::announce(const char* stage) {
+  // Waking the client for every short launch would disturb the launches.
+  if (stage == announced_ && since_announced_.seconds() < 0.05) return;
+  announced_ = stage;
+  since_announced_ = {};
+  Reply reply;
+  reply.stage = stage;
+  send_(reply);
+}
+
+void Service::load(const std::string& path) {
+  if (host_) return;
+  host_ = std::make_unique<Host>(load_plugin(path));
+  runner_ = std::make_unique<TrialRunner>(*host_, [this](const char* stage) { announce(stage); });
+}
+
+PluginInfo Service::describe() {
+  const tune_plugin& plugin = host_->plugin;
+  host_->settings.clear();
+  host_->run(Stage::describe, plugin.describe);
+  Build build{text_of(plugin.compiler), text_of(plugin.flags), plugin.optimised != 0};
+  // nvcc's -G turns the optimiser off for device code alone.
+  if ((" " + build.flags + " ").find(" -G ") != std::string::npos) build.optimised = false;
+  return {plugin.name, text_of(plugin.summary), build, host_->settings, plugin.job != nullptr};
+}
+
+void Service::open(const ProblemSpec& problem) {
+  host_->problem = problem;
+  host_->settings_json = settings_json(problem.settings);
+  host_->run(Stage::open, host_->plugin.open, &problem_);
+  runner_->set_problem(problem_, true);
+}
+
+void Service::run_job(const Request& request, Trial& total) {
+  Host& host = *host_;
+  host.config = total.config = request.config;
+  host.begin_part = [&] {
+    runner_->set_problem(nullptr, false);
+    host.declaration = {};
+    host.buffers.clear();
+  };
+  host.execute_part = [&](void* part) {
+    runner_->set_problem(part, false);
+    runner_->launch_part(total);
+    announce("job");
+  };
+  host.progress = [&](std::size_t done, std::size_t all) {
+    Reply reply;
+    reply.progress = {static_cast<double>(done), static_cast<double>(all)};
+    send_(reply);
+  };
+  host.begin_part();
+  if (host.plugin.close != nullptr) host.plugin.close(std::exchange(problem_, nullptr));
+  host.run(Stage::job, host.plugin.job, request.output.c_str());
+  total.metrics = host.metrics;
+}
+
+void Service::dispatch(const Request& request, Reply& reply) {
+  switch (request.action) {
+    case Action::probe:
+    case Action::probe_cpu:
+      reply.hardware.cpu = probe_cpu();
+      if (request.action == Action::probe) probe_gpus(reply.hardware);
+      break;
+    case Action::describe:
+      load(request.problem.plugin_path);
+      reply.plugin = describe();
+      break;
+    case Action::open:
+      load(request.problem.plugin_path);
+      open(request.problem);
+      reply.declaration = host_->declaration;
+      break;
+    case Action::reference:
+      if (host_->plugin.reference != nullptr) host_->run(Stage::reference, host_->plugin.reference, problem_);
+      break;
+    case Action::job:
+      run_job(request, reply.trial);
+      break;
+    case Action::quit:
+      break;
+    default:
+      runner_->serve(request, reply);
+  }
+}
+
+Reply Service::answer(const Request& request) {
+  Reply reply;
+  reply.answers = true;
+  announced_.clear();
+  const auto fail = [&](Status status, const char* reason) {
+    reply.trial.status = status;
+    reply.trial.reason = reason;
+    reply.spoiled = true;
+  };
+  try {
+    dispatch(request, reply);
+  } catch (const InputError& error) {
+    reply.bad_input = error.what();
+  } catch (const Failure& failure) {
+    fail(failure.status, failure.what());
+  } catch (const std::bad_alloc&) {
+    fail(Status::out_of_memory, "the host has no memory left for the gate's copies");
+  }
+  if (host_) reply.notes = std::exchange(host_->notes, {});
+  return reply;
+}
+
+}  // namespace tune

@@ -1,0 +1,18 @@
+// The error that a user can mend: bad usage or bad input, exit status 2.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <utility>
+
+namespace tune {
+
+class InputError : public std::runtime_error {
+ public:
+  template <class... Arguments>
+  explicit InputError(fmt::format_string<Arguments...> format, Arguments&&... arguments)
+      : std::runtime_error(fmt::format(format, std::forward<Arguments>(arguments)...)) {}
+};
+
+}  // namespace tune

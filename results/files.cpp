@@ -1,0 +1,114 @@
+// File descriptors and whole files.
+#include "results/files.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include <boost/locale/encoding_utf.hpp>
+
+#include <cerrno>
+#include <memory>
+#include <system_error>
+#include <vector>
+
+#include "results/error.hpp"
+#include "results/units.hpp"
+
+namespace tune {
+namespace {
+
+template <class Consume>
+void read_chunks(const std::filesystem::path& path, Consume consume) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::vector<char> chunk(1 << 16);
+  while (file) {
+    const ssize_t count = read(file.get(), chunk.data(), chunk.size());
+    if (count == 0) return;
+    if (count < 0 && errno != EINTR) break;
+    if (count > 0) consume(std::string_view(chunk.data(), static_cast<std::size_t>(count)));
+  }
+  throw InputError("cannot read {}: {}", path.string(), system_error_text());
+}
+
+std::string hexadecimal(XXH128_hash_t hash) {
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+std::string system_error_text() {
+  return std::generic_category().message(errno);
+}
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return false;
+    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+  return true;
+}
+
+std::string read_file(const std::filesystem::path& path, std::uint64_t max_bytes) {
+  const auto too_large = [&] {
+    return InputError("{} is larger than the limit of {}", path.string(), format_bytes(max_bytes));
+  };
+  std::error_code unknown_size;
+  if (const auto size = std::filesystem::file_size(path, unknown_size); !unknown_size && size > max_bytes) {
+    throw too_large();
+  }
+  std::string contents;
+  read_chunks(path, [&](std::string_view chunk) {
+    if (contents.size() + chunk.size() > max_bytes) throw too_large();
+    contents += chunk;
+  });
+  return contents;
+}
+
+void create_parent_folders(const std::filesystem::path& path) {
+  std::error_code error;
+  if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path(), error);
+  if (error) throw InputError("cannot create the folder {}: {}", path.parent_path().string(), error.message());
+}
+
+void write_file_atomically(const std::filesystem::path& path, std::string_view contents) {
+  create_parent_folders(path);
+  const std::string partial = fmt::format("{}.{}.partial", path.string(), getpid());
+  const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (file && write_all(file.get(), contents) && rename(partial.c_str(), path.c_str()) == 0) return;
+  const std::string cause = system_error_text();
+  unlink(partial.c_str());
+  throw InputError("cannot write {}: {}", path.string(), cause);
+}
+
+std::string hash_bytes(std::string_view bytes) {
+  return hexadecimal(XXH3_128bits(bytes.data(), bytes.size()));
+}
+
+std::string hash_file(const std::filesystem::path& path) {
+  const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(), XXH3_freeState);
+  XXH3_128bits_reset(state.get());
+  read_chunks(path, [&](std::string_view chunk) { XXH3_128bits_update(state.get(), chunk.data(), chunk.size()); });
+  return hexadecimal(XXH3_128bits_digest(state.get()));
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+}
+
+std::string as_utf8(std::string_view text) {
+  if (!text.starts_with("\xFF\xFE") && !text.starts_with("\xFE\xFF")) return std::string(without_byte_order_mark(text));
+  const std::size_t high = text[0] == '\xFF' ? 1 : 0;
+  std::u16string units;
+  for (std::size_t i = 2; i + 1 < text.size(); i += 2) {
+    units += static_cast<char16_t>(static_cast<unsigned char>(text[i + high]) << 8 | static_cast<unsigned char>(text[i + 1 - high]));
+  }
+  return boost::locale::conv::utf_to_utf<char>(units.data(), units.data() + units.size());
+}
+
+}  // namespace tune

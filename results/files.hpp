@@ -1,0 +1,50 @@
+// File descriptors and whole files, with errors that name the path and the cause.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace tune {
+
+class Descriptor {
+ public:
+  Descriptor() = default;
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return number_; }
+  explicit operator bool() const { return number_ >= 0; }
+
+ private:
+  int number_ = -1;
+};
+
+// The text of errno.
+std::string system_error_text();
+
+// False, with errno set, if not everything was written.
+bool write_all(int descriptor, std::string_view bytes);
+
+// These throw InputError.
+std::string read_file(const std::filesystem::path& path, std::uint64_t max_bytes);
+void create_parent_folders(const std::filesystem::path& path);
+// Leaves the whole new file, or whatever was there before.
+void write_file_atomically(const std::filesystem::path& path, std::string_view contents);
+
+// 32 hexadecimal digits of XXH3.
+std::string hash_bytes(std::string_view bytes);
+std::string hash_file(const std::filesystem::path& path);
+
+std::string_view without_byte_order_mark(std::string_view text);
+// Drops a byte order mark, and converts UTF-16, which Windows tools save with one.
+std::string as_utf8(std::string_view text);
+
+}  // namespace tune

@@ -1,0 +1,178 @@
+// The records of a run: its header, its trials and its summary.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "results/fields.hpp"
+#include "results/value.hpp"
+
+namespace tune {
+
+enum class Status : std::uint8_t { ok, wrong, invalid, out_of_memory, crashed, timeout };
+enum class Verified : std::uint8_t { screened, final };
+enum class Objective : std::uint8_t { time, energy, memory };
+
+// The enumerators' names, in order.
+std::span<const std::string_view> names_of(Status);
+std::span<const std::string_view> names_of(Verified);
+std::span<const std::string_view> names_of(Objective);
+
+template <class Enum>
+std::string_view name_of(Enum value) {
+  return names_of(value)[static_cast<std::size_t>(value)];
+}
+
+struct Configuration {
+  std::string backend;
+  std::string variant;
+  Values parameters;  // Only the active ones.
+
+  bool operator==(const Configuration&) const = default;
+  bool operator<(const Configuration& other) const;
+};
+
+// "cuda/variant a=1 b=2"
+std::string to_string(const Configuration& config);
+
+using Metrics = std::map<std::string, double>;
+using Interval = std::array<double, 2>;
+using Samples = std::vector<std::vector<double>>;  // A list for each worker process.
+
+struct Trial {
+  Configuration config;
+  Status status = Status::ok;
+  std::optional<Verified> verified;  // Null unless ok.
+  std::string reason;
+  std::optional<double> time_ms;        // A wrong trial keeps the time that it would have claimed.
+  std::optional<Interval> interval_ms;  // 95%, for final trials.
+  std::optional<std::uint64_t> peak_bytes;
+  Metrics metrics;
+  Metrics steps_ms;
+  std::optional<double> energy_j;  // Of one launch.
+  std::optional<double> power_w;
+  std::vector<std::string> warnings;
+  Samples samples_ms;
+  double cost_s = 0;  // Wall-clock time spent on screening it.
+  TUNE_FIELDS(config, status, verified, reason, time_ms, interval_ms, peak_bytes, metrics, steps_ms, energy_j,
+              power_w, warnings, samples_ms, cost_s)
+};
+
+// In a reason, what follows this is the command that reruns the configuration.
+inline constexpr std::string_view rerun_marker = ". Rerun it with: ";
+
+struct Gpu {
+  std::string name;
+  std::string uuid;
+  std::string compute_capability;
+  std::uint64_t memory_bytes = 0;
+  std::optional<double> power_limit_w;
+  bool has_energy_counter = false;
+  Values limits;  // What constraints may name.
+  TUNE_FIELDS(name, uuid, compute_capability, memory_bytes, power_limit_w, has_energy_counter, limits)
+};
+
+struct Cpu {
+  std::string name;
+  int cores = 0;  // That this job may use.
+  std::uint64_t memory_bytes = 0;
+  TUNE_FIELDS(name, cores, memory_bytes)
+};
+
+struct Build {
+  std::string compiler;
+  std::string flags;
+  bool optimised = true;
+  TUNE_FIELDS(compiler, flags, optimised)
+};
+
+// How trials are timed and bounded. Runs that differ here do not compare.
+struct Method {
+  bool warm_cache = false;
+  bool with_transfers = false;
+  std::optional<std::uint64_t> max_memory_bytes;  // Null: what the backend has free.
+  TUNE_FIELDS(warm_cache, with_transfers, max_memory_bytes)
+};
+
+struct Goal {
+  Objective objective = Objective::time;
+  std::optional<double> min_power_w;
+  TUNE_FIELDS(objective, min_power_w)
+
+  [[nodiscard]] bool needs_energy() const { return objective == Objective::energy || min_power_w; }
+};
+
+inline constexpr int run_format_version = 1;
+
+struct Header {
+  int format = run_format_version;
+  std::string tune_version;
+  std::string started;  // UTC, ISO 8601.
+  std::string plugin;
+  std::string plugin_path;
+  std::string plugin_hash;
+  Build build;
+  Values problem;
+  std::string problem_hash;  // Of the settings that are no paths, and of input_hash.
+  std::string input_hash;    // Of the input files' contents; empty without any.
+  std::optional<double> flops;
+  std::optional<double> bytes;
+  std::uint64_t seed = 0;
+  Method method;
+  Goal goal;
+  std::string strategy;
+  std::optional<double> budget_s;
+  std::optional<std::uint64_t> max_trials;
+  double timeout_s = 0;
+  std::string machine;
+  std::string host;
+  Cpu cpu;
+  std::optional<Gpu> gpu;
+  std::optional<std::string> driver;
+  std::optional<std::string> commit;  // Of the working directory; "-dirty" marks uncommitted changes.
+  std::map<std::string, std::string> tags;
+  TUNE_FIELDS(format, tune_version, started, plugin, plugin_path, plugin_hash, build, problem, problem_hash,
+              input_hash, flops, bytes, seed, method, goal, strategy, budget_s, max_trials, timeout_s, machine,
+              host, cpu, gpu, driver, commit, tags)
+};
+
+struct Summary {
+  std::optional<Configuration> best;
+  std::optional<Configuration> default_config;
+  std::vector<Configuration> ties;  // Cannot be told apart from the best.
+  double space_size = 0;            // Estimated, for a space too large to list.
+  bool exhausted = false;           // Every configuration was tried.
+  bool sanitized = false;           // The best is clean under compute-sanitizer.
+  double elapsed_s = 0;
+  std::vector<std::string> notes;
+  TUNE_FIELDS(best, default_config, ties, space_size, exhausted, sanitized, elapsed_s, notes)
+};
+
+// One trial per configuration, in the order first tried. A configuration's last record stands.
+class Trials {
+ public:
+  void record(const Trial& trial);
+  [[nodiscard]] const Trial* find(const Configuration& config) const;
+  [[nodiscard]] const std::vector<Trial>& all() const { return trials_; }
+
+ private:
+  std::vector<Trial> trials_;
+  std::map<Configuration, std::size_t> index_;
+};
+
+struct Run {
+  Header header;
+  Trials trials;
+  std::optional<Summary> summary;  // Null while the run is unfinished.
+
+  [[nodiscard]] const Trial* best() const;
+  // The configuration that ran first.
+  [[nodiscard]] const Trial* default_trial() const;
+};
+
+}  // namespace tune

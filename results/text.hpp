@@ -1,0 +1,28 @@
+// Small text helpers for messages: suggestions, quoting, and making foreign text safe to print.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tune {
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+// Pieces are trimmed.
+std::vector<std::string> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+
+// "unknown <what> 'name'; did you mean 'nearest'? (known: ...)"
+std::string unknown_name(std::string_view what, std::string_view name, const std::vector<std::string>& known);
+
+// One word for a POSIX shell.
+std::string shell_quote(std::string_view word);
+// One line that cannot move a terminal's cursor: control characters become escapes.
+std::string printable(std::string_view text);
+// At most `bytes` long, cut between characters, with "..." where it was cut.
+std::string shorten(std::string_view text, std::size_t bytes);
+// Columns two spaces apart. Cells are made printable.
+std::string align_columns(const std::vector<std::vector<std::string>>& rows, std::string_view indent = "");
+
+}  // namespace tune

@@ -1,0 +1,24 @@
+// Durations, sizes and shares, as people write and read them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace tune {
+
+// The whole text as a finite number.
+std::optional<double> parse_number(std::string_view text);
+
+// These throw InputError. Case and a space before the unit do not matter.
+double parse_seconds(std::string_view text);       // "60s", "1.5h", "1h30m"; a bare number is seconds.
+std::uint64_t parse_bytes(std::string_view text);  // "12GB" is 12e9; "12GiB" and "12G" are 12 * 2^30.
+double parse_share(std::string_view text);         // "25%" or "0.25".
+
+// Three significant digits, never an exponent.
+std::string format_figure(double value);
+std::string format_ms(double milliseconds);
+std::string format_bytes(std::uint64_t bytes);
+
+}  // namespace tune

@@ -1,0 +1,17 @@
+# An object library: strategies register themselves, so the linker must keep them all.
+file(GLOB_RECURSE search_sources CONFIGURE_DEPENDS space/*.cpp search/*.cpp)
+add_library(tune_search OBJECT ${search_sources})
+target_link_libraries(tune_search PUBLIC tune_results PRIVATE Eigen3::Eigen)
+
+file(GLOB tuner_sources CONFIGURE_DEPENDS loop/*.cpp cli/*.cpp)
+list(FILTER tuner_sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(tune_tuner STATIC ${tuner_sources})
+target_link_libraries(tune_tuner PUBLIC tune_client
+                                 PRIVATE benchmark::benchmark CLI11::CLI11 tomlplusplus::tomlplusplus)
+target_compile_definitions(tune_tuner PRIVATE "TUNE_VERSION=\"${PROJECT_VERSION}\"")
+tune_build_quickly(tune_tuner)
+
+add_executable(tune cli/main.cpp)
+target_link_libraries(tune PRIVATE tune_tuner tune_search)
+add_dependencies(tune tune-worker)
+install(TARGETS tune)

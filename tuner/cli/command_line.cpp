@@ -1,0 +1,102 @@
+// Parses one command's arguments.
+#include "tuner/cli/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "results/error.hpp"
+#include "results/text.hpp"
+#include "tuner/cli/config_file.hpp"
+#include "tuner/cli/option_table.hpp"
+
+namespace tune {
+
+struct CommandLine::State {
+  CLI::App app;
+  std::map<const CLI::Option*, std::function<void(const std::string&)>> takers;
+  const CLI::Option* config = nullptr;
+  Options* options = nullptr;
+
+  CLI::Option* add(const std::string& flag, const std::string& value, const std::string& help) {
+    CLI::Option* option = value.empty() ? app.add_flag(flag)->description(help) : app.add_option(flag)->description(help)->type_name(value)->expected(1);
+    return option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  }
+
+  void refuse_extras() const {
+    const std::vector<std::string> extras = app.remaining();
+    if (extras.empty()) return;
+    const std::string& word = extras.front();
+    if (!word.starts_with('-')) {
+      throw InputError("unexpected argument '{}'; put a value with spaces in quotes, and see {} --help", shorten(word, 80), app.get_name());
+    }
+    std::vector<std::string> flags;
+    for (const CLI::Option* option : app.get_options()) {
+      if (!option->get_lnames().empty()) flags.push_back("--" + option->get_lnames().front());
+    }
+    throw InputError("{}", unknown_name("flag", word.substr(0, word.find('=')), flags));
+  }
+};
+
+CommandLine::CommandLine(const std::string& name, const std::string& description, const std::string& footer)
+    : state_(std::make_unique<State>()) {
+  state_->app.name(name)->description(description)->footer(footer)->allow_extras();
+  state_->app.set_version_flag("--version", "tune " TUNE_VERSION);
+  state_->app.get_formatter()->column_width(34);
+}
+
+CommandLine::~CommandLine() = default;
+
+void CommandLine::add_option(const std::string& flag, const std::string& value, const std::string& help,
+                             std::function<void(const std::string&)> take) {
+  state_->takers[state_->add(flag, value, help)] = [flag, take = std::move(take)](const std::string& text) {
+    try {
+      take(text);
+    } catch (const InputError& error) {
+      throw InputError("{}: {}", flag, error.what());
+    }
+  };
+}
+
+void CommandLine::add_switch(const std::string& flag, const std::string& help, bool& on) {
+  state_->app.add_flag(flag, on, help);
+}
+
+void CommandLine::add_positional(const std::string& name, const std::string& help, std::string& value, bool required) {
+  state_->app.add_option(name, value, help)->type_name("")->required(required);
+}
+
+void CommandLine::add_tuning_options(Options& options, bool for_job) {
+  state_->options = &options;
+  state_->config = state_->add("--config", "FILE.toml", "Options from a file; a flag overrides it");
+  for (const OptionSpec& option : option_table()) {
+    if (for_job && !option.for_jobs) continue;
+    const std::string flag = "--" + option.name;
+    state_->takers[state_->add(flag, option.value, option.help)] = [&options, &option, flag](const std::string& text) {
+      apply_option(option, options, {text, flag, {}});
+    };
+  }
+}
+
+void CommandLine::parse(std::vector<std::string> arguments) {
+  CLI::App& app = state_->app;
+  std::ranges::reverse(arguments);
+  try {
+    app.parse(arguments);
+  } catch (const CLI::Success& answer) {
+    app.exit(answer);
+    throw Answered();
+  } catch (const CLI::ParseError& error) {
+    state_->refuse_extras();
+    throw InputError("{}; see {} --help", error.what(), app.get_name());
+  }
+  state_->refuse_extras();
+  if (state_->config != nullptr) {
+    for (const std::string& path : state_->config->results()) read_config(path, *state_->options);
+  }
+  std::map<const CLI::Option*, std::size_t> used;
+  for (const CLI::Option* option : app.parse_order()) {
+    const auto taker = state_->takers.find(option);
+    if (taker != state_->takers.end()) taker->second(option->results().at(used[option]++));
+  }
+}
+
+}  // namespace tune

@@ -1,0 +1,35 @@
+// Parses one command's arguments. It keeps the parsing library out of the commands' own files.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "tuner/loop/options.hpp"
+
+namespace tune {
+
+// Thrown once help or the version has been printed.
+struct Answered : std::exception {};
+
+class CommandLine {
+ public:
+  CommandLine(const std::string& name, const std::string& description, const std::string& footer = "");
+  ~CommandLine();
+
+  // Callbacks run in the order of the arguments; an InputError from one gets the flag's name.
+  void add_option(const std::string& flag, const std::string& value, const std::string& help,
+                  std::function<void(const std::string&)> take);
+  void add_switch(const std::string& flag, const std::string& help, bool& on);
+  void add_positional(const std::string& name, const std::string& help, std::string& value, bool required);
+  // --config and the option table. Flags override the file wherever they stand.
+  void add_tuning_options(Options& options, bool for_job);
+
+  // Throws InputError or Answered.
+  void parse(std::vector<std::string> arguments);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tune

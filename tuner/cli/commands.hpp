@@ -1,0 +1,23 @@
+// The commands of `tune`. Each takes the arguments after its name and returns the exit status.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tune {
+
+using Arguments = std::vector<std::string>;
+
+inline constexpr int exit_done = 0;
+inline constexpr int exit_bad_answer = 1;
+inline constexpr int exit_bad_input = 2;
+inline constexpr int exit_interrupted = 130;
+
+int search_command(const Arguments& arguments, const std::string& other_commands);
+int list_command(const Arguments& arguments);
+int run_command(const Arguments& arguments);
+
+// Writes a result to standard output. Throws InputError if that fails.
+void print_result(std::string_view text);
+
+}  // namespace tune

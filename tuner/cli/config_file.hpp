@@ -1,0 +1,12 @@
+// Reads a TOML config file into options.
+#pragma once
+
+#include "tuner/loop/options.hpp"
+
+namespace tune {
+
+// Both throw InputError, which names the file and the line. `path` is also what relative paths start from.
+void read_config(const std::filesystem::path& path, Options& options);
+void parse_config(std::string_view text, const std::filesystem::path& path, Options& options);
+
+}  // namespace tune

@@ -1,0 +1,105 @@
+// `tune list`: plugins, their settings and parameters, and devices.
+#include "harness/client/plugins.hpp"
+#include "harness/client/worker_pool.hpp"
+#include "results/error.hpp"
+#include "results/json_codec.hpp"
+#include "results/units.hpp"
+#include "tuner/cli/command_line.hpp"
+#include "tuner/cli/commands.hpp"
+#include "tuner/loop/bench.hpp"
+#include "tuner/loop/problems.hpp"
+
+namespace tune {
+namespace {
+
+struct Listed {
+  std::string name;
+  std::string path;
+  std::string summary;
+  std::vector<Setting> settings;
+  std::vector<VariantInfo> variants;  // Of the default problem.
+  std::optional<std::string> error;
+  TUNE_FIELDS(name, path, summary, settings, variants, error)
+};
+
+// One broken plugin must not hide the others.
+Listed inspect(const std::filesystem::path& path) {
+  Listed listed;
+  listed.name = path.stem();
+  listed.path = path;
+  try {
+    const PluginInfo plugin = describe_plugin(path);
+    listed.name = plugin.name;
+    listed.summary = plugin.summary;
+    listed.settings = plugin.settings;
+    ProblemSpec problem;
+    problem.plugin_path = path;
+    problem.settings = resolve_problems(plugin, {}).all.front();
+    listed.variants = WorkerPool(problem, {}).declaration().variants;
+  } catch (const InputError& error) {
+    listed.error = error.what();
+  }
+  return listed;
+}
+
+std::string plugin_text(const Listed& plugin) {
+  std::string text = printable(plugin.name + ": " + plugin.summary) + '\n';
+  std::vector<std::vector<std::string>> rows;
+  for (const Setting& setting : plugin.settings) {
+    rows.push_back({setting.name == "input" ? "--input PATH" : "--set " + setting.name + "=" + to_string(setting.fallback), setting.help});
+  }
+  text += align_columns(rows, "  ");
+  for (const VariantInfo& variant : plugin.variants) {
+    rows.clear();
+    for (const Parameter& parameter : variant.parameters) {
+      std::vector<std::string> values;
+      for (const Value& value : parameter.values) values.push_back(to_string(value));
+      rows.push_back({parameter.name, shorten(join(values, ", "), 200) + (parameter.condition.empty() ? "" : "  if " + parameter.condition)});
+    }
+    for (const std::string& constraint : variant.constraints) rows.push_back({"where", constraint});
+    text += printable("  " + variant.backend + "/" + variant.name) + '\n' + align_columns(rows, "    ");
+  }
+  if (plugin.error) text += "  " + printable(*plugin.error) + '\n';
+  return text + '\n';
+}
+
+std::string devices_text(const Hardware& hardware) {
+  std::vector<std::vector<std::string>> rows;
+  for (const Gpu& gpu : hardware.gpus) {
+    rows.push_back({fmt::format("cuda {}", rows.size()),
+                    fmt::format("{}, compute capability {}, driver {}", machine_label(gpu.name, gpu.memory_bytes),
+                                gpu.compute_capability, hardware.driver.value_or("unknown"))});
+  }
+  if (hardware.gpus.empty()) rows.push_back({"cuda", "none: " + hardware.no_gpu_reason});
+  rows.push_back({"cpu", fmt::format("{}, {} cores", machine_label(hardware.cpu.name, hardware.cpu.memory_bytes), hardware.cpu.cores)});
+  return "Devices\n" + align_columns(rows, "  ");
+}
+
+}  // namespace
+
+int list_command(const Arguments& arguments) {
+  std::string only;
+  bool json = false;
+  CommandLine line("tune list", "Lists plugins, their settings and parameters (defaults first), and devices.");
+  line.add_option("--plugin", "NAME|PATH", "Only this plugin", [&](const std::string& text) { only = text; });
+  line.add_switch("--json", "Print JSON", json);
+  line.parse(arguments);
+
+  std::vector<Listed> plugins;
+  if (only.empty()) {
+    for (const auto& [name, path] : installed_plugins()) plugins.push_back(inspect(path));
+  } else {
+    describe_plugin(find_plugin(only));
+    plugins.push_back(inspect(find_plugin(only)));
+  }
+  const Hardware hardware = probe_machine(true);
+  if (json) {
+    print_result(dump_line({{"plugins", encode(plugins)}, {"devices", encode(hardware)}}) + '\n');
+    return exit_done;
+  }
+  for (const Listed& plugin : plugins) print_result(plugin_text(plugin));
+  print_result(devices_text(hardware));
+  return exit_done;
+}
+
+}  // namespace tune

@@ -1,0 +1,73 @@
+// tune: picks the command, and turns exceptions into messages and exit statuses.
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "harness/client/interrupt.hpp"
+#include "results/error.hpp"
+#include "results/files.hpp"
+#include "results/text.hpp"
+#include "tuner/cli/command_line.hpp"
+#include "tuner/cli/commands.hpp"
+
+namespace tune {
+namespace {
+
+struct Command {
+  const char* name;
+  const char* summary;
+  int (*run)(const Arguments&);
+};
+
+constexpr std::array commands{
+    Command{"list", "plugins, their settings and parameters, and devices", list_command},
+    Command{"run", "do a plugin's job once, with a run's winner or the default", run_command},
+};
+
+int dispatch(const Arguments& arguments) {
+  if (arguments.empty() || arguments.front().starts_with('-')) {
+    std::vector<std::vector<std::string>> rows;
+    rows.reserve(commands.size());
+    for (const Command& command : commands) rows.push_back({std::string("tune ") + command.name, command.summary});
+    return search_command(arguments, "Other commands:\n" + align_columns(rows, "  "));
+  }
+  const auto* command = std::ranges::find(commands, arguments.front(), &Command::name);
+  if (command == commands.end()) {
+    throw InputError("{}; to search, write tune --plugin NAME", unknown_name("command", arguments.front(), names_in(commands)));
+  }
+  return command->run({arguments.begin() + 1, arguments.end()});
+}
+
+// A message may span lines, but users' text in it must not drive the terminal.
+void complain(std::string_view message) {
+  std::string text = "tune: ";
+  for (std::size_t start = 0, end = 0; start <= message.size(); start = end + 1) {
+    end = std::min(message.find('\n', start), message.size());
+    text += printable(message.substr(start, end - start)) + '\n';
+  }
+  write_all(STDERR_FILENO, text);
+}
+
+}  // namespace
+
+void print_result(std::string_view text) {
+  if (!write_all(STDOUT_FILENO, text) && errno != EPIPE) throw InputError("cannot write the result: {}", system_error_text());
+}
+
+}  // namespace tune
+
+int main(int argc, char** argv) {
+  try {
+    tune::catch_signals();
+    return tune::dispatch({argv + 1, argv + argc});
+  } catch (const tune::Answered&) {
+    return tune::exit_done;
+  } catch (const tune::Interrupted&) {
+    tune::complain("interrupted");
+    return tune::exit_interrupted;
+  } catch (const std::exception& error) {
+    tune::complain(error.what());
+    return tune::exit_bad_input;
+  }
+}

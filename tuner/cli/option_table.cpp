@@ -1,0 +1,141 @@
+// The options of a search.
+#include "tuner/cli/option_table.hpp"
+
+#include <algorithm>
+
+#include "harness/client/plugins.hpp"
+#include "results/error.hpp"
+#include "results/text.hpp"
+#include "results/units.hpp"
+#include "tuner/search/strategy.hpp"
+
+namespace tune {
+namespace {
+
+Assignment assignment(const Given& given, bool list) {
+  const std::size_t equals = given.text.find('=');
+  const std::string name(trim(std::string_view(given.text).substr(0, equals)));
+  if (equals == std::string::npos || name.empty()) throw InputError("'{}' is not NAME=VALUE", shorten(given.text, 80));
+  const std::string_view value = trim(std::string_view(given.text).substr(equals + 1));
+  Assignment result{name, list ? split(value, ',') : std::vector{std::string(value)}, given.origin, given.base};
+  if (list) std::erase(result.values, "");
+  if (result.values.empty()) throw InputError("{} has no value", name);
+  return result;
+}
+
+bool switched_on(const Given& given) {
+  const auto value = parse_like(true, given.text);
+  if (!value) throw InputError("'{}' is neither true nor false", shorten(given.text, 80));
+  return std::get<bool>(*value);
+}
+
+std::size_t choice(const Given& given, std::string_view what, const std::vector<std::string>& known) {
+  const auto found = std::ranges::find(known, lower_case(trim(given.text)));
+  if (found == known.end()) throw InputError("{}", unknown_name(what, given.text, known));
+  return static_cast<std::size_t>(found - known.begin());
+}
+
+void set_plugin(Options& options, const Given& given) {
+  options.plugin = is_plugin_path(given.text) ? (given.base / given.text).string() : given.text;
+  options.plugin_origin = given.origin;
+}
+
+void set_objective(Options& options, const Given& given) {
+  const auto names = names_of(Objective{});
+  options.objective = static_cast<Objective>(choice(given, "objective", {names.begin(), names.end()}));
+}
+
+void set_tag(Options& options, const Given& given) {
+  const Assignment tag = assignment(given, false);
+  options.tags[tag.name] = tag.values.front();
+}
+
+std::vector<OptionSpec> problem_options() {
+  return {
+      {"plugin", "NAME|PATH", "The workload", true, set_plugin},
+      {"input", "PATH", "The problem's input", true,
+       [](Options& o, const Given& g) { o.settings.push_back({"input", {g.text}, g.origin, g.base}); }},
+      {"set", "KEY=VALUE", "A setting of the problem", true,
+       [](Options& o, const Given& g) { o.settings.push_back(assignment(g, false)); }},
+      {"sweep", "KEY=V1,V2", "One run for each value of a setting", false,
+       [](Options& o, const Given& g) { o.settings.push_back(assignment(g, true)); }},
+      {"param", "NAME=V1,V2", "Try only these values of a parameter, or of 'variant'", true,
+       [](Options& o, const Given& g) { o.parameters.push_back(assignment(g, true)); }},
+      {"backend", "cuda|cpu", "Try only this backend", true,
+       [](Options& o, const Given& g) { o.parameters.push_back({"backend", split(g.text, ','), g.origin, {}}); }},
+      {"device", "N", "The GPU, numbered as CUDA does", true,
+       [](Options& o, const Given& g) { o.device = static_cast<int>(parse_count(g.text, 0, 1023)); }},
+      {"seed", "N", "For generated inputs and for the strategy (0)", true,
+       [](Options& o, const Given& g) { o.seed = parse_count(g.text, 0); }},
+      {"max-memory", "12GiB", "Bound on a configuration's peak (what is free)", true,
+       [](Options& o, const Given& g) { o.method.max_memory_bytes = parse_bytes(g.text); }},
+      {"timeout", "30s", "Longest that one preparation, launch or check may take", true,
+       [](Options& o, const Given& g) { o.timeout_s = parse_seconds(g.text); }},
+  };
+}
+
+std::vector<OptionSpec> search_options() {
+  return {
+      {"budget", "60s", "Wall-clock time of a run, final checks included", false,
+       [](Options& o, const Given& g) { o.budget_s = parse_seconds(g.text); }},
+      {"trials", "N", "Most configurations to try; alone, it lifts the default budget", false,
+       [](Options& o, const Given& g) { o.max_trials = parse_count(g.text, 1); }},
+      {"objective", "time|energy|memory", "What to minimise (time)", false, set_objective},
+      {"min-power", "25%", "Least share of the GPU's power limit that a winner must draw", false,
+       [](Options& o, const Given& g) { o.min_power_share = parse_share(g.text); }},
+      {"strategy", "NAME", join(strategy_names(), ", ") + " (the first)", false,
+       [](Options& o, const Given& g) { o.strategy = strategy_names()[choice(g, "strategy", strategy_names())]; }},
+      {"warm-cache", "", "Do not flush the caches before a timed launch", false,
+       [](Options& o, const Given& g) { o.method.warm_cache = switched_on(g); }},
+      {"with-transfers", "", "Time the copies to and from the GPU too", false,
+       [](Options& o, const Given& g) { o.method.with_transfers = switched_on(g); }},
+      {"sanitize", "", "Also run the winner under compute-sanitizer", false,
+       [](Options& o, const Given& g) { o.sanitize = switched_on(g); }},
+  };
+}
+
+std::vector<OptionSpec> output_options() {
+  return {
+      {"out", "FILE|DIR", "The run file (*.jsonl), or its folder (results/runs)", false,
+       [](Options& o, const Given& g) { o.out = g.base / g.text; }},
+      {"resume", "", "Go on with that file, or with the newest such run in the folder", false,
+       [](Options& o, const Given& g) { o.resume = switched_on(g); }},
+      {"machine", "NAME", "The label that pairs runs (model and memory)", false,
+       [](Options& o, const Given& g) { o.machine = trim(g.text); }},
+      {"tag", "KEY=VALUE", "Kept in the run file", false, set_tag},
+      {"json", "", "Print JSON instead of a table", true, [](Options& o, const Given& g) { o.json = switched_on(g); }},
+      {"verbose", "", "Pass on what the plugin prints", true, [](Options& o, const Given& g) { o.verbose = switched_on(g); }},
+  };
+}
+
+}  // namespace
+
+std::uint64_t parse_count(const std::string& text, std::int64_t least, std::int64_t most) {
+  const auto value = parse_like(std::int64_t{}, text);
+  const std::int64_t count = value ? std::get<std::int64_t>(*value) : -1;
+  if (count < least || count > most) {
+    throw InputError("'{}' is not a whole number from {} {}", shorten(text, 80), least,
+                     most == INT64_MAX ? "up" : fmt::format("to {}", most));
+  }
+  return static_cast<std::uint64_t>(count);
+}
+
+const std::vector<OptionSpec>& option_table() {
+  static const std::vector<OptionSpec> table = [] {
+    std::vector<OptionSpec> all;
+    for (const auto& group : {problem_options(), search_options(), output_options()}) all.insert(all.end(), group.begin(), group.end());
+    return all;
+  }();
+  return table;
+}
+
+void apply_option(const OptionSpec& option, Options& options, const Given& given) {
+  try {
+    if (trim(given.text).empty()) throw InputError("the value is empty");
+    option.set(options, given);
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", given.origin, error.what());
+  }
+}
+
+}  // namespace tune

@@ -1,0 +1,104 @@
+// `tune run`: does a plugin's job once, with a run's winner or the default.
+#include <algorithm>
+
+#include "harness/client/device_lock.hpp"
+#include "harness/client/plugins.hpp"
+#include "results/error.hpp"
+#include "results/run_file.hpp"
+#include "results/summary_text.hpp"
+#include "results/text.hpp"
+#include "results/units.hpp"
+#include "tuner/cli/command_line.hpp"
+#include "tuner/cli/commands.hpp"
+#include "tuner/loop/narrowing.hpp"
+#include "tuner/loop/problems.hpp"
+#include "tuner/loop/session.hpp"
+
+namespace tune {
+namespace {
+
+// Narrows the space to the winner. What the user asks for comes later in the list, and so overrides it.
+void adopt_winner(const Run& run, const std::string& from, Options& options) {
+  if (run.best() == nullptr) {
+    throw InputError("{} has no verified winner{}", from, run.summary ? "" : "; finish it with --resume");
+  }
+  const Configuration& best = run.best()->config;
+  const std::string origin = "the winner of " + from;
+  std::vector<Assignment> winner{{"backend", {best.backend}, origin, {}}, {"variant", {best.variant}, origin, {}}};
+  for (const auto& [name, value] : best.parameters) winner.push_back({name, {to_string(value)}, origin, {}});
+  options.parameters.insert(options.parameters.begin(), winner.begin(), winner.end());
+  if (!options.plugin.empty()) return;
+  options.plugin = installed_plugins().contains(run.header.plugin) ? run.header.plugin : run.header.plugin_path;
+  options.plugin_origin = from;
+}
+
+std::string job_text(const Trial& trial, const std::string& output, double seconds) {
+  std::string text = fmt::format("Wrote {} in {} ({} in launches, peak {})\nConfiguration: {}\n", printable(output),
+                                 format_ms(1000 * seconds), format_ms(trial.time_ms.value_or(0)),
+                                 format_bytes(trial.peak_bytes.value_or(0)), printable(to_string(trial.config)));
+  if (!trial.metrics.empty()) text += "Metrics: " + printable(metrics_text(trial.metrics)) + '\n';
+  return text;
+}
+
+}  // namespace
+
+int run_command(const Arguments& arguments) {
+  const Stopwatch clock;
+  Options options;
+  std::string output;
+  std::string from;
+  CommandLine line("tune run", "Does a plugin's job once, with a run's winner or the default configuration.");
+  line.add_option("--output", "PATH", "Where the job writes", [&](const std::string& text) { output = text; });
+  line.add_option("--from", "RUN", "Use this run file's winner", [&](const std::string& text) { from = text; });
+  line.add_tuning_options(options, true);
+  line.parse(arguments);
+  if (output.empty()) throw InputError("tune run needs --output");
+
+  const std::optional<Run> earlier = from.empty() ? std::nullopt : std::optional(read_run(from));
+  if (earlier) adopt_winner(*earlier, from, options);
+  const Bench bench = set_up_bench(options);
+  if (!bench.plugin.has_job) throw InputError("the plugin {} has no job to run; it can only be tuned", bench.plugin.name);
+  if (earlier && earlier->header.plugin != bench.plugin.name) {
+    throw InputError("{} is a run of {}, not of {}", from, earlier->header.plugin, bench.plugin.name);
+  }
+  const Problems problems = resolve_problems(bench.plugin, options.settings);
+  if (problems.all.size() > 1) throw InputError("tune run does one problem, but {} is swept", problems.swept.front());
+
+  Progress progress(options.verbose);
+  if (earlier && earlier->header.plugin_hash != hash_file(bench.plugin_path)) {
+    progress.say("note: the plugin binary has changed since that winner was checked");
+  }
+  ProblemSpec problem = problem_spec(bench, options, problems.all.front());
+  problem.for_job = true;
+  problem.method.warm_cache = true;
+  Worker worker(make_reference_file(), progress.worker_events());
+  Request request = make_request(Action::open, {});
+  request.problem = problem;
+  const Reply opened = worker.require(request);
+  std::vector<std::string> notes = opened.notes;
+  const Space space = narrowed_space(bench, options, opened.declaration, problem.settings, notes);
+
+  request = make_request(Action::job, space.configuration(space.default_point()));
+  request.output = output;
+  const Descriptor lock = bench.gpu && request.config.backend == "cuda" ? lock_device(bench.gpu->uuid, [&] { progress.say(waiting_for_device); }) : Descriptor();
+  Deadline deadline;
+  if (options.timeout_s) deadline.launch = {*options.timeout_s, "it took longer than the --timeout"};
+  Reply reply = worker.call(request, deadline);
+  reply.trial.config = request.config;
+  for (const std::string& note : reply.notes) {
+    if (std::ranges::find(notes, note) == notes.end()) notes.push_back(note);
+  }
+  for (const std::string& note : notes) progress.say("note: " + note);
+  progress.clear();
+
+  const Trial& trial = reply.trial;
+  if (trial.status != Status::ok) progress.say(fmt::format("tune: {}: {}: {}", name_of(trial.status), to_string(trial.config), trial.reason));
+  if (options.json) {
+    print_result(job_json(trial, output) + '\n');
+  } else if (trial.status == Status::ok) {
+    print_result(job_text(trial, output, clock.seconds()));
+  }
+  return trial.status == Status::ok ? exit_done : exit_bad_answer;
+}
+
+}  // namespace tune

@@ -1,0 +1,57 @@
+// What the user asked for, from flags and from a config file.
+#pragma once
+
+#include <filesystem>
+
+#include "tuner/space/rules.hpp"
+
+namespace tune {
+
+// NAME=V1,V2 as it was written. The plugin's declarations give the values their types later.
+struct Assignment {
+  std::string name;
+  std::vector<std::string> values;
+  std::string origin;          // For messages: "--set" or "file.toml:3".
+  std::filesystem::path base;  // What a relative path is relative to.
+};
+
+struct Options {
+  std::string plugin;
+  std::string plugin_origin;
+  // A later entry overrides an earlier one of the same name. A setting with several values is swept.
+  std::vector<Assignment> settings;
+  std::vector<Assignment> parameters;  // Also "backend" and "variant".
+  std::vector<Constraint> constraints;
+  std::optional<int> device;
+
+  std::optional<double> budget_s;
+  std::optional<std::uint64_t> max_trials;
+  std::optional<double> timeout_s;
+  Method method;
+  Objective objective = Objective::time;
+  std::optional<double> min_power_share;
+  std::string strategy;  // Empty: the default.
+  std::uint64_t seed = 0;
+  std::vector<std::filesystem::path> priors;
+  bool sanitize = false;
+
+  std::filesystem::path out;
+  bool resume = false;
+  bool json = false;
+  bool verbose = false;
+  std::string machine;
+  std::map<std::string, std::string> tags;
+};
+
+inline constexpr double default_budget_s = 60;
+inline constexpr double default_timeout_s = 30;
+
+// A limit on trials alone lifts the default budget.
+inline std::optional<double> effective_budget_s(const Options& options) {
+  return options.budget_s || options.max_trials ? options.budget_s : default_budget_s;
+}
+
+// The last assignment of each name, in the order of their first mention.
+std::vector<Assignment> standing(const std::vector<Assignment>& assignments);
+
+}  // namespace tune

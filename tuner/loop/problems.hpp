@@ -1,0 +1,19 @@
+// Turns the settings that a user wrote into the typed problems that they stand for.
+#pragma once
+
+#include "tuner/loop/options.hpp"
+
+namespace tune {
+
+struct Problems {
+  std::vector<Values> all;         // One per combination of swept values; each has every setting.
+  std::vector<std::string> swept;  // The settings that vary, outermost first.
+};
+
+// `base` overrides the plugin's defaults, and `given` overrides that. Throws InputError.
+Problems resolve_problems(const PluginInfo& plugin, const std::vector<Assignment>& given, const Values& base = {});
+
+// The settings that differ from the plugin's defaults.
+Values changed_settings(const PluginInfo& plugin, const Values& settings);
+
+}  // namespace tune

@@ -1,0 +1,15 @@
+// Screens what a strategy proposes, until only the finals' share of the budget is left.
+#pragma once
+
+#include "tuner/loop/session.hpp"
+#include "tuner/search/strategy.hpp"
+
+namespace tune {
+
+// The default configuration runs first; trials already in the run file are not repeated.
+void run_search(Session& session, const Space& space, Strategy& strategy, std::optional<std::uint64_t> max_trials);
+
+// What a strategy is to minimise.
+std::optional<double> search_score(const Trial& trial, const Goal& goal);
+
+}  // namespace tune

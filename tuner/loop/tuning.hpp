@@ -1,0 +1,20 @@
+// One run: from a problem to its winner and its run file.
+#pragma once
+
+#include "tuner/loop/bench.hpp"
+#include "tuner/loop/progress.hpp"
+
+namespace tune {
+
+struct Outcome {
+  Run run;
+  std::filesystem::path path;
+  // Set if the run ended early; what it found until then is in `run`.
+  std::exception_ptr stopped_by;
+};
+
+// Throws InputError or Interrupted if that happens before there is a run file.
+Outcome tune_problem(const Bench& bench, const Options& options, const Values& settings, Progress& progress,
+                     Stopwatch clock);
+
+}  // namespace tune

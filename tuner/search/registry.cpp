@@ -1,0 +1,37 @@
+// The list of strategies.
+#include "tuner/search/registry.hpp"
+
+#include "results/error.hpp"
+#include "results/text.hpp"
+
+namespace tune {
+namespace {
+
+constexpr const char* default_strategy = "local";
+
+std::map<std::string, StrategyFactory>& factories() {
+  static std::map<std::string, StrategyFactory> all;
+  return all;
+}
+
+}  // namespace
+
+bool register_strategy(const char* name, StrategyFactory factory) noexcept {
+  return factories().emplace(name, factory).second;
+}
+
+std::vector<std::string> strategy_names() {
+  std::vector<std::string> names{default_strategy};
+  for (const auto& [name, factory] : factories()) {
+    if (name != default_strategy) names.push_back(name);
+  }
+  return names;
+}
+
+std::unique_ptr<Strategy> make_strategy(const std::string& name, const SearchContext& context) {
+  const auto found = factories().find(name);
+  if (found == factories().end()) throw InputError("{}", unknown_name("strategy", name, strategy_names()));
+  return found->second(context);
+}
+
+}  // namespace tune

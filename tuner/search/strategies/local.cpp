@@ -1,0 +1,41 @@
+// Local search: starts from each variant's default, moves to the first better neighbour, and restarts at
+// random from a local optimum.
+#include "tuner/search/registry.hpp"
+
+namespace tune {
+namespace {
+
+class LocalSearch final : public Strategy {
+ public:
+  using Strategy::Strategy;
+
+ private:
+  std::optional<Point> propose() override {
+    while (defaults_tried_ < space().branches().size()) {
+      if (Point point = space().default_point(defaults_tried_++); is_new(point)) return point;
+    }
+    while (!untried_.empty()) {
+      Point point = std::move(untried_.back());
+      untried_.pop_back();
+      if (is_new(point)) return point;
+    }
+    current_score_.reset();
+    return random_new_point();
+  }
+
+  void learn(const Observation& observation) override {
+    if (!observation.score || (current_score_ && observation.score >= current_score_)) return;
+    current_score_ = observation.score;
+    untried_ = space().neighbours(observation.point);
+    random().shuffle(untried_);
+  }
+
+  std::size_t defaults_tried_ = 0;
+  std::optional<double> current_score_;
+  std::vector<Point> untried_;  // Neighbours of the current point.
+};
+
+const bool registered = register_strategy<LocalSearch>("local");
+
+}  // namespace
+}  // namespace tune

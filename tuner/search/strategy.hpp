@@ -1,0 +1,61 @@
+// A strategy chooses what to try next. It sees a space and past observations, and nothing else.
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include "tuner/space/space.hpp"
+
+namespace tune {
+
+struct Observation {
+  Point point;
+  std::optional<double> score;  // Positive, and lower is better. Null if the trial failed.
+};
+
+// What an earlier run, on another machine or at another size, saw of this space.
+using Prior = std::vector<Observation>;
+
+struct SearchContext {
+  const Space& space;
+  std::uint64_t seed = 0;
+  std::vector<Prior> priors;
+};
+
+class Strategy {
+ public:
+  explicit Strategy(const SearchContext& context);
+  virtual ~Strategy() = default;
+
+  // Up to `count` points that were neither asked for nor told before. None once the space is used up.
+  std::vector<Point> ask(std::size_t count);
+  // Also takes points that were never asked for, such as those of a resumed run.
+  void tell(const Observation& observation);
+
+ protected:
+  // A point that is_new(); null to leave the choice to chance.
+  virtual std::optional<Point> propose() = 0;
+  virtual void learn(const Observation& /*observation*/) {}
+
+  [[nodiscard]] const Space& space() const { return space_; }
+  Random& random() { return random_; }
+  [[nodiscard]] bool is_new(const Point& point) const { return !taken_.contains(point); }
+  // Null if the branch, or the whole space, has no new point.
+  std::optional<Point> random_new_point(std::size_t branch);
+  std::optional<Point> random_new_point();
+
+ private:
+  void take(const Point& point);
+
+  const Space& space_;
+  Random random_;
+  std::set<Point> taken_;
+  std::vector<double> left_;  // Points not yet taken, by branch.
+};
+
+// The first is the default.
+std::vector<std::string> strategy_names();
+// Throws InputError for an unknown name.
+std::unique_ptr<Strategy> make_strategy(const std::string& name, const SearchContext& context);
+
+}  // namespace tune

@@ -1,0 +1,128 @@
+// One variant's part of a space.
+#include <algorithm>
+#include <set>
+
+#include "results/error.hpp"
+#include "tuner/space/space.hpp"
+
+namespace tune {
+namespace {
+
+// Past either bound a branch is described, not listed. Together they keep listing under half a second and
+// about 20 MB.
+constexpr std::size_t max_listed = 200'000;
+constexpr std::int64_t max_listing_steps = 10'000'000;
+constexpr int sampling_attempts = 20'000;
+
+bool value_less(const Value& a, const Value& b) {
+  const auto x = as_number(a);
+  const auto y = as_number(b);
+  if (x && y) return *x < *y;
+  return x || y ? x.has_value() : a < b;
+}
+
+}  // namespace
+
+Branch::Branch(VariantInfo variant, const std::vector<Constraint>& constraints, const Values& constants,
+               const std::vector<Parameter>& foreign)
+    : variant_(std::move(variant)) {
+  sort_values();
+  enumerate(rules_.emplace(variant_, constraints, constants, foreign));
+}
+
+Branch::Branch(const std::vector<const Configuration*>& configs)
+    : variant_{configs.front()->backend, configs.front()->variant, {}, {}} {
+  std::map<std::string, std::set<Value, decltype(&value_less)>> seen;
+  for (const Configuration* config : configs) {
+    for (const auto& [name, value] : config->parameters) seen.try_emplace(name, value_less).first->second.insert(value);
+  }
+  for (const auto& [name, values] : seen) {
+    if (values.size() >= inactive) throw InputError("the parameter {} has more than {} values", name, inactive - 1);
+    variant_.parameters.push_back({name, {values.begin(), values.end()}, "", false});
+  }
+  for (const Configuration* config : configs) list_.push_back(look_up(config->parameters).value_or(Levels{}));
+  defaults_ = list_.front();
+  std::ranges::sort(list_);
+  list_.erase(std::unique(list_.begin(), list_.end()), list_.end());
+  size_ = static_cast<double>(list_.size());
+}
+
+void Branch::sort_values() {
+  for (Parameter& parameter : variant_.parameters) {
+    const Value first = parameter.values.front();
+    std::ranges::sort(parameter.values, value_less);
+    defaults_.push_back(static_cast<Level>(std::ranges::find(parameter.values, first) - parameter.values.begin()));
+  }
+}
+
+void Branch::enumerate(const Rules& rules) {
+  Levels levels;
+  std::int64_t steps = max_listing_steps;
+  if (variant_.parameters.empty() && rules.settle(levels, defaults_)) list_.emplace_back();
+  while (list_.size() <= max_listed && rules.advance(levels, steps)) list_.push_back(levels);
+  size_ = static_cast<double>(list_.size());
+  listed_ = list_.size() <= max_listed && steps >= 0;
+  if (listed_) return;
+  // Keep a spread of valid combinations instead of the first corner of the space.
+  list_ = std::vector(list_.begin(), list_.begin() + (list_.empty() ? 0 : 1));
+  Random random(0);
+  for (int i = 0; i < sampling_attempts && list_.size() < 1000; ++i) {
+    if (auto found = rules.sample(random)) list_.push_back(std::move(*found));
+  }
+  size_ = list_.empty() ? 0 : std::max({size_, rules.estimate_count(), 1.0});
+}
+
+Levels Branch::default_levels() const {
+  if (Levels levels = defaults_; settle(levels)) return levels;
+  return *std::ranges::min_element(list_, {}, [&](const Levels& levels) {
+    int distance = 0;
+    for (std::size_t i = 0; i < levels.size(); ++i) {
+      if (levels[i] != inactive) distance += std::abs(levels[i] - defaults_[i]);
+    }
+    return distance;
+  });
+}
+
+Levels Branch::sample(Random& random) const {
+  for (int i = 0; !listed_ && rules_ && i < 100; ++i) {
+    if (auto found = rules_->sample(random)) return std::move(*found);
+  }
+  return list_[random.below(list_.size())];
+}
+
+bool Branch::settle(Levels& levels) const {
+  return rules_ ? rules_->settle(levels, defaults_) : std::ranges::binary_search(list_, levels);
+}
+
+std::optional<Levels> Branch::after(const std::optional<Levels>& levels) const {
+  if (listed_ || !rules_) {
+    const auto next = levels ? std::ranges::upper_bound(list_, *levels) : list_.begin();
+    return next != list_.end() ? std::optional(*next) : std::nullopt;
+  }
+  Levels next = levels.value_or(Levels{});
+  std::int64_t steps = max_listing_steps;
+  return rules_->advance(next, steps) ? std::optional(next) : std::nullopt;
+}
+
+std::optional<Levels> Branch::look_up(const Values& parameters) const {
+  Levels levels;
+  std::size_t used = 0;
+  for (const Parameter& parameter : variant_.parameters) {
+    levels.push_back(inactive);
+    const auto given = parameters.find(parameter.name);
+    if (given == parameters.end()) continue;
+    const auto found = std::ranges::lower_bound(parameter.values, given->second, value_less);
+    if (found == parameter.values.end() || value_less(given->second, *found)) return std::nullopt;
+    levels.back() = static_cast<Level>(found - parameter.values.begin());
+    ++used;
+  }
+  return used == parameters.size() ? std::optional(levels) : std::nullopt;
+}
+
+std::optional<Levels> Branch::levels_of(const Values& parameters) const {
+  const std::optional<Levels> levels = look_up(parameters);
+  Levels settled = levels.value_or(Levels{});
+  return levels && settle(settled) && settled == levels ? levels : std::nullopt;
+}
+
+}  // namespace tune
