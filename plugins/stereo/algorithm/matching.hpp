@@ -1,0 +1,168 @@
+// Scores a plane at a pixel. A backend supplies a Sampler, whose
+//   Moments operator()(const Patch&, const Source&, const Warp&)
+// reads the window's samples from a source image.
+#pragma once
+
+#include <cmath>
+
+#include "plugins/stereo/algorithm/level.hpp"
+
+namespace stereo {
+
+// NOLINTBEGIN(*-avoid-c-arrays): std::array's members are not device functions.
+
+// Unlike fminf and fmaxf, these are single instructions on the CPU too. A NaN in `a` gives `b`.
+template <class T>
+STEREO_SHARED T lesser(T a, T b) {
+  return a < b ? a : b;
+}
+template <class T>
+STEREO_SHARED T greater(T a, T b) {
+  return a > b ? a : b;
+}
+template <class T>
+STEREO_SHARED T clamped(T value, T least, T most) {
+  return lesser(greater(value, least), most);
+}
+
+STEREO_SHARED int lowest_bit(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs(static_cast<int>(bits)) - 1;
+#else
+  return __builtin_ctz(bits);
+#endif
+}
+
+STEREO_SHARED int count_bits(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __popc(bits);
+#else
+  return __builtin_popcount(bits);
+#endif
+}
+
+STEREO_SHARED float inverse_root(float value) {
+#ifdef __CUDA_ARCH__
+  return rsqrtf(value);
+#else
+  return 1 / std::sqrt(value);
+#endif
+}
+
+// The reference image's side of the correlation, computed once per pixel.
+struct alignas(64) Patch {
+  float weights[window_samples];  // They sum to 1.
+  float signal[window_samples];   // Weight times the standardised grey value.
+};
+
+// Turns patch.signal from grey values into what Patch describes.
+STEREO_SHARED void weigh(Patch& patch, float centre, const Window& window) {
+  float total = 0;
+  float sum = 0;
+  float squares = 0;
+  STEREO_UNROLL
+#if defined(_OPENMP) && !defined(__CUDACC__)
+#pragma omp simd reduction(+ : total, sum, squares)
+#endif
+  for (int i = 0; i < window_samples; ++i) {
+    const float difference = patch.signal[i] - centre;
+    float factor = greater(1 - std::fabs(difference) * (1 / grey_reach), least_grey_factor);
+    factor *= factor;
+    factor *= factor;
+    const float weight = factor * factor * window.spatial_weights[i];
+    patch.weights[i] = weight;
+    patch.signal[i] = difference;
+    total += weight;
+    sum += weight * difference;
+    squares += weight * difference * difference;
+  }
+  const float share = 1 / total;
+  const float mean = sum * share;
+  const float scale = inverse_root(greater(squares * share - mean * mean, 0.0F) + variance_floor);
+  STEREO_UNROLL
+  for (int i = 0; i < window_samples; ++i) {
+    patch.weights[i] *= share;
+    patch.signal[i] = patch.weights[i] * (patch.signal[i] - mean) * scale;
+  }
+}
+
+// The homography that a plane induces, around one pixel.
+struct Warp {
+  float centre[3];
+  float per_column[3];
+  float per_row[3];
+};
+
+// Weighted sums over a source's samples s.
+struct Moments {
+  float sum;          // Of weight * s.
+  float squares;      // Of weight * s * s.
+  float correlation;  // Of signal * s.
+};
+
+struct Scored {
+  Plane plane;
+  float cost;
+};
+
+template <class Sampler>
+struct Matcher {
+  const Level& level;
+  const Patch& patch;
+  Sampler sampler;
+  int x;
+  int y;
+
+  [[nodiscard]] STEREO_SHARED float view_cost(const Plane& plane, int view) const {
+    const Source& source = level.sources[view];
+    Warp warp;  // NOLINT(*-member-init)
+    STEREO_UNROLL
+    for (int i = 0; i < 3; ++i) {
+      warp.centre[i] = static_cast<float>(x) * source.per_column[i] + static_cast<float>(y) * source.per_row[i] +
+                       source.origin[i] + plane.inverse_depth * source.parallax[i];
+      warp.per_column[i] = source.per_column[i] + plane.per_column * source.parallax[i];
+      warp.per_row[i] = source.per_row[i] + plane.per_row * source.parallax[i];
+    }
+    const bool inside = warp.centre[0] > 0 && warp.centre[0] < warp.centre[2] && warp.centre[1] > 0 && warp.centre[1] < warp.centre[2];
+    if (!inside) return max_cost;
+    const Moments moments = sampler(patch, source, warp);
+    const float variance = greater(moments.squares - moments.sum * moments.sum, 0.0F) + variance_floor;
+    return lesser(1 - moments.correlation * inverse_root(variance), max_cost);
+  }
+
+  // Scores a plane on the best few of its views, and narrows it to those. Gives up, with a cost of at
+  // least `bound`, once it cannot get below that.
+  [[nodiscard]] STEREO_SHARED Scored score(Plane plane, float bound) const {
+    const int kept = kept_views(level.source_count);
+    float costs[max_kept_views] = {2, 2, 2};
+    std::uint32_t bits[max_kept_views] = {};
+    int left = count_bits(plane.views);
+    float sum = 0;
+    STEREO_LOOP
+    for (std::uint32_t rest = plane.views; rest != 0; rest &= rest - 1) {
+      std::uint32_t bit = rest & (0 - rest);
+      float cost = view_cost(plane, lowest_bit(rest));
+      --left;
+      // An insertion sort. At best, the views that are left cost nothing.
+      sum = 0;
+      STEREO_UNROLL
+      for (int i = 0; i < max_kept_views; ++i) {
+        const bool better = cost < costs[i];
+        const float other_cost = better ? costs[i] : cost;
+        const std::uint32_t other_bit = better ? bits[i] : bit;
+        costs[i] = better ? cost : costs[i];
+        bits[i] = better ? bit : bits[i];
+        cost = other_cost;
+        bit = other_bit;
+        sum += i < kept - left ? costs[i] : 0;
+      }
+      if (sum >= bound * static_cast<float>(kept)) return {plane, bound};
+    }
+    plane.views = bits[0] | (kept > 1 ? bits[1] : 0) | (kept > 2 ? bits[2] : 0);
+    return {plane, sum / static_cast<float>(kept)};
+  }
+};
+
+// NOLINTEND(*-avoid-c-arrays)
+
+}  // namespace stereo

@@ -1,0 +1,53 @@
+// Lays a workload out for the kernels: the image pyramid's atlas, and each task's levels.
+#pragma once
+
+#include "plugins/stereo/algorithm/level.hpp"
+#include "plugins/stereo/workload.hpp"
+
+namespace stereo {
+
+// Tasks that run together. Their Level structs at one resolution are consecutive, from `first`.
+struct Batch {
+  std::size_t first;
+  int count;
+  int width;  // The largest among them.
+  int height;
+  int iterations;
+};
+
+struct Plan {
+  int depth = 0;  // Levels of the pyramid; 0 is full resolution.
+  int atlas_width = 0;
+  int atlas_height = 0;
+  std::vector<std::vector<Placement>> placements;  // By level, then view.
+  Window window{};
+  std::vector<Level> levels;                // By level, then task.
+  std::vector<Source> sources;              // The levels point at `source_table`, where these must be copied.
+  Source* source_table = nullptr;
+  std::vector<std::vector<Batch>> batches;  // In order; each from its coarsest level to its finest.
+};
+
+// Allocates the scratch memory for `views_in_flight` tasks at a time. It depends on shapes alone.
+Plan make_plan(const Workload& workload, tune::Trial& trial, int views_in_flight);
+
+// The order of work, the same for every variant. `steps` has build_pyramid(), initialise(batch),
+// iterate(batch, iteration) and finish(batch).
+template <class Steps>
+void run_plan(const Plan& plan, tune::Trial& trial, const Steps& steps) {
+  trial.step("pyramid");
+  steps.build_pyramid();
+  for (const std::vector<Batch>& pyramid : plan.batches) {
+    for (const Batch& batch : pyramid) {
+      trial.step(&batch == &pyramid.back() ? "full resolution" : "coarse levels");
+      steps.initialise(batch);
+      for (int iteration = 0; iteration < batch.iterations; ++iteration) steps.iterate(batch, iteration);
+    }
+    trial.step("finish");
+    steps.finish(pyramid.back());
+  }
+}
+
+// The batch sizes worth trying.
+std::vector<int> batch_sizes(const tune::Problem& problem, const Workload& workload);
+
+}  // namespace stereo

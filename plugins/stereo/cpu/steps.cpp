@@ -1,0 +1,107 @@
+// The steps of PatchMatch on the CPU.
+#include "plugins/stereo/cpu/steps.hpp"
+
+#include <tune/kokkos.hpp>
+
+#include <algorithm>
+
+namespace stereo {
+namespace {
+
+template <class Schedule, class Body>
+void for_each_index(int count, const Body& body) {
+  using Policy = Kokkos::RangePolicy<Kokkos::OpenMP, Kokkos::Schedule<Schedule>, Kokkos::IndexType<int>>;
+  Kokkos::parallel_for(std::is_same_v<Schedule, Kokkos::Dynamic> ? Policy(0, count, Kokkos::ChunkSize(1)) : Policy(0, count), body);
+}
+
+// `grey(x, y)` gives the pixels of an image of the size of `image`.
+template <class Grey>
+void fill_quads(const QuadAtlas& atlas, const Placement& image, int y, const Grey& grey) {
+  const int below = std::min(y + 1, image.height - 1);
+  const auto pair = [&](int x) { return std::uint32_t{grey(x, y)} | std::uint32_t{grey(x, below)} << 16; };
+  std::uint32_t* row = atlas.row(image, y);
+  std::uint32_t left = pair(0);
+  for (int x = 0; x < image.width; ++x) {
+    const std::uint32_t right = pair(std::min(x + 1, image.width - 1));
+    row[x] = left | right << 8;
+    left = right;
+  }
+}
+
+std::uint8_t mean_of(std::uint32_t quad) {
+  return static_cast<std::uint8_t>(((quad & 0xFF) + (quad >> 8 & 0xFF) + (quad >> 16 & 0xFF) + (quad >> 24) + 2) / 4);
+}
+
+}  // namespace
+
+CpuSteps::CpuSteps(const Workload& workload, tune::Trial& trial)
+    : plan_(make_plan(workload, trial, trial.parameter("views_in_flight"))),
+      atlas_{trial.scratch<std::uint32_t>("atlas", static_cast<std::size_t>(plan_.atlas_width) * plan_.atlas_height), plan_.atlas_width},
+      tile_width_(trial.parameter("tile_width")),
+      tile_height_(trial.parameter("tile_height")),
+      dynamic_(trial.parameter<std::string>("schedule") == "dynamic"),
+      filter_(workload.quality.filter) {
+  std::ranges::copy(plan_.sources, plan_.source_table);
+  for (const auto& image : workload.images) images_.push_back(trial.image(image));
+}
+
+void CpuSteps::build_pyramid() const {
+  for (int level = 0; level < plan_.depth; ++level) {
+    for (std::size_t view = 0; view < images_.size(); ++view) {
+      const Placement& image = plan_.placements[level][view];
+      for_each_index<Kokkos::Static>(image.height, [&](int row) {
+        if (level == 0) {
+          fill_quads(atlas_, image, row, [&](int x, int y) { return images_[view].data[y * images_[view].pitch + x]; });
+        } else {
+          fill_quads(atlas_, image, row, [&](int x, int y) { return mean_of(atlas_.row(plan_.placements[level - 1][view], 2 * y)[std::ptrdiff_t{2} * x]); });
+        }
+      });
+    }
+  }
+}
+
+void CpuSteps::run(const Batch& batch, Pass pass) const {
+  const int across = (batch.width - 1) / tile_width_ + 1;
+  const int tiles = across * ((batch.height - 1) / tile_height_ + 1);
+  const auto body = [&](int index) {
+    const Level& level = plan_.levels[batch.first + index / tiles];
+    const int x = index % across * tile_width_;
+    const int y = index % tiles / across * tile_height_;
+    if (pass.iteration >= level.iterations) return;
+    process_tile(level, plan_.window, atlas_, pass, {x, y, std::min(tile_width_, level.image.width - x), std::min(tile_height_, level.image.height - y)});
+  };
+  if (dynamic_) {
+    for_each_index<Kokkos::Dynamic>(batch.count * tiles, body);
+  } else {
+    for_each_index<Kokkos::Static>(batch.count * tiles, body);
+  }
+}
+
+void CpuSteps::initialise(const Batch& batch) const {
+  run(batch, {Pass::Kind::initialise});
+}
+
+void CpuSteps::iterate(const Batch& batch, int iteration) const {
+  for (const int colour : {0, 1}) run(batch, {Pass::Kind::improve, iteration, colour});
+}
+
+void CpuSteps::finish(const Batch& batch) const {
+  run(batch, {filter_ ? Pass::Kind::finish_and_filter : Pass::Kind::finish});
+}
+
+tune::Variant& declare_cpu_variant(tune::Problem& problem, const Workload& workload, const char* name) {
+  return tune::kokkos_variant(problem, name)
+      .parameter("tile_width", {64, 16, 256})
+      .parameter("tile_height", {8, 2, 32})
+      .parameter("schedule", {"dynamic", "static"})
+      .parameter("views_in_flight", batch_sizes(problem, workload));
+}
+
+void add_cpu_variant(tune::Problem& problem, const SharedWorkload& workload) {
+  declare_cpu_variant(problem, *workload, "checkerboard").prepare([workload](tune::Trial& setup) -> tune::Launch {
+    setup.note(std::string("the cpu variant uses ") + vector_instructions() + " instructions");
+    return [steps = CpuSteps(*workload, setup)](tune::Trial& trial) { run_plan(steps.plan(), trial, steps); };
+  });
+}
+
+}  // namespace stereo

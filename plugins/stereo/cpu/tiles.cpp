@@ -1,0 +1,147 @@
+// The CPU's work on one tile. Highway compiles this file once for each instruction set; a window's
+// samples are the vector's lanes.
+#include "plugins/stereo/cpu/tiles.hpp"
+
+#include <array>
+
+#include "plugins/stereo/algorithm/finish.hpp"
+
+// Without a gather these gain little over the baseline, and each costs a compilation.
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3_DL)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "plugins/stereo/cpu/tiles.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace stereo::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Floats = hn::CappedTag<float, window_samples>;
+using Ints = hn::RebindToSigned<Floats>;
+
+struct Grid {
+  explicit Grid(const Window& window) {
+    for (int i = 0; i < window_samples; ++i) {
+      dx[i] = window.offsets[grid_cell(i) % grid_side];
+      dy[i] = window.offsets[grid_cell(i) / grid_side];
+    }
+  }
+  alignas(64) std::array<float, window_samples> dx{};
+  alignas(64) std::array<float, window_samples> dy{};
+};
+
+template <int Byte>
+HWY_INLINE hn::Vec<Floats> corner(hn::Vec<Ints> quads) {
+  return hn::ConvertTo(Floats(), hn::And(hn::ShiftRight<8 * Byte>(quads), hn::Set(Ints(), 0xFF)));
+}
+
+// `x` and `y` must be within the image whose first pixel is `image`.
+HWY_INLINE hn::Vec<Ints> gather(const std::uint32_t* image, int pitch, hn::Vec<Ints> x, hn::Vec<Ints> y) {
+  return hn::GatherIndex(Ints(), reinterpret_cast<const std::int32_t*>(image), hn::Add(hn::Mul(y, hn::Set(Ints(), pitch)), x));
+}
+
+// NaN becomes 0.
+HWY_INLINE hn::Vec<Floats> clamp_to(hn::Vec<Floats> value, float most) {
+  return hn::Min(hn::IfThenElseZero(hn::Gt(value, hn::Zero(Floats())), value), hn::Set(Floats(), most));
+}
+
+struct GatherSampler {
+  const QuadAtlas& atlas;
+  const Grid& grid;
+
+  Moments operator()(const Patch& patch, const Source& source, const Warp& warp) const {
+    const Floats f;
+    const std::uint32_t* image = atlas.row({static_cast<int>(source.atlas_x), static_cast<int>(source.atlas_y), 0, 0}, 0);
+    auto sum = hn::Zero(f);
+    auto squares = hn::Zero(f);
+    auto correlation = hn::Zero(f);
+    for (std::size_t i = 0; i < window_samples; i += hn::Lanes(f)) {
+      const auto dx = hn::LoadU(f, &grid.dx[i]);
+      const auto dy = hn::LoadU(f, &grid.dy[i]);
+      const auto along = [&](int axis) HWY_ATTR {
+        return hn::MulAdd(dx, hn::Set(f, warp.per_column[axis]), hn::MulAdd(dy, hn::Set(f, warp.per_row[axis]), hn::Set(f, warp.centre[axis])));
+      };
+      const auto inverse = hn::Div(hn::Set(f, 1), along(2));
+      const auto x = clamp_to(hn::Mul(hn::Mul(along(0), hn::Set(f, source.last_column)), inverse), source.last_column);
+      const auto y = clamp_to(hn::Mul(hn::Mul(along(1), hn::Set(f, source.last_row)), inverse), source.last_row);
+      const auto column = hn::ConvertTo(Ints(), x);
+      const auto row = hn::ConvertTo(Ints(), y);
+      const auto quads = gather(image, atlas.pitch, column, row);
+      const auto across = hn::Sub(x, hn::ConvertTo(f, column));
+      const auto upper = hn::MulAdd(across, hn::Sub(corner<1>(quads), corner<0>(quads)), corner<0>(quads));
+      const auto lower = hn::MulAdd(across, hn::Sub(corner<3>(quads), corner<2>(quads)), corner<2>(quads));
+      const auto grey = hn::MulAdd(hn::Sub(y, hn::ConvertTo(f, row)), hn::Sub(lower, upper), upper);
+      const auto weighted = hn::Mul(hn::LoadU(f, &patch.weights[i]), grey);
+      sum = hn::Add(sum, weighted);
+      squares = hn::MulAdd(weighted, grey, squares);
+      correlation = hn::MulAdd(hn::LoadU(f, &patch.signal[i]), grey, correlation);
+    }
+    constexpr float unit = 1.0F / 255;
+    return {unit * hn::GetLane(hn::SumOfLanes(f, sum)), unit * unit * hn::GetLane(hn::SumOfLanes(f, squares)),
+            unit * hn::GetLane(hn::SumOfLanes(f, correlation))};
+  }
+};
+
+void load_patch(const Level& level, const Window& window, const GatherSampler& from, int x, int y, Patch& patch) {
+  const Floats f;
+  const auto within = [&](const float* offsets, int centre, int size) HWY_ATTR {
+    return hn::ConvertTo(Ints(), clamp_to(hn::Add(hn::LoadU(f, offsets), hn::Set(f, static_cast<float>(centre))), static_cast<float>(size - 1)));
+  };
+  for (std::size_t i = 0; i < window_samples; i += hn::Lanes(f)) {
+    const auto quads = gather(from.atlas.row(level.image, 0), from.atlas.pitch, within(&from.grid.dx[i], x, level.image.width),
+                              within(&from.grid.dy[i], y, level.image.height));
+    hn::StoreU(hn::Mul(corner<0>(quads), hn::Set(f, 1.0F / 255)), f, &patch.signal[i]);
+  }
+  weigh(patch, static_cast<float>(from.atlas.row(level.image, y)[x] & 0xFF) * (1.0F / 255), window);
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(misc-use-internal-linkage): HWY_EXPORT names it from outside.
+void tile_pixels(const Level& level, const Window& window, const QuadAtlas& atlas, const Pass& pass, const Placement& tile) {
+  const Grid grid(window);
+  const GatherSampler sampler{atlas, grid};
+  const bool one_colour = pass.kind == Pass::Kind::improve;
+  Patch patch{};
+  for (int y = tile.y; y < tile.y + tile.height; ++y) {
+    for (int x = tile.x + (one_colour ? (tile.x + y + pass.colour) % 2 : 0); x < tile.x + tile.width; x += one_colour ? 2 : 1) {
+      if (pass.kind != Pass::Kind::finish) load_patch(level, window, sampler, x, y, patch);
+      const Matcher<GatherSampler> at{level, patch, sampler, x, y};
+      if (pass.kind == Pass::Kind::initialise) {
+        initialise(at);
+      } else if (one_colour) {
+        improve(at, CheckerboardNeighbours(), pass.iteration, pass.iteration);
+      } else {
+        const Plane plane = median_plane(level, x, y);
+        write_outputs(level, x, y, plane, pass.kind == Pass::Kind::finish || consistent(at, plane));
+      }
+    }
+  }
+}
+
+const char* target_name() {  // NOLINT(misc-use-internal-linkage)
+  return hwy::TargetName(HWY_TARGET);
+}
+
+}  // namespace stereo::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace stereo {
+
+HWY_EXPORT(tile_pixels);
+HWY_EXPORT(target_name);
+
+void process_tile(const Level& level, const Window& window, const QuadAtlas& atlas, const Pass& pass, const Placement& tile) {
+  HWY_DYNAMIC_DISPATCH(tile_pixels)(level, window, atlas, pass, tile);
+}
+
+const char* vector_instructions() {
+  return HWY_DYNAMIC_DISPATCH(target_name)();
+}
+
+}  // namespace stereo
+#endif

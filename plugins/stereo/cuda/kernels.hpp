@@ -1,0 +1,49 @@
+// Launches the stereo kernels.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "plugins/stereo/algorithm/plan.hpp"
+
+namespace stereo {
+
+// A thread keeps its pixel's 64 weights in registers, which leaves room for no more than this.
+inline constexpr int max_block_threads = 512;
+
+struct Geometry {
+  int block_x;
+  int block_y;
+  int pixels_per_thread;
+  bool shared_staging;  // The block copies its part of the reference image to shared memory first.
+};
+
+struct KernelContext {
+  const Level* levels;
+  cudaTextureObject_t atlas;
+  Window window;
+  Geometry geometry;
+  cudaStream_t stream;
+};
+
+// Makes one image of the pyramid from an input or from the level before.
+struct Resample {
+  const std::uint8_t* from;
+  std::size_t from_pitch;
+  int from_width;
+  int from_height;
+  std::uint8_t* to;
+  std::size_t to_pitch;
+  int width;
+  int height;
+};
+
+// `jobs` is on the device, and has one entry for each of `images`.
+void launch_resample(const Resample* jobs, const std::vector<Placement>& images, bool halve, cudaStream_t stream);
+
+void launch_initialise(const KernelContext& context, const Batch& batch);
+void launch_checkerboard(const KernelContext& context, const Batch& batch, int iteration, int colour);
+// The directions are down, right, up and left.
+void launch_sweep(const KernelContext& context, const Batch& batch, int iteration, int direction, int block);
+void launch_finish(const KernelContext& context, const Batch& batch, bool filter);
+
+}  // namespace stereo

@@ -1,0 +1,100 @@
+// Declares the CUDA variants and puts their kernels in order.
+#include "plugins/stereo/cuda/variants.hpp"
+
+#include "plugins/stereo/cuda/kernels.hpp"
+
+namespace stereo {
+namespace {
+
+template <class T>
+void upload(T* target, const std::vector<T>& values, cudaStream_t stream) {
+  // The harness reads any error after this stage.
+  cudaMemcpyAsync(target, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice, stream);
+  cudaStreamSynchronize(stream);
+}
+
+class CudaSteps {
+ public:
+  // A `sweep_block` of 0 means the checkerboard.
+  CudaSteps(const Workload& workload, tune::Trial& trial, Geometry geometry, int sweep_block)
+      : plan_(make_plan(workload, trial, trial.parameter("views_in_flight"))),
+        atlas_(trial.scratch_image<std::uint8_t>("atlas", plan_.atlas_width, plan_.atlas_height)),
+        sweep_block_(sweep_block),
+        filter_(workload.quality.filter) {
+    auto* levels = trial.persistent<Level>("levels", plan_.levels.size());
+    context_ = {levels, atlas_.texture, plan_.window, geometry, trial.stream()};
+    upload(levels, plan_.levels, trial.stream());
+    upload(plan_.source_table, plan_.sources, trial.stream());
+
+    std::vector<Resample> jobs;
+    for (int level = 0; level < plan_.depth; ++level) {
+      for (std::size_t view = 0; view < workload.images.size(); ++view) {
+        const Placement& from = plan_.placements[std::max(level - 1, 0)][view];
+        const tune::Image<const std::uint8_t> finer =
+            level == 0 ? trial.image(workload.images[view]) : tune::Image<const std::uint8_t>{pixel(from), atlas_.pitch, 0};
+        const Placement& to = plan_.placements[level][view];
+        jobs.push_back({finer.data, finer.pitch, from.width, from.height, pixel(to), atlas_.pitch, to.width, to.height});
+      }
+    }
+    resamples_ = trial.persistent<Resample>("pyramid jobs", jobs.size());
+    upload(resamples_, jobs, trial.stream());
+  }
+
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+
+  void build_pyramid() const {
+    for (int level = 0; level < plan_.depth; ++level) {
+      const std::vector<Placement>& images = plan_.placements[level];
+      launch_resample(resamples_ + level * images.size(), images, level > 0, context_.stream);
+    }
+  }
+  void initialise(const Batch& batch) const { launch_initialise(context_, batch); }
+  void iterate(const Batch& batch, int iteration) const {
+    if (sweep_block_ > 0) {
+      for (const int direction : {0, 1, 2, 3}) launch_sweep(context_, batch, iteration, direction, sweep_block_);
+    } else {
+      for (const int colour : {0, 1}) launch_checkerboard(context_, batch, iteration, colour);
+    }
+  }
+  void finish(const Batch& batch) const { launch_finish(context_, batch, filter_); }
+
+ private:
+  [[nodiscard]] std::uint8_t* pixel(const Placement& image) const { return atlas_.data + image.y * atlas_.pitch + image.x; }
+
+  Plan plan_;
+  tune::Image<std::uint8_t> atlas_;
+  KernelContext context_{};
+  Resample* resamples_ = nullptr;
+  int sweep_block_;
+  bool filter_;
+};
+
+tune::Launch launch_of(CudaSteps steps) {
+  return [steps = std::move(steps)](tune::Trial& trial) { run_plan(steps.plan(), trial, steps); };
+}
+
+}  // namespace
+
+void add_cuda_variants(tune::Problem& problem, const SharedWorkload& workload) {
+  problem.variant("cuda", "checkerboard")
+      .parameter("block_x", {32, 2, 4, 8, 16, 64})
+      .parameter("block_y", {8, 1, 2, 4, 16, 32})
+      .parameter("pixels_per_thread", {1, 2, 4})
+      .parameter("staging", {"texture", "shared"})
+      .parameter("views_in_flight", batch_sizes(problem, *workload))
+      .constraint("32 <= block_x * block_y <= " + std::to_string(max_block_threads))
+      .prepare([workload](tune::Trial& trial) {
+        const Geometry geometry{trial.parameter("block_x"), trial.parameter("block_y"), trial.parameter("pixels_per_thread"),
+                                trial.parameter<std::string>("staging") == "shared"};
+        return launch_of(CudaSteps(*workload, trial, geometry, 0));
+      });
+
+  problem.variant("cuda", "sweep")
+      .parameter("block", {32, 64, 96, 128})
+      .parameter("views_in_flight", batch_sizes(problem, *workload))
+      .prepare([workload](tune::Trial& trial) {
+        return launch_of(CudaSteps(*workload, trial, {16, 8, 1, false}, trial.parameter("block")));
+      });
+}
+
+}  // namespace stereo

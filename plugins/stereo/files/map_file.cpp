@@ -1,0 +1,77 @@
+// Depth and normal maps as COLMAP stores them, and depth maps as pictures.
+#include "plugins/stereo/files/map_file.hpp"
+
+#include <png.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+
+namespace stereo {
+namespace {
+
+using Colour = std::array<std::uint8_t, 3>;
+
+// Lightness rises steadily, so that the order survives in grey and for the colour-blind.
+Colour colour_at(float nearness) {
+  static constexpr std::array<Colour, 5> stops{{{30, 25, 95}, {40, 95, 160}, {35, 160, 145}, {150, 205, 80}, {255, 240, 130}}};
+  const float position = std::clamp(nearness, 0.0F, 0.9999F) * (stops.size() - 1);
+  const auto below = static_cast<std::size_t>(position);
+  Colour colour{};
+  for (std::size_t c = 0; c < colour.size(); ++c) {
+    colour.at(c) = static_cast<std::uint8_t>(std::lerp(stops.at(below).at(c), stops.at(below + 1).at(c), position - static_cast<float>(below)));
+  }
+  return colour;
+}
+
+}  // namespace
+
+std::string encode_map(int width, int height, std::span<const float> values) {
+  std::string bytes = fmt::format("{}&{}&{}&", width, height, values.size() / (static_cast<std::size_t>(width) * height));
+  return bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+}
+
+DepthMap decode_depth_map(const File& file) {
+  std::array<int, 3> shape{};
+  const char* next = file.bytes.data();
+  const char* const end = next + file.bytes.size();
+  for (int& size : shape) {
+    next = std::from_chars(next, end, size).ptr;
+    if (size < 1 || next == end || *next++ != '&') refuse(file.name, "it does not start with 'width&height&channels&'");
+  }
+  const std::size_t count = static_cast<std::size_t>(shape[0]) * static_cast<std::size_t>(shape[1]);
+  if (shape[2] != 1 || std::cmp_not_equal(count * sizeof(float), end - next)) {
+    refuse(file.name, "it claims {}x{}x{} floats in {} bytes, which is no whole depth map", shape[0], shape[1], shape[2], end - next);
+  }
+  DepthMap map{shape[0], shape[1], std::vector<float>(count)};
+  std::memcpy(map.values.data(), next, count * sizeof(float));
+  std::ranges::replace_if(map.values, [](float depth) { return !std::isfinite(depth) || depth < 0; }, 0.0F);
+  return map;
+}
+
+std::string depth_picture(int width, int height, std::span<const float> depths) {
+  std::vector<float> known;
+  std::ranges::copy_if(depths, std::back_inserter(known), [](float depth) { return depth > 0; });
+  std::ranges::sort(known);
+  // A few outliers must not use up the colours.
+  const float near = known.empty() ? 1 : 1 / known[known.size() / 50];
+  const float far = known.empty() ? 0 : 1 / known[known.size() - 1 - known.size() / 50];
+  std::vector<Colour> pixels(depths.size());
+  for (std::size_t i = 0; i < depths.size(); ++i) {
+    if (depths[i] > 0) pixels[i] = colour_at(near > far ? (1 / depths[i] - far) / (near - far) : 1);
+  }
+  png_image png{};
+  png.version = PNG_IMAGE_VERSION;
+  png.width = static_cast<png_uint_32>(width);
+  png.height = static_cast<png_uint_32>(height);
+  png.format = PNG_FORMAT_RGB;
+  png_alloc_size_t size = 2 * sizeof(Colour) * pixels.size() + 4096;
+  std::string bytes(size, '\0');
+  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, pixels.data(), 0, nullptr) == 0) {
+    throw std::runtime_error(static_cast<const char*>(png.message));
+  }
+  bytes.resize(size);
+  return bytes;
+}
+
+}  // namespace stereo

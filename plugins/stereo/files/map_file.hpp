@@ -1,0 +1,19 @@
+// Depth and normal maps as COLMAP stores them, and depth maps as pictures.
+#pragma once
+
+#include <span>
+
+#include "plugins/stereo/files/input.hpp"
+#include "plugins/stereo/scene.hpp"
+
+namespace stereo {
+
+// "width&height&channels&", then little-endian floats: rows, one channel after the other.
+std::string encode_map(int width, int height, std::span<const float> values);
+// Throws tune::BadInput.
+DepthMap decode_depth_map(const File& file);
+
+// A PNG: near is yellow, far is dark blue, unknown is black.
+std::string depth_picture(int width, int height, std::span<const float> depths);
+
+}  // namespace stereo

@@ -1,0 +1,109 @@
+// Parses cameras.bin, images.bin and points3D.bin. All are little-endian.
+#include <bit>
+#include <cstring>
+
+#include "plugins/stereo/files/model.hpp"
+
+namespace stereo {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+class Cursor {
+ public:
+  explicit Cursor(const File& file) : file_(file), rest_(file.bytes) {}
+
+  std::string_view take(std::size_t bytes) {
+    if (bytes > rest_.size()) refuse(file_.name, "it is truncated: a record runs past its end at byte {}", file_.bytes.size());
+    const std::string_view taken = rest_.substr(0, bytes);
+    rest_.remove_prefix(bytes);
+    return taken;
+  }
+
+  template <class T>
+  T read() {
+    T value{};
+    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    return value;
+  }
+
+  // A number of records that the rest of the file has room for.
+  std::size_t count(const char* what, std::size_t least_bytes_each) {
+    const auto claimed = read<std::uint64_t>();
+    if (claimed > rest_.size() / least_bytes_each) {
+      refuse(file_.name, "it claims {} {}, but only {} bytes follow; it is truncated or damaged", claimed, what, rest_.size());
+    }
+    return claimed;
+  }
+
+  std::string text() {
+    std::string result(take(std::min(rest_.find('\0'), rest_.size())));
+    take(1);
+    return result;
+  }
+
+  void finish() const {
+    if (!rest_.empty()) refuse(file_.name, "{} bytes follow its last record; it is damaged", rest_.size());
+  }
+
+ private:
+  const File& file_;
+  std::string_view rest_;
+};
+
+std::string camera_model_name(std::uint32_t id) {
+  static constexpr std::array names{"SIMPLE_PINHOLE", "PINHOLE",     "SIMPLE_RADIAL", "RADIAL", "OPENCV", "OPENCV_FISHEYE",
+                                    "FULL_OPENCV",    "FOV", "SIMPLE_RADIAL_FISHEYE", "RADIAL_FISHEYE", "THIN_PRISM_FISHEYE"};
+  return id < names.size() ? names.at(id) : fmt::format("number {}", id);
+}
+
+void parse_cameras(const File& file, ModelBuilder& builder) {
+  Cursor in(file);
+  for (std::size_t left = in.count("cameras", 48); left > 0; --left) {
+    const auto id = in.read<std::uint32_t>();
+    std::vector<double> parameters(ModelBuilder::parameter_count(file.name, camera_model_name(in.read<std::uint32_t>())));
+    const auto size = in.read<std::array<std::int64_t, 2>>();
+    for (double& parameter : parameters) parameter = in.read<double>();
+    builder.add_camera(file.name, id, size[0], size[1], parameters);
+  }
+  in.finish();
+}
+
+void parse_images(const File& file, ModelBuilder& builder) {
+  constexpr std::size_t feature_bytes = 24;
+  Cursor in(file);
+  for (std::size_t left = in.count("images", 73); left > 0; --left) {
+    const auto id = in.read<std::uint32_t>();
+    const auto pose = in.read<std::array<double, 7>>();
+    const auto camera = in.read<std::uint32_t>();
+    builder.add_image(file.name, id, pose, camera, in.text());
+    in.take(in.count("features in one image", feature_bytes) * feature_bytes);
+  }
+  in.finish();
+}
+
+void parse_points(const File& file, ModelBuilder& builder) {
+  Cursor in(file);
+  std::vector<std::int64_t> images;
+  for (std::size_t left = in.count("points", 51); left > 0; --left) {
+    in.take(8);  // Its id.
+    const auto [x, y, z] = in.read<std::array<double, 3>>();
+    in.take(3 + 8);  // Its colour and error.
+    images.resize(in.count("observations of one point", 8));
+    for (std::int64_t& image : images) image = in.read<std::array<std::uint32_t, 2>>()[0];
+    if (const std::string problem = builder.add_point({x, y, z}, images); !problem.empty()) refuse(file.name, "{}", problem);
+  }
+  in.finish();
+}
+
+}  // namespace
+
+Model parse_binary_model(const ModelFiles& files) {
+  ModelBuilder builder;
+  parse_cameras(files.cameras, builder);
+  parse_images(files.images, builder);
+  parse_points(files.points, builder);
+  return std::move(builder).finish(files.images.name);
+}
+
+}  // namespace stereo

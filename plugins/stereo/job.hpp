@@ -1,0 +1,12 @@
+// `tune run --plugin stereo`: writes every view's depth and normal map where COLMAP looks for them.
+#pragma once
+
+#include <tune/job.hpp>
+
+#include "plugins/stereo/workload.hpp"
+
+namespace stereo {
+
+void write_all_maps(tune::Job& job, void (*add_variants)(tune::Problem&, const SharedWorkload&));
+
+}  // namespace stereo

@@ -1,0 +1,32 @@
+// PatchMatch multi-view stereo: a depth and a normal for every pixel of calibrated photos.
+#include <tune/plugin.hpp>
+
+#include "plugins/stereo/cpu/steps.hpp"
+#include "plugins/stereo/cuda/variants.hpp"
+#include "plugins/stereo/job.hpp"
+#include "plugins/stereo/settings.hpp"
+
+namespace stereo {
+namespace {
+
+void add_variants(tune::Problem& problem, const SharedWorkload& workload) {
+#ifdef TUNE_WITH_CUDA
+  add_cuda_variants(problem, workload);
+#endif
+  add_cpu_variant(problem, workload);
+}
+
+void open(tune::Problem& problem) {
+  const Quality quality = read_quality(problem);
+  add_variants(problem, declare_workload(problem, problem.for_job() ? Scene() : scene_for_tuning(problem), quality));
+}
+
+void job(tune::Job& job) {
+  write_all_maps(job, add_variants);
+}
+
+}  // namespace
+}  // namespace stereo
+
+TUNE_PLUGIN(.name = "stereo", .summary = "PatchMatch multi-view stereo on a COLMAP dense workspace",
+            .describe = stereo::describe, .open = stereo::open, .job = stereo::job)

@@ -1,0 +1,164 @@
+// The reference. It intersects rays with planes and projects the points, where the variants use homographies.
+#include "plugins/stereo/reference.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "plugins/stereo/cost_definition.hpp"
+#include "plugins/stereo/parallel.hpp"
+
+namespace stereo {
+namespace {
+
+constexpr double total_probes = 2000;
+constexpr double least_probes_per_task = 500;
+constexpr int max_depth_steps = 1200;
+constexpr std::size_t refined_minima = 3;
+
+double grey_at(const GreyImage& image, double column, double row) {
+  column = column > 0 ? std::min(column, image.width - 1.0) : 0;
+  row = row > 0 ? std::min(row, image.height - 1.0) : 0;
+  const int left = static_cast<int>(column);
+  const int top = static_cast<int>(row);
+  const int right = std::min(left + 1, image.width - 1);
+  const int bottom = std::min(top + 1, image.height - 1);
+  const double upper = image.at(left, top) + (column - left) * (image.at(right, top) - image.at(left, top));
+  const double lower = image.at(left, bottom) + (column - left) * (image.at(right, bottom) - image.at(left, bottom));
+  return (upper + (row - top) * (lower - upper)) / 255;
+}
+
+class PixelScorer {
+ public:
+  PixelScorer(const Scene& scene, const Quality& quality, const Probe& probe)
+      : scene_(scene), task_(scene.tasks[probe.task]), view_(scene.views[task_.reference]), ray_(view_.camera.ray(probe.column, probe.row)) {
+    const double centre = grey_at(view_.image, probe.column, probe.row);
+    const int radius = quality.window / 2;
+    double total = 0;
+    for (int i = 0; i < window_samples; ++i) {
+      const int dx = grid_offset(grid_cell(i) % grid_side, quality.window);
+      const int dy = grid_offset(grid_cell(i) / grid_side, quality.window);
+      rays_[i] = view_.camera.ray(probe.column + dx, probe.row + dy);
+      greys_[i] = grey_at(view_.image, probe.column + dx, probe.row + dy);
+      weights_[i] = std::exp(-std::hypot(dx, dy) / (double{spatial_reach} * radius)) *
+                    std::pow(std::max<double>(1 - std::abs(greys_[i] - centre) / grey_reach, least_grey_factor), 8);
+      total += weights_[i];
+    }
+    for (double& weight : weights_) weight /= total;
+  }
+
+  [[nodiscard]] double cost(double depth, Vector normal) const {
+    std::array<Vector, window_samples> points;
+    for (int i = 0; i < window_samples; ++i) {
+      points[i] = view_.pose.to_world((depth * dot(normal, ray_) / dot(normal, rays_[i])) * rays_[i]);
+    }
+    std::vector<double> costs;
+    costs.reserve(task_.sources.size());
+    for (const std::size_t source : task_.sources) costs.push_back(view_cost(scene_.views[source], view_.pose.to_world(depth * ray_), points));
+    std::ranges::sort(costs);
+    const int kept = kept_views(static_cast<int>(costs.size()));
+    return std::accumulate(costs.begin(), costs.begin() + kept, 0.0) / kept;
+  }
+
+ private:
+  [[nodiscard]] double view_cost(const View& source, Vector centre, const std::array<Vector, window_samples>& points) const {
+    const Camera& camera = source.camera;
+    const Vector seen = camera.project(source.pose.to_camera(centre));
+    if (seen.x <= 0 || seen.y <= 0 || seen.x >= (camera.width - 1) * seen.z || seen.y >= (camera.height - 1) * seen.z) return max_cost;
+    double mean_a = 0;
+    double mean_b = 0;
+    double aa = 0;
+    double bb = 0;
+    double ab = 0;
+    for (int i = 0; i < window_samples; ++i) {
+      const Vector p = camera.project(source.pose.to_camera(points[i]));
+      const double a = greys_[i];
+      const double b = grey_at(source.image, p.x / p.z, p.y / p.z);
+      mean_a += weights_[i] * a;
+      mean_b += weights_[i] * b;
+      aa += weights_[i] * a * a;
+      bb += weights_[i] * b * b;
+      ab += weights_[i] * a * b;
+    }
+    const double spread = std::sqrt((aa - mean_a * mean_a + variance_floor) * (bb - mean_b * mean_b + variance_floor));
+    return std::min<double>(1 - (ab - mean_a * mean_b) / spread, max_cost);
+  }
+
+  const Scene& scene_;
+  const Task& task_;
+  const View& view_;
+  Vector ray_;
+  std::array<Vector, window_samples> rays_;
+  std::array<double, window_samples> greys_{};
+  std::array<double, window_samples> weights_{};
+};
+
+// Enough that no source's image moves by much more than a pixel from one depth to the next.
+int depth_steps(const Scene& scene, const Task& task) {
+  double pixels = 0;
+  for (const std::size_t index : task.sources) {
+    const View& source = scene.views[index];
+    const double baseline = length(source.pose.centre() - scene.views[task.reference].pose.centre());
+    pixels = std::max(pixels, source.camera.fx * baseline * (1 / task.depth_min - 1 / task.depth_max));
+  }
+  return static_cast<int>(std::clamp<double>(pixels, 64, max_depth_steps));
+}
+
+void search(const Scene& scene, const Quality& quality, Probe& probe) {
+  const Task& task = scene.tasks[probe.task];
+  const PixelScorer scorer(scene, quality, probe);
+  const int steps = depth_steps(scene, task);
+  // A candidate is a position along the depth range, in steps of inverse depth, and two tangents.
+  const auto depth_of = [&](Vector c) { return 1 / std::lerp(1 / task.depth_max, 1 / task.depth_min, std::clamp(c.x / steps, 0.0, 1.0)); };
+  const auto cost_of = [&](Vector c) { return scorer.cost(depth_of(c), {c.y, c.z, -1}); };
+
+  std::vector<double> costs(steps + 1);
+  for (int step = 0; step <= steps; ++step) costs[step] = cost_of({static_cast<double>(step), 0, 0});
+  std::vector<std::pair<double, int>> minima;
+  for (int step = 0; step <= steps; ++step) {
+    if (costs[step] <= costs[std::max(step - 1, 0)] && costs[step] <= costs[std::min(step + 1, steps)]) minima.emplace_back(costs[step], step);
+  }
+  std::ranges::sort(minima);
+  minima.resize(std::min(minima.size(), refined_minima));
+
+  probe.cost = HUGE_VAL;
+  for (auto [cost, step] : minima) {
+    Vector best{static_cast<double>(step), 0, 0};
+    for (const double reach : {1.0, 1.0, 0.5, 0.5, 0.25, 0.25, 0.12, 0.06}) {
+      for (const Vector move : {Vector{1, 0, 0}, {-1, 0, 0}, {0, 0.5, 0}, {0, -0.5, 0}, {0, 0, 0.5}, {0, 0, -0.5}}) {
+        const double moved = cost_of(best + reach * move);
+        if (moved < cost) best = best + reach * move;
+        cost = std::min(cost, moved);
+      }
+    }
+    if (cost < probe.cost) probe.depth = depth_of(best);
+    probe.cost = std::min(probe.cost, cost);
+  }
+}
+
+}  // namespace
+
+std::vector<Probe> search_probes(const Scene& scene, const Quality& quality) {
+  std::vector<Probe> probes;
+  const double each = std::max(total_probes / static_cast<double>(scene.tasks.size()), least_probes_per_task);
+  for (std::uint32_t task = 0; task < scene.tasks.size(); ++task) {
+    const Camera& camera = scene.views[scene.tasks[task].reference].camera;
+    // One at a random place in each cell of a grid, so that no regular fault slips between them.
+    const int across = std::max(1, static_cast<int>(std::lround(std::sqrt(each * camera.width / camera.height))));
+    const int down = std::max(1, static_cast<int>(std::lround(each / across)));
+    for (int j = 0; j < down; ++j) {
+      for (int i = 0; i < across; ++i) {
+        PixelRandom random(task, i, j);
+        const int column = static_cast<int>((i + double{random.unit()}) * camera.width / across);
+        probes.push_back({task, column, static_cast<int>((j + double{random.unit()}) * camera.height / down), 0, 0});
+      }
+    }
+  }
+  in_parallel(probes.size(), [&](std::size_t i) { search(scene, quality, probes[i]); });
+  return probes;
+}
+
+double plane_cost(const Scene& scene, const Quality& quality, const Probe& probe, double depth, Vector normal) {
+  return PixelScorer(scene, quality, probe).cost(depth, normal);
+}
+
+}  // namespace stereo

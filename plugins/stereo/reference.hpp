@@ -1,0 +1,23 @@
+// The reference: plain double-precision code that scores planes and searches a few pixels exhaustively.
+#pragma once
+
+#include "plugins/stereo/scene.hpp"
+
+namespace stereo {
+
+// A pixel at which maps are judged, with the lowest cost that the reference found there.
+struct Probe {
+  std::uint32_t task = 0;
+  int column = 0;
+  int row = 0;
+  double depth = 0;
+  double cost = 0;
+};
+
+// About 2,000, spread evenly over the tasks' images, and at least 500 in each.
+std::vector<Probe> search_probes(const Scene& scene, const Quality& quality);
+
+// The cost of the plane that meets the probe's ray at `depth` with `normal`, in the camera's frame.
+double plane_cost(const Scene& scene, const Quality& quality, const Probe& probe, double depth, Vector normal);
+
+}  // namespace stereo

@@ -1,0 +1,21 @@
+// The stereo plugin's settings, and the scenes that they select.
+#pragma once
+
+#include <tune/problem.hpp>
+
+#include "plugins/stereo/files/workspace.hpp"
+
+namespace stereo {
+
+void describe(tune::Settings& settings);
+
+Quality read_quality(const tune::Stage& stage);
+Selection read_selection(const tune::Stage& stage);
+
+// With the views that the settings name, or else the first `default_views`.
+Scene built_in_scene(const tune::Problem& problem, std::size_t default_views);
+
+// The built-in scene or, with --input, the views of the workspace to tune on.
+Scene scene_for_tuning(const tune::Problem& problem);
+
+}  // namespace stereo

@@ -1,0 +1,129 @@
+// Renders the built-in scene by casting rays. Units are metres; y points down and z away.
+#include "plugins/stereo/synthetic.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "plugins/stereo/algorithm/random.hpp"
+#include "plugins/stereo/parallel.hpp"
+
+namespace stereo {
+namespace {
+
+// The points centre + a u + b v with |a|, |b| <= 1.
+struct Panel {
+  Vector centre;
+  Vector u;
+  Vector v;
+  double brightness;
+};
+
+constexpr std::array<Panel, 5> panels{{
+    {{0, 0, 6.2}, {9, 0, 2.4}, {0, 7, 0}, 0.3},                     // The back wall.
+    {{0, 1.3, 5}, {9, 0, 0}, {0, -0.9, 4}, 0.45},                     // The floor.
+    {{-1.45, 0.1, 4.5}, {0.45, 0, -0.4}, {0, 0.95, 0}, 0.85},        // A screen, turned.
+    {{1.45, -0.5, 4.9}, {0.5, 0.2, 0.25}, {-0.1, 0.55, -0.2}, 0.6},  // A tilted board.
+    {{0.35, 0.75, 3.5}, {0.5, 0, 0}, {0, 0.33, -0.33}, 0.8},         // A lectern in front.
+}};
+constexpr Vector ball_centre{-0.05, -0.6, 4.5};
+constexpr double ball_radius = 0.55;
+
+struct Hit {
+  double distance = std::numeric_limits<double>::infinity();
+  double brightness = 0.5;
+};
+
+Hit cast(Vector origin, Vector direction) {
+  Hit hit;
+  for (const Panel& panel : panels) {
+    const Vector normal = cross(panel.u, panel.v);
+    const double distance = dot(normal, panel.centre - origin) / dot(normal, direction);
+    if (!(distance > 0 && distance < hit.distance)) continue;
+    const Vector offset = origin + distance * direction - panel.centre;
+    const double reach = std::max(std::abs(dot(cross(offset, panel.v), normal)), std::abs(dot(cross(panel.u, offset), normal)));
+    if (reach <= dot(normal, normal)) hit = {distance, panel.brightness};
+  }
+  const Vector to_ball = ball_centre - origin;
+  const double along = dot(to_ball, direction) / dot(direction, direction);
+  const Vector miss = along * direction - to_ball;
+  if (const double inside = ball_radius * ball_radius - dot(miss, miss); inside > 0) {
+    const double distance = along - std::sqrt(inside / dot(direction, direction));
+    if (distance < hit.distance) hit = {distance, 0.65};
+  }
+  return hit;
+}
+
+// Random values on a lattice, in [-1, 1], interpolated.
+double noise(Vector p, std::uint32_t key) {
+  const Vector cell{std::floor(p.x), std::floor(p.y), std::floor(p.z)};
+  const Vector part = p - cell;
+  double sum = 0;
+  for (int corner = 0; corner < 8; ++corner) {
+    const int i = corner & 1;
+    const int j = corner >> 1 & 1;
+    const int k = corner >> 2;
+    const double weight = (i != 0 ? part.x : 1 - part.x) * (j != 0 ? part.y : 1 - part.y) * (k != 0 ? part.z : 1 - part.z);
+    sum += weight * PixelRandom(key + static_cast<std::uint32_t>(static_cast<int>(cell.z) + k), static_cast<int>(cell.x) + i, static_cast<int>(cell.y) + j).symmetric();
+  }
+  return sum;
+}
+
+Pose looking_at(Vector centre, Vector target, double roll) {
+  const Vector forward = normalised(target - centre);
+  const Vector right = normalised(cross({std::sin(roll), std::cos(roll), 0}, forward));
+  Pose pose{{right, cross(forward, right), forward}, {}};
+  pose.translation = -1 * pose.rotate(centre);
+  return pose;
+}
+
+void render(View& view, Task& task, std::uint32_t key) {
+  const Camera& camera = view.camera;
+  view.image = {camera.width, camera.height, {}};
+  task.truth = {camera.width, camera.height, {}};
+  const Vector origin = view.pose.centre();
+  // The finest grain is about three pixels wide, whatever the resolution.
+  const double frequency = camera.width / 15.0;
+  for (int row = 0; row < camera.height; ++row) {
+    for (int column = 0; column < camera.width; ++column) {
+      const Vector direction = view.pose.unrotate(camera.ray(column, row));
+      const Hit hit = cast(origin, direction);
+      const double depth = std::isfinite(hit.distance) ? hit.distance : 0;
+      const Vector point = origin + depth * direction;
+      const double grey = hit.brightness + 0.07 * noise(frequency * point, key) + 0.06 * noise(0.3 * frequency * point, mix(key));
+      view.image.values.push_back(static_cast<std::uint8_t>(std::lround(255 * std::clamp(grey, 0.0, 1.0))));
+      task.truth.values.push_back(static_cast<float>(depth));
+    }
+  }
+}
+
+}  // namespace
+
+Scene render_scene(int width, int height, std::uint64_t seed) {
+  struct Placement {
+    const char* name;
+    Vector centre;
+    double roll;
+    double zoom;
+  };
+  static constexpr std::array<Placement, 5> placements{{{"centre.png", {0, 0, 0}, 0, 1},
+                                                        {"left.png", {-0.6, 0.05, 0.05}, 0.08, 0.9},
+                                                        {"right.png", {0.6, -0.1, 0}, -0.1, 0.92},
+                                                        {"above.png", {0.1, -0.5, 0.1}, 0.15, 0.88},
+                                                        {"below.png", {-0.15, 0.35, -0.15}, -0.05, 0.95}}};
+  Scene scene;
+  for (const Placement& placement : placements) {
+    const double focal = placement.zoom * width;
+    Task task{scene.views.size(), {}, 2.2, 9.5, {}};
+    for (std::size_t i = 0; i < placements.size(); ++i) {
+      if (i != task.reference) task.sources.push_back(i);
+    }
+    scene.tasks.push_back(task);
+    scene.views.push_back({placement.name, {width, height, focal, focal, width / 2.0, height / 2.0},
+                           looking_at(placement.centre, {0, 0, 5}, placement.roll), {}});
+  }
+  const std::uint32_t key = mix(static_cast<std::uint32_t>(seed) ^ mix(static_cast<std::uint32_t>(seed >> 32) + 1));
+  in_parallel(scene.views.size(), [&](std::size_t i) { render(scene.views[i], scene.tasks[i], key); });
+  return scene;
+}
+
+}  // namespace stereo

@@ -1,0 +1,28 @@
+// Declares a scene's buffers and its check to the harness.
+#include "plugins/stereo/workload.hpp"
+
+#include "plugins/stereo/check.hpp"
+
+namespace stereo {
+
+SharedWorkload declare_workload(tune::Problem& problem, Scene scene, Quality quality) {
+  auto workload = std::make_shared<Workload>(Workload{std::move(scene), quality, {}, {}, {}});
+  double bytes = 0;
+  for (const View& view : workload->scene.views) {
+    workload->images.push_back(problem.input_image(view.name, view.image.values, view.image.width));
+    bytes += static_cast<double>(view.camera.pixels());
+  }
+  for (const Task& task : workload->scene.tasks) {
+    const View& view = workload->scene.views[task.reference];
+    workload->depths.push_back(problem.output<float>("depths of " + view.name, view.camera.pixels()));
+    workload->normals.push_back(problem.output<float>("normals of " + view.name, 3 * view.camera.pixels()));
+    bytes += static_cast<double>(4 * sizeof(float) * view.camera.pixels());
+  }
+  // How many planes get scored depends on the images, so there is no fixed count of useful FLOPs.
+  problem.work(0, bytes);
+  problem.check([workload] { return search_probes(workload->scene, workload->quality); },
+                [workload](tune::Outputs& outputs, std::span<const Probe> probes) { check_maps(*workload, outputs, probes); });
+  return workload;
+}
+
+}  // namespace stereo

@@ -1,0 +1,15 @@
+tune_add_plugin(faults SOURCES plugin.cpp CUDA_SOURCES cuda.cu LIBRARIES Kokkos::kokkos FOLDER "${test_plugins}")
+tune_add_plugin(delay SOURCES delay.cpp CUDA_SOURCES delay.cu FOLDER "${test_plugins}")
+
+foreach(name plain future_abi missing_symbol missing_library)
+  tune_add_plugin(${name} SOURCES plain.c FOLDER "${test_plugins}")
+endforeach()
+target_compile_definitions(future_abi_plugin PRIVATE CLAIMED_VERSION=99)
+target_compile_definitions(missing_symbol_plugin PRIVATE NEEDS_MORE)
+target_compile_definitions(missing_library_plugin PRIVATE NEEDS_MORE)
+
+# Without a run path, the plugin cannot find this library.
+add_library(no_plugin SHARED helper.c)
+set_target_properties(no_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${test_plugins}")
+target_link_libraries(missing_library_plugin PRIVATE no_plugin)
+set_target_properties(missing_library_plugin PROPERTIES SKIP_BUILD_RPATH ON)
