@@ -1,4 +1,32 @@
 include_directories("${PROJECT_SOURCE_DIR}")
+
+add_library(test_readers STATIC fuzz/readers.cpp plugins/stereo/workspace_writer.cpp)
+target_link_libraries(test_readers PUBLIC tune_tuner stereo_scene PRIVATE Eigen3::Eigen JPEG::JPEG PNG::PNG)
+tune_build_quickly(test_readers)
+
+# Compiled in every build, so that it cannot rot and the linter sees it.
+add_library(fuzzer_entry OBJECT fuzz/fuzzer.cpp)
+if(TUNE_FUZZ)
+  add_executable(tune-fuzzer)
+  target_link_libraries(tune-fuzzer PRIVATE fuzzer_entry test_readers tune_search -fsanitize=fuzzer)
+  return()
+endif()
+
 set(test_plugins "${PROJECT_BINARY_DIR}/lib/test-plugins")
 add_subdirectory(faults)
 tune_add_plugin(broken_stereo SOURCES plugins/stereo/broken_stereo.cpp LIBRARIES stereo_core FOLDER "${test_plugins}")
+
+find_package(Catch2 REQUIRED)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(tune-tests ${test_sources} support/sandbox.cpp "${PROJECT_SOURCE_DIR}/harness/worker/energy.cpp")
+target_link_libraries(tune-tests PRIVATE test_readers tune_search)
+target_compile_options(tune-tests PRIVATE -O0)
+if(TARGET Catch2::Catch2WithMain AND Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  target_link_libraries(tune-tests PRIVATE Catch2::Catch2WithMain)
+else()
+  target_sources(tune-tests PRIVATE support/main.cpp)
+  target_link_libraries(tune-tests PRIVATE Catch2::Catch2)
+endif()
+
+include(Catch)
+catch_discover_tests(tune-tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: " TIMEOUT 1200)

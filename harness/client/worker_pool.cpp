@@ -10,7 +10,7 @@ namespace tune {
 namespace {
 
 // Each holds a copy of the problem. One on the GPU at a time keeps its free memory and process count true.
-constexpr std::ptrdiff_t max_cpu_workers = 3;
+constexpr std::ptrdiff_t max_cpu_workers = 6;
 constexpr std::ptrdiff_t max_cuda_workers = 1;
 
 Request request_for(Action action, const ProblemSpec& problem, const Configuration& config = {}) {

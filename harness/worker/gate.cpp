@@ -85,7 +85,8 @@ double Gate::launch(bool checked) {
   // Before the flush, so that the client has gone back to sleep when the clock starts.
   announce_("launch");
   reset_buffers(checked);
-  if (!host_.problem.method.warm_cache) flush_cache();
+  // The first launch is a warm-up. It counts as a time only where it is too long for a cache to matter.
+  if (!host_.problem.method.warm_cache && last_time_ms_) flush_cache();
   host_.steps.clear();
   backend_.start_clock();
   enqueue();

@@ -10,8 +10,9 @@ namespace {
 
 // The dynamic linker's words, without Boost's around them.
 std::string linker_message(std::string message, const std::string& path) {
-  if (const auto start = message.find("dlerror: "); start != std::string::npos) {
-    message = message.substr(start + 9, message.rfind("): ") - start - 9);
+  if (const auto mark = message.find("(dlerror"); mark != std::string::npos) {
+    const std::size_t start = message.find(": ", mark) + 2;
+    message = message.substr(start, message.rfind("): ") - start);
   }
   if (message.starts_with(path + ": ")) return message.substr(path.size() + 2);
   return "it needs a library that did not load: " + message;

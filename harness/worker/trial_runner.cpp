@@ -12,7 +12,7 @@
 namespace tune {
 namespace {
 
-// Screening only has to find the finalists, so it samples briefly: for about this long, and from 3 to 11
+// Screening only has to find the finalists, so it samples briefly: for about this long, and from 2 to 11
 // times. One more launch is enough where a launch is long.
 constexpr double screening_s = 0.002;
 constexpr double long_launch_ms = 50;
@@ -77,7 +77,7 @@ void TrialRunner::screen(const Request& request, Reply& reply) {
     return;
   }
   watch = {};
-  while (first_ms < long_launch_ms && samples.size() < 10 && (samples.size() < 2 || watch.seconds() < screening_s)) {
+  while (first_ms < long_launch_ms && samples.size() < 10 && (samples.empty() || watch.seconds() < screening_s)) {
     samples.push_back(gate_->timed_launch());
   }
   watch = {};

@@ -3,14 +3,21 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace stereo {
 namespace {
 
 // The same for every variant. docs/stereo.md gives the shares that sound and faulty maps reach.
-constexpr double matchable_cost = 0.25;  // Only probes where the reference found a match this good count.
-constexpr double clearly_worse_by = 0.1;
+// A probe counts only where the reference's match is good, and clearly better than at any other depth:
+// elsewhere an exhaustive search finds chance matches that a sound map is right to ignore.
+constexpr double matchable_cost = 0.2;
+constexpr double distinct_by = 0.15;
+// A plane is clearly worse above this factor times the reference's cost, plus this allowance.
+constexpr double worse_factor = 1.75;
+constexpr double worse_allowance = 0.03;
 constexpr double max_worse_share = 0.2;
-constexpr double min_coverage = 0.7;
+constexpr double min_coverage = 0.8;
 constexpr int least_matchable_probes = 20;
 
 struct Tally {
@@ -45,7 +52,7 @@ void require_planes(const Workload& workload, std::size_t index, std::span<const
 }
 
 void judge(const Workload& workload, const tune::Outputs& outputs, const Probe& probe, Tally& tally) {
-  if (probe.cost > matchable_cost) return;
+  if (probe.cost > matchable_cost || probe.rival_cost <= probe.cost + distinct_by) return;
   ++tally.matchable;
   const std::span<const float> depths = outputs[workload.depths[probe.task]];
   const std::span<const float> normals = outputs[workload.normals[probe.task]];
@@ -54,18 +61,23 @@ void judge(const Workload& workload, const tune::Outputs& outputs, const Probe& 
   if (depths[i] == 0) return;
   ++tally.judged;
   const double cost = plane_cost(workload.scene, workload.quality, probe, depths[i], {normals[i], normals[i + depths.size()], normals[i + 2 * depths.size()]});
-  if (cost <= probe.cost + clearly_worse_by) return;
+  if (cost <= worse_factor * probe.cost + worse_allowance) return;
   if (tally.worse++ > 0) return;
   tally.example = fmt::format("at ({}, {}) got depth {:.4g} with cost {:.2f}, expected {:.4g} with cost {:.2f}", probe.column, probe.row, depths[i],
                               cost, probe.depth, probe.cost);
 }
 
+// Two standard deviations of a share that is estimated from `count` probes.
+double sampling_error(double share, int count) {
+  return 2 * std::sqrt(share * (1 - share) / std::max(count, 1));
+}
+
 void require_quality(const std::string& name, const Tally& tally) {
-  if (tally.coverage() < min_coverage) {
+  if (tally.coverage() < min_coverage - sampling_error(min_coverage, tally.matchable)) {
     throw tune::Wrong(fmt::format("depths of {}: the filter kept {:.0f}% of the probes that the reference can match, expected at least {:.0f}%",
                                   name, 100 * tally.coverage(), 100 * min_coverage));
   }
-  if (tally.worse_share() > max_worse_share) {
+  if (tally.worse_share() > max_worse_share + sampling_error(max_worse_share, tally.judged)) {
     throw tune::Wrong(fmt::format("depths of {}: {:.0f}% of {} probes match clearly worse than the reference, expected at most {:.0f}%; {}", name,
                                   100 * tally.worse_share(), tally.judged, 100 * max_worse_share, tally.example));
   }
@@ -90,10 +102,7 @@ void check_maps(const Workload& workload, tune::Outputs& outputs, std::span<cons
   accuracy.add(workload, outputs);
   accuracy.report(outputs);
   for (std::size_t task = 0; task < tallies.size(); ++task) {
-    if (getenv("DBG")) fprintf(stderr, "view %zu matchable %d worse %.3f cover %.3f\n", task, tallies[task].matchable, tallies[task].worse_share(), tallies[task].coverage());
-  }
-  for (std::size_t task = 0; task < tallies.size(); ++task) {
-    if (tallies[task].matchable >= least_matchable_probes) require_quality(scene.views[scene.tasks[task].reference].name, tallies[task]);
+    require_quality(scene.views[scene.tasks[task].reference].name, tallies[task]);
   }
   require_quality("all views", all);
 }

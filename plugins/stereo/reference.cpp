@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "plugins/stereo/cost_definition.hpp"
 #include "plugins/stereo/parallel.hpp"
@@ -120,7 +121,7 @@ void search(const Scene& scene, const Quality& quality, Probe& probe) {
   std::ranges::sort(minima);
   minima.resize(std::min(minima.size(), refined_minima));
 
-  probe.cost = HUGE_VAL;
+  std::vector<std::pair<double, double>> refined;  // Cost and depth.
   for (auto [cost, step] : minima) {
     Vector best{static_cast<double>(step), 0, 0};
     for (const double reach : {1.0, 1.0, 0.5, 0.5, 0.25, 0.25, 0.12, 0.06}) {
@@ -130,8 +131,12 @@ void search(const Scene& scene, const Quality& quality, Probe& probe) {
         cost = std::min(cost, moved);
       }
     }
-    if (cost < probe.cost) probe.depth = depth_of(best);
-    probe.cost = std::min(probe.cost, cost);
+    refined.emplace_back(cost, depth_of(best));
+  }
+  std::tie(probe.cost, probe.depth) = std::ranges::min(refined);
+  probe.rival_cost = max_cost;
+  for (const auto& [cost, depth] : refined) {
+    if (std::abs(depth - probe.depth) > 0.02 * probe.depth) probe.rival_cost = std::min(probe.rival_cost, cost);
   }
 }
 
@@ -149,7 +154,7 @@ std::vector<Probe> search_probes(const Scene& scene, const Quality& quality) {
       for (int i = 0; i < across; ++i) {
         PixelRandom random(task, i, j);
         const int column = static_cast<int>((i + double{random.unit()}) * camera.width / across);
-        probes.push_back({task, column, static_cast<int>((j + double{random.unit()}) * camera.height / down), 0, 0});
+        probes.push_back({task, column, static_cast<int>((j + double{random.unit()}) * camera.height / down), 0, 0, 0});
       }
     }
   }

@@ -12,6 +12,7 @@ struct Probe {
   int row = 0;
   double depth = 0;
   double cost = 0;
+  double rival_cost = 0;  // The lowest at a clearly different depth.
 };
 
 // About 2,000, spread evenly over the tasks' images, and at least 500 in each.

@@ -27,7 +27,8 @@ int search_command(const Arguments& arguments, const std::string& other_commands
   for (const Values& settings : problems.all) {
     const Outcome outcome = tune_problem(bench, options, settings, progress, clock);
     clock = {};
-    progress.say("");
+    progress.clear();
+    if (!options.json) progress.say("");
     print_result(options.json ? result_json(outcome.run, outcome.path) + '\n' : summary_text(outcome.run, outcome.path));
     if (outcome.stopped_by) std::rethrow_exception(outcome.stopped_by);
     if (outcome.run.best() != nullptr) continue;

@@ -80,7 +80,10 @@ bool FinalChecks::sanitize(const Configuration& config) {
   return std::ranges::all_of(std::array{"memcheck", "racecheck", "synccheck"}, [&](const char* tool) {
     session_.progress().doing(fmt::format("running the winner under compute-sanitizer's {}", tool));
     const std::vector<std::string> wrapper{program, "--tool", tool, "--error-exitcode", "99", "--print-limit", "1"};
-    return accept(session_.pool().run_wrapped(wrapper, config, deadline), fmt::format("under compute-sanitizer's {}", tool));
+    const Stopwatch watch;
+    const Trial outcome = session_.pool().run_wrapped(wrapper, config, deadline);
+    session_.pause_budget(watch.seconds());
+    return accept(outcome, fmt::format("under compute-sanitizer's {}", tool));
   });
 }
 

@@ -25,7 +25,7 @@ constexpr std::array<Effort, 9> efforts{{{32, 6, 60, 0.1},
                                          {4, 3, 4, 0.01},
                                          {3, 3, 1, 0.005},
                                          {2, 2, 0.5, 0.002},
-                                         {1, 2, 0, 0}}};
+                                         {1, 2, 0.3, 0}}};
 
 constexpr double screening_margin = 1.25;  // A brief screening can be off by this much.
 constexpr std::size_t least_contenders = 3;
@@ -98,7 +98,7 @@ FinalPlan plan_with(const Session& session, const std::vector<std::pair<const Tr
 
 FinalPlan plan_finals(const Session& session, const Configuration& default_config, double seconds,
                       const std::map<Configuration, Trial>& checked) {
-  const std::vector<const Trial*> order = ranked(session.trials(), session.goal());
+  const std::vector<const Trial*> order = session.candidates();
   FinalPlan plan;
   for (const Effort& effort : efforts) {
     plan = plan_with(session, choose(session, order, session.trials().find(default_config), effort.contenders), effort, checked);

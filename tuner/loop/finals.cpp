@@ -15,7 +15,7 @@ namespace tune {
 namespace {
 
 // Without a budget, slow launches must still not make the finals endless.
-constexpr double longest_finals_s = 120;
+constexpr double longest_finals_s = 20;
 // What is left over absorbs the error of the plan's estimates.
 constexpr double planned_share = 0.85;
 

@@ -22,7 +22,11 @@ class SearchLoop {
   SearchLoop(Session& session, const Space& space, Strategy& strategy)
       : session_(session), space_(space), strategy_(strategy), default_config_(space.configuration(space.default_point())) {
     for (const Trial& trial : session.trials().all()) {
-      if (const auto point = space.find(trial.config)) observe(*point, trial);
+      if (const auto point = space.find(trial.config)) {
+        observe(*point, trial);
+      } else {
+        session.exclude(trial.config);
+      }
     }
   }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "results/standings.hpp"
 #include "results/text.hpp"
 #include "results/units.hpp"
 
@@ -44,6 +45,12 @@ void add_warnings(Trial& trial, const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings) {
     if (std::ranges::find(trial.warnings, warning) == trial.warnings.end()) trial.warnings.push_back(warning);
   }
+}
+
+std::vector<const Trial*> Session::candidates() const {
+  std::vector<const Trial*> order = ranked(trials(), goal());
+  std::erase_if(order, [&](const Trial* trial) { return excluded_.contains(trial->config); });
+  return order;
 }
 
 Deadline Session::deadline() const {

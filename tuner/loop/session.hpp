@@ -1,6 +1,8 @@
 // What the search and the finals of one run share.
 #pragma once
 
+#include <set>
+
 #include "harness/client/worker_pool.hpp"
 #include "results/run_file.hpp"
 #include "tuner/loop/progress.hpp"
@@ -20,6 +22,14 @@ class Session {
   // Both are infinite without a budget.
   [[nodiscard]] double budget_s() const { return header_.budget_s.value_or(Deadline::never); }
   [[nodiscard]] double remaining_s() const { return budget_s() - clock_.seconds(); }
+
+  // Time that the budget does not count.
+  void pause_budget(double seconds) { clock_.skip(seconds); }
+
+  // A resumed run may hold trials that today's narrower space does not; those cannot win.
+  void exclude(const Configuration& config) { excluded_.insert(config); }
+  // The trials that could win, best first.
+  [[nodiscard]] std::vector<const Trial*> candidates() const;
 
   // Only the user's --timeout.
   [[nodiscard]] Deadline deadline() const;
@@ -48,6 +58,7 @@ class Session {
   Stopwatch clock_;
   std::map<Configuration, double> launch_cost_s_;
   std::map<std::string, double> best_ms_;  // By backend, and by backend/variant.
+  std::set<Configuration> excluded_;
   std::size_t trials_learnt_ = 0;
   int rejections_shown_ = 0;
   bool check_is_broken_ = false;

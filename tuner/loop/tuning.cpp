@@ -81,7 +81,7 @@ Outcome tune_problem(const Bench& bench, const Options& asked, const Values& set
   header.strategy = options.strategy.empty() ? strategy_names().front() : options.strategy;
   const auto strategy = make_strategy(header.strategy, {space, options.seed, {}});
   RunFile file = open_run_file(options, header);
-  progress.say(fmt::format("{} on {}: {}{:.0f} configurations", header.plugin, header.machine, space.listed() ? "" : "about ", space.size()));
+  progress.say(fmt::format("{} on {}: {}{:.0f} configuration{}", header.plugin, header.machine, space.listed() ? "" : "about ", space.size(), space.size() > 1 ? "s" : ""));
   if (const std::size_t kept = file.run().trials.all().size(); kept > 0) {
     progress.say(fmt::format("resuming {} after {} trials", file.path().string(), kept));
   }
@@ -96,7 +96,7 @@ Outcome tune_problem(const Bench& bench, const Options& asked, const Values& set
     run_search(session, space, *strategy, options.max_trials);
     // A finished run that resuming added nothing to stays as it is.
     const std::optional<Summary>& earlier = file.run().summary;
-    if (!earlier || (options.sanitize && !earlier->sanitized)) {
+    if (!earlier || !earlier->best || !space.find(*earlier->best) || (options.sanitize && !earlier->sanitized)) {
       conclude(session, space, options, summary);
       summary.notes.insert(summary.notes.end(), pool.notes().begin(), pool.notes().end());
       summary.elapsed_s = clock.seconds();

@@ -60,7 +60,7 @@ __global__ void __launch_bounds__(max_block_threads) visit_pixels(const __grid_c
 #pragma unroll 1
   for (int y = tile.y + threadIdx.y; y < tile.y + rows; y += blockDim.y) {
     const int x = tile.x + threadIdx.x * Visit::stride + (y + visit.colour) % Visit::stride;
-    if (!contains(level, x, y)) return;
+    if (!contains(level, x, y)) continue;
     Patch patch;
     reference.load(x, y, patch);
     visit(TextureMatcher{level, patch, {context.atlas, context.window}, x, y});

@@ -1,0 +1,137 @@
+// Every reader of users' input.
+#include "tests/fuzz/readers.hpp"
+
+#include "plugins/stereo/files/image_file.hpp"
+#include "plugins/stereo/files/map_file.hpp"
+#include "plugins/stereo/files/pairing.hpp"
+#include "plugins/stereo/synthetic.hpp"
+#include "results/error.hpp"
+#include "results/run_file.hpp"
+#include "results/summary_text.hpp"
+#include "results/text.hpp"
+#include "results/units.hpp"
+#include "tests/plugins/stereo/workspace_writer.hpp"
+#include "tuner/cli/config_file.hpp"
+#include "tuner/space/expression.hpp"
+
+namespace tune::test {
+namespace {
+
+using Read = std::function<void(const std::string&)>;
+
+void ensure(bool holds) {
+  if (!holds) throw std::logic_error("a reader accepted its input and broke a promise");
+}
+
+Reader reader(std::string name, Read read, std::vector<std::string> samples) {
+  const auto accepts = [read = std::move(read)](const std::string& bytes) {
+    try {
+      read(bytes);
+      return true;
+    } catch (const InputError& error) {
+      ensure(*error.what() != '\0');
+    } catch (const BadInput& error) {
+      ensure(*error.what() != '\0');
+    }
+    return false;
+  };
+  return {std::move(name), accepts, std::move(samples)};
+}
+
+const stereo::Scene& scene() {
+  static const stereo::Scene tiny = stereo::render_scene(24, 16, 1);
+  return tiny;
+}
+
+// The three files of a model travel as one input.
+constexpr std::string_view file_separator = "<FILE>";
+
+std::string joined(const stereo::test::Files& files) {
+  std::vector<std::string> parts;
+  for (const auto& [name, contents] : files) parts.push_back(contents);
+  return join(parts, file_separator);
+}
+
+stereo::Model read_model(std::string_view bytes, stereo::Model (*parse)(const stereo::ModelFiles&)) {
+  stereo::ModelFiles files;
+  for (stereo::File* file : {&files.cameras, &files.images, &files.points}) {
+    *file = {"f", std::string(bytes.substr(0, bytes.find(file_separator)))};
+    bytes.remove_prefix(std::min(file->bytes.size() + file_separator.size(), bytes.size()));
+  }
+  stereo::Model model = parse(files);
+  for (std::size_t i = 0; i < model.images.size(); ++i) {
+    ensure(model.images[i].camera.fx >= 1 && !model.images[i].name.starts_with('/'));
+    for (const std::size_t source : stereo::choose_sources({i, {}, 3}, model)) ensure(source != i && source < model.images.size());
+  }
+  return model;
+}
+
+void read_pairings(const std::string& bytes) {
+  static const stereo::Model model = read_model(joined(stereo::test::text_model(scene())), stereo::parse_text_model);
+  for (const stereo::Pairing& pairing : stereo::parse_pairings({"f", bytes}, model)) ensure(stereo::choose_sources(pairing, model).size() < 5);
+}
+
+void read_run_file(const std::string& bytes) {
+  const ParsedRun parsed = parse_run(bytes, "f");
+  ensure(parsed.whole_bytes <= bytes.size());
+  if (parsed.run) ensure(summary_text(*parsed.run, "f").find('\x1b') == std::string::npos && !result_json(*parsed.run, "f").empty());
+}
+
+void read_expression(const std::string& text) {
+  Scope scope;
+  scope.add_variable("x", 0, false);
+  scope.add_constant("mode", "a");
+  const Expression expression = parse_expression(text, scope);
+  ensure(expression.slots().size() <= 1 && expression.holds(std::vector{3.0}) == expression.holds(std::vector{3.0, 1.0}));
+}
+
+void read_quantity(const std::string& text) {
+  if (text.ends_with('B')) ensure(parse_bytes(text) > 0);
+  if (text.ends_with('%')) ensure(parse_share(text) <= 1);
+  if (!text.ends_with('B') && !text.ends_with('%')) ensure(parse_seconds(text) > 0);
+}
+
+constexpr const char* sample_run =
+    R"({"record":"header","format":1,"plugin":"p","goal":{"objective":"time","min_power_w":null},"problem":{"n":1}}
+{"record":"trial","config":{"backend":"cpu","variant":"v","a":1},"status":"ok","verified":"final","time_ms":1.5,"interval_ms":[1,2],"peak_bytes":9,"samples_ms":[[1]]}
+{"record":"trial","config":{"backend":"cpu","variant":"v","a":2},"status":"wrong","reason":"r","metrics":{"m":0.5}}
+{"record":"summary","best":{"backend":"cpu","variant":"v","a":1},"ties":[],"notes":["n"],"elapsed_s":2}
+)";
+
+constexpr const char* sample_config = R"(plugin = "p"
+constraints = ["a < 2"]
+[problem]
+input = "x"
+views = ["a", "b"]
+[parameters]
+a = [1, 2.5, true]
+[sweep]
+n = [1, 2]
+[search]
+budget = "1.5h"
+max_memory = "12 GiB"
+trials = 5
+sanitize = true
+)";
+
+}  // namespace
+
+const std::vector<Reader>& readers() {
+  using namespace stereo::test;
+  static const std::vector<Reader> all{
+      reader("config", [](const std::string& text) { Options options; parse_config(text, "f", options); }, {sample_config}),
+      reader("expression", read_expression, {"1 <= min(x, 2) ** 2 // 3 % 4 and not (mode == 'a' || !x)"}),
+      reader("quantity", read_quantity, {"1h30m", "1.5 GiB", "25%"}),
+      reader("run_file", read_run_file, {sample_run}),
+      reader("binary_model", [](const std::string& bytes) { read_model(bytes, stereo::parse_binary_model); }, {joined(binary_model(scene()))}),
+      reader("text_model", [](const std::string& bytes) { read_model(bytes, stereo::parse_text_model); }, {joined(text_model(scene()))}),
+      reader("pairings", read_pairings, {"centre.png\nleft.png, right.png\nleft.png\n__auto__, 2\nabove.png\n__all__\n"}),
+      reader("image", [](const std::string& bytes) { ensure(stereo::decode_image({"f", bytes}, scene().views[0].camera).values.size() == 384); },
+             {encode_png(scene().views[0].image), encode_jpeg(scene().views[0].image)}),
+      reader("depth_map", [](const std::string& bytes) { ensure(stereo::decode_depth_map({"f", bytes}).values.size() < bytes.size()); },
+             {stereo::encode_map(2, 2, std::vector{1.F, 2.F, 0.F, 4.F})}),
+  };
+  return all;
+}
+
+}  // namespace tune::test

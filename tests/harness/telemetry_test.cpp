@@ -1,0 +1,55 @@
+// Energy from a counter that moves in steps, and the flags that NVML's readings put on a result.
+#include <cmath>
+#include <thread>
+
+#include "harness/worker/energy.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/sandbox.hpp"
+
+namespace tune::test {
+
+TEST_CASE("a counter that never moves gives no energy rather than zero") {
+  const auto burst = [](std::size_t launches) { std::this_thread::sleep_for(launches * std::chrono::milliseconds(1)); };
+  CHECK_FALSE(measure_energy(burst, [] { return 5.0; }));
+}
+
+TEST_CASE("energy goals are refused without a GPU") {
+  const Sandbox sandbox;
+  const Words cpu{"--plugin", "vector", "--backend", "cpu"};
+  CHECK_CONTAINS(sandbox.refusal(cpu + Words{"--objective", "energy"}), "needs a GPU's energy counter");
+  CHECK_CONTAINS(sandbox.refusal(cpu + Words{"--min-power", "25%"}), "--min-power needs");
+  const Report report = sandbox.report(cpu + Words{"--trials", "1", "--set", "n=1000"});
+  CHECK_FALSE(report.best->energy_j);
+  CHECK_FALSE(report.best->power_w);
+}
+
+TEST_CASE("the energy objective picks the shorter of two equal loads", "[gpu]") {
+  SKIP_UNLESS(has_gpu(), "no GPU");
+  const Report report = Sandbox().report({"--plugin", test_plugin("delay"), "--set", "microseconds=2000", "--set", "advantage=0.5", "--param",
+                                          "twin=0,7", "--objective", "energy", "--budget", "8s"});
+  REQUIRE(report.best);
+  CHECK(report.best->config.parameters.at("twin") == Value(7));
+  CHECK(report.best->power_w > 5);
+  CHECK(report.best->energy_j < report.default_trial->energy_j);
+}
+
+TEST_CASE("a power floor rejects a kernel of one thread", "[gpu]") {
+  SKIP_UNLESS(has_gpu(), "no GPU");
+  const Result result = Sandbox().tune({"--plugin", test_plugin("delay"), "--set", "twins=1", "--min-power", "90%"});
+  CHECK(result.status == 1);
+  CHECK_CONTAINS(result.out, "No correct configuration draws");
+}
+
+TEST_CASE("a second tuner waits for the GPU and one that ignores the lock is flagged", "[gpu]") {
+  SKIP_UNLESS(has_gpu(), "no GPU");
+  const Words delay{"--plugin", test_plugin("delay"), "--backend", "cuda", "--set", "twins=1"};
+  const Sandbox busy;
+  const auto holder = busy.start(delay + Words{"--set", "microseconds=2e4", "--set", "twins=1000", "--budget", "600s"});
+  REQUIRE(eventually([&] { return busy.read(".err").find("trial 1:") != std::string::npos; }));
+  const Sandbox second;
+  const auto waiter = second.start(delay);
+  CHECK(eventually([&] { return second.read(".err").find("waiting for another tune") != std::string::npos; }));
+  CHECK_CONTAINS(Sandbox().tune(delay + Words{"--budget", "3s"}, "export TUNE_LOCK_DIR=.").out, "Warning: another process was using the GPU");
+}
+
+}  // namespace tune::test

@@ -1,0 +1,117 @@
+// Runs the real `tune` in a scratch folder.
+#include "tests/support/sandbox.hpp"
+
+#include <sys/wait.h>
+
+#include <thread>
+
+#include "harness/client/plugins.hpp"
+#include "results/json_codec.hpp"
+#include "results/stopwatch.hpp"
+#include "tests/support/catch.hpp"
+
+namespace tune::test {
+
+const Trial& Report::trial(const std::string& name, const Value& value) const {
+  const auto matches = [&](const Trial& one) { return one.config.parameters.contains(name) && one.config.parameters.at(name) == value; };
+  INFO(name << "=" << to_string(value));
+  REQUIRE(std::ranges::count_if(trials, matches) == 1);
+  return *std::ranges::find_if(trials, matches);
+}
+
+std::vector<Report> parse_reports(const std::string& out) {
+  std::vector<Report> reports;
+  for (const std::string& line : split(trim(out), '\n')) {
+    const Json json = parse_json(line);
+    decode(json, reports.emplace_back());
+    decode(json.at("default"), reports.back().default_trial);
+  }
+  return reports;
+}
+
+Sandbox::Sandbox() {
+  std::string name = std::filesystem::temp_directory_path() / "tune test é XXXXXX";
+  REQUIRE(mkdtemp(name.data()) != nullptr);
+  root_ = std::filesystem::canonical(name);
+}
+
+Sandbox::~Sandbox() {
+  std::error_code ignored;
+  std::filesystem::remove_all(root_, ignored);
+}
+
+void Sandbox::write(const std::string& name, std::string_view contents) const {
+  write_file_atomically(path(name), contents);
+}
+
+std::string Sandbox::read(const std::string& name) const {
+  return exists(path(name)) ? read_file(path(name), 1 << 30) : "";
+}
+
+std::unique_ptr<Process> Sandbox::start(const Words& arguments, const std::string& shell) const {
+  const std::string script = "cd \"$0\" && echo $$ >.pid && exec >.out 2>.err && " + shell + " && exec \"$@\"";
+  return std::make_unique<Process>(Words{"sh", "-c", script, root_, program_folder() / "tune"} + arguments, std::map<int, int>());
+}
+
+Result Sandbox::finish(Process& process) const {
+  const int status = process.wait(900).value_or(-1);
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read(".out"), read(".err")};
+}
+
+Result Sandbox::tune(const Words& arguments, const std::string& shell) const {
+  return finish(*start(arguments, shell));
+}
+
+Report Sandbox::report(Words arguments, int status) const {
+  arguments.emplace_back("--json");
+  const Result result = tune(arguments);
+  INFO(result.err);
+  REQUIRE(result.status == status);
+  return parse_reports(result.out).at(0);
+}
+
+std::string Sandbox::refusal(const Words& arguments) const {
+  const Result result = tune(arguments);
+  INFO(result.err);
+  CHECK(result.status == 2);
+  CHECK(result.out.empty());
+  return result.err;
+}
+
+Words operator+(Words a, const Words& b) {
+  a.insert(a.end(), b.begin(), b.end());
+  return a;
+}
+
+std::string test_plugin(const std::string& name) {
+  return program_folder().parent_path() / "lib" / "test-plugins" / (name + ".so");
+}
+
+bool has_gpu() {
+  static const bool found = !probe_machine(true).gpus.empty();
+  return found;
+}
+
+std::filesystem::path test_data(const std::string& name) {
+  const char* root = std::getenv("TUNE_TEST_DATA");
+  const std::filesystem::path folder = root != nullptr ? std::filesystem::absolute(root) / name : "";
+  return exists(folder) ? folder : "";
+}
+
+bool eventually(const std::function<bool()>& holds) {
+  for (const Stopwatch watch; !holds(); std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
+    if (watch.seconds() > 60) return false;
+  }
+  return true;
+}
+
+std::string error_of(const std::function<void()>& body) {
+  try {
+    body();
+  } catch (const std::exception& error) {
+    return error.what();
+  }
+  return "";
+}
+
+}  // namespace tune::test
