@@ -19,6 +19,7 @@ add_subdirectory(plugins)
 if(TUNE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(benchmarks)
 endif()
 
 install(FILES LICENSE README.md DESTINATION share/truetune)

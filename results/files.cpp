@@ -73,7 +73,8 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t max_bytes
 void create_parent_folders(const std::filesystem::path& path) {
   std::error_code error;
   if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path(), error);
-  if (error) throw InputError("cannot create the folder {}: {}", path.parent_path().string(), error.message());
+  if (error)
+    throw InputError("cannot create the folder {}: {}", path.parent_path().string(), error.message());
 }
 
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents) {
@@ -93,7 +94,8 @@ std::string hash_bytes(std::string_view bytes) {
 std::string hash_file(const std::filesystem::path& path) {
   const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(), XXH3_freeState);
   XXH3_128bits_reset(state.get());
-  read_chunks(path, [&](std::string_view chunk) { XXH3_128bits_update(state.get(), chunk.data(), chunk.size()); });
+  read_chunks(path,
+              [&](std::string_view chunk) { XXH3_128bits_update(state.get(), chunk.data(), chunk.size()); });
   return hexadecimal(XXH3_128bits_digest(state.get()));
 }
 
@@ -102,11 +104,13 @@ std::string_view without_byte_order_mark(std::string_view text) {
 }
 
 std::string as_utf8(std::string_view text) {
-  if (!text.starts_with("\xFF\xFE") && !text.starts_with("\xFE\xFF")) return std::string(without_byte_order_mark(text));
+  if (!text.starts_with("\xFF\xFE") && !text.starts_with("\xFE\xFF"))
+    return std::string(without_byte_order_mark(text));
   const std::size_t high = text[0] == '\xFF' ? 1 : 0;
   std::u16string units;
   for (std::size_t i = 2; i + 1 < text.size(); i += 2) {
-    units += static_cast<char16_t>(static_cast<unsigned char>(text[i + high]) << 8 | static_cast<unsigned char>(text[i + 1 - high]));
+    units += static_cast<char16_t>(static_cast<unsigned char>(text[i + high]) << 8 |
+                                   static_cast<unsigned char>(text[i + 1 - high]));
   }
   return boost::locale::conv::utf_to_utf<char>(units.data(), units.data() + units.size());
 }

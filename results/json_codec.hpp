@@ -78,7 +78,8 @@ void decode(const Json& json, T& value) {
     if (json.is_number_integer()) value = json.get<std::int64_t>();
     if (json.is_number_float()) value = json.get<double>();
   } else if constexpr (std::is_same_v<T, Configuration>) {
-    expect(json.is_object() && json.contains("backend") && json.contains("variant"), "a backend and a variant");
+    expect(json.is_object() && json.contains("backend") && json.contains("variant"),
+           "a backend and a variant");
     decode(json["backend"], value.backend);
     decode(json["variant"], value.variant);
     decode(json, value.parameters);
@@ -116,8 +117,9 @@ void decode(const Json& json, T& value) {
     if constexpr (std::is_same_v<T, bool>) {
       expect(json.is_boolean(), "true or false");
     } else if constexpr (std::is_integral_v<T>) {
-      expect(json.is_number_unsigned() ? std::in_range<T>(json.get<std::uint64_t>())
-                                       : json.is_number_integer() && std::in_range<T>(json.get<std::int64_t>()),
+      expect(json.is_number_unsigned()
+                 ? std::in_range<T>(json.get<std::uint64_t>())
+                 : json.is_number_integer() && std::in_range<T>(json.get<std::int64_t>()),
              "an integer in range");
     } else if constexpr (std::is_floating_point_v<T>) {
       expect(json.is_number(), "a number");

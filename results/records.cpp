@@ -6,8 +6,8 @@
 namespace tune {
 
 std::span<const std::string_view> names_of(Status /*tag*/) {
-  static constexpr std::array<std::string_view, 6> names{"ok",            "wrong",   "invalid",
-                                                         "out_of_memory", "crashed", "timeout"};
+  static constexpr std::array<std::string_view, 6> names{"ok",      "wrong",  "invalid", "out_of_memory",
+                                                         "crashed", "timeout"};
   return names;
 }
 

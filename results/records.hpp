@@ -137,8 +137,8 @@ struct Header {
   std::optional<std::string> commit;  // Of the working directory; "-dirty" marks uncommitted changes.
   std::map<std::string, std::string> tags;
   TUNE_FIELDS(format, tune_version, started, plugin, plugin_path, plugin_hash, build, problem, problem_hash,
-              input_hash, flops, bytes, seed, method, goal, strategy, budget_s, max_trials, timeout_s, machine,
-              host, cpu, gpu, driver, commit, tags)
+              input_hash, flops, bytes, seed, method, goal, strategy, budget_s, max_trials, timeout_s,
+              machine, host, cpu, gpu, driver, commit, tags)
 };
 
 struct Summary {
@@ -148,9 +148,12 @@ struct Summary {
   double space_size = 0;            // Estimated, for a space too large to list.
   bool exhausted = false;           // Every configuration was tried.
   bool sanitized = false;           // The best is clean under compute-sanitizer.
+  // In a sweep: the best cuda configuration's time with transfers if the run is without, and the reverse.
+  std::optional<double> cuda_other_way_ms;
   double elapsed_s = 0;
   std::vector<std::string> notes;
-  TUNE_FIELDS(best, default_config, ties, space_size, exhausted, sanitized, elapsed_s, notes)
+  TUNE_FIELDS(best, default_config, ties, space_size, exhausted, sanitized, cuda_other_way_ms, elapsed_s,
+              notes)
 };
 
 // One trial per configuration, in the order first tried. A configuration's last record stands.

@@ -34,10 +34,12 @@ void add_header(const Json& json, std::optional<Run>& run) {
 }
 
 void add_trial(const Json& json, Run& run) {
-  if (!json.contains("config") || !json.contains("status")) throw InputError("a trial without config or status");
+  if (!json.contains("config") || !json.contains("status"))
+    throw InputError("a trial without config or status");
   Trial trial;
   decode(json, trial);
-  if (trial.status == Status::ok && !(trial.time_ms > 0)) throw InputError("an ok trial without a positive time");
+  if (trial.status == Status::ok && !(trial.time_ms > 0))
+    throw InputError("an ok trial without a positive time");
   if (trial.status != Status::ok) trial.verified.reset();
   run.trials.record(trial);
   run.summary.reset();
@@ -109,7 +111,7 @@ Run read_run(const std::filesystem::path& path) {
 }
 
 std::optional<Header> peek_header(const std::filesystem::path& path) {
-  std::string line(1 << 20, '\0');
+  std::string line(1 << 18, '\0');
   std::ifstream(path).getline(line.data(), static_cast<std::streamsize>(line.size()));
   line.resize(line.find('\0'));
   try {
@@ -118,6 +120,20 @@ std::optional<Header> peek_header(const std::filesystem::path& path) {
   } catch (const InputError&) {
     return std::nullopt;
   }
+}
+
+std::vector<std::filesystem::path> run_files_in(const std::filesystem::path& folder) {
+  std::vector<std::tuple<std::string, std::filesystem::file_time_type, std::filesystem::path>> dated;
+  std::error_code unreadable;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
+    const auto header = entry.path().extension() == ".jsonl" ? peek_header(entry.path()) : std::nullopt;
+    if (header) dated.emplace_back(header->started, entry.last_write_time(unreadable), entry.path());
+  }
+  std::ranges::sort(dated);
+  std::vector<std::filesystem::path> files;
+  files.reserve(dated.size());
+  for (auto& [started, written, path] : dated) files.push_back(std::move(path));
+  return files;
 }
 
 std::string result_json(const Run& run, const std::filesystem::path& path) {
@@ -138,6 +154,7 @@ std::string result_json(const Run& run, const std::filesystem::path& path) {
             {"complete", run.summary.has_value()},
             {"exhausted", summary.exhausted},
             {"sanitized", summary.sanitized},
+            {"cuda_other_way_ms", encode(summary.cuda_other_way_ms)},
             {"notes", encode(summary.notes)}};
   if (!run.summary) {
     const auto order = ranked(run.trials, run.header.goal);

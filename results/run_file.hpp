@@ -20,6 +20,9 @@ Run read_run(const std::filesystem::path& path);
 // Reads only the first line. Null if that is no header.
 std::optional<Header> peek_header(const std::filesystem::path& path);
 
+// The *.jsonl files in a folder that start with a header, oldest first.
+std::vector<std::filesystem::path> run_files_in(const std::filesystem::path& folder);
+
 // The object that --json prints, on one line.
 std::string result_json(const Run& run, const std::filesystem::path& path);
 // The object that `tune run --json` prints.

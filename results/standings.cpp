@@ -18,8 +18,8 @@ std::vector<const Trial*> ranked(const Trials& trials, const Goal& goal) {
   for (const Trial& trial : trials.all()) {
     if (score(trial, goal)) order.push_back(&trial);
   }
-  std::ranges::stable_sort(order, {},
-                           [&](const Trial* trial) { return std::pair(score(*trial, goal), trial->time_ms); });
+  std::ranges::stable_sort(
+      order, {}, [&](const Trial* trial) { return std::pair(score(*trial, goal), trial->time_ms); });
   return order;
 }
 

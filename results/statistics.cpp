@@ -82,7 +82,8 @@ std::vector<bool> ties_with(const std::vector<Samples>& rivals, std::size_t best
   if (rounds >= 2 && pool.size() >= 2) {
     // The best was picked after seeing the data, so correct for every pair that could have been compared.
     const auto count = static_cast<double>(pool.size());
-    const double t = critical_t((count - 1) * static_cast<double>(rounds - 1), 0.01 / (count * (count - 1) / 2));
+    const double t =
+        critical_t((count - 1) * static_cast<double>(rounds - 1), 0.01 / (count * (count - 1) / 2));
     const double error = std::sqrt(2 * residual_variance(pool) / static_cast<double>(rounds));
     least_difference = std::clamp(t * error, std::log1p(negligible_difference), close);
   }

@@ -36,7 +36,8 @@ std::string interval_text(const Trial& trial) {
 std::string opening(const Run& run) {
   const Header& header = run.header;
   const std::size_t count = run.trials.all().size();
-  const auto passed = static_cast<std::size_t>(std::ranges::count(run.trials.all(), Status::ok, &Trial::status));
+  const auto passed =
+      static_cast<std::size_t>(std::ranges::count(run.trials.all(), Status::ok, &Trial::status));
   std::string text = fmt::format("{} on {}: {} trial{}, {} rejected", header.plugin, header.machine, count,
                                  count == 1 ? "" : "s", count - passed);
   if (run.summary) text += ", " + format_ms(1000 * run.summary->elapsed_s);
@@ -60,7 +61,8 @@ std::vector<std::string> row_for(const Run& run, const std::string& label, const
 
 std::string table(const Run& run, const Trial& best) {
   const bool energy = run.header.goal.needs_energy();
-  Rows rows{{"", "time", "95% interval", "speed-up", "peak", energy ? "energy" : "", energy ? "power" : "", "configuration"}};
+  Rows rows{{"", "time", "95% interval", "speed-up", "peak", energy ? "energy" : "", energy ? "power" : "",
+             "configuration"}};
   rows.push_back(row_for(run, run.summary ? "winner" : "best so far", best));
   if (const Trial* base = run.default_trial()) rows.push_back(row_for(run, "default", *base));
   std::set<std::string> backends;
@@ -74,7 +76,8 @@ std::string table(const Run& run, const Trial& best) {
 
 std::string about_winner(const Run& run, const Summary& summary, const Trial& best) {
   std::string text;
-  if (summary.exhausted) text += "Every configuration was tried, so the winner is the optimum of this space.\n";
+  if (summary.exhausted)
+    text += "Every configuration was tried, so the winner is the optimum of this space.\n";
   if (summary.sanitized) text += "The winner is clean under compute-sanitizer.\n";
   if (!summary.ties.empty()) {
     const bool with_default = std::ranges::count(summary.ties, summary.default_config) > 0;
@@ -83,7 +86,8 @@ std::string about_winner(const Run& run, const Summary& summary, const Trial& be
     Rows rows;
     for (const Configuration& config : summary.ties) {
       const Trial* tie = run.trials.find(config);
-      if (tie != nullptr && rows.size() < listed_ties) rows.push_back({goal_figure(*tie, run.header.goal), to_string(config)});
+      if (tie != nullptr && rows.size() < listed_ties)
+        rows.push_back({goal_figure(*tie, run.header.goal), to_string(config)});
     }
     text += align_columns(rows, "  ");
   }
@@ -111,13 +115,16 @@ std::string rejections(const Run& run) {
   }
   std::string text;
   for (auto& [status, trials] : groups) {
-    std::ranges::stable_sort(trials, {}, [](const Trial* trial) { return trial->time_ms.value_or(HUGE_VAL); });
+    std::ranges::stable_sort(trials, {},
+                             [](const Trial* trial) { return trial->time_ms.value_or(HUGE_VAL); });
     text += fmt::format("Rejected as {}: {}\n", name_of(status), trials.size());
     for (const Trial* trial : std::span(trials).first(std::min(trials.size(), listed_rejections))) {
-      text += line("  " + to_string(trial->config) + (trial->time_ms ? " (" + format_ms(*trial->time_ms) + ")" : ""));
+      text += line("  " + to_string(trial->config) +
+                   (trial->time_ms ? " (" + format_ms(*trial->time_ms) + ")" : ""));
       text += line("    " + trial->reason);
     }
-    if (trials.size() > listed_rejections) text += fmt::format("  and {} more in the run file\n", trials.size() - listed_rejections);
+    if (trials.size() > listed_rejections)
+      text += fmt::format("  and {} more in the run file\n", trials.size() - listed_rejections);
   }
   return text;
 }
@@ -147,13 +154,15 @@ std::string why_no_winner(const Run& run) {
 std::string goal_figure(const Trial& trial, const Goal& goal) {
   const std::string time = format_ms(trial.time_ms.value_or(0));
   if (goal.objective == Objective::energy) return joules_text(trial.energy_j.value_or(0));
-  return goal.objective == Objective::memory ? format_bytes(trial.peak_bytes.value_or(0)) + " in " + time : time;
+  return goal.objective == Objective::memory ? format_bytes(trial.peak_bytes.value_or(0)) + " in " + time
+                                             : time;
 }
 
 std::string metrics_text(const Metrics& metrics) {
   std::vector<std::string> pieces;
   for (const auto& [name, value] : metrics) {
-    pieces.push_back(name + "=" + (value == std::floor(value) ? fmt::format("{}", value) : format_figure(value)));
+    pieces.push_back(name + "=" +
+                     (value == std::floor(value) ? fmt::format("{}", value) : format_figure(value)));
   }
   return join(pieces, " ");
 }
@@ -163,14 +172,16 @@ std::string summary_text(const Run& run, const std::filesystem::path& path) {
   const Trial* best = run.summary || order.empty() ? run.best() : order.front();
   std::string text = opening(run) + (best != nullptr ? table(run, *best) : line(why_no_winner(run)));
   if (best != nullptr && run.summary) text += about_winner(run, *run.summary, *best) + front_text(run);
-  if (!run.summary) text += "The run is unfinished, so nothing has passed the final checks. Go on with --resume.\n";
+  if (!run.summary)
+    text += "The run is unfinished, so nothing has passed the final checks. Go on with --resume.\n";
   text += rejections(run);
   std::set<std::string> warnings;
   for (const Trial* trial : {best, run.default_trial()}) {
     if (trial != nullptr) warnings.insert(trial->warnings.begin(), trial->warnings.end());
   }
   for (const std::string& warning : warnings) text += line("Warning: " + warning);
-  for (const std::string& note : run.summary ? run.summary->notes : std::vector<std::string>()) text += line("Note: " + note);
+  for (const std::string& note : run.summary ? run.summary->notes : std::vector<std::string>())
+    text += line("Note: " + note);
   return text + line("Run file: " + path.string());
 }
 

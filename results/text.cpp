@@ -65,7 +65,8 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
   return result;
 }
 
-std::string unknown_name(std::string_view what, std::string_view name, const std::vector<std::string>& known) {
+std::string unknown_name(std::string_view what, std::string_view name,
+                         const std::vector<std::string>& known) {
   const std::string shown = shorten(name, 80);
   if (known.empty()) return fmt::format("unknown {} '{}'; there are none", what, shown);
   const auto distance = [&](const std::string& other) {
@@ -79,7 +80,8 @@ std::string unknown_name(std::string_view what, std::string_view name, const std
 
 std::string shell_quote(std::string_view word) {
   const auto plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_-+=/.,:@%").find(static_cast<char>(c)) != std::string_view::npos;
+    return std::isalnum(c) != 0 ||
+           std::string_view("_-+=/.,:@%").find(static_cast<char>(c)) != std::string_view::npos;
   };
   if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
   std::string quoted = "'";
@@ -111,7 +113,8 @@ std::string align_columns(const std::vector<std::vector<std::string>>& rows, std
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], characters(printable(row[i])));
+    for (std::size_t i = 0; i < row.size(); ++i)
+      widths[i] = std::max(widths[i], characters(printable(row[i])));
   }
   std::string table;
   for (const auto& row : rows) {

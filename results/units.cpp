@@ -31,11 +31,12 @@ std::optional<Quantity> take_quantity(std::string_view& text) {
 }
 
 std::optional<double> seconds_in(const std::string& unit) {
-  static constexpr std::array<std::pair<std::string_view, double>, 5> units{{{" ms msec ", 1e-3},
-                                                                             {" s sec secs second seconds ", 1},
-                                                                             {" m min mins minute minutes ", 60},
-                                                                             {" h hr hrs hour hours ", 3600},
-                                                                             {" d day days ", 86400}}};
+  static constexpr std::array<std::pair<std::string_view, double>, 5> units{
+      {{" ms msec ", 1e-3},
+       {" s sec secs second seconds ", 1},
+       {" m min mins minute minutes ", 60},
+       {" h hr hrs hour hours ", 3600},
+       {" d day days ", 86400}}};
   for (const auto& [names, seconds] : units) {
     if (names.find(" " + unit + " ") != std::string_view::npos) return seconds;
   }

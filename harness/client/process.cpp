@@ -20,8 +20,9 @@ namespace {
 
 std::string signal_name(int number) {
   static const std::map<int, const char*> names{
-      {SIGSEGV, "SIGSEGV"}, {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},  {SIGILL, "SIGILL"},
-      {SIGKILL, "SIGKILL"}, {SIGTERM, "SIGTERM"}, {SIGTRAP, "SIGTRAP"}, {SIGPIPE, "SIGPIPE"}};
+      {SIGSEGV, "SIGSEGV"}, {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},
+      {SIGFPE, "SIGFPE"},   {SIGILL, "SIGILL"},   {SIGKILL, "SIGKILL"},
+      {SIGTERM, "SIGTERM"}, {SIGTRAP, "SIGTRAP"}, {SIGPIPE, "SIGPIPE"}};
   return names.contains(number) ? names.at(number) : fmt::format("signal {}", number);
 }
 
@@ -36,7 +37,8 @@ Process::Process(const std::vector<std::string>& command, const std::map<int, in
   // Moved out of the way first: one of ours may have the number that another is to get.
   std::vector<Descriptor> copies;
   for (const auto& [theirs, ours] : descriptors) {
-    posix_spawn_file_actions_adddup2(&actions, copies.emplace_back(fcntl(ours, F_DUPFD_CLOEXEC, 16)).get(), theirs);
+    posix_spawn_file_actions_adddup2(&actions, copies.emplace_back(fcntl(ours, F_DUPFD_CLOEXEC, 16)).get(),
+                                     theirs);
   }
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -83,8 +85,9 @@ Pipe::Pipe() {
 std::string describe_exit(int status) {
   if (!WIFSIGNALED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
   const int number = WTERMSIG(status);
-  return fmt::format("was killed by {} ({})", signal_name(number),
-                     number == SIGKILL ? "most often the kernel's answer to a host out of memory" : strsignal(number));
+  return fmt::format(
+      "was killed by {} ({})", signal_name(number),
+      number == SIGKILL ? "most often the kernel's answer to a host out of memory" : strsignal(number));
 }
 
 std::optional<std::string> output_of(const std::vector<std::string>& command) {

@@ -25,7 +25,8 @@ std::string last_line(std::string_view text) {
   return shorten(trim(text.substr(text.rfind('\n') + 1)), 200);
 }
 
-const Deadline::Limit* passed_limit(const Deadline& deadline, std::string_view stage, double stage_s, double request_s) {
+const Deadline::Limit* passed_limit(const Deadline& deadline, std::string_view stage, double stage_s,
+                                    double request_s) {
   if (stage == "launch" && stage_s > deadline.launch.seconds) return &deadline.launch;
   if (stage_s > deadline.stage.seconds) return &deadline.stage;
   return request_s > deadline.request.seconds ? &deadline.request : nullptr;
@@ -97,8 +98,8 @@ Reply Worker::lost(Status status, const std::string& reason) {
 
 Reply Worker::died() {
   const auto status = process_->wait(1);
-  return lost(Status::crashed,
-              fmt::format("the worker {} in {}", status ? describe_exit(*status) : "closed its channel", stage_));
+  return lost(Status::crashed, fmt::format("the worker {} in {}",
+                                           status ? describe_exit(*status) : "closed its channel", stage_));
 }
 
 Reply Worker::call(const Request& request, const Deadline& deadline) {
@@ -133,8 +134,8 @@ Reply Worker::call(const Request& request, const Deadline& deadline) {
     // A child of the plugin can hold the channel open after the worker has died.
     if (!open || (idle && process_->wait(0))) return died();
     if (is_trial(request.action) && printed_bytes_ > max_printed_bytes) {
-      return lost(Status::crashed, fmt::format("stopped in {} for flooding its output with more than {}", stage_,
-                                               format_bytes(max_printed_bytes)));
+      return lost(Status::crashed, fmt::format("stopped in {} for flooding its output with more than {}",
+                                               stage_, format_bytes(max_printed_bytes)));
     }
     if (const auto* limit = passed_limit(deadline, stage_, in_stage.seconds(), in_request.seconds())) {
       return lost(Status::timeout, fmt::format("stopped in {}: {}", stage_, limit->reason));
@@ -146,7 +147,8 @@ Reply Worker::call(const Request& request, const Deadline& deadline) {
 Reply Worker::require(const Request& request, const Deadline& deadline) {
   Reply reply = call(request, deadline);
   if (reply.trial.status == Status::ok) return reply;
-  throw InputError("{}: {} failed: {}", request.problem.plugin_path, name_of(request.action), reply.trial.reason);
+  throw InputError("{}: {} failed: {}", request.problem.plugin_path, name_of(request.action),
+                   reply.trial.reason);
 }
 
 std::optional<int> Worker::quit(double seconds) {

@@ -25,7 +25,8 @@ Request request_for(Action action, const ProblemSpec& problem, const Configurati
 std::string first_report(const std::string& printed) {
   std::vector<std::string> lines;
   for (const std::string& line : split(printed, '\n')) {
-    const std::string_view text = trim(std::string_view(line).substr(std::min(line.find_first_not_of('='), line.size())));
+    const std::string_view text =
+        trim(std::string_view(line).substr(std::min(line.find_first_not_of('='), line.size())));
     if (line.starts_with("=====") && !text.empty() && text != "COMPUTE-SANITIZER" && lines.size() < 4) {
       lines.emplace_back(text);
     }
@@ -86,7 +87,9 @@ double WorkerPool::worker_cost_s(const std::string& backend) const {
 
 void WorkerPool::make_room(const std::string& backend) {
   const auto same_backend = [&](const Entry& entry) { return entry.key.backend == backend; };
-  if (std::ranges::count_if(workers_, same_backend) < (backend == "cuda" ? max_cuda_workers : max_cpu_workers)) return;
+  if (std::ranges::count_if(workers_, same_backend) <
+      (backend == "cuda" ? max_cuda_workers : max_cpu_workers))
+    return;
   workers_.erase(std::prev(std::find_if(workers_.rbegin(), workers_.rend(), same_backend).base()));
 }
 
@@ -128,6 +131,11 @@ Trial WorkerPool::run_wrapped(const std::vector<std::string>& wrapper, const Con
     trial.reason = report.empty() ? "it failed without a report" : report;
   }
   return trial;
+}
+
+void WorkerPool::toggle_transfers() {
+  retire();
+  problem_.method.with_transfers = !problem_.method.with_transfers;
 }
 
 void WorkerPool::retire() {

@@ -25,7 +25,11 @@ class WorkerPool {
 
   // Runs checked launches in a worker of its own under `wrapper`. If that ends with a status other than 0,
   // the trial is `wrong`, with the wrapper's first lines as its reason.
-  Trial run_wrapped(const std::vector<std::string>& wrapper, const Configuration& config, const Deadline& deadline);
+  Trial run_wrapped(const std::vector<std::string>& wrapper, const Configuration& config,
+                    const Deadline& deadline);
+
+  // Retires the workers, and times the next ones' launches the other way.
+  void toggle_transfers();
 
   // Ends all workers, so that the next request gets a fresh one.
   void retire();

@@ -42,7 +42,8 @@ class Backend {
   [[nodiscard]] virtual bool is_device() const = 0;
   virtual std::uint64_t free_bytes() = 0;
   // Points to the texture's handle; null on a backend without textures.
-  virtual std::shared_ptr<std::uint64_t> texture(const tune_view& view, tune_element element, std::size_t width) = 0;
+  virtual std::shared_ptr<std::uint64_t> texture(const tune_view& view, tune_element element,
+                                                 std::size_t width) = 0;
   virtual void* stream() = 0;
 
   // Leaves nothing of `regions` in the caches.

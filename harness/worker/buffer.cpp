@@ -54,7 +54,8 @@ Buffer::Buffer(BufferSpec spec, Backend& backend, bool guards, bool with_transfe
   if (spec_.is_read() && transfers_) host_input_ = backend.memory(TUNE_PINNED).allocate(spec_.bytes());
   if (spec_.is_read()) keep_initial_values();
   if (spec_.is_result()) snapshot_ = memory_.allocate(spec_.bytes());
-  if (spec_.is_result() && backend.is_device()) host_result_ = backend.memory(TUNE_PINNED).allocate(spec_.bytes());
+  if (spec_.is_result() && backend.is_device())
+    host_result_ = backend.memory(TUNE_PINNED).allocate(spec_.bytes());
   // The host may write pinned memory as soon as it has it.
   if (spec_.place == TUNE_PINNED) memory_.wait();
   meter::add_owned(static_cast<std::int64_t>(counted_bytes_));
@@ -127,11 +128,12 @@ void Buffer::inspect_guard(Bytes guard) {
   const auto offset = memory_.first_difference(guard, guard_word_);
   if (!offset) return;
   const auto size = static_cast<std::ptrdiff_t>(element_bytes(spec_.element));
-  const std::ptrdiff_t index = (guard.data() - data().data()) / size + static_cast<std::ptrdiff_t>(*offset) / size;
-  throw Failure::spoiling(
-      Status::wrong, fmt::format("{}[{}]: got {}, expected no write: it lies {} of the {} elements", spec_.name, index,
-                                 element_at(guard.data(), *offset), index < 0 ? "before the start" : "past the end",
-                                 spec_.count));
+  const std::ptrdiff_t index =
+      (guard.data() - data().data()) / size + static_cast<std::ptrdiff_t>(*offset) / size;
+  throw Failure::spoiling(Status::wrong,
+                          fmt::format("{}[{}]: got {}, expected no write: it lies {} of the {} elements",
+                                      spec_.name, index, element_at(guard.data(), *offset),
+                                      index < 0 ? "before the start" : "past the end", spec_.count));
 }
 
 void Buffer::inspect() {
@@ -139,9 +141,10 @@ void Buffer::inspect() {
   inspect_guard({data().data() + data().size(), guard_bytes_});
   if (spec_.access == TUNE_IN) {
     if (const auto offset = memory_.first_difference(data(), pristine_.get())) {
-      throw Failure(Status::wrong, fmt::format("{}: got {}, expected {}: the launch overwrote a read-only input",
-                                               place_of(*offset), element_at(data().data(), *offset),
-                                               element_at(pristine_.get(), *offset)));
+      throw Failure(
+          Status::wrong,
+          fmt::format("{}: got {}, expected {}: the launch overwrote a read-only input", place_of(*offset),
+                      element_at(data().data(), *offset), element_at(pristine_.get(), *offset)));
     }
   } else if (spec_.is_result()) {
     if (const auto offset = memory_.first_difference(data(), snapshot_.get())) {
@@ -149,7 +152,8 @@ void Buffer::inspect() {
           Status::wrong,
           fmt::format("{}: changed from {} to {} after the stop event: join every other stream and thread "
                       "before the launch returns",
-                      place_of(*offset), element_at(snapshot_.get(), *offset), element_at(data().data(), *offset)));
+                      place_of(*offset), element_at(snapshot_.get(), *offset),
+                      element_at(data().data(), *offset)));
     }
   }
 }

@@ -7,7 +7,8 @@
 namespace tune {
 
 void require_results_written(const Host& host) {
-  for (const auto& [id, bytes] : host.results) require_written(host.buffers[id].name, host.buffers[id].element, bytes);
+  for (const auto& [id, bytes] : host.results)
+    require_written(host.buffers[id].name, host.buffers[id].element, bytes);
 }
 
 bool Checker::passed_before() const {
@@ -42,8 +43,9 @@ void Checker::require_sensitive_check() {
     if (failure.status == Status::wrong) return;
     throw;
   }
-  Failure broken(Status::wrong,
-                 "the plugin's check is broken: it accepts an output whose every element was corrupted on purpose");
+  Failure broken(
+      Status::wrong,
+      "the plugin's check is broken: it accepts an output whose every element was corrupted on purpose");
   broken.broken_check = true;
   throw broken;  // NOLINT(misc-throw-by-value-catch-by-reference): it needs the field set first.
 }

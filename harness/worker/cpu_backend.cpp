@@ -1,11 +1,8 @@
-// The CPU backend: heap memory and a steady clock.
-#include <fmt/core.h>
+// The CPU backend: a steady clock, and cache flushes by address.
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 #include <chrono>
-#include <cstring>
 #include <thread>
 
 #ifdef __x86_64__
@@ -14,57 +11,14 @@
 #endif
 
 #include "harness/worker/backend.hpp"
-#include "harness/worker/failure.hpp"
 #include "harness/worker/hardware.hpp"
-#include "results/units.hpp"
+#include "harness/worker/pieces.hpp"
 
 namespace tune {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-constexpr std::size_t block_bytes = 4096;
 constexpr std::size_t cache_line_bytes = 64;
-
-std::array<std::byte, block_bytes> block_of(std::uint32_t word) {
-  std::array<std::byte, block_bytes> block{};
-  for (std::size_t i = 0; i < block_bytes; i += sizeof word) std::memcpy(&block[i], &word, sizeof word);
-  return block;
-}
-
-// Compares each block with the one `stride` further on in `other`.
-std::optional<std::size_t> first_mismatch(ConstBytes bytes, const std::byte* other, std::size_t stride) {
-  for (std::size_t start = 0; start < bytes.size(); start += block_bytes, other += stride) {
-    const ConstBytes block = bytes.subspan(start, std::min(block_bytes, bytes.size() - start));
-    if (std::memcmp(block.data(), other, block.size()) == 0) continue;
-    return start + static_cast<std::size_t>(std::mismatch(block.begin(), block.end() - 1, other).first - block.begin());
-  }
-  return std::nullopt;
-}
-
-class HostMemory final : public Memory {
- public:
-  Allocation allocate(std::size_t bytes) override {
-    void* data = nullptr;
-    if (posix_memalign(&data, 512, std::max<std::size_t>(bytes, 1)) != 0) {
-      throw Failure(Status::out_of_memory, fmt::format("the host refused {}", format_bytes(bytes)));
-    }
-    return {static_cast<std::byte*>(data), std::free};
-  }
-  void fill(Bytes target, std::uint32_t word) override {
-    const auto block = block_of(word);
-    for (std::size_t start = 0; start < target.size(); start += block_bytes) {
-      std::memcpy(&target[start], block.data(), std::min(block_bytes, target.size() - start));
-    }
-  }
-  void copy(std::byte* target, ConstBytes source) override { std::ranges::copy(source, target); }
-  void wait() override {}
-  std::optional<std::size_t> first_difference(ConstBytes bytes, const std::byte* other) override {
-    return first_mismatch(bytes, other, block_bytes);
-  }
-  std::optional<std::size_t> first_difference(ConstBytes bytes, std::uint32_t word) override {
-    return first_mismatch(bytes, block_of(word).data(), 0);
-  }
-};
 
 // Flushing by address reaches every core's caches, which sweeping a large buffer from one thread does not.
 #ifdef __x86_64__
@@ -102,7 +56,7 @@ void evict(ConstBytes region) {
 
 // Grows by one with each thread.
 nlink_t thread_mark() {
-  struct stat status {};
+  struct stat status{};
   return stat("/proc/self/task", &status) == 0 ? status.st_nlink : 0;
 }
 
@@ -117,14 +71,21 @@ class CpuBackend final : public Backend {
   }
   void* stream() override { return nullptr; }
 
-  void flush_cache(std::span<const ConstBytes> regions) override { std::ranges::for_each(regions, evict); }
+  void flush_cache(std::span<const ConstBytes> regions) override {
+    for (const ConstBytes region : regions) {
+      in_pieces(region.size(),
+                [&](std::size_t start, std::size_t size) { evict(region.subspan(start, size)); });
+    }
+  }
 
   void start_clock() override {
     threads_at_start_ = thread_mark();
     marks_.clear();
     start_ = Clock::now();
   }
-  void mark() override { marks_.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start_).count()); }
+  void mark() override {
+    marks_.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start_).count());
+  }
   std::vector<double> stop_clock(const std::function<void()>& at_stop) override {
     mark();
     at_stop();
@@ -150,11 +111,6 @@ class CpuBackend final : public Backend {
 };
 
 }  // namespace
-
-Memory& host_memory() {
-  static HostMemory memory;
-  return memory;
-}
 
 std::unique_ptr<Backend> make_cpu_backend() {
   return std::make_unique<CpuBackend>();

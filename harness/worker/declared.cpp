@@ -68,7 +68,9 @@ void add_variant(std::vector<VariantInfo>& variants, const tune_variant* raw) {
 
 void add_parameter(VariantInfo& variant, const tune_parameter* raw) {
   const tune_parameter given = copy_known(raw);
-  Parameter parameter{new_name(given.name, "parameter", variant.parameters), {}, text_of(given.condition),
+  Parameter parameter{new_name(given.name, "parameter", variant.parameters),
+                      {},
+                      text_of(given.condition),
                       (given.flags & TUNE_PER_PROCESS) != 0};
   require(given.values != nullptr && given.count > 0 && given.count <= max_parameter_values, "parameter",
           parameter.name, fmt::format("must have from 1 to {} values", max_parameter_values));
@@ -84,7 +86,8 @@ void add_parameter(VariantInfo& variant, const tune_parameter* raw) {
 BufferSpec buffer_spec(const tune_buffer* raw, bool allocated) {
   const tune_buffer given = copy_known(raw);
   const std::string name = text_of(given.name);
-  require(given.element >= TUNE_U8 && given.element <= TUNE_F64 && given.place >= TUNE_DEVICE && given.place <= TUNE_HOST,
+  require(given.element >= TUNE_U8 && given.element <= TUNE_F64 && given.place >= TUNE_DEVICE &&
+              given.place <= TUNE_HOST,
           "buffer", name, "has an unknown element type or place");
   require(allocated ? given.access == TUNE_SCRATCH || given.access == TUNE_PERSISTENT
                     : given.access >= TUNE_IN && given.access <= TUNE_IN_OUT,
@@ -99,9 +102,11 @@ BufferSpec buffer_spec(const tune_buffer* raw, bool allocated) {
                   given.count,
                   given.image_width,
                   given.initial};
-  require(!spec.is_read() || spec.initial != nullptr || spec.count == 0, "buffer", name, "has no initial values");
-  require(spec.image_width == 0 || (spec.count > 0 && spec.count % spec.image_width == 0 && !spec.is_result() &&
-                                    spec.place == TUNE_DEVICE && (spec.element == TUNE_U8 || spec.element == TUNE_F32)),
+  require(!spec.is_read() || spec.initial != nullptr || spec.count == 0, "buffer", name,
+          "has no initial values");
+  require(spec.image_width == 0 ||
+              (spec.count > 0 && spec.count % spec.image_width == 0 && !spec.is_result() &&
+               spec.place == TUNE_DEVICE && (spec.element == TUNE_U8 || spec.element == TUNE_F32)),
           "image", name, "must be whole rows of bytes or floats, on the device, and no output");
   return spec;
 }

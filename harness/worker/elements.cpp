@@ -59,12 +59,13 @@ void require_written(const std::string& name, tune_element element, ConstBytes v
     if (count == 0) return;
     const auto first = std::ranges::find_if(typed, is_bad<T>);
     const std::string what =
-        is_poison(*first) ? "got poison, expected a value: it was never written, or computed from unwritten memory"
+        is_poison(*first)
+            ? "got poison, expected a value: it was never written, or computed from unwritten memory"
         : std::isnan(*first)
             ? "got NaN, expected a finite number; reading unwritten output or scratch also gives NaN"
             : fmt::format("got {}, expected a finite number", *first);
-    throw Failure(Status::wrong, fmt::format("{}[{}]: {} ({} of {} elements)", name, first - typed.begin(), what,
-                                             count, typed.size()));
+    throw Failure(Status::wrong, fmt::format("{}[{}]: {} ({} of {} elements)", name, first - typed.begin(),
+                                             what, count, typed.size()));
   });
 }
 

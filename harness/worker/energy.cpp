@@ -39,7 +39,8 @@ std::optional<EnergyUse> measure_energy(const std::function<void(std::size_t)>& 
       const std::optional<double> joules = counter_j();
       if (joules && joules != last && watch.seconds() > ramp_s) steps.push_back({watch.seconds(), *joules});
       last = joules;
-      done = steps.size() < 2 ? watch.seconds() > patience_s : steps.back().time_s - steps.front().time_s >= least_window_s;
+      done = steps.size() < 2 ? watch.seconds() > patience_s
+                              : steps.back().time_s - steps.front().time_s >= least_window_s;
     }
   });
 
@@ -58,7 +59,8 @@ std::optional<EnergyUse> measure_energy(const std::function<void(std::size_t)>& 
   }
   reader.join();
   if (steps.size() < 2 || launches == 0) return std::nullopt;
-  const double watts = (steps.back().joules - steps.front().joules) / (steps.back().time_s - steps.front().time_s);
+  const double watts =
+      (steps.back().joules - steps.front().joules) / (steps.back().time_s - steps.front().time_s);
   return EnergyUse{watts * busy_s / launches, watts};
 }
 

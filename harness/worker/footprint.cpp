@@ -22,7 +22,8 @@ constexpr int launches_that_prove_a_leak = 3;
 Footprint::Footprint(const Storage& storage, const Telemetry& telemetry)
     : storage_(storage), telemetry_(telemetry), owned_at_start_(meter::owned()) {
   meter::restart();
-  if (storage.backend().is_device()) free_at_start_ = static_cast<std::int64_t>(storage.backend().free_bytes());
+  if (storage.backend().is_device())
+    free_at_start_ = static_cast<std::int64_t>(storage.backend().free_bytes());
 }
 
 meter::Watch Footprint::watch() const {
@@ -32,7 +33,8 @@ meter::Watch Footprint::watch() const {
 // Finds what the driver API, or a library with a CUDA runtime of its own, has taken.
 void Footprint::ask_driver() {
   std::int64_t slack = driver_slack_bytes;
-  storage_.for_each([&](Buffer&, const BufferSpec& spec) { slack += spec.access >= TUNE_SCRATCH ? driver_page_bytes : 0; });
+  storage_.for_each(
+      [&](Buffer&, const BufferSpec& spec) { slack += spec.access >= TUNE_SCRATCH ? driver_page_bytes : 0; });
   const std::int64_t taken = free_at_start_ - static_cast<std::int64_t>(storage_.backend().free_bytes());
   // Against the peak, not what is held now: a stream's memory pool keeps what was freed.
   const std::int64_t unexplained = taken - (static_cast<std::int64_t>(meter::peak()) - owned_at_start_);
@@ -47,8 +49,9 @@ void Footprint::after_launch(bool thorough) {
   held_ = held;
   growing_launches_ = growth >= least_leak_bytes ? growing_launches_ + 1 : 0;
   if (growing_launches_ >= launches_that_prove_a_leak) {
-    throw Failure::spoiling(Status::out_of_memory, fmt::format("leaks {} with every launch, so no limit can hold it",
-                                                               format_bytes(static_cast<std::uint64_t>(growth))));
+    throw Failure::spoiling(Status::out_of_memory,
+                            fmt::format("leaks {} with every launch, so no limit can hold it",
+                                        format_bytes(static_cast<std::uint64_t>(growth))));
   }
   storage_.require_room(peak_);
 }

@@ -77,7 +77,8 @@ void Gate::enqueue() {
 
 void Gate::snapshot(bool host_place) {
   storage_.for_each([&](Buffer& buffer, const BufferSpec& spec) {
-    if (spec.is_result() && (backend_.is_device() && spec.place == TUNE_HOST) == host_place) buffer.snapshot();
+    if (spec.is_result() && (backend_.is_device() && spec.place == TUNE_HOST) == host_place)
+      buffer.snapshot();
   });
 }
 

@@ -22,12 +22,14 @@ Host& host_of(tune_host* table) {
 // Runs `body` if the current stage is one of `allowed` (none means any). Returns 0, or -1 after
 // recording what went wrong.
 template <class Body>
-std::int32_t serve(tune_host* table, const char* call, std::initializer_list<Stage> allowed, Body body) noexcept {
+std::int32_t serve(tune_host* table, const char* call, std::initializer_list<Stage> allowed,
+                   Body body) noexcept {
   Host& host = host_of(table);
   const meter::Pause pause;
   try {
     if (allowed.size() > 0 && std::ranges::find(allowed, host.stage) == allowed.end()) {
-      throw InputError("the plugin calls {} in its {} stage, where that is not allowed", call, name_of(host.stage));
+      throw InputError("the plugin calls {} in its {} stage, where that is not allowed", call,
+                       name_of(host.stage));
     }
     body(host);
     return 0;
@@ -58,9 +60,11 @@ void give(tune_view* theirs, tune_view ours) {
 
 tune_view view_of(Host& host, std::int32_t id) {
   const BufferSpec& spec = item_at(host.buffers, id, "buffer");
-  if (host.stage == prepare || host.stage == launch) return host.storage->declared(static_cast<std::size_t>(id)).view();
+  if (host.stage == prepare || host.stage == launch)
+    return host.storage->declared(static_cast<std::size_t>(id)).view();
   const auto result = host.results.find(static_cast<std::size_t>(id));
-  if (result == host.results.end()) throw InputError("the plugin views '{}', which holds no result", spec.name);
+  if (result == host.results.end())
+    throw InputError("the plugin views '{}', which holds no result", spec.name);
   return {sizeof(tune_view), result->second.data(), spec.count, 0, 0};
 }
 
@@ -87,7 +91,8 @@ void add_problem(tune_host& table) {
   };
   table.settings_json = [](tune_host* self) { return host_of(self).settings_json.c_str(); };
   table.setting = [](tune_host* self, const char* name, tune_value* value) {
-    return serve(self, "setting", {}, [&](Host& host) { *value = look_up(host.problem.settings, "setting", name); });
+    return serve(self, "setting", {},
+                 [&](Host& host) { *value = look_up(host.problem.settings, "setting", name); });
   };
   table.purpose = [](tune_host* self) -> std::int32_t {
     if (host_of(self).problem.for_job && host_of(self).stage == open) return TUNE_FOR_JOB;
@@ -98,7 +103,8 @@ void add_problem(tune_host& table) {
     return host_of(self).problem.seed;
   };
   table.add_input_file = [](tune_host* self, const char* path) {
-    serve(self, "add_input_file", {open, job}, [&](Host& host) { host.declaration.input_files.push_back(text_of(path)); });
+    serve(self, "add_input_file", {open, job},
+          [&](Host& host) { host.declaration.input_files.push_back(text_of(path)); });
   };
   table.set_work = [](tune_host* self, double flops, double bytes) {
     serve(self, "set_work", {open, job}, [&](Host& host) {
@@ -115,8 +121,9 @@ void add_declarations(tune_host& table) {
     return serve(self, "add_variant", {open, job}, add) == 0 ? id : -1;
   };
   table.add_parameter = [](tune_host* self, std::int32_t variant, const tune_parameter* parameter) {
-    serve(self, "add_parameter", {open, job},
-          [&](Host& host) { add_parameter(item_at(host.declaration.variants, variant, "variant"), parameter); });
+    serve(self, "add_parameter", {open, job}, [&](Host& host) {
+      add_parameter(item_at(host.declaration.variants, variant, "variant"), parameter);
+    });
   };
   table.add_constraint = [](tune_host* self, std::int32_t variant, const char* expression) {
     serve(self, "add_constraint", {open, job}, [&](Host& host) {
@@ -136,7 +143,8 @@ void add_trial(tune_host& table) {
                  [&](Host& host) { *value = look_up(host.config.parameters, "parameter", name); });
   };
   table.view = [](tune_host* self, std::int32_t id, tune_view* view) {
-    return serve(self, "view", {prepare, launch, check, job}, [&](Host& host) { give(view, view_of(host, id)); });
+    return serve(self, "view", {prepare, launch, check, job},
+                 [&](Host& host) { give(view, view_of(host, id)); });
   };
   table.allocate = [](tune_host* self, const tune_buffer* buffer, tune_view* view) {
     return serve(self, "allocate", {prepare, launch},
@@ -153,7 +161,8 @@ void add_trial(tune_host& table) {
     });
   };
   table.store_reference = [](tune_host* self, const void* data, std::size_t bytes) {
-    serve(self, "store_reference", {reference}, [&](Host&) { store_reference({static_cast<const std::byte*>(data), bytes}); });
+    serve(self, "store_reference", {reference},
+          [&](Host&) { store_reference({static_cast<const std::byte*>(data), bytes}); });
   };
   table.load_reference = [](tune_host* self, std::size_t* bytes) -> const void* {
     ConstBytes stored;
@@ -164,7 +173,9 @@ void add_trial(tune_host& table) {
 }
 
 void add_job(tune_host& table) {
-  table.begin_part = [](tune_host* self) { serve(self, "begin_part", {job}, [](Host& host) { host.begin_part(); }); };
+  table.begin_part = [](tune_host* self) {
+    serve(self, "begin_part", {job}, [](Host& host) { host.begin_part(); });
+  };
   table.execute_part = [](tune_host* self, void* part) {
     // The part's own stages are metered, so they must run outside the pause that serve() holds.
     Host& host = host_of(self);
@@ -181,8 +192,9 @@ void add_job(tune_host& table) {
     serve(self, "progress", {job}, [&](Host& host) { host.progress(done, total); });
   };
   table.write_file = [](tune_host* self, const char* path, const void* data, std::size_t bytes) {
-    return serve(self, "write_file", {job},
-                 [&](Host&) { write_file_atomically(text_of(path), {static_cast<const char*>(data), bytes}); });
+    return serve(self, "write_file", {job}, [&](Host&) {
+      write_file_atomically(text_of(path), {static_cast<const char*>(data), bytes});
+    });
   };
 }
 

@@ -42,8 +42,8 @@ tune_plugin load_plugin(const std::string& path) {
     throw InputError("{} was built for plugin ABI version {}, but this tune has version {}; rebuild it", path,
                      table.abi_version, TUNE_ABI_VERSION);
   }
-  if (table.name == nullptr || table.describe == nullptr || table.open == nullptr || table.prepare == nullptr ||
-      table.launch == nullptr || table.check == nullptr) {
+  if (table.name == nullptr || table.describe == nullptr || table.open == nullptr ||
+      table.prepare == nullptr || table.launch == nullptr || table.check == nullptr) {
     throw InputError("{} lacks one of name, describe, open, prepare, launch and check", path);
   }
   return table;

@@ -20,9 +20,11 @@ void store_reference(ConstBytes bytes) {
 
 ConstBytes load_reference() {
   static const ConstBytes mapped = [] {
-    struct stat status {};
-    const auto size = static_cast<std::size_t>(fstat(reference_descriptor, &status) == 0 ? status.st_size : 0);
-    void* data = mmap(nullptr, std::max<std::size_t>(size, 1), PROT_READ, MAP_SHARED, reference_descriptor, 0);
+    struct stat status{};
+    const auto size =
+        static_cast<std::size_t>(fstat(reference_descriptor, &status) == 0 ? status.st_size : 0);
+    void* data =
+        mmap(nullptr, std::max<std::size_t>(size, 1), PROT_READ, MAP_SHARED, reference_descriptor, 0);
     if (data == MAP_FAILED) throw InputError("cannot read the reference: {}", system_error_text());
     return ConstBytes(static_cast<const std::byte*>(data), size);
   }();

@@ -26,8 +26,9 @@ Storage::Storage(Backend& backend, const std::vector<BufferSpec>& declared, cons
 }
 
 Buffer& Storage::allocate(const BufferSpec& spec) {
-  const auto earlier = std::find_if(buffers_.begin() + static_cast<std::ptrdiff_t>(declared_count_), buffers_.end(),
-                                    [&](const auto& buffer) { return buffer->spec().name == spec.name; });
+  const auto earlier =
+      std::find_if(buffers_.begin() + static_cast<std::ptrdiff_t>(declared_count_), buffers_.end(),
+                   [&](const auto& buffer) { return buffer->spec().name == spec.name; });
   if (earlier != buffers_.end()) {
     const BufferSpec& held = (*earlier)->spec();
     const bool fits = spec.image_width == 0 ? held.bytes() >= spec.bytes() : held.bytes() == spec.bytes();
@@ -40,9 +41,10 @@ Buffer& Storage::allocate(const BufferSpec& spec) {
 
 void Storage::require_room(std::uint64_t bytes) const {
   if (bytes <= limit_bytes_) return;
-  Failure failure(Status::out_of_memory,
-                  fmt::format("needs at least {}, but {} {}", format_bytes(bytes),
-                              user_limit_ ? "--max-memory is" : "the backend has free only", format_bytes(limit_bytes_)));
+  Failure failure(
+      Status::out_of_memory,
+      fmt::format("needs at least {}, but {} {}", format_bytes(bytes),
+                  user_limit_ ? "--max-memory is" : "the backend has free only", format_bytes(limit_bytes_)));
   failure.need_bytes = bytes;
   throw failure;  // NOLINT(misc-throw-by-value-catch-by-reference): it needs the field set first.
 }

@@ -15,7 +15,8 @@ constexpr int nvml_unavailable = -1;
 void* library() {
   static void* const handle = []() -> void* {
     void* opened = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
-    auto* const init = opened != nullptr ? reinterpret_cast<int (*)()>(dlsym(opened, "nvmlInit_v2")) : nullptr;
+    auto* const init =
+        opened != nullptr ? reinterpret_cast<int (*)()>(dlsym(opened, "nvmlInit_v2")) : nullptr;
     return init != nullptr && init() == nvml_success ? opened : nullptr;
   }();
   return handle;
@@ -24,7 +25,8 @@ void* library() {
 template <class... Arguments>
 int call(const char* name, Arguments... arguments) {
   void* const function = library() != nullptr ? dlsym(library(), name) : nullptr;
-  return function != nullptr ? reinterpret_cast<int (*)(Arguments...)>(function)(arguments...) : nvml_unavailable;
+  return function != nullptr ? reinterpret_cast<int (*)(Arguments...)>(function)(arguments...)
+                             : nvml_unavailable;
 }
 
 }  // namespace
@@ -55,8 +57,8 @@ std::optional<double> Telemetry::energy_j() const {
 bool Telemetry::shared() const {
   unsigned count = 1;
   std::array<unsigned long long, 8> one_process{};  // Larger than any version of nvmlProcessInfo_t.
-  return device_ != nullptr &&
-         call("nvmlDeviceGetComputeRunningProcesses_v3", device_, &count, one_process.data()) == nvml_insufficient_size;
+  return device_ != nullptr && call("nvmlDeviceGetComputeRunningProcesses_v3", device_, &count,
+                                    one_process.data()) == nvml_insufficient_size;
 }
 
 std::vector<std::string> Telemetry::warnings() const {
@@ -76,7 +78,8 @@ std::vector<std::string> Telemetry::warnings() const {
 
 std::optional<std::string> driver_version() {
   std::array<char, 96> text{};
-  if (call("nvmlSystemGetDriverVersion", text.data(), unsigned{text.size()}) != nvml_success) return std::nullopt;
+  if (call("nvmlSystemGetDriverVersion", text.data(), unsigned{text.size()}) != nvml_success)
+    return std::nullopt;
   return text.data();
 }
 

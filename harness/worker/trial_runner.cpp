@@ -77,7 +77,8 @@ void TrialRunner::screen(const Request& request, Reply& reply) {
     return;
   }
   watch = {};
-  while (first_ms < long_launch_ms && samples.size() < 10 && (samples.empty() || watch.seconds() < screening_s)) {
+  while (first_ms < long_launch_ms && samples.size() < 10 &&
+         (samples.empty() || watch.seconds() < screening_s)) {
     samples.push_back(gate_->timed_launch());
   }
   watch = {};

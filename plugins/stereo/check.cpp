@@ -17,7 +17,7 @@ constexpr double distinct_by = 0.15;
 constexpr double worse_factor = 1.75;
 constexpr double worse_allowance = 0.03;
 constexpr double max_worse_share = 0.2;
-constexpr double min_coverage = 0.8;
+constexpr double min_coverage = 0.9;
 constexpr int least_matchable_probes = 20;
 
 struct Tally {
@@ -26,12 +26,18 @@ struct Tally {
   int worse = 0;
   std::string example;
 
-  [[nodiscard]] double worse_share() const { return judged > 0 ? static_cast<double>(worse) / judged : 0; }
-  [[nodiscard]] double coverage() const { return matchable > 0 ? static_cast<double>(judged) / matchable : 1; }
+  // A probe that the filter cleared is worse too, or filtering would hide a poor map.
+  [[nodiscard]] double worse_share() const {
+    return matchable > 0 ? static_cast<double>(worse + matchable - judged) / matchable : 0;
+  }
+  [[nodiscard]] double coverage() const {
+    return matchable > 0 ? static_cast<double>(judged) / matchable : 1;
+  }
 };
 
 // Every pixel must at least be a plane in range that faces the camera, or be filtered out.
-void require_planes(const Workload& workload, std::size_t index, std::span<const float> depths, std::span<const float> normals) {
+void require_planes(const Workload& workload, std::size_t index, std::span<const float> depths,
+                    std::span<const float> normals) {
   const Task& task = workload.scene.tasks[index];
   const View& view = workload.scene.views[task.reference];
   for (int row = 0; row < view.camera.height; ++row) {
@@ -40,12 +46,14 @@ void require_planes(const Workload& workload, std::size_t index, std::span<const
       const Vector normal{normals[i], normals[i + depths.size()], normals[i + 2 * depths.size()]};
       if (workload.quality.filter && depths[i] == 0 && dot(normal, normal) == 0) continue;
       if (depths[i] < 0.999 * task.depth_min || depths[i] > 1.001 * task.depth_max) {
-        throw tune::Wrong(fmt::format("depths of {} at ({}, {}): got {}, expected {:.4g} to {:.4g}", view.name, column, row, depths[i],
-                                      task.depth_min, task.depth_max));
+        throw tune::Wrong(fmt::format("depths of {} at ({}, {}): got {}, expected {:.4g} to {:.4g}",
+                                      view.name, column, row, depths[i], task.depth_min, task.depth_max));
       }
       if (std::abs(dot(normal, normal) - 1) > 1e-3 || dot(normal, view.camera.ray(column, row)) >= 0) {
-        throw tune::Wrong(fmt::format("normals of {} at ({}, {}): got ({:.3g}, {:.3g}, {:.3g}), expected a unit vector that faces the camera",
-                                      view.name, column, row, normal.x, normal.y, normal.z));
+        throw tune::Wrong(
+            fmt::format("normals of {} at ({}, {}): got ({:.3g}, {:.3g}, {:.3g}), expected a unit vector "
+                        "that faces the camera",
+                        view.name, column, row, normal.x, normal.y, normal.z));
       }
     }
   }
@@ -60,11 +68,13 @@ void judge(const Workload& workload, const tune::Outputs& outputs, const Probe& 
   const std::size_t i = static_cast<std::size_t>(probe.row) * camera.width + probe.column;
   if (depths[i] == 0) return;
   ++tally.judged;
-  const double cost = plane_cost(workload.scene, workload.quality, probe, depths[i], {normals[i], normals[i + depths.size()], normals[i + 2 * depths.size()]});
+  const double cost = plane_cost(workload.scene, workload.quality, probe, depths[i],
+                                 {normals[i], normals[i + depths.size()], normals[i + 2 * depths.size()]});
   if (cost <= worse_factor * probe.cost + worse_allowance) return;
   if (tally.worse++ > 0) return;
-  tally.example = fmt::format("at ({}, {}) got depth {:.4g} with cost {:.2f}, expected {:.4g} with cost {:.2f}", probe.column, probe.row, depths[i],
-                              cost, probe.depth, probe.cost);
+  tally.example =
+      fmt::format("at ({}, {}) got depth {:.4g} with cost {:.2f}, expected {:.4g} with cost {:.2f}",
+                  probe.column, probe.row, depths[i], cost, probe.depth, probe.cost);
 }
 
 // Two standard deviations of a share that is estimated from `count` probes.
@@ -74,12 +84,16 @@ double sampling_error(double share, int count) {
 
 void require_quality(const std::string& name, const Tally& tally) {
   if (tally.coverage() < min_coverage - sampling_error(min_coverage, tally.matchable)) {
-    throw tune::Wrong(fmt::format("depths of {}: the filter kept {:.0f}% of the probes that the reference can match, expected at least {:.0f}%",
-                                  name, 100 * tally.coverage(), 100 * min_coverage));
+    throw tune::Wrong(
+        fmt::format("depths of {}: the filter kept {:.0f}% of the probes that the reference can match, "
+                    "expected at least {:.0f}%",
+                    name, 100 * tally.coverage(), 100 * min_coverage));
   }
-  if (tally.worse_share() > max_worse_share + sampling_error(max_worse_share, tally.judged)) {
-    throw tune::Wrong(fmt::format("depths of {}: {:.0f}% of {} probes match clearly worse than the reference, expected at most {:.0f}%; {}", name,
-                                  100 * tally.worse_share(), tally.judged, 100 * max_worse_share, tally.example));
+  if (tally.worse_share() > max_worse_share + sampling_error(max_worse_share, tally.matchable)) {
+    throw tune::Wrong(
+        fmt::format("depths of {}: {:.0f}% of {} probes match clearly worse than the reference, expected at "
+                    "most {:.0f}%; {}",
+                    name, 100 * tally.worse_share(), tally.matchable, 100 * max_worse_share, tally.example));
   }
 }
 
@@ -87,14 +101,19 @@ void require_quality(const std::string& name, const Tally& tally) {
 
 void check_maps(const Workload& workload, tune::Outputs& outputs, std::span<const Probe> probes) {
   const Scene& scene = workload.scene;
-  for (std::size_t task = 0; task < scene.tasks.size(); ++task) require_planes(workload, task, outputs[workload.depths[task]], outputs[workload.normals[task]]);
+  for (std::size_t task = 0; task < scene.tasks.size(); ++task)
+    require_planes(workload, task, outputs[workload.depths[task]], outputs[workload.normals[task]]);
   std::vector<Tally> tallies(scene.tasks.size());
   for (const Probe& probe : probes) judge(workload, outputs, probe, tallies[probe.task]);
   Tally all;
-  for (const Tally& tally : tallies) all = {all.matchable + tally.matchable, all.judged + tally.judged, all.worse + tally.worse, tally.worse > 0 ? tally.example : all.example};
+  for (const Tally& tally : tallies)
+    all = {all.matchable + tally.matchable, all.judged + tally.judged, all.worse + tally.worse,
+           tally.worse > 0 ? tally.example : all.example};
   if (all.matchable < least_matchable_probes) {
-    throw tune::BadInput(fmt::format("the reference can match only {} of {} probes, too few to judge a depth map by; check the poses and "
-                                     "the depth range, or choose other views", all.matchable, probes.size()));
+    throw tune::BadInput(fmt::format(
+        "the reference can match only {} of {} probes, too few to judge a depth map by; check the poses and "
+        "the depth range, or choose other views",
+        all.matchable, probes.size()));
   }
   outputs.metric("worse_share", all.worse_share());
   if (workload.quality.filter) outputs.metric("coverage", all.coverage());
@@ -114,7 +133,8 @@ void Accuracy::add(const Workload& workload, const tune::Outputs& outputs) {
     const std::span<const float> depths = outputs[workload.depths[index]];
     for (int row = 0; row < camera.height && !truth.values.empty(); ++row) {
       for (int column = 0; column < camera.width; ++column) {
-        const float expected = truth.at(static_cast<int>((column + 0.5) * truth.width / camera.width), static_cast<int>((row + 0.5) * truth.height / camera.height));
+        const float expected = truth.at(static_cast<int>((column + 0.5) * truth.width / camera.width),
+                                        static_cast<int>((row + 0.5) * truth.height / camera.height));
         const float got = depths[static_cast<std::size_t>(row) * camera.width + column];
         if (expected == 0) continue;
         known_ += 1;

@@ -1,4 +1,5 @@
-// The constants that define the matching cost. The variants and the reference each compute it in their own way.
+// The constants that define the matching cost. The variants and the reference each compute it in their own
+// way.
 //
 // A view's cost is 1 - NCC between the window in the reference image and its image under the plane, with
 // weights that fall with distance and with the difference in grey from the centre. A plane's cost is the
@@ -29,7 +30,8 @@ inline constexpr float spatial_reach = 2;
 inline constexpr float grey_reach = 0.35F;
 inline constexpr float least_grey_factor = 0.3F;
 
-// Added to both variances, so that noise in a flat window does not correlate: a third of a grey level, squared.
+// Added to both variances, so that noise in a flat window does not correlate: a third of a grey level,
+// squared.
 inline constexpr float variance_floor = 0.1F / (255 * 255);
 
 // A view that sees something else, or nothing, costs this much and no more.

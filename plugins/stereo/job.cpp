@@ -16,9 +16,11 @@ void write_maps(const tune::Job& job, const Workload& workload, const tune::Outp
     const int height = view.camera.height;
     const std::span<const float> depths = outputs[workload.depths[task]];
     const std::string name = view.name + ".photometric";
-    job.write_file(folder / "normal_maps" / (name + ".bin"), encode_map(width, height, outputs[workload.normals[task]]));
+    job.write_file(folder / "normal_maps" / (name + ".bin"),
+                   encode_map(width, height, outputs[workload.normals[task]]));
     job.write_file(folder / "depth_maps" / (name + ".bin"), encode_map(width, height, depths));
-    if (job.setting<bool>("pictures")) job.write_file(folder / "depth_pictures" / (name + ".png"), depth_picture(width, height, depths));
+    if (job.setting<bool>("pictures"))
+      job.write_file(folder / "depth_pictures" / (name + ".png"), depth_picture(width, height, depths));
   }
 }
 
@@ -45,7 +47,8 @@ void write_all_maps(tune::Job& job, void (*add_variants)(tune::Problem&, const S
     while (done < tasks.size()) {
       job.progress(done, tasks.size());
       tune::Problem& part = job.begin_part();
-      compute(part, workspace.load(tasks.subspan(done, std::min(job.parameter<std::size_t>("views_in_flight"), tasks.size() - done))));
+      compute(part, workspace.load(tasks.subspan(
+                        done, std::min(job.parameter<std::size_t>("views_in_flight"), tasks.size() - done))));
     }
   }
   job.metric("views", static_cast<double>(done));

@@ -18,7 +18,8 @@ void add_variants(tune::Problem& problem, const SharedWorkload& workload) {
 
 void open(tune::Problem& problem) {
   const Quality quality = read_quality(problem);
-  add_variants(problem, declare_workload(problem, problem.for_job() ? Scene() : scene_for_tuning(problem), quality));
+  add_variants(problem,
+               declare_workload(problem, problem.for_job() ? Scene() : scene_for_tuning(problem), quality));
 }
 
 void job(tune::Job& job) {

@@ -24,14 +24,18 @@ double grey_at(const GreyImage& image, double column, double row) {
   const int right = std::min(left + 1, image.width - 1);
   const int bottom = std::min(top + 1, image.height - 1);
   const double upper = image.at(left, top) + (column - left) * (image.at(right, top) - image.at(left, top));
-  const double lower = image.at(left, bottom) + (column - left) * (image.at(right, bottom) - image.at(left, bottom));
+  const double lower =
+      image.at(left, bottom) + (column - left) * (image.at(right, bottom) - image.at(left, bottom));
   return (upper + (row - top) * (lower - upper)) / 255;
 }
 
 class PixelScorer {
  public:
   PixelScorer(const Scene& scene, const Quality& quality, const Probe& probe)
-      : scene_(scene), task_(scene.tasks[probe.task]), view_(scene.views[task_.reference]), ray_(view_.camera.ray(probe.column, probe.row)) {
+      : scene_(scene),
+        task_(scene.tasks[probe.task]),
+        view_(scene.views[task_.reference]),
+        ray_(view_.camera.ray(probe.column, probe.row)) {
     const double centre = grey_at(view_.image, probe.column, probe.row);
     const int radius = quality.window / 2;
     double total = 0;
@@ -40,8 +44,9 @@ class PixelScorer {
       const int dy = grid_offset(grid_cell(i) / grid_side, quality.window);
       rays_[i] = view_.camera.ray(probe.column + dx, probe.row + dy);
       greys_[i] = grey_at(view_.image, probe.column + dx, probe.row + dy);
-      weights_[i] = std::exp(-std::hypot(dx, dy) / (double{spatial_reach} * radius)) *
-                    std::pow(std::max<double>(1 - std::abs(greys_[i] - centre) / grey_reach, least_grey_factor), 8);
+      weights_[i] =
+          std::exp(-std::hypot(dx, dy) / (double{spatial_reach} * radius)) *
+          std::pow(std::max<double>(1 - std::abs(greys_[i] - centre) / grey_reach, least_grey_factor), 8);
       total += weights_[i];
     }
     for (double& weight : weights_) weight /= total;
@@ -54,17 +59,21 @@ class PixelScorer {
     }
     std::vector<double> costs;
     costs.reserve(task_.sources.size());
-    for (const std::size_t source : task_.sources) costs.push_back(view_cost(scene_.views[source], view_.pose.to_world(depth * ray_), points));
+    for (const std::size_t source : task_.sources)
+      costs.push_back(view_cost(scene_.views[source], view_.pose.to_world(depth * ray_), points));
     std::ranges::sort(costs);
     const int kept = kept_views(static_cast<int>(costs.size()));
     return std::accumulate(costs.begin(), costs.begin() + kept, 0.0) / kept;
   }
 
  private:
-  [[nodiscard]] double view_cost(const View& source, Vector centre, const std::array<Vector, window_samples>& points) const {
+  [[nodiscard]] double view_cost(const View& source, Vector centre,
+                                 const std::array<Vector, window_samples>& points) const {
     const Camera& camera = source.camera;
     const Vector seen = camera.project(source.pose.to_camera(centre));
-    if (seen.x <= 0 || seen.y <= 0 || seen.x >= (camera.width - 1) * seen.z || seen.y >= (camera.height - 1) * seen.z) return max_cost;
+    if (seen.x <= 0 || seen.y <= 0 || seen.x >= (camera.width - 1) * seen.z ||
+        seen.y >= (camera.height - 1) * seen.z)
+      return max_cost;
     double mean_a = 0;
     double mean_b = 0;
     double aa = 0;
@@ -80,7 +89,8 @@ class PixelScorer {
       bb += weights_[i] * b * b;
       ab += weights_[i] * a * b;
     }
-    const double spread = std::sqrt((aa - mean_a * mean_a + variance_floor) * (bb - mean_b * mean_b + variance_floor));
+    const double spread =
+        std::sqrt((aa - mean_a * mean_a + variance_floor) * (bb - mean_b * mean_b + variance_floor));
     return std::min<double>(1 - (ab - mean_a * mean_b) / spread, max_cost);
   }
 
@@ -109,14 +119,17 @@ void search(const Scene& scene, const Quality& quality, Probe& probe) {
   const PixelScorer scorer(scene, quality, probe);
   const int steps = depth_steps(scene, task);
   // A candidate is a position along the depth range, in steps of inverse depth, and two tangents.
-  const auto depth_of = [&](Vector c) { return 1 / std::lerp(1 / task.depth_max, 1 / task.depth_min, std::clamp(c.x / steps, 0.0, 1.0)); };
+  const auto depth_of = [&](Vector c) {
+    return 1 / std::lerp(1 / task.depth_max, 1 / task.depth_min, std::clamp(c.x / steps, 0.0, 1.0));
+  };
   const auto cost_of = [&](Vector c) { return scorer.cost(depth_of(c), {c.y, c.z, -1}); };
 
   std::vector<double> costs(steps + 1);
   for (int step = 0; step <= steps; ++step) costs[step] = cost_of({static_cast<double>(step), 0, 0});
   std::vector<std::pair<double, int>> minima;
   for (int step = 0; step <= steps; ++step) {
-    if (costs[step] <= costs[std::max(step - 1, 0)] && costs[step] <= costs[std::min(step + 1, steps)]) minima.emplace_back(costs[step], step);
+    if (costs[step] <= costs[std::max(step - 1, 0)] && costs[step] <= costs[std::min(step + 1, steps)])
+      minima.emplace_back(costs[step], step);
   }
   std::ranges::sort(minima);
   minima.resize(std::min(minima.size(), refined_minima));
@@ -125,7 +138,8 @@ void search(const Scene& scene, const Quality& quality, Probe& probe) {
   for (auto [cost, step] : minima) {
     Vector best{static_cast<double>(step), 0, 0};
     for (const double reach : {1.0, 1.0, 0.5, 0.5, 0.25, 0.25, 0.12, 0.06}) {
-      for (const Vector move : {Vector{1, 0, 0}, {-1, 0, 0}, {0, 0.5, 0}, {0, -0.5, 0}, {0, 0, 0.5}, {0, 0, -0.5}}) {
+      for (const Vector move :
+           {Vector{1, 0, 0}, {-1, 0, 0}, {0, 0.5, 0}, {0, -0.5, 0}, {0, 0, 0.5}, {0, 0, -0.5}}) {
         const double moved = cost_of(best + reach * move);
         if (moved < cost) best = best + reach * move;
         cost = std::min(cost, moved);
@@ -136,7 +150,8 @@ void search(const Scene& scene, const Quality& quality, Probe& probe) {
   std::tie(probe.cost, probe.depth) = std::ranges::min(refined);
   probe.rival_cost = max_cost;
   for (const auto& [cost, depth] : refined) {
-    if (std::abs(depth - probe.depth) > 0.02 * probe.depth) probe.rival_cost = std::min(probe.rival_cost, cost);
+    if (std::abs(depth - probe.depth) > 0.02 * probe.depth)
+      probe.rival_cost = std::min(probe.rival_cost, cost);
   }
 }
 
@@ -148,13 +163,15 @@ std::vector<Probe> search_probes(const Scene& scene, const Quality& quality) {
   for (std::uint32_t task = 0; task < scene.tasks.size(); ++task) {
     const Camera& camera = scene.views[scene.tasks[task].reference].camera;
     // One at a random place in each cell of a grid, so that no regular fault slips between them.
-    const int across = std::max(1, static_cast<int>(std::lround(std::sqrt(each * camera.width / camera.height))));
+    const int across =
+        std::max(1, static_cast<int>(std::lround(std::sqrt(each * camera.width / camera.height))));
     const int down = std::max(1, static_cast<int>(std::lround(each / across)));
     for (int j = 0; j < down; ++j) {
       for (int i = 0; i < across; ++i) {
         PixelRandom random(task, i, j);
         const int column = static_cast<int>((i + double{random.unit()}) * camera.width / across);
-        probes.push_back({task, column, static_cast<int>((j + double{random.unit()}) * camera.height / down), 0, 0, 0});
+        probes.push_back(
+            {task, column, static_cast<int>((j + double{random.unit()}) * camera.height / down), 0, 0, 0});
       }
     }
   }
@@ -162,7 +179,8 @@ std::vector<Probe> search_probes(const Scene& scene, const Quality& quality) {
   return probes;
 }
 
-double plane_cost(const Scene& scene, const Quality& quality, const Probe& probe, double depth, Vector normal) {
+double plane_cost(const Scene& scene, const Quality& quality, const Probe& probe, double depth,
+                  Vector normal) {
   return PixelScorer(scene, quality, probe).cost(depth, normal);
 }
 

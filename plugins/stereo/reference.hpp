@@ -19,6 +19,7 @@ struct Probe {
 std::vector<Probe> search_probes(const Scene& scene, const Quality& quality);
 
 // The cost of the plane that meets the probe's ray at `depth` with `normal`, in the camera's frame.
-double plane_cost(const Scene& scene, const Quality& quality, const Probe& probe, double depth, Vector normal);
+double plane_cost(const Scene& scene, const Quality& quality, const Probe& probe, double depth,
+                  Vector normal);
 
 }  // namespace stereo

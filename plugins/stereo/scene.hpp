@@ -18,7 +18,9 @@ struct Vector {
   friend Vector operator-(Vector a, Vector b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
   friend Vector operator*(double s, Vector a) { return {s * a.x, s * a.y, s * a.z}; }
   friend double dot(Vector a, Vector b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
-  friend Vector cross(Vector a, Vector b) { return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x}; }
+  friend Vector cross(Vector a, Vector b) {
+    return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+  }
   friend double length(Vector a) { return std::sqrt(dot(a, a)); }
   friend Vector normalised(Vector a) { return (1 / length(a)) * a; }
 };
@@ -32,11 +34,17 @@ struct Camera {
   double cx = 0;
   double cy = 0;
 
-  [[nodiscard]] std::size_t pixels() const { return static_cast<std::size_t>(width) * static_cast<std::size_t>(height); }
+  [[nodiscard]] std::size_t pixels() const {
+    return static_cast<std::size_t>(width) * static_cast<std::size_t>(height);
+  }
   // The point at depth 1 behind the centre of a pixel.
-  [[nodiscard]] Vector ray(double column, double row) const { return {(column + 0.5 - cx) / fx, (row + 0.5 - cy) / fy, 1}; }
+  [[nodiscard]] Vector ray(double column, double row) const {
+    return {(column + 0.5 - cx) / fx, (row + 0.5 - cy) / fy, 1};
+  }
   // Column and row, times the depth, and the depth.
-  [[nodiscard]] Vector project(Vector p) const { return {fx * p.x + (cx - 0.5) * p.z, fy * p.y + (cy - 0.5) * p.z, p.z}; }
+  [[nodiscard]] Vector project(Vector p) const {
+    return {fx * p.x + (cx - 0.5) * p.z, fy * p.y + (cy - 0.5) * p.z, p.z};
+  }
 };
 
 // From the world to the camera.
@@ -57,7 +65,9 @@ struct Raster {
   int height = 0;
   std::vector<T> values;
 
-  [[nodiscard]] T at(int column, int row) const { return values[static_cast<std::size_t>(row) * width + column]; }
+  [[nodiscard]] T at(int column, int row) const {
+    return values[static_cast<std::size_t>(row) * width + column];
+  }
 };
 using GreyImage = Raster<std::uint8_t>;
 using DepthMap = Raster<float>;  // Along the camera's axis; 0 is unknown.

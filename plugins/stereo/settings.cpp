@@ -21,19 +21,22 @@ void describe(tune::Settings& settings) {
   settings.add("iterations", defaults.iterations, "Rounds of propagation at each resolution", 1, 100);
   settings.add("depth_min", 0.0, "Nearest depth (0: from the sparse points)", 0, 1e12);
   settings.add("depth_max", 0.0, "Farthest depth (0: from the sparse points)", 0, 1e12);
-  settings.add("max_image_size", 0, "Shrink images to this longer side (0: keep); sizes the built-in scene", 0, max_image_side);
+  settings.add("max_image_size", 0, "Shrink images to this longer side (0: keep); sizes the built-in scene",
+               0, max_image_side);
   settings.add("pictures", false, "tune run also writes each depth map as a PNG");
 }
 
 Quality read_quality(const tune::Stage& stage) {
-  const Quality quality{stage.setting<int>("window"), stage.setting<int>("iterations"), stage.setting<bool>("filter")};
+  const Quality quality{stage.setting<int>("window"), stage.setting<int>("iterations"),
+                        stage.setting<bool>("filter")};
   if (quality.window % 2 == 0) refuse("window", "it must be odd, not {}", quality.window);
   return quality;
 }
 
 Selection read_selection(const tune::Stage& stage) {
-  Selection selection{split_list(stage.setting<std::string>("views"), ","), stage.setting<double>("depth_min"),
-                      stage.setting<double>("depth_max"), stage.setting<int>("max_image_size")};
+  Selection selection{split_list(stage.setting<std::string>("views"), ","),
+                      stage.setting<double>("depth_min"), stage.setting<double>("depth_max"),
+                      stage.setting<int>("max_image_size")};
   if (selection.max_image_size > 0 && selection.max_image_size < 64) {
     refuse("max_image_size", "it must be 0 or at least 64, not {}", selection.max_image_size);
   }
@@ -50,13 +53,16 @@ Scene built_in_scene(const tune::Problem& problem, std::size_t default_views) {
   names.reserve(scene.views.size());
   for (const View& view : scene.views) names.push_back(view.name);
   std::vector<std::string> wanted = selection.views;
-  if (wanted.empty()) wanted.assign(names.begin(), names.begin() + static_cast<std::ptrdiff_t>(std::min(default_views, names.size())));
+  if (wanted.empty())
+    wanted.assign(names.begin(),
+                  names.begin() + static_cast<std::ptrdiff_t>(std::min(default_views, names.size())));
   std::vector<Task> tasks;
   for (const std::size_t index : pick_views(wanted, names)) {
     Task& task = tasks.emplace_back(std::move(scene.tasks[index]));
     if (selection.depth_min > 0) task.depth_min = selection.depth_min;
     if (selection.depth_max > 0) task.depth_max = selection.depth_max;
-    if (task.depth_min >= task.depth_max) refuse("depth_min", "it must be less than depth_max, {}", task.depth_max);
+    if (task.depth_min >= task.depth_max)
+      refuse("depth_min", "it must be less than depth_max, {}", task.depth_max);
   }
   scene.tasks = std::move(tasks);
   return scene;
@@ -73,7 +79,8 @@ Scene scene_for_tuning(const tune::Problem& problem) {
   Scene scene = workspace.load(tasks);
   if (selection.views.empty()) {
     std::string names;
-    for (const Task& task : scene.tasks) names += (names.empty() ? "" : ",") + scene.views[task.reference].name;
+    for (const Task& task : scene.tasks)
+      names += (names.empty() ? "" : ",") + scene.views[task.reference].name;
     problem.note("tuned on views=" + names);
   }
   return scene;

@@ -19,8 +19,8 @@ struct Panel {
 };
 
 constexpr std::array<Panel, 5> panels{{
-    {{0, 0, 6.2}, {9, 0, 2.4}, {0, 7, 0}, 0.3},                     // The back wall.
-    {{0, 1.3, 5}, {9, 0, 0}, {0, -0.9, 4}, 0.45},                     // The floor.
+    {{0, 0, 6.2}, {9, 0, 2.4}, {0, 7, 0}, 0.3},                      // The back wall.
+    {{0, 1.3, 5}, {9, 0, 0}, {0, -0.9, 4}, 0.45},                    // The floor.
     {{-1.45, 0.1, 4.5}, {0.45, 0, -0.4}, {0, 0.95, 0}, 0.85},        // A screen, turned.
     {{1.45, -0.5, 4.9}, {0.5, 0.2, 0.25}, {-0.1, 0.55, -0.2}, 0.6},  // A tilted board.
     {{0.35, 0.75, 3.5}, {0.5, 0, 0}, {0, 0.33, -0.33}, 0.8},         // A lectern in front.
@@ -40,7 +40,8 @@ Hit cast(Vector origin, Vector direction) {
     const double distance = dot(normal, panel.centre - origin) / dot(normal, direction);
     if (!(distance > 0 && distance < hit.distance)) continue;
     const Vector offset = origin + distance * direction - panel.centre;
-    const double reach = std::max(std::abs(dot(cross(offset, panel.v), normal)), std::abs(dot(cross(panel.u, offset), normal)));
+    const double reach = std::max(std::abs(dot(cross(offset, panel.v), normal)),
+                                  std::abs(dot(cross(panel.u, offset), normal)));
     if (reach <= dot(normal, normal)) hit = {distance, panel.brightness};
   }
   const Vector to_ball = ball_centre - origin;
@@ -62,8 +63,11 @@ double noise(Vector p, std::uint32_t key) {
     const int i = corner & 1;
     const int j = corner >> 1 & 1;
     const int k = corner >> 2;
-    const double weight = (i != 0 ? part.x : 1 - part.x) * (j != 0 ? part.y : 1 - part.y) * (k != 0 ? part.z : 1 - part.z);
-    sum += weight * PixelRandom(key + static_cast<std::uint32_t>(static_cast<int>(cell.z) + k), static_cast<int>(cell.x) + i, static_cast<int>(cell.y) + j).symmetric();
+    const double weight =
+        (i != 0 ? part.x : 1 - part.x) * (j != 0 ? part.y : 1 - part.y) * (k != 0 ? part.z : 1 - part.z);
+    sum += weight * PixelRandom(key + static_cast<std::uint32_t>(static_cast<int>(cell.z) + k),
+                                static_cast<int>(cell.x) + i, static_cast<int>(cell.y) + j)
+                        .symmetric();
   }
   return sum;
 }
@@ -89,7 +93,8 @@ void render(View& view, Task& task, std::uint32_t key) {
       const Hit hit = cast(origin, direction);
       const double depth = std::isfinite(hit.distance) ? hit.distance : 0;
       const Vector point = origin + depth * direction;
-      const double grey = hit.brightness + 0.07 * noise(frequency * point, key) + 0.06 * noise(0.3 * frequency * point, mix(key));
+      const double grey = hit.brightness + 0.07 * noise(frequency * point, key) +
+                          0.06 * noise(0.3 * frequency * point, mix(key));
       view.image.values.push_back(static_cast<std::uint8_t>(std::lround(255 * std::clamp(grey, 0.0, 1.0))));
       task.truth.values.push_back(static_cast<float>(depth));
     }
@@ -118,10 +123,13 @@ Scene render_scene(int width, int height, std::uint64_t seed) {
       if (i != task.reference) task.sources.push_back(i);
     }
     scene.tasks.push_back(task);
-    scene.views.push_back({placement.name, {width, height, focal, focal, width / 2.0, height / 2.0},
-                           looking_at(placement.centre, {0, 0, 5}, placement.roll), {}});
+    scene.views.push_back({placement.name,
+                           {width, height, focal, focal, width / 2.0, height / 2.0},
+                           looking_at(placement.centre, {0, 0, 5}, placement.roll),
+                           {}});
   }
-  const std::uint32_t key = mix(static_cast<std::uint32_t>(seed) ^ mix(static_cast<std::uint32_t>(seed >> 32) + 1));
+  const std::uint32_t key =
+      mix(static_cast<std::uint32_t>(seed) ^ mix(static_cast<std::uint32_t>(seed >> 32) + 1));
   in_parallel(scene.views.size(), [&](std::size_t i) { render(scene.views[i], scene.tasks[i], key); });
   return scene;
 }

@@ -21,7 +21,9 @@ SharedWorkload declare_workload(tune::Problem& problem, Scene scene, Quality qua
   // How many planes get scored depends on the images, so there is no fixed count of useful FLOPs.
   problem.work(0, bytes);
   problem.check([workload] { return search_probes(workload->scene, workload->quality); },
-                [workload](tune::Outputs& outputs, std::span<const Probe> probes) { check_maps(*workload, outputs, probes); });
+                [workload](tune::Outputs& outputs, std::span<const Probe> probes) {
+                  check_maps(*workload, outputs, probes);
+                });
   return workload;
 }
 

@@ -18,21 +18,27 @@ void open(tune::Problem& problem) {
   const auto x = problem.input("x", problem.uniform(n, -1.0F, 1.0F));
   const auto y = problem.output<float>("y", n);
   problem.work(static_cast<double>(n), static_cast<double>(2 * n * sizeof(float)));
-  problem.expect(y, [in = problem.values(x)](std::size_t i) { return double{factor} * in[i]; }, {.relative = 1e-6});
+  problem.expect(y, [in = problem.values(x)](std::size_t i) { return double{factor} * in[i]; },
+                 {.relative = 1e-6});
 
 #ifdef TUNE_WITH_CUDA
   add_cuda_variant(problem, factor, x, y);
 #endif
-  tune::kokkos_variant(problem, "scale").parameter("chunk", {16384, 1024, 262144}).launch([=](tune::Trial& trial) {
-    const float* in = trial[x];
-    float* out = trial[y];
-    const auto chunk = trial.parameter<std::size_t>("chunk");
-    Kokkos::parallel_for(Kokkos::RangePolicy<Kokkos::OpenMP>(0, (n - 1) / chunk + 1), [=](std::size_t part) {
-      for (std::size_t i = part * chunk; i < std::min(n, (part + 1) * chunk); ++i) out[i] = factor * in[i];
-    });
-  });
+  tune::kokkos_variant(problem, "scale")
+      .parameter("chunk", {16384, 1024, 262144})
+      .launch([=](tune::Trial& trial) {
+        const float* in = trial[x];
+        float* out = trial[y];
+        const auto chunk = trial.parameter<std::size_t>("chunk");
+        Kokkos::parallel_for(Kokkos::RangePolicy<Kokkos::OpenMP>(0, (n - 1) / chunk + 1),
+                             [=](std::size_t part) {
+                               for (std::size_t i = part * chunk; i < std::min(n, (part + 1) * chunk); ++i)
+                                 out[i] = factor * in[i];
+                             });
+      });
 }
 
 }  // namespace
 
-TUNE_PLUGIN(.name = "vector", .summary = "scales a vector; the smallest example", .describe = describe, .open = open)
+TUNE_PLUGIN(.name = "vector", .summary = "scales a vector; the smallest example", .describe = describe,
+            .open = open)

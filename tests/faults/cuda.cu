@@ -10,7 +10,8 @@ __global__ void compute(const float* x, float* y, std::int32_t* count, Deviation
   spin_ns(1000ULL * deviation.wait_us);
   const std::ptrdiff_t i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < deviation.end) {
-    y[i] = 2 * x[i] + 1 + (deviation.addend != nullptr ? deviation.addend[i] : 0) + (i == deviation.spoilt ? deviation.spoilt_value : 0);
+    y[i] = 2 * x[i] + 1 + (deviation.addend != nullptr ? deviation.addend[i] : 0) +
+           (i == deviation.spoilt ? deviation.spoilt_value : 0);
   }
   if (i == 0) ++*count;
 }
@@ -24,14 +25,17 @@ __global__ void read_past_end(const float* x, std::size_t n, float* sink) {
   *sink = x[n + 1];
 }
 
-void misbehave_on_device(const std::string& kind, tune::Trial& trial, const Buffers& buffers, Deviation& deviation) {
+void misbehave_on_device(const std::string& kind, tune::Trial& trial, const Buffers& buffers,
+                         Deviation& deviation) {
   void* block = nullptr;
   if (kind == "illegal_address") deviation.stray = reinterpret_cast<float*>(64);
   if (kind == "hang") deviation.wait_us = 4'000'000;
   if (kind == "unjoined") deviation.wait_us = 2000;
   if (kind == "leak") cudaMalloc(&block, leak_bytes);
   if (kind == "too_much_of_its_own" && cudaMalloc(&block, large_bytes) == cudaSuccess) cudaFree(block);
-  if (kind == "reads_past_end") read_past_end<<<1, 1, 0, trial.stream()>>>(trial[buffers.x], buffers.x.count, trial.scratch<float>("sink", 1));
+  if (kind == "reads_past_end")
+    read_past_end<<<1, 1, 0, trial.stream()>>>(trial[buffers.x], buffers.x.count,
+                                               trial.scratch<float>("sink", 1));
 }
 
 }  // namespace
@@ -46,7 +50,8 @@ void add_cuda_faults(tune::Problem& problem, Buffers buffers, bool unusual_seed)
         const float* x = setup[buffers.x];
         if (kind == "works_in_prepare") {
           float* early = setup.persistent<float>("early", buffers.x.count);
-          cudaMemcpyAsync(early, x, buffers.x.count * sizeof(float), cudaMemcpyDeviceToDevice, setup.stream());
+          cudaMemcpyAsync(early, x, buffers.x.count * sizeof(float), cudaMemcpyDeviceToDevice,
+                          setup.stream());
           x = early;
         }
         cudaStream_t created = nullptr;
@@ -59,7 +64,8 @@ void add_cuda_faults(tune::Problem& problem, Buffers buffers, bool unusual_seed)
           const cudaStream_t stream = kind == "unjoined" ? side.get() : trial.stream();
           // As in COLMAP: a block size that was squared by mistake, and nobody reads the error.
           const unsigned block = kind == "rejected_launch" ? 96 * 96 : 256;
-          compute<<<(buffers.y.count - 1) / block + 1, block, 0, stream>>>(x, trial[buffers.y], trial[buffers.count], deviation);
+          compute<<<(buffers.y.count - 1) / block + 1, block, 0, stream>>>(x, trial[buffers.y],
+                                                                           trial[buffers.count], deviation);
           if (deviation.stray != nullptr) overwrite<<<1, 1, 0, stream>>>(deviation.stray);
         };
       });

@@ -8,7 +8,9 @@
 #ifdef NEEDS_MORE
 int provided_elsewhere(void);
 #else
-static int provided_elsewhere(void) { return TUNE_OK; }
+static int provided_elsewhere(void) {
+  return TUNE_OK;
+}
 #endif
 
 static int32_t describe(tune_host* host) {
@@ -51,7 +53,13 @@ static int32_t check(tune_host* host, void* problem) {
 
 /* It leaves `optimised` at 0. */
 const tune_plugin* tune_plugin_entry(void) {
-  static const tune_plugin table = {.size = sizeof table, .abi_version = CLAIMED_VERSION, .name = "plain", .describe = describe,
-                                    .open = open_problem, .prepare = prepare, .launch = launch, .check = check};
+  static const tune_plugin table = {.size = sizeof table,
+                                    .abi_version = CLAIMED_VERSION,
+                                    .name = "plain",
+                                    .describe = describe,
+                                    .open = open_problem,
+                                    .prepare = prepare,
+                                    .launch = launch,
+                                    .check = check};
   return &table;
 }

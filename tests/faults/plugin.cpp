@@ -24,15 +24,19 @@ void misbehave_on_host(const std::string& kind, tune::Trial& trial) {
   for (const std::string line(1000, 'x'); kind == "floods";) std::puts(line.c_str());
 }
 
-Deviation deviation_of(const std::string& kind, tune::Trial& trial, const Buffers& buffers, int launch, bool unusual_seed) {
+Deviation deviation_of(const std::string& kind, tune::Trial& trial, const Buffers& buffers, int launch,
+                       bool unusual_seed) {
   const auto n = static_cast<std::ptrdiff_t>(buffers.y.count);
   Deviation deviation{.end = n};
   if (kind == "good_slow") deviation.wait_us = 3 * good_wait_us;
   if (kind == "winner") deviation.wait_us = good_wait_us;
-  if (kind == "writes_nothing" || kind == "rejected_launch" || (kind == "first_launch_only" && launch > 1)) deviation.end = 0;
+  if (kind == "writes_nothing" || kind == "rejected_launch" || (kind == "first_launch_only" && launch > 1))
+    deviation.end = 0;
   if (kind == "writes_half") deviation.end = n / 2;
   if (kind == "awkward_only") deviation.end = n / 256 * 256;
-  if (kind == "nan" || (kind == "every_fifth" && launch % 5 == 0) || (kind == "second_seed_only" && unusual_seed)) deviation.spoilt = 7;
+  if (kind == "nan" || (kind == "every_fifth" && launch % 5 == 0) ||
+      (kind == "second_seed_only" && unusual_seed))
+    deviation.spoilt = 7;
   if (kind == "nan") deviation.spoilt_value = std::nanf("");
   if (kind == "wrong_tail") deviation.spoilt = n - 1;
   if (kind == "past_end") deviation.stray = trial[buffers.y] + n;
@@ -48,7 +52,8 @@ namespace {
 
 void compute(const float* x, float* y, const Deviation& deviation) {
   for (std::ptrdiff_t i = 0; i < deviation.end; ++i) {
-    y[i] = 2 * x[i] + 1 + (deviation.addend != nullptr ? deviation.addend[i] : 0) + (i == deviation.spoilt ? deviation.spoilt_value : 0);
+    y[i] = 2 * x[i] + 1 + (deviation.addend != nullptr ? deviation.addend[i] : 0) +
+           (i == deviation.spoilt ? deviation.spoilt_value : 0);
   }
   if (deviation.stray != nullptr) *deviation.stray = 42;
   const auto until = std::chrono::steady_clock::now() + std::chrono::microseconds(deviation.wait_us);
@@ -65,7 +70,10 @@ void misbehave_on_cpu(const std::string& kind) {
   }
   while (kind == "hang") std::this_thread::sleep_for(std::chrono::seconds(1));
   if (kind == "leak") kept = std::malloc(leak_bytes);
-  if (kind == "too_much_of_its_own") kept = Kokkos::View<char*, Kokkos::HostSpace>(Kokkos::ViewAllocateWithoutInitializing("large"), large_bytes).data();
+  if (kind == "too_much_of_its_own")
+    kept =
+        Kokkos::View<char*, Kokkos::HostSpace>(Kokkos::ViewAllocateWithoutInitializing("large"), large_bytes)
+            .data();
 }
 
 void add_cpu_faults(tune::Problem& problem, Buffers buffers, bool unusual_seed) {
@@ -75,7 +83,9 @@ void add_cpu_faults(tune::Problem& problem, Buffers buffers, bool unusual_seed) 
       .prepare([=](tune::Trial& setup) -> tune::Launch {
         const auto kind = setup.parameter<std::string>("kind");
         const float* x = setup[buffers.x];
-        if (kind == "works_in_prepare") x = std::copy_n(x, buffers.x.count, setup.persistent<float>("early", buffers.x.count)) - buffers.x.count;
+        if (kind == "works_in_prepare")
+          x = std::copy_n(x, buffers.x.count, setup.persistent<float>("early", buffers.x.count)) -
+              buffers.x.count;
         return [=, launch = 0](tune::Trial& trial) mutable {
           misbehave_on_host(kind, trial);
           misbehave_on_cpu(kind);
@@ -106,7 +116,8 @@ void open(tune::Problem& problem) {
   if (problem.setting<bool>("blind_check")) {
     problem.check([] { return std::vector<int>(); }, [](tune::Outputs&, std::span<const int>) {});
   } else {
-    problem.expect(buffers.y, [x = problem.values(buffers.x)](std::size_t i) { return 2.0 * x[i] + 1; }, {.absolute = 1e-6});
+    problem.expect(buffers.y, [x = problem.values(buffers.x)](std::size_t i) { return 2.0 * x[i] + 1; },
+                   {.absolute = 1e-6});
     problem.expect(buffers.count, [](std::size_t) { return 11; });
   }
 #ifdef TUNE_WITH_CUDA

@@ -21,7 +21,8 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   }
   if (chosen == nullptr) std::exit(name == nullptr ? 0 : 2);
   if (const char* corpus = std::getenv("FUZZ_CORPUS")) {
-    for (const std::string& sample : chosen->samples) tune::write_file_atomically(std::filesystem::path(corpus) / tune::hash_bytes(sample), sample);
+    for (const std::string& sample : chosen->samples)
+      tune::write_file_atomically(std::filesystem::path(corpus) / tune::hash_bytes(sample), sample);
   }
   return 0;
 }

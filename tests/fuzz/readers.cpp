@@ -1,6 +1,8 @@
 // Every reader of users' input.
 #include "tests/fuzz/readers.hpp"
 
+#include <zlib.h>
+
 #include "plugins/stereo/files/image_file.hpp"
 #include "plugins/stereo/files/map_file.hpp"
 #include "plugins/stereo/files/pairing.hpp"
@@ -12,7 +14,7 @@
 #include "results/units.hpp"
 #include "tests/plugins/stereo/workspace_writer.hpp"
 #include "tuner/cli/config_file.hpp"
-#include "tuner/space/expression.hpp"
+#include "tuner/search/replay.hpp"
 
 namespace tune::test {
 namespace {
@@ -61,20 +63,25 @@ stereo::Model read_model(std::string_view bytes, stereo::Model (*parse)(const st
   stereo::Model model = parse(files);
   for (std::size_t i = 0; i < model.images.size(); ++i) {
     ensure(model.images[i].camera.fx >= 1 && !model.images[i].name.starts_with('/'));
-    for (const std::size_t source : stereo::choose_sources({i, {}, 3}, model)) ensure(source != i && source < model.images.size());
+    for (const std::size_t source : stereo::choose_sources({i, {}, 3}, model))
+      ensure(source != i && source < model.images.size());
   }
   return model;
 }
 
 void read_pairings(const std::string& bytes) {
-  static const stereo::Model model = read_model(joined(stereo::test::text_model(scene())), stereo::parse_text_model);
-  for (const stereo::Pairing& pairing : stereo::parse_pairings({"f", bytes}, model)) ensure(stereo::choose_sources(pairing, model).size() < 5);
+  static const stereo::Model model =
+      read_model(joined(stereo::test::text_model(scene())), stereo::parse_text_model);
+  for (const stereo::Pairing& pairing : stereo::parse_pairings({"f", bytes}, model))
+    ensure(stereo::choose_sources(pairing, model).size() < 5);
 }
 
 void read_run_file(const std::string& bytes) {
   const ParsedRun parsed = parse_run(bytes, "f");
   ensure(parsed.whole_bytes <= bytes.size());
-  if (parsed.run) ensure(summary_text(*parsed.run, "f").find('\x1b') == std::string::npos && !result_json(*parsed.run, "f").empty());
+  if (parsed.run)
+    ensure(summary_text(*parsed.run, "f").find('\x1b') == std::string::npos &&
+           !result_json(*parsed.run, "f").empty());
 }
 
 void read_expression(const std::string& text) {
@@ -82,7 +89,8 @@ void read_expression(const std::string& text) {
   scope.add_variable("x", 0, false);
   scope.add_constant("mode", "a");
   const Expression expression = parse_expression(text, scope);
-  ensure(expression.slots().size() <= 1 && expression.holds(std::vector{3.0}) == expression.holds(std::vector{3.0, 1.0}));
+  ensure(expression.slots().size() <= 1 &&
+         expression.holds(std::vector{3.0}) == expression.holds(std::vector{3.0, 1.0}));
 }
 
 void read_quantity(const std::string& text) {
@@ -90,6 +98,34 @@ void read_quantity(const std::string& text) {
   if (text.ends_with('%')) ensure(parse_share(text) <= 1);
   if (!text.ends_with('B') && !text.ends_with('%')) ensure(parse_seconds(text) > 0);
 }
+
+void read_recorded_space(const std::string& bytes) {
+  const Table table = parse_table(bytes, "f");
+  const Replay replay(table);
+  for (const std::size_t row : replay.run("model", 0, 6, {prior_from(table, replay.space(), {})}, [] {}))
+    ensure(row < table.size());
+}
+
+std::string gzipped(std::string text) {
+  z_stream stream{};
+  deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY);
+  std::string packed(deflateBound(&stream, text.size()), '\0');
+  stream.next_in = reinterpret_cast<Bytef*>(text.data());
+  stream.avail_in = static_cast<uInt>(text.size());
+  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+  stream.avail_out = static_cast<uInt>(packed.size());
+  deflate(&stream, Z_FINISH);
+  packed.resize(stream.total_out);
+  deflateEnd(&stream);
+  return packed;
+}
+
+constexpr const char* sample_cache =
+    R"({"tune_params_keys": ["a"], "cache": {"1": {"a": 1, "time": 2.5, "x": NaN}, "2": {"a": [2], "time": "FailedConfig"},)";
+
+constexpr const char* sample_t4 =
+    R"({"metadata": {"timeunit": "us"}, "results": [{"configuration": {"a": 1}, "invalidity": "correct",
+"correctness": 1, "measurements": [{"name": "time", "value": 2, "unit": ""}]}]})";
 
 constexpr const char* sample_run =
     R"({"record":"header","format":1,"plugin":"p","goal":{"objective":"time","min_power_w":null},"problem":{"n":1}}
@@ -119,16 +155,33 @@ sanitize = true
 const std::vector<Reader>& readers() {
   using namespace stereo::test;
   static const std::vector<Reader> all{
-      reader("config", [](const std::string& text) { Options options; parse_config(text, "f", options); }, {sample_config}),
+      reader("config",
+             [](const std::string& text) {
+               Options options;
+               parse_config(text, "f", options);
+             },
+             {sample_config}),
       reader("expression", read_expression, {"1 <= min(x, 2) ** 2 // 3 % 4 and not (mode == 'a' || !x)"}),
       reader("quantity", read_quantity, {"1h30m", "1.5 GiB", "25%"}),
       reader("run_file", read_run_file, {sample_run}),
-      reader("binary_model", [](const std::string& bytes) { read_model(bytes, stereo::parse_binary_model); }, {joined(binary_model(scene()))}),
-      reader("text_model", [](const std::string& bytes) { read_model(bytes, stereo::parse_text_model); }, {joined(text_model(scene()))}),
-      reader("pairings", read_pairings, {"centre.png\nleft.png, right.png\nleft.png\n__auto__, 2\nabove.png\n__all__\n"}),
-      reader("image", [](const std::string& bytes) { ensure(stereo::decode_image({"f", bytes}, scene().views[0].camera).values.size() == 384); },
+      reader("table", read_recorded_space,
+             {sample_run, sample_cache, sample_t4,
+              "a;b;time_ms\n1;x;2,5\n2;\"y\";\n4;;1\n8;x;3\n0.5;x;3\n16;x;1e-3\n", gzipped(sample_cache)}),
+      reader("binary_model", [](const std::string& bytes) { read_model(bytes, stereo::parse_binary_model); },
+             {joined(binary_model(scene()))}),
+      reader("text_model", [](const std::string& bytes) { read_model(bytes, stereo::parse_text_model); },
+             {joined(text_model(scene()))}),
+      reader("pairings", read_pairings,
+             {"centre.png\nleft.png, right.png\nleft.png\n__auto__, 2\nabove.png\n__all__\n"}),
+      reader("image",
+             [](const std::string& bytes) {
+               ensure(stereo::decode_image({"f", bytes}, scene().views[0].camera).values.size() == 384);
+             },
              {encode_png(scene().views[0].image), encode_jpeg(scene().views[0].image)}),
-      reader("depth_map", [](const std::string& bytes) { ensure(stereo::decode_depth_map({"f", bytes}).values.size() < bytes.size()); },
+      reader("depth_map",
+             [](const std::string& bytes) {
+               ensure(stereo::decode_depth_map({"f", bytes}).values.size() < bytes.size());
+             },
              {stereo::encode_map(2, 2, std::vector{1.F, 2.F, 0.F, 4.F})}),
   };
   return all;

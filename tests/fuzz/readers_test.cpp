@@ -11,7 +11,18 @@ namespace tune::test {
 namespace {
 
 std::string damaged(std::string bytes, Random& random) {
-  static constexpr std::array<std::string_view, 12> awkward{"\xFF\xFF\xFF\x7F", "1e999", "-1", "nan", "99999999999999999999", "\r", "\n", "\"", ",", "[", "\x1b", "null"};
+  static constexpr std::array<std::string_view, 12> awkward{"\xFF\xFF\xFF\x7F",
+                                                            "1e999",
+                                                            "-1",
+                                                            "nan",
+                                                            "99999999999999999999",
+                                                            "\r",
+                                                            "\n",
+                                                            "\"",
+                                                            ",",
+                                                            "[",
+                                                            "\x1b",
+                                                            "null"};
   for (std::size_t edits = 1 + random.below(3); edits > 0 && !bytes.empty(); --edits) {
     const std::size_t at = random.below(bytes.size());
     const std::size_t length = random.below(9);

@@ -36,7 +36,8 @@ TEST_CASE("tune list shows settings and parameters and devices even beside a bro
   sandbox.write("plugins/bad.so", "");
   const Result result = sandbox.tune({"list"}, "export TUNE_PLUGIN_PATH=plugins");
   CHECK(result.status == 0);
-  for (const char* part : {"--set window=11", "cpu/checkerboard", "tile_width", "cannot load", "Devices"}) CHECK_CONTAINS(result.out, part);
+  for (const char* part : {"--set window=11", "cpu/checkerboard", "tile_width", "cannot load", "Devices"})
+    CHECK_CONTAINS(result.out, part);
 }
 
 }  // namespace tune::test

@@ -9,7 +9,9 @@
 namespace tune::test {
 
 TEST_CASE("a counter that never moves gives no energy rather than zero") {
-  const auto burst = [](std::size_t launches) { std::this_thread::sleep_for(launches * std::chrono::milliseconds(1)); };
+  const auto burst = [](std::size_t launches) {
+    std::this_thread::sleep_for(launches * std::chrono::milliseconds(1));
+  };
   CHECK_FALSE(measure_energy(burst, [] { return 5.0; }));
 }
 
@@ -25,8 +27,9 @@ TEST_CASE("energy goals are refused without a GPU") {
 
 TEST_CASE("the energy objective picks the shorter of two equal loads", "[gpu]") {
   SKIP_UNLESS(has_gpu(), "no GPU");
-  const Report report = Sandbox().report({"--plugin", test_plugin("delay"), "--set", "microseconds=2000", "--set", "advantage=0.5", "--param",
-                                          "twin=0,7", "--objective", "energy", "--budget", "8s"});
+  const Report report =
+      Sandbox().report({"--plugin", test_plugin("delay"), "--set", "microseconds=2000", "--set",
+                        "advantage=0.5", "--param", "twin=0,7", "--objective", "energy", "--budget", "8s"});
   REQUIRE(report.best);
   CHECK(report.best->config.parameters.at("twin") == Value(7));
   CHECK(report.best->power_w > 5);
@@ -35,7 +38,8 @@ TEST_CASE("the energy objective picks the shorter of two equal loads", "[gpu]") 
 
 TEST_CASE("a power floor rejects a kernel of one thread", "[gpu]") {
   SKIP_UNLESS(has_gpu(), "no GPU");
-  const Result result = Sandbox().tune({"--plugin", test_plugin("delay"), "--set", "twins=1", "--min-power", "90%"});
+  const Result result =
+      Sandbox().tune({"--plugin", test_plugin("delay"), "--set", "twins=1", "--min-power", "90%"});
   CHECK(result.status == 1);
   CHECK_CONTAINS(result.out, "No correct configuration draws");
 }
@@ -44,12 +48,15 @@ TEST_CASE("a second tuner waits for the GPU and one that ignores the lock is fla
   SKIP_UNLESS(has_gpu(), "no GPU");
   const Words delay{"--plugin", test_plugin("delay"), "--backend", "cuda", "--set", "twins=1"};
   const Sandbox busy;
-  const auto holder = busy.start(delay + Words{"--set", "microseconds=2e4", "--set", "twins=1000", "--budget", "600s"});
+  const auto holder =
+      busy.start(delay + Words{"--set", "microseconds=2e4", "--set", "twins=1000", "--budget", "600s"});
   REQUIRE(eventually([&] { return busy.read(".err").find("trial 1:") != std::string::npos; }));
   const Sandbox second;
   const auto waiter = second.start(delay);
-  CHECK(eventually([&] { return second.read(".err").find("waiting for another tune") != std::string::npos; }));
-  CHECK_CONTAINS(Sandbox().tune(delay + Words{"--budget", "3s"}, "export TUNE_LOCK_DIR=.").out, "Warning: another process was using the GPU");
+  CHECK(
+      eventually([&] { return second.read(".err").find("waiting for another tune") != std::string::npos; }));
+  CHECK_CONTAINS(Sandbox().tune(delay + Words{"--budget", "3s"}, "export TUNE_LOCK_DIR=.").out,
+                 "Warning: another process was using the GPU");
 }
 
 }  // namespace tune::test

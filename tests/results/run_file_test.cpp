@@ -58,7 +58,8 @@ TEST_CASE("a configuration's last record stands and keeps its types") {
   CHECK(run.trials.all()[0].config == trial.config);
   CHECK(run.trials.all()[0].status == Status::wrong);
   CHECK_FALSE(run.trials.all()[0].verified);
-  CHECK_CONTAINS(error_of([&] { RunFile::resume(sandbox.path("run.jsonl"), {}, accept_any); }), "another tune is writing");
+  CHECK_CONTAINS(error_of([&] { RunFile::resume(sandbox.path("run.jsonl"), {}, accept_any); }),
+                 "another tune is writing");
 }
 
 TEST_CASE("a run file survives Windows and damage is named by line") {

@@ -20,14 +20,17 @@ std::vector<Samples> simulate(const std::vector<double>& true_ms, std::mt19937& 
     for (std::size_t i = 0; i < rivals.size(); ++i) {
       const double centre = true_ms[i] * drift * std::exp(0.007 * noise(random));
       std::vector<double>& samples = rivals[i].emplace_back();
-      while (samples.size() < 20) samples.push_back(centre * std::exp(0.02 * noise(random)) * (random() % 20 == 0 ? 3 : 1));
+      while (samples.size() < 20)
+        samples.push_back(centre * std::exp(0.02 * noise(random)) * (random() % 20 == 0 ? 3 : 1));
     }
   }
   return rivals;
 }
 
 std::size_t fastest(const std::vector<Samples>& rivals) {
-  return static_cast<std::size_t>(std::ranges::min_element(rivals, {}, [](const Samples& s) { return estimate(s).value; }) - rivals.begin());
+  return static_cast<std::size_t>(
+      std::ranges::min_element(rivals, {}, [](const Samples& s) { return estimate(s).value; }) -
+      rivals.begin());
 }
 
 }  // namespace
@@ -63,7 +66,8 @@ TEST_CASE("an interval covers the truth 95 times in 100 despite noise between pr
 TEST_CASE("one process gives no interval and a noisy loser does not blur the leaders") {
   CHECK_FALSE(estimate({{1, 2, 3}}).interval);
   CHECK(estimate({{1, 2, 3}}).value == 2);
-  const std::vector<Samples> rivals{{{1.0}, {1.001}, {1.0}}, {{1.03}, {1.03}, {1.031}}, {{9}, {30}, {5}}, {{1.005}, {1.006}, {1.005}}};
+  const std::vector<Samples> rivals{
+      {{1.0}, {1.001}, {1.0}}, {{1.03}, {1.03}, {1.031}}, {{9}, {30}, {5}}, {{1.005}, {1.006}, {1.005}}};
   CHECK(ties_with(rivals, 0) == std::vector{true, false, false, true});
 }
 

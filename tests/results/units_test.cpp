@@ -20,8 +20,10 @@ TEST_CASE("durations and sizes are read as people write them") {
   CHECK(parse_bytes("12g") == 12ULL << 30);
   CHECK(parse_bytes("1.5MiB") == 3 << 19);
   CHECK(parse_share("25 %") == 0.25);
-  for (const char* bad : {"", "-1s", "0s", "5 parsecs", "nan", "1,5h", "1e400s", "1h30"}) CHECK_THROWS_AS(parse_seconds(bad), InputError);
-  for (const char* bad : {"", "0", "12 GiBs", "1e30", "GB", "1,5GB"}) CHECK_THROWS_AS(parse_bytes(bad), InputError);
+  for (const char* bad : {"", "-1s", "0s", "5 parsecs", "nan", "1,5h", "1e400s", "1h30"})
+    CHECK_THROWS_AS(parse_seconds(bad), InputError);
+  for (const char* bad : {"", "0", "12 GiBs", "1e30", "GB", "1,5GB"})
+    CHECK_THROWS_AS(parse_bytes(bad), InputError);
   for (const char* bad : {"25", "101%", "-5%"}) CHECK_THROWS_AS(parse_share(bad), InputError);
 }
 

@@ -13,7 +13,9 @@
 namespace tune::test {
 
 const Trial& Report::trial(const std::string& name, const Value& value) const {
-  const auto matches = [&](const Trial& one) { return one.config.parameters.contains(name) && one.config.parameters.at(name) == value; };
+  const auto matches = [&](const Trial& one) {
+    return one.config.parameters.contains(name) && one.config.parameters.at(name) == value;
+  };
   INFO(name << "=" << to_string(value));
   REQUIRE(std::ranges::count_if(trials, matches) == 1);
   return *std::ranges::find_if(trials, matches);
@@ -49,8 +51,10 @@ std::string Sandbox::read(const std::string& name) const {
 }
 
 std::unique_ptr<Process> Sandbox::start(const Words& arguments, const std::string& shell) const {
-  const std::string script = "cd \"$0\" && echo $$ >.pid && exec >.out 2>.err && " + shell + " && exec \"$@\"";
-  return std::make_unique<Process>(Words{"sh", "-c", script, root_, program_folder() / "tune"} + arguments, std::map<int, int>());
+  const std::string script =
+      "cd \"$0\" && echo $$ >.pid && exec >.out 2>.err && " + shell + " && exec \"$@\"";
+  return std::make_unique<Process>(Words{"sh", "-c", script, root_, program_folder() / "tune"} + arguments,
+                                   std::map<int, int>());
 }
 
 Result Sandbox::finish(Process& process) const {

@@ -34,7 +34,8 @@ struct Report {
   bool exhausted = false;
   bool sanitized = false;
   std::vector<std::string> notes;
-  TUNE_FIELDS(plugin, problem, machine, run_file, best, best_so_far, ties, trials, front, complete, exhausted, sanitized, notes)
+  TUNE_FIELDS(plugin, problem, machine, run_file, best, best_so_far, ties, trials, front, complete, exhausted,
+              sanitized, notes)
 
   // The one trial whose parameter `name` is `value`.
   [[nodiscard]] const Trial& trial(const std::string& name, const Value& value) const;

@@ -20,17 +20,37 @@ double value_of(const std::string& text) {
 }  // namespace
 
 TEST_CASE("expressions mean what they do in Python") {
-  const std::vector<std::pair<const char*, double>> cases{
-      {"1 + 2 * x", 13},   {"x / 4", 1.5},      {"-7 // 2", -4},      {"-7 % 3", 2},        {"7 % -3", -2},       {"5.5 % 2", 1.5},
-      {"-2 ** 2", -4},     {"2 ** 3 ** 2", 512}, {"2 ** -1", 0.5},     {"10 - 3 - 2", 5},    {"1 < x <= 6", 1},    {"7 > x > 6", 0},
-      {"3 > 2 > 1", 1},    {"not x == 5", 1},   {"!x == 5", 0},       {"1 or 0 and 0", 1},  {"1 && 0 || 0", 0},   {"min(x, 9, 4)", 4},
-      {"max(1, abs(-x))", 6}, {"mode == 'fast'", 1}, {"mode != \"fast\"", 0}, {"order or True", 1}, {"1e3 + .5", 1000.5},
-      {"order == 0 or x / order > 1", 1}, {"order != 0 and x % order == 0", 0}};
+  const std::vector<std::pair<const char*, double>> cases{{"1 + 2 * x", 13},
+                                                          {"x / 4", 1.5},
+                                                          {"-7 // 2", -4},
+                                                          {"-7 % 3", 2},
+                                                          {"7 % -3", -2},
+                                                          {"5.5 % 2", 1.5},
+                                                          {"-2 ** 2", -4},
+                                                          {"2 ** 3 ** 2", 512},
+                                                          {"2 ** -1", 0.5},
+                                                          {"10 - 3 - 2", 5},
+                                                          {"1 < x <= 6", 1},
+                                                          {"7 > x > 6", 0},
+                                                          {"3 > 2 > 1", 1},
+                                                          {"not x == 5", 1},
+                                                          {"!x == 5", 0},
+                                                          {"1 or 0 and 0", 1},
+                                                          {"1 && 0 || 0", 0},
+                                                          {"min(x, 9, 4)", 4},
+                                                          {"max(1, abs(-x))", 6},
+                                                          {"mode == 'fast'", 1},
+                                                          {"mode != \"fast\"", 0},
+                                                          {"order or True", 1},
+                                                          {"1e3 + .5", 1000.5},
+                                                          {"order == 0 or x / order > 1", 1},
+                                                          {"order != 0 and x % order == 0", 0}};
   for (const auto& [text, expected] : cases) {
     INFO(text);
     CHECK(value_of(text) == expected);
   }
-  for (const char* undefined : {"x / 0 > 1", "not x % 0", "x // 0 != 1 or 1", "min(1, 1 / 0)"}) CHECK(std::isnan(value_of(undefined)));
+  for (const char* undefined : {"x / 0 > 1", "not x % 0", "x // 0 != 1 or 1", "min(1, 1 / 0)"})
+    CHECK(std::isnan(value_of(undefined)));
 }
 
 TEST_CASE("an error in an expression points at its column") {

@@ -43,7 +43,8 @@ void check_resumes_whole(const Sandbox& sandbox, const Words& arguments, std::si
 TEST_CASE("a signal leaves no process and the run resumes without repeating a trial") {
   const int signal = GENERATE(SIGINT, SIGKILL);
   const Sandbox sandbox;
-  const Words arguments = delay() + Words{"--set", "microseconds=20000", "--set", "twins=12", "--trials", "12", "--budget", "8s"};
+  const Words arguments =
+      delay() + Words{"--set", "microseconds=20000", "--set", "twins=12", "--trials", "12", "--budget", "8s"};
   const auto process = sandbox.start(arguments);
   REQUIRE(eventually([&] { return screened_lines(sandbox.read("run.jsonl")) >= 2; }));
   REQUIRE(any_process_in(sandbox));
@@ -59,7 +60,8 @@ TEST_CASE("a signal leaves no process and the run resumes without repeating a tr
 
 TEST_CASE("Ctrl-C ends a launch that never would and names no winner") {
   const Sandbox sandbox;
-  const auto process = sandbox.start({"--plugin", test_plugin("faults"), "--backend", "cpu", "--param", "kind=hang", "--timeout", "1h", "--json"});
+  const auto process = sandbox.start({"--plugin", test_plugin("faults"), "--backend", "cpu", "--param",
+                                      "kind=hang", "--timeout", "1h", "--json"});
   REQUIRE(eventually([&] { return sandbox.read(".err").find("trial 1") != std::string::npos; }));
   kill(std::stoi(sandbox.read(".pid")), SIGINT);
   const Result result = sandbox.finish(*process);
@@ -102,7 +104,8 @@ TEST_CASE("resuming refuses another run by naming the difference and a run file 
 
 TEST_CASE("resuming in a folder finds the run and a narrower space keeps its own winner") {
   const Sandbox sandbox;
-  const Words arguments{"--plugin", test_plugin("delay"), "--backend", "cpu", "--set", "twins=9", "--set", "advantage=0.9"};
+  const Words arguments{"--plugin", test_plugin("delay"), "--backend", "cpu", "--set", "twins=9",
+                        "--set",    "advantage=0.9"};
   const Report first = sandbox.report(arguments + Words{"--param", "twin=0,7"});
   const Report second = sandbox.report(arguments + Words{"--param", "twin=1,2", "--resume"});
   CHECK(second.run_file == first.run_file);

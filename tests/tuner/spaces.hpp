@@ -5,7 +5,8 @@
 
 namespace tune::test {
 
-inline Parameter range(const std::string& name, std::int64_t first, std::int64_t last, const std::string& condition = "") {
+inline Parameter range(const std::string& name, std::int64_t first, std::int64_t last,
+                       const std::string& condition = "") {
   Parameter parameter{name, {}, condition, false};
   for (std::int64_t value = first; value <= last; ++value) parameter.values.emplace_back(value);
   return parameter;
@@ -22,9 +23,17 @@ inline VariantInfo cube(int dimensions) {
 inline Space stencil_space() {
   Parameter x{"x", {1, 2, 4, 8, 16}, "", false};
   for (std::int64_t value = 32; value <= 1024; value += 32) x.values.emplace_back(value);
-  const VariantInfo variant{"cuda", "stencil",
-                            {x, {"y", {1, 2, 4, 8, 16, 32}, "", false}, range("tx", 1, 10), range("ty", 1, 10), range("T", 1, 10), range("U", 1, 10), range("p", 0, 1)},
-                            {"32 <= x * y <= 1024", "T % U == 0", "(x*tx + 2*T) * (y*ty + 2*T) * (2 + p) * 4 <= 49152"}};
+  const VariantInfo variant{
+      "cuda",
+      "stencil",
+      {x,
+       {"y", {1, 2, 4, 8, 16, 32}, "", false},
+       range("tx", 1, 10),
+       range("ty", 1, 10),
+       range("T", 1, 10),
+       range("U", 1, 10),
+       range("p", 0, 1)},
+      {"32 <= x * y <= 1024", "T % U == 0", "(x*tx + 2*T) * (y*ty + 2*T) * (2 + p) * 4 <= 49152"}};
   return {{variant}, {}, {}};
 }
 

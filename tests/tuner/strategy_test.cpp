@@ -14,7 +14,8 @@ std::optional<double> bowl(const Point& point) {
   return !point.levels.empty() && point.levels[0] == 5 ? std::nullopt : std::optional(score);
 }
 
-std::vector<Point> search(const std::string& name, const Space& space, std::uint64_t seed, std::size_t trials, std::size_t at_once = 1) {
+std::vector<Point> search(const std::string& name, const Space& space, std::uint64_t seed, std::size_t trials,
+                          std::size_t at_once = 1) {
   const auto strategy = make_strategy(name, {space, seed, {}});
   std::vector<Point> order;
   while (order.size() < trials) {
@@ -26,7 +27,11 @@ std::vector<Point> search(const std::string& name, const Space& space, std::uint
 }
 
 Space mixed_space() {
-  return {{cube(2), {"cpu", "plain", {}, {}}, {"cpu", "tiled", {range("p0", 0, 6), range("tile", 1, 3, "p0 > 3")}, {}}}, {{"p0 != p1", ""}}, {}};
+  return {{cube(2),
+           {"cpu", "plain", {}, {}},
+           {"cpu", "tiled", {range("p0", 0, 6), range("tile", 1, 3, "p0 > 3")}, {}}},
+          {{"p0 != p1", ""}},
+          {}};
 }
 
 }  // namespace
@@ -39,7 +44,8 @@ TEST_CASE("every strategy visits each valid point once and the same seed gives t
       const std::vector<Point> order = search(name, space, 1, 1000, at_once);
       CHECK(order.size() == 90 + 1 + 13);
       CHECK(std::set(order.begin(), order.end()).size() == order.size());
-      CHECK(std::ranges::all_of(order, [&](const Point& point) { return space.find(space.configuration(point)) == point; }));
+      CHECK(std::ranges::all_of(
+          order, [&](const Point& point) { return space.find(space.configuration(point)) == point; }));
       CHECK(order == search(name, space, 1, 1000, at_once));
     }
     if (name != "exhaustive") CHECK(search(name, space, 1, 30) != search(name, space, 2, 30));
@@ -54,7 +60,8 @@ TEST_CASE("every strategy copes with one or two points and with a trillion") {
     CHECK(search(name, Space({cube(2)}, {{"p0 + p1 == 1", ""}}, {}), 1, 9).size() == 2);
     const std::vector<Point> order = search(name, vast, 1, 60);
     CHECK(std::set(order.begin(), order.end()).size() == 60);
-    CHECK(std::ranges::all_of(order, [](const Point& point) { return point.levels[0] + point.levels[11] < 12; }));
+    CHECK(std::ranges::all_of(order,
+                              [](const Point& point) { return point.levels[0] + point.levels[11] < 12; }));
   }
 }
 

@@ -17,7 +17,9 @@ struct CommandLine::State {
   Options* options = nullptr;
 
   CLI::Option* add(const std::string& flag, const std::string& value, const std::string& help) {
-    CLI::Option* option = value.empty() ? app.add_flag(flag)->description(help) : app.add_option(flag)->description(help)->type_name(value)->expected(1);
+    CLI::Option* option = value.empty()
+                              ? app.add_flag(flag)->description(help)
+                              : app.add_option(flag)->description(help)->type_name(value)->expected(1);
     return option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   }
 
@@ -26,7 +28,8 @@ struct CommandLine::State {
     if (extras.empty()) return;
     const std::string& word = extras.front();
     if (!word.starts_with('-')) {
-      throw InputError("unexpected argument '{}'; put a value with spaces in quotes, and see {} --help", shorten(word, 80), app.get_name());
+      throw InputError("unexpected argument '{}'; put a value with spaces in quotes, and see {} --help",
+                       shorten(word, 80), app.get_name());
     }
     std::vector<std::string> flags;
     for (const CLI::Option* option : app.get_options()) {
@@ -60,7 +63,8 @@ void CommandLine::add_switch(const std::string& flag, const std::string& help, b
   state_->app.add_flag(flag, on, help);
 }
 
-void CommandLine::add_positional(const std::string& name, const std::string& help, std::string& value, bool required) {
+void CommandLine::add_positional(const std::string& name, const std::string& help, std::string& value,
+                                 bool required) {
   state_->app.add_option(name, value, help)->type_name("")->required(required);
 }
 
@@ -68,9 +72,16 @@ void CommandLine::add_tuning_options(Options& options, bool for_job) {
   state_->options = &options;
   state_->config = state_->add("--config", "FILE.toml", "Options from a file; a flag overrides it");
   for (const OptionSpec& option : option_table()) {
-    if (for_job && !option.for_jobs) continue;
+    if (!for_job || option.for_jobs) add_options(options, {option.name});
+  }
+}
+
+void CommandLine::add_options(Options& options, const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    const OptionSpec& option = *std::ranges::find(option_table(), name, &OptionSpec::name);
     const std::string flag = "--" + option.name;
-    state_->takers[state_->add(flag, option.value, option.help)] = [&options, &option, flag](const std::string& text) {
+    state_->takers[state_->add(flag, option.value, option.help)] = [&options, &option,
+                                                                    flag](const std::string& text) {
       apply_option(option, options, {text, flag, {}});
     };
   }

@@ -15,6 +15,7 @@ inline constexpr int exit_interrupted = 130;
 
 int search_command(const Arguments& arguments, const std::string& other_commands);
 int list_command(const Arguments& arguments);
+int replay_command(const Arguments& arguments);
 int run_command(const Arguments& arguments);
 
 // Writes a result to standard output. Throws InputError if that fails.

@@ -38,15 +38,20 @@ class ConfigReader {
       if (name == "plugin") {
         apply_option(*option_named(name), options_, given(*node));
       } else if (name == "constraints") {
-        for (const toml::node* item : items(*node)) options_.constraints.push_back({text(*item), origin(*item)});
-      } else if (name == "problem" || name == "sweep" || name == "parameters" || name == "search" || name == "tags") {
+        for (const toml::node* item : items(*node))
+          options_.constraints.push_back({text(*item), origin(*item)});
+      } else if (name == "problem" || name == "sweep" || name == "parameters" || name == "search" ||
+                 name == "tags") {
         if (!node->is_table()) throw InputError("{}: {} must be a table: [{}]", origin(*node), name, name);
         for (const auto& [key, value] : in_file_order(*node->as_table())) read_entry(name, key, *value);
       } else if (option_named(name) != nullptr) {
-        throw InputError("{}: {} belongs under [{}]", origin(*node), name, name == "input" ? "problem" : "search");
+        throw InputError("{}: {} belongs under [{}]", origin(*node), name,
+                         name == "input" ? "problem" : "search");
       } else {
-        throw InputError("{}: {}", origin(*node),
-                         unknown_name("key", name, {"plugin", "constraints", "problem", "sweep", "parameters", "search", "tags"}));
+        throw InputError(
+            "{}: {}", origin(*node),
+            unknown_name("key", name,
+                         {"plugin", "constraints", "problem", "sweep", "parameters", "search", "tags"}));
       }
     }
   }
@@ -88,7 +93,8 @@ class ConfigReader {
   static std::vector<std::pair<std::string, const toml::node*>> in_file_order(const toml::table& table) {
     std::vector<std::pair<std::string, const toml::node*>> entries;
     for (const auto& [key, node] : table) entries.emplace_back(key.str(), &node);
-    std::ranges::stable_sort(entries, {}, [](const auto& entry) { return entry.second->source().begin.line; });
+    std::ranges::stable_sort(entries, {},
+                             [](const auto& entry) { return entry.second->source().begin.line; });
     return entries;
   }
 
@@ -128,7 +134,8 @@ void parse_config(std::string_view text, const std::filesystem::path& path, Opti
   for (const std::string& line : split(utf8, '\n')) {
     ++number;
     const std::string_view key = std::string_view(line).substr(0, line.rfind('='));
-    if ((line.starts_with('[') || key.size() < line.size()) && std::cmp_greater(std::ranges::count(key, '.'), max_dots_in_key)) {
+    if ((line.starts_with('[') || key.size() < line.size()) &&
+        std::cmp_greater(std::ranges::count(key, '.'), max_dots_in_key)) {
       throw InputError("{}:{}: keys are nested too deeply", path.string(), number);
     }
   }

@@ -46,7 +46,9 @@ std::string plugin_text(const Listed& plugin) {
   std::string text = printable(plugin.name + ": " + plugin.summary) + '\n';
   std::vector<std::vector<std::string>> rows;
   for (const Setting& setting : plugin.settings) {
-    rows.push_back({setting.name == "input" ? "--input PATH" : "--set " + setting.name + "=" + to_string(setting.fallback), setting.help});
+    rows.push_back({setting.name == "input" ? "--input PATH"
+                                            : "--set " + setting.name + "=" + to_string(setting.fallback),
+                    setting.help});
   }
   text += align_columns(rows, "  ");
   for (const VariantInfo& variant : plugin.variants) {
@@ -54,7 +56,9 @@ std::string plugin_text(const Listed& plugin) {
     for (const Parameter& parameter : variant.parameters) {
       std::vector<std::string> values;
       for (const Value& value : parameter.values) values.push_back(to_string(value));
-      rows.push_back({parameter.name, shorten(join(values, ", "), 200) + (parameter.condition.empty() ? "" : "  if " + parameter.condition)});
+      rows.push_back(
+          {parameter.name, shorten(join(values, ", "), 200) +
+                               (parameter.condition.empty() ? "" : "  if " + parameter.condition)});
     }
     for (const std::string& constraint : variant.constraints) rows.push_back({"where", constraint});
     text += printable("  " + variant.backend + "/" + variant.name) + '\n' + align_columns(rows, "    ");
@@ -66,12 +70,15 @@ std::string plugin_text(const Listed& plugin) {
 std::string devices_text(const Hardware& hardware) {
   std::vector<std::vector<std::string>> rows;
   for (const Gpu& gpu : hardware.gpus) {
-    rows.push_back({fmt::format("cuda {}", rows.size()),
-                    fmt::format("{}, compute capability {}, driver {}", machine_label(gpu.name, gpu.memory_bytes),
-                                gpu.compute_capability, hardware.driver.value_or("unknown"))});
+    rows.push_back(
+        {fmt::format("cuda {}", rows.size()),
+         fmt::format("{}, compute capability {}, driver {}", machine_label(gpu.name, gpu.memory_bytes),
+                     gpu.compute_capability, hardware.driver.value_or("unknown"))});
   }
   if (hardware.gpus.empty()) rows.push_back({"cuda", "none: " + hardware.no_gpu_reason});
-  rows.push_back({"cpu", fmt::format("{}, {} cores", machine_label(hardware.cpu.name, hardware.cpu.memory_bytes), hardware.cpu.cores)});
+  rows.push_back(
+      {"cpu", fmt::format("{}, {} cores", machine_label(hardware.cpu.name, hardware.cpu.memory_bytes),
+                          hardware.cpu.cores)});
   return "Devices\n" + align_columns(rows, "  ");
 }
 
@@ -80,7 +87,8 @@ std::string devices_text(const Hardware& hardware) {
 int list_command(const Arguments& arguments) {
   std::string only;
   bool json = false;
-  CommandLine line("tune list", "Lists plugins, their settings and parameters (defaults first), and devices.");
+  CommandLine line("tune list",
+                   "Lists plugins, their settings and parameters (defaults first), and devices.");
   line.add_option("--plugin", "NAME|PATH", "Only this plugin", [&](const std::string& text) { only = text; });
   line.add_switch("--json", "Print JSON", json);
   line.parse(arguments);

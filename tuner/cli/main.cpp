@@ -23,18 +23,21 @@ struct Command {
 constexpr std::array commands{
     Command{"list", "plugins, their settings and parameters, and devices", list_command},
     Command{"run", "do a plugin's job once, with a run's winner or the default", run_command},
+    Command{"replay", "search a recorded space", replay_command},
 };
 
 int dispatch(const Arguments& arguments) {
   if (arguments.empty() || arguments.front().starts_with('-')) {
     std::vector<std::vector<std::string>> rows;
     rows.reserve(commands.size());
-    for (const Command& command : commands) rows.push_back({std::string("tune ") + command.name, command.summary});
+    for (const Command& command : commands)
+      rows.push_back({std::string("tune ") + command.name, command.summary});
     return search_command(arguments, "Other commands:\n" + align_columns(rows, "  "));
   }
   const auto* command = std::ranges::find(commands, arguments.front(), &Command::name);
   if (command == commands.end()) {
-    throw InputError("{}; to search, write tune --plugin NAME", unknown_name("command", arguments.front(), names_in(commands)));
+    throw InputError("{}; to search, write tune --plugin NAME",
+                     unknown_name("command", arguments.front(), names_in(commands)));
   }
   return command->run({arguments.begin() + 1, arguments.end()});
 }
@@ -52,7 +55,8 @@ void complain(std::string_view message) {
 }  // namespace
 
 void print_result(std::string_view text) {
-  if (!write_all(STDOUT_FILENO, text) && errno != EPIPE) throw InputError("cannot write the result: {}", system_error_text());
+  if (!write_all(STDOUT_FILENO, text) && errno != EPIPE)
+    throw InputError("cannot write the result: {}", system_error_text());
 }
 
 }  // namespace tune

@@ -15,9 +15,11 @@ namespace {
 Assignment assignment(const Given& given, bool list) {
   const std::size_t equals = given.text.find('=');
   const std::string name(trim(std::string_view(given.text).substr(0, equals)));
-  if (equals == std::string::npos || name.empty()) throw InputError("'{}' is not NAME=VALUE", shorten(given.text, 80));
+  if (equals == std::string::npos || name.empty())
+    throw InputError("'{}' is not NAME=VALUE", shorten(given.text, 80));
   const std::string_view value = trim(std::string_view(given.text).substr(equals + 1));
-  Assignment result{name, list ? split(value, ',') : std::vector{std::string(value)}, given.origin, given.base};
+  Assignment result{name, list ? split(value, ',') : std::vector{std::string(value)}, given.origin,
+                    given.base};
   if (list) std::erase(result.values, "");
   if (result.values.empty()) throw InputError("{} has no value", name);
   return result;
@@ -62,7 +64,9 @@ std::vector<OptionSpec> problem_options() {
       {"param", "NAME=V1,V2", "Try only these values of a parameter, or of 'variant'", true,
        [](Options& o, const Given& g) { o.parameters.push_back(assignment(g, true)); }},
       {"backend", "cuda|cpu", "Try only this backend", true,
-       [](Options& o, const Given& g) { o.parameters.push_back({"backend", split(g.text, ','), g.origin, {}}); }},
+       [](Options& o, const Given& g) {
+         o.parameters.push_back({"backend", split(g.text, ','), g.origin, {}});
+       }},
       {"device", "N", "The GPU, numbered as CUDA does", true,
        [](Options& o, const Given& g) { o.device = static_cast<int>(parse_count(g.text, 0, 1023)); }},
       {"seed", "N", "For generated inputs and for the strategy (0)", true,
@@ -84,7 +88,11 @@ std::vector<OptionSpec> search_options() {
       {"min-power", "25%", "Least share of the GPU's power limit that a winner must draw", false,
        [](Options& o, const Given& g) { o.min_power_share = parse_share(g.text); }},
       {"strategy", "NAME", join(strategy_names(), ", ") + " (the first)", false,
-       [](Options& o, const Given& g) { o.strategy = strategy_names()[choice(g, "strategy", strategy_names())]; }},
+       [](Options& o, const Given& g) {
+         o.strategy = strategy_names()[choice(g, "strategy", strategy_names())];
+       }},
+      {"prior", "RUN", "An earlier run, a folder of them or a table, as hints", false,
+       [](Options& o, const Given& g) { o.priors.push_back(g.base / g.text); }},
       {"warm-cache", "", "Do not flush the caches before a timed launch", false,
        [](Options& o, const Given& g) { o.method.warm_cache = switched_on(g); }},
       {"with-transfers", "", "Time the copies to and from the GPU too", false,
@@ -103,8 +111,10 @@ std::vector<OptionSpec> output_options() {
       {"machine", "NAME", "The label that pairs runs (model and memory)", false,
        [](Options& o, const Given& g) { o.machine = trim(g.text); }},
       {"tag", "KEY=VALUE", "Kept in the run file", false, set_tag},
-      {"json", "", "Print JSON instead of a table", true, [](Options& o, const Given& g) { o.json = switched_on(g); }},
-      {"verbose", "", "Pass on what the plugin prints", true, [](Options& o, const Given& g) { o.verbose = switched_on(g); }},
+      {"json", "", "Print JSON instead of a table", true,
+       [](Options& o, const Given& g) { o.json = switched_on(g); }},
+      {"verbose", "", "Pass on what the plugin prints", true,
+       [](Options& o, const Given& g) { o.verbose = switched_on(g); }},
   };
 }
 
@@ -123,7 +133,8 @@ std::uint64_t parse_count(const std::string& text, std::int64_t least, std::int6
 const std::vector<OptionSpec>& option_table() {
   static const std::vector<OptionSpec> table = [] {
     std::vector<OptionSpec> all;
-    for (const auto& group : {problem_options(), search_options(), output_options()}) all.insert(all.end(), group.begin(), group.end());
+    for (const auto& group : {problem_options(), search_options(), output_options()})
+      all.insert(all.end(), group.begin(), group.end());
     return all;
   }();
   return table;

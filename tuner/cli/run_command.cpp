@@ -24,18 +24,21 @@ void adopt_winner(const Run& run, const std::string& from, Options& options) {
   }
   const Configuration& best = run.best()->config;
   const std::string origin = "the winner of " + from;
-  std::vector<Assignment> winner{{"backend", {best.backend}, origin, {}}, {"variant", {best.variant}, origin, {}}};
+  std::vector<Assignment> winner{{"backend", {best.backend}, origin, {}},
+                                 {"variant", {best.variant}, origin, {}}};
   for (const auto& [name, value] : best.parameters) winner.push_back({name, {to_string(value)}, origin, {}});
   options.parameters.insert(options.parameters.begin(), winner.begin(), winner.end());
   if (!options.plugin.empty()) return;
-  options.plugin = installed_plugins().contains(run.header.plugin) ? run.header.plugin : run.header.plugin_path;
+  options.plugin =
+      installed_plugins().contains(run.header.plugin) ? run.header.plugin : run.header.plugin_path;
   options.plugin_origin = from;
 }
 
 std::string job_text(const Trial& trial, const std::string& output, double seconds) {
-  std::string text = fmt::format("Wrote {} in {} ({} in launches, peak {})\nConfiguration: {}\n", printable(output),
-                                 format_ms(1000 * seconds), format_ms(trial.time_ms.value_or(0)),
-                                 format_bytes(trial.peak_bytes.value_or(0)), printable(to_string(trial.config)));
+  std::string text =
+      fmt::format("Wrote {} in {} ({} in launches, peak {})\nConfiguration: {}\n", printable(output),
+                  format_ms(1000 * seconds), format_ms(trial.time_ms.value_or(0)),
+                  format_bytes(trial.peak_bytes.value_or(0)), printable(to_string(trial.config)));
   if (!trial.metrics.empty()) text += "Metrics: " + printable(metrics_text(trial.metrics)) + '\n';
   return text;
 }
@@ -48,8 +51,10 @@ int run_command(const Arguments& arguments) {
   std::string output;
   std::string from;
   CommandLine line("tune run", "Does a plugin's job once, with a run's winner or the default configuration.");
-  line.add_option("--output", "PATH", "Where the job writes", [&](const std::string& text) { output = text; });
-  line.add_option("--from", "RUN", "Use this run file's winner", [&](const std::string& text) { from = text; });
+  line.add_option("--output", "PATH", "Where the job writes",
+                  [&](const std::string& text) { output = text; });
+  line.add_option("--from", "RUN", "Use this run file's winner",
+                  [&](const std::string& text) { from = text; });
   line.add_tuning_options(options, true);
   line.parse(arguments);
   if (output.empty()) throw InputError("tune run needs --output");
@@ -57,12 +62,14 @@ int run_command(const Arguments& arguments) {
   const std::optional<Run> earlier = from.empty() ? std::nullopt : std::optional(read_run(from));
   if (earlier) adopt_winner(*earlier, from, options);
   const Bench bench = set_up_bench(options);
-  if (!bench.plugin.has_job) throw InputError("the plugin {} has no job to run; it can only be tuned", bench.plugin.name);
+  if (!bench.plugin.has_job)
+    throw InputError("the plugin {} has no job to run; it can only be tuned", bench.plugin.name);
   if (earlier && earlier->header.plugin != bench.plugin.name) {
     throw InputError("{} is a run of {}, not of {}", from, earlier->header.plugin, bench.plugin.name);
   }
   const Problems problems = resolve_problems(bench.plugin, options.settings);
-  if (problems.all.size() > 1) throw InputError("tune run does one problem, but {} is swept", problems.swept.front());
+  if (problems.all.size() > 1)
+    throw InputError("tune run does one problem, but {} is swept", problems.swept.front());
 
   Progress progress(options.verbose);
   if (earlier && earlier->header.plugin_hash != hash_file(bench.plugin_path)) {
@@ -80,7 +87,9 @@ int run_command(const Arguments& arguments) {
 
   request = make_request(Action::job, space.configuration(space.default_point()));
   request.output = output;
-  const Descriptor lock = bench.gpu && request.config.backend == "cuda" ? lock_device(bench.gpu->uuid, [&] { progress.say(waiting_for_device); }) : Descriptor();
+  const Descriptor lock = bench.gpu && request.config.backend == "cuda"
+                              ? lock_device(bench.gpu->uuid, [&] { progress.say(waiting_for_device); })
+                              : Descriptor();
   Deadline deadline;
   if (options.timeout_s) deadline.launch = {*options.timeout_s, "it took longer than the --timeout"};
   Reply reply = worker.call(request, deadline);
@@ -92,7 +101,9 @@ int run_command(const Arguments& arguments) {
   progress.clear();
 
   const Trial& trial = reply.trial;
-  if (trial.status != Status::ok) progress.say(fmt::format("tune: {}: {}: {}", name_of(trial.status), to_string(trial.config), trial.reason));
+  if (trial.status != Status::ok)
+    progress.say(
+        fmt::format("tune: {}: {}: {}", name_of(trial.status), to_string(trial.config), trial.reason));
   if (options.json) {
     print_result(job_json(trial, output) + '\n');
   } else if (trial.status == Status::ok) {

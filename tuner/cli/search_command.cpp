@@ -1,7 +1,11 @@
 // `tune --plugin NAME`: searches each problem and prints its result.
+#include <algorithm>
+#include <cmath>
+
 #include "results/error.hpp"
 #include "results/run_file.hpp"
 #include "results/summary_text.hpp"
+#include "results/sweep_text.hpp"
 #include "tuner/cli/command_line.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/loop/problems.hpp"
@@ -9,32 +13,66 @@
 #include "tuner/loop/tuning.hpp"
 
 namespace tune {
+namespace {
+
+std::string sweep_step(const Problems& problems, std::size_t index) {
+  Values swept;
+  for (const std::string& name : problems.swept) swept[name] = problems.all[index].at(name);
+  return fmt::format("{}{} ({} of {})", index > 0 ? "next: " : "", to_string(swept), index + 1,
+                     problems.all.size());
+}
+
+// Sizes are near by their ratio; other values only if they are equal.
+const Run* nearest_run(const std::vector<Run>& runs, const Values& settings,
+                       const std::vector<std::string>& swept) {
+  const auto distance = [&](const Run& run) {
+    double sum = 0;
+    for (const std::string& name : swept) {
+      const Value& theirs = run.header.problem.at(name);
+      const double ratio = as_number(theirs).value_or(0) / as_number(settings.at(name)).value_or(0);
+      if (theirs != settings.at(name))
+        sum += std::isnormal(ratio) && ratio > 0 ? std::abs(std::log(ratio)) : 1;
+    }
+    return sum;
+  };
+  return runs.empty() ? nullptr : &*std::ranges::min_element(runs, {}, distance);
+}
+
+}  // namespace
 
 int search_command(const Arguments& arguments, const std::string& other_commands) {
   Stopwatch clock;
   Options options;
-  CommandLine line("tune", "Finds the fastest configuration of a workload that is also correct.", other_commands);
+  CommandLine line("tune", "Finds the fastest configuration of a workload that is also correct.",
+                   other_commands);
   line.add_tuning_options(options, false);
   line.parse(arguments);
 
   const Bench bench = set_up_bench(options);
   const Problems problems = resolve_problems(bench.plugin, options.settings);
   if (problems.all.size() > 1 && names_a_file(options.out)) {
-    throw InputError("a sweep writes a run file for each value, so --out must be a folder, not {}", options.out.string());
+    throw InputError("a sweep writes a run file for each value, so --out must be a folder, not {}",
+                     options.out.string());
   }
   Progress progress(options.verbose);
   int status = exit_done;
+  std::vector<Run> runs;
   for (const Values& settings : problems.all) {
-    const Outcome outcome = tune_problem(bench, options, settings, progress, clock);
+    if (!problems.swept.empty()) progress.say(sweep_step(problems, runs.size()));
+    const Outcome outcome =
+        tune_problem(bench, options, settings, nearest_run(runs, settings, problems.swept), progress, clock);
+    runs.push_back(outcome.run);
     clock = {};
     progress.clear();
     if (!options.json) progress.say("");
-    print_result(options.json ? result_json(outcome.run, outcome.path) + '\n' : summary_text(outcome.run, outcome.path));
+    print_result(options.json ? result_json(outcome.run, outcome.path) + '\n'
+                              : summary_text(outcome.run, outcome.path));
     if (outcome.stopped_by) std::rethrow_exception(outcome.stopped_by);
     if (outcome.run.best() != nullptr) continue;
     status = exit_bad_answer;
     if (options.json) progress.say(why_no_winner(outcome.run));
   }
+  if (!problems.swept.empty() && !options.json) print_result('\n' + sweep_text(runs, problems.swept));
   return status;
 }
 

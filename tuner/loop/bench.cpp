@@ -12,7 +12,8 @@ namespace {
 
 bool only_cpu(const Options& options) {
   for (const Assignment& assignment : standing(options.parameters)) {
-    if (assignment.name == "backend") return assignment.values.size() == 1 && lower_case(assignment.values[0]) == "cpu";
+    if (assignment.name == "backend")
+      return assignment.values.size() == 1 && lower_case(assignment.values[0]) == "cpu";
   }
   return false;
 }
@@ -20,7 +21,8 @@ bool only_cpu(const Options& options) {
 }  // namespace
 
 Bench set_up_bench(const Options& options) {
-  if (options.plugin.empty()) throw InputError("name a plugin with --plugin or --config; tune list shows them");
+  if (options.plugin.empty())
+    throw InputError("name a plugin with --plugin or --config; tune list shows them");
   Bench bench;
   try {
     bench.plugin_path = find_plugin(options.plugin);
@@ -38,8 +40,9 @@ Bench set_up_bench(const Options& options) {
     bench.gpu = hardware.gpus[static_cast<std::size_t>(bench.device)];
   } else if (options.device && with_gpus) {
     throw InputError("there is no device {}: {}", bench.device,
-                     hardware.gpus.empty() ? hardware.no_gpu_reason
-                                           : fmt::format("they are numbered from 0 to {}", hardware.gpus.size() - 1));
+                     hardware.gpus.empty()
+                         ? hardware.no_gpu_reason
+                         : fmt::format("they are numbered from 0 to {}", hardware.gpus.size() - 1));
   }
   return bench;
 }

@@ -46,7 +46,9 @@ bool FinalChecks::check(const std::vector<Finalist>& finalists) {
   pool.retire();
   for (const Finalist& finalist : pending) {
     session_.progress().doing("checking the finalist " + to_string(finalist.config));
-    const Trial outcome = pool.run(make_request(Action::verify, finalist.config, finalist.checked_launches), session_.deadline()).trial;
+    const Trial outcome = pool.run(make_request(Action::verify, finalist.config, finalist.checked_launches),
+                                   session_.deadline())
+                              .trial;
     if (!accept(outcome, "in a fresh worker")) continue;
     passed_[finalist.config] = outcome;
     if (&finalist == pending.data()) passed_alone_.insert(finalist.config);
@@ -58,7 +60,8 @@ bool FinalChecks::check(const std::vector<Finalist>& finalists) {
     session_.progress().doing("checking the finalists " + other.description);
     for (const Finalist& finalist : pending) {
       if (!survives(finalist)) continue;
-      accept(other.pool->run(make_request(Action::verify, finalist.config, 1), session_.deadline()).trial, other.description);
+      accept(other.pool->run(make_request(Action::verify, finalist.config, 1), session_.deadline()).trial,
+             other.description);
     }
     other.pool->retire();
   }
@@ -69,7 +72,8 @@ bool FinalChecks::confirm(const Configuration& config) {
   if (passed_alone_.contains(config)) return true;
   session_.progress().doing("checking the winner alone");
   session_.pool().retire();
-  return accept(session_.pool().run(make_request(Action::verify, config, 1), session_.deadline()).trial, "alone in a fresh worker");
+  return accept(session_.pool().run(make_request(Action::verify, config, 1), session_.deadline()).trial,
+                "alone in a fresh worker");
 }
 
 bool FinalChecks::sanitize(const Configuration& config) {
@@ -79,7 +83,9 @@ bool FinalChecks::sanitize(const Configuration& config) {
   deadline.stage.reason = "it took 20 times the --timeout";
   return std::ranges::all_of(std::array{"memcheck", "racecheck", "synccheck"}, [&](const char* tool) {
     session_.progress().doing(fmt::format("running the winner under compute-sanitizer's {}", tool));
-    const std::vector<std::string> wrapper{program, "--tool", tool, "--error-exitcode", "99", "--print-limit", "1"};
+    std::vector<std::string> wrapper{program, "--tool", tool, "--error-exitcode", "99", "--print-limit", "1"};
+    // Without padding, what lies just past one buffer is the next one.
+    if (std::string_view(tool) == "memcheck") wrapper.insert(wrapper.end(), {"--padding", "4096"});
     const Stopwatch watch;
     const Trial outcome = session_.pool().run_wrapped(wrapper, config, deadline);
     session_.pause_budget(watch.seconds());

@@ -36,22 +36,26 @@ constexpr double first_check_s = 0.03;  // A fresh worker checks in full, and te
 
 bool contends(const Trial& trial, const Trial& leader, const Goal& goal) {
   if (goal.objective == Objective::memory) {
-    return trial.peak_bytes == leader.peak_bytes && trial.time_ms <= screening_margin * leader.time_ms.value_or(0);
+    return trial.peak_bytes == leader.peak_bytes &&
+           trial.time_ms <= screening_margin * leader.time_ms.value_or(0);
   }
   return score(trial, goal) <= screening_margin * score(leader, goal).value_or(0);
 }
 
-std::vector<std::pair<const Trial*, bool>> choose(const Session& session, const std::vector<const Trial*>& order,
+std::vector<std::pair<const Trial*, bool>> choose(const Session& session,
+                                                  const std::vector<const Trial*>& order,
                                                   const Trial* default_trial, std::size_t most) {
   std::vector<std::pair<const Trial*, bool>> chosen;
   std::set<std::string> backends;
   bool has_default = false;
   for (std::size_t rank = 0; rank < order.size(); ++rank) {
     const Trial* trial = order[rank];
-    const bool contender = rank < most && (rank < least_contenders || contends(*trial, *order.front(), session.goal()));
+    const bool contender =
+        rank < most && (rank < least_contenders || contends(*trial, *order.front(), session.goal()));
     const bool first_of_backend = backends.insert(trial->config.backend).second;
     // A backend that is far behind is not worth the last of a budget.
-    if (contender || trial == default_trial || (first_of_backend && most > 2)) chosen.emplace_back(trial, contender);
+    if (contender || trial == default_trial || (first_of_backend && most > 2))
+      chosen.emplace_back(trial, contender);
     has_default = has_default || trial == default_trial;
   }
   if (!has_default && !order.empty() && default_trial != nullptr && default_trial->status == Status::ok) {
@@ -77,10 +81,12 @@ FinalPlan plan_with(const Session& session, const std::vector<std::pair<const Tr
     const double launch_s = session.launch_cost_s(*trial);
     const double timed_s = std::min(launch_s, trial->time_ms.value_or(0) / 1000 + 0.001);
     const double worker_s = pool.worker_cost_s(trial->config.backend) + first_check_s;
-    const Finalist finalist{trial->config, contender, launches_in(effort.checking_s, launch_s, full_checked_launches),
-                            launches_in(effort.sampling_s, timed_s, max_samples), timed_s < long_launch_s ? 2 : 0};
+    const Finalist finalist{
+        trial->config, contender, launches_in(effort.checking_s, launch_s, full_checked_launches),
+        launches_in(effort.sampling_s, timed_s, max_samples), timed_s < long_launch_s ? 2 : 0};
     const Configuration key = pool.worker_key(trial->config);
-    plan.round_s += (timing_workers.insert(key).second ? worker_s : 0) + std::max(launch_s, 2 * (launch_s - timed_s)) +
+    plan.round_s += (timing_workers.insert(key).second ? worker_s : 0) +
+                    std::max(launch_s, 2 * (launch_s - timed_s)) +
                     (finalist.samples + finalist.warm_ups - 1) * timed_s +
                     (session.goal().needs_energy() ? energy_loop_s + 2 * launch_s : 0);
     if (!checked.contains(trial->config)) {
@@ -101,7 +107,9 @@ FinalPlan plan_finals(const Session& session, const Configuration& default_confi
   const std::vector<const Trial*> order = session.candidates();
   FinalPlan plan;
   for (const Effort& effort : efforts) {
-    plan = plan_with(session, choose(session, order, session.trials().find(default_config), effort.contenders), effort, checked);
+    plan =
+        plan_with(session, choose(session, order, session.trials().find(default_config), effort.contenders),
+                  effort, checked);
     if (plan.total_s <= seconds) break;
   }
   return plan;

@@ -13,7 +13,8 @@ constexpr int least_rounds = 2;
 
 class Entrant {
  public:
-  Entrant(Session& session, const Finalist& finalist, Trial checked) : session_(session), finalist_(finalist) {
+  Entrant(Session& session, const Finalist& finalist, Trial checked)
+      : session_(session), finalist_(finalist) {
     timed_.trial = std::move(checked);
     timed_.trial.samples_ms.clear();
   }
@@ -77,14 +78,17 @@ class Entrant {
 
 }  // namespace
 
-std::vector<Timed> time_finalists(Session& session, const FinalPlan& plan, const std::map<Configuration, Trial>& checked) {
+std::vector<Timed> time_finalists(Session& session, const FinalPlan& plan,
+                                  const std::map<Configuration, Trial>& checked) {
   std::vector<Entrant> entrants;
   entrants.reserve(plan.finalists.size());
-  for (const Finalist& finalist : plan.finalists) entrants.emplace_back(session, finalist, checked.at(finalist.config));
+  for (const Finalist& finalist : plan.finalists)
+    entrants.emplace_back(session, finalist, checked.at(finalist.config));
   double round_s = 0;
   for (int round = 0; round < plan.rounds; ++round) {
     if (round >= least_rounds && session.remaining_s() < 1.1 * round_s + plan.confirm_s) break;
-    session.progress().doing(fmt::format("timing {} finalists, round {} of {}", entrants.size(), round + 1, plan.rounds));
+    session.progress().doing(
+        fmt::format("timing {} finalists, round {} of {}", entrants.size(), round + 1, plan.rounds));
     const Stopwatch watch;
     std::vector<Measurement> measurements;
     for (Entrant& entrant : entrants) {

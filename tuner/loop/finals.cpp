@@ -23,7 +23,8 @@ std::vector<Configuration> ties_of(const std::vector<const Timed*>& order, const
   std::vector<const Timed*> rivals;
   std::vector<Samples> samples;
   for (const Timed* timed : order) {
-    if (goal.objective == Objective::memory && timed->trial.peak_bytes != order.front()->trial.peak_bytes) continue;
+    if (goal.objective == Objective::memory && timed->trial.peak_bytes != order.front()->trial.peak_bytes)
+      continue;
     rivals.push_back(timed);
     samples.push_back(goal.objective == Objective::energy ? timed->joules : timed->trial.samples_ms);
   }
@@ -49,7 +50,8 @@ class Finals {
     const auto is_contender = [&](const Timed* one) {
       return std::ranges::find(plan.finalists, one->trial.config, &Finalist::config)->contender;
     };
-    while (std::ranges::any_of(order, is_contender) && !confirm(order.front()->trial.config)) order.erase(order.begin());
+    while (std::ranges::any_of(order, is_contender) && !confirm(order.front()->trial.config))
+      order.erase(order.begin());
     for (const Timed& one : timed) {
       if (checks_.passed().contains(one.trial.config)) session_.record(one.trial);
     }
@@ -58,10 +60,12 @@ class Finals {
     summary.best = best;
     summary.ties = ties_of(order, session_.goal());
     summary.sanitized = sanitize_ && best.backend == "cuda";
-    if (sanitize_ && !summary.sanitized) summary.notes.emplace_back("--sanitize did nothing: the winner runs on the CPU");
-    if (const std::size_t launches = checks_.passed().at(best).samples_ms.front().size(); launches < full_checked_launches) {
-      summary.notes.push_back(fmt::format("the budget allowed {} of the winner's {} final checked launches", launches,
-                                          full_checked_launches));
+    if (sanitize_ && !summary.sanitized)
+      summary.notes.emplace_back("--sanitize did nothing: the winner runs on the CPU");
+    if (const std::size_t launches = checks_.passed().at(best).samples_ms.front().size();
+        launches < full_checked_launches) {
+      summary.notes.push_back(fmt::format("the budget allowed {} of the winner's {} final checked launches",
+                                          launches, full_checked_launches));
     }
     return true;
   }
@@ -69,7 +73,8 @@ class Finals {
  private:
   FinalPlan check_until_all_pass() {
     while (true) {
-      const double seconds = std::isinf(session_.budget_s()) ? longest_finals_s : planned_share * session_.remaining_s();
+      const double seconds =
+          std::isinf(session_.budget_s()) ? longest_finals_s : planned_share * session_.remaining_s();
       FinalPlan plan = plan_finals(session_, default_config_, seconds, checks_.passed());
       if (checks_.check(plan.finalists)) return plan;
     }
@@ -79,7 +84,8 @@ class Finals {
     Trials trials;
     for (const Timed& one : timed) trials.record(one.trial);
     std::vector<const Timed*> order;
-    for (const Trial* trial : ranked(trials, session_.goal())) order.push_back(&timed[static_cast<std::size_t>(trial - trials.all().data())]);
+    for (const Trial* trial : ranked(trials, session_.goal()))
+      order.push_back(&timed[static_cast<std::size_t>(trial - trials.all().data())]);
     return order;
   }
 

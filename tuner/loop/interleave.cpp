@@ -18,7 +18,8 @@ class SilentReporter final : public benchmark::BenchmarkReporter {
 
 // Flags are the only way to ask for interleaving, and they overrule BENCHMARK_* in the environment.
 void configure() {
-  static std::array<std::string, 5> words{"tune", "--benchmark_enable_random_interleaving=true", "--benchmark_filter=all",
+  static std::array<std::string, 5> words{"tune", "--benchmark_enable_random_interleaving=true",
+                                          "--benchmark_filter=all",
                                           "--benchmark_out=", "--benchmark_list_tests=false"};
   std::array<char*, words.size()> arguments{};
   for (std::size_t i = 0; i < words.size(); ++i) arguments.at(i) = words.at(i).data();
@@ -50,7 +51,8 @@ void interleave(const std::vector<Measurement>& measurements) {
   std::exception_ptr error;
   for (const Measurement& measurement : measurements) {
     // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns what it registers.
-    benchmark::RegisterBenchmark(measurement.name.c_str(), [&](benchmark::State& state) { take_samples(state, measurement, error); })
+    benchmark::RegisterBenchmark(measurement.name.c_str(),
+                                 [&](benchmark::State& state) { take_samples(state, measurement, error); })
         ->UseManualTime()
         ->Iterations(measurement.samples)
         ->Repetitions(1);

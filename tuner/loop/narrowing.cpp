@@ -12,9 +12,13 @@ namespace {
 
 using Variants = std::vector<VariantInfo>;
 
-constexpr std::array gpu_limit_names{"compute_capability",         "multiprocessors",         "warp_size",
-                                     "max_threads_per_block",      "max_shared_bytes_per_block",
-                                     "max_shared_bytes_opt_in",    "max_registers_per_block"};
+constexpr std::array gpu_limit_names{"compute_capability",
+                                     "multiprocessors",
+                                     "warp_size",
+                                     "max_threads_per_block",
+                                     "max_shared_bytes_per_block",
+                                     "max_shared_bytes_opt_in",
+                                     "max_registers_per_block"};
 
 // Backend and variant narrow like parameters that have one value in each variant.
 std::optional<Parameter> parameter_in(const VariantInfo& variant, const std::string& name) {
@@ -41,13 +45,16 @@ void require_known_name(const Bench& bench, const Variants& declared, const Assi
   }
   if (names.contains(given.name)) return;
   if (std::ranges::count(bench.plugin.settings, given.name, &Setting::name) > 0) {
-    throw InputError("{}: {} is a setting of the problem, not a parameter; use --set or [problem]", given.origin, given.name);
+    throw InputError("{}: {} is a setting of the problem, not a parameter; use --set or [problem]",
+                     given.origin, given.name);
   }
-  throw InputError("{}: {}", given.origin, unknown_name("parameter", given.name, {names.begin(), names.end()}));
+  throw InputError("{}: {}", given.origin,
+                   unknown_name("parameter", given.name, {names.begin(), names.end()}));
 }
 
 // Each value must exist in some variant; a backend or variant must also be one that runs here.
-void require_known_value(const Bench& bench, const Variants& declared, const Assignment& given, const std::string& text) {
+void require_known_value(const Bench& bench, const Variants& declared, const Assignment& given,
+                         const std::string& text) {
   std::set<Value> known;
   bool exists = false;
   for (const VariantInfo& variant : declared) {
@@ -55,16 +62,19 @@ void require_known_value(const Bench& bench, const Variants& declared, const Ass
     if (!parameter) continue;
     known.insert(parameter->values.begin(), parameter->values.end());
     if (!match(*parameter, text)) continue;
-    if (bench.gpu || variant.backend != "cuda" || (given.name != "backend" && given.name != "variant")) return;
+    if (bench.gpu || variant.backend != "cuda" || (given.name != "backend" && given.name != "variant"))
+      return;
     exists = true;
   }
   if (exists || (given.name == "backend" && lower_case(text) == "cuda" && !bench.gpu)) {
-    throw InputError("{}: the {} {} cannot run here: {}", given.origin, given.name, text, bench.no_gpu_reason);
+    throw InputError("{}: the {} {} cannot run here: {}", given.origin, given.name, text,
+                     bench.no_gpu_reason);
   }
   std::vector<std::string> names;
   names.reserve(known.size());
   for (const Value& value : known) names.push_back(to_string(value));
-  if (!as_number(*known.begin())) throw InputError("{}: {}", given.origin, unknown_name(given.name, text, names));
+  if (!as_number(*known.begin()))
+    throw InputError("{}: {}", given.origin, unknown_name(given.name, text, names));
   throw InputError("{}: {} cannot be '{}'; the plugin offers {}", given.origin, given.name, shorten(text, 80),
                    shorten(join(names, ", "), 300));
 }
@@ -89,7 +99,8 @@ bool narrow(VariantInfo& variant, const Assignment& given) {
 Space narrowed_space(const Bench& bench, const Options& options, const Declaration& declaration,
                      const Values& settings, std::vector<std::string>& notes) {
   const Variants& declared = declaration.variants;
-  if (declared.empty()) throw InputError("the plugin {} declares no variant for this problem", bench.plugin.name);
+  if (declared.empty())
+    throw InputError("the plugin {} declares no variant for this problem", bench.plugin.name);
   Variants variants = declared;
   const std::vector<Assignment> given = standing(options.parameters);
   for (const Assignment& assignment : given) {
@@ -99,19 +110,22 @@ Space narrowed_space(const Bench& bench, const Options& options, const Declarati
       if (narrow(variant, assignment)) variants.push_back(std::move(variant));
     }
     if (variants.empty()) {
-      throw InputError("{}: no variant has {}={} together with the values asked for before", assignment.origin,
-                       assignment.name, join(assignment.values, ","));
+      throw InputError("{}: no variant has {}={} together with the values asked for before",
+                       assignment.origin, assignment.name, join(assignment.values, ","));
     }
   }
-  if (!bench.gpu && std::erase_if(variants, [](const VariantInfo& variant) { return variant.backend == "cuda"; }) > 0) {
-    if (variants.empty()) throw InputError("only cuda variants are left, and they cannot run here: {}", bench.no_gpu_reason);
+  if (!bench.gpu &&
+      std::erase_if(variants, [](const VariantInfo& variant) { return variant.backend == "cuda"; }) > 0) {
+    if (variants.empty())
+      throw InputError("only cuda variants are left, and they cannot run here: {}", bench.no_gpu_reason);
     notes.push_back("the cuda backend is left out: " + bench.no_gpu_reason);
   }
 
   Values constants = settings;
   constants.emplace("cores", std::int64_t{bench.cpu.cores});
   std::vector<Parameter> unused;
-  for (const VariantInfo& variant : declared) unused.insert(unused.end(), variant.parameters.begin(), variant.parameters.end());
+  for (const VariantInfo& variant : declared)
+    unused.insert(unused.end(), variant.parameters.begin(), variant.parameters.end());
   // Without a GPU, a constraint that names one of its limits does not apply.
   for (const char* name : gpu_limit_names) unused.push_back({name, {std::int64_t{0}}, "", false});
   if (bench.gpu) constants.insert(bench.gpu->limits.begin(), bench.gpu->limits.end());

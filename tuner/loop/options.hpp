@@ -53,5 +53,6 @@ inline std::optional<double> effective_budget_s(const Options& options) {
 
 // The last assignment of each name, in the order of their first mention.
 std::vector<Assignment> standing(const std::vector<Assignment>& assignments);
+bool is_sweep(const Options& options);
 
 }  // namespace tune

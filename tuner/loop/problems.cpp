@@ -15,7 +15,8 @@ constexpr std::size_t max_problems = 1000;
 std::string absolute_path(const Assignment& given, const std::string& text) {
   if (text.empty()) return text;
   const char* home = std::getenv("HOME");
-  const std::filesystem::path written = text.starts_with("~/") && home != nullptr ? home + text.substr(1) : text;
+  const std::filesystem::path written =
+      text.starts_with("~/") && home != nullptr ? home + text.substr(1) : text;
   std::error_code error;
   const std::filesystem::path path = std::filesystem::canonical(given.base / written, error);
   if (error) throw InputError("{}: {}: {}", given.origin, (given.base / written).string(), error.message());
@@ -55,11 +56,14 @@ std::vector<Assignment> standing(const std::vector<Assignment>& assignments) {
   return result;
 }
 
-Problems resolve_problems(const PluginInfo& plugin, const std::vector<Assignment>& given, const Values& base) {
+bool is_sweep(const Options& options) {
+  return std::ranges::any_of(standing(options.settings),
+                             [](const Assignment& given) { return given.values.size() > 1; });
+}
+
+Problems resolve_problems(const PluginInfo& plugin, const std::vector<Assignment>& given) {
   Problems problems{{Values{}}, {}};
-  for (const Setting& setting : plugin.settings) {
-    problems.all.front()[setting.name] = base.contains(setting.name) ? base.at(setting.name) : setting.fallback;
-  }
+  for (const Setting& setting : plugin.settings) problems.all.front()[setting.name] = setting.fallback;
   for (const Assignment& assignment : standing(given)) {
     const Setting& setting = setting_for(plugin, assignment);
     std::vector<Value> values;

@@ -10,8 +10,8 @@ struct Problems {
   std::vector<std::string> swept;  // The settings that vary, outermost first.
 };
 
-// `base` overrides the plugin's defaults, and `given` overrides that. Throws InputError.
-Problems resolve_problems(const PluginInfo& plugin, const std::vector<Assignment>& given, const Values& base = {});
+// Throws InputError.
+Problems resolve_problems(const PluginInfo& plugin, const std::vector<Assignment>& given);
 
 // The settings that differ from the plugin's defaults.
 Values changed_settings(const PluginInfo& plugin, const Values& settings);

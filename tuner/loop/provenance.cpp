@@ -23,7 +23,8 @@ std::string host_name() {
 }
 
 std::optional<std::string> user_commit() {
-  const auto described = output_of({"git", "--no-optional-locks", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"});
+  const auto described = output_of(
+      {"git", "--no-optional-locks", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"});
   return described ? std::optional(std::string(trim(*described))) : std::nullopt;
 }
 
@@ -42,7 +43,8 @@ void add_problem_differences(const Header& stored, const Header& now, std::vecto
     const auto before = stored.problem.find(name);
     if (before != stored.problem.end() && before->second == value) continue;
     found.push_back(fmt::format("the problem's {} was '{}' and is now '{}'", name,
-                                before != stored.problem.end() ? to_string(before->second) : "", to_string(value)));
+                                before != stored.problem.end() ? to_string(before->second) : "",
+                                to_string(value)));
   }
   if (found.empty()) found.emplace_back("the problem changed");
 }
@@ -58,11 +60,13 @@ std::vector<std::string> differences(const Header& stored, const Header& now) {
   compare("the plugin", [](const Header& h) { return h.plugin; });
   compare("the plugin binary's hash", [](const Header& h) { return h.plugin_hash.substr(0, 16); });
   compare("the machine", [](const Header& h) { return "'" + h.machine + "'"; });
-  if (stored.machine == now.machine) compare("the machine's GPU", [](const Header& h) { return h.gpu ? h.gpu->name : "none"; });
+  if (stored.machine == now.machine)
+    compare("the machine's GPU", [](const Header& h) { return h.gpu ? h.gpu->name : "none"; });
   compare("the machine's core count", [](const Header& h) { return h.cpu.cores; });
   compare("the seed", [](const Header& h) { return h.seed; });
   compare("the way of timing: --warm-cache", [&](const Header& h) { return on_off(h.method.warm_cache); });
-  compare("the way of timing: --with-transfers", [&](const Header& h) { return on_off(h.method.with_transfers); });
+  compare("the way of timing: --with-transfers",
+          [&](const Header& h) { return on_off(h.method.with_transfers); });
   compare("--max-memory", [](const Header& h) {
     return h.method.max_memory_bytes ? fmt::format("{} bytes", *h.method.max_memory_bytes) : "not given";
   });
@@ -74,15 +78,15 @@ std::vector<std::string> differences(const Header& stored, const Header& now) {
 // The newest file of this very run or, failing that, of this plugin, which resuming will then refuse
 // with the reason. A sweep's other problems are not candidates.
 std::optional<fs::path> newest_run(const fs::path& folder, const Header& now, bool sweeping) {
-  std::optional<std::tuple<bool, std::string, fs::file_time_type, fs::path>> best;
-  std::error_code unreadable;
-  for (const auto& entry : fs::directory_iterator(folder, unreadable)) {
-    const auto header = entry.path().extension() == ".jsonl" ? peek_header(entry.path()) : std::nullopt;
-    if (!header || header->plugin != now.plugin || (sweeping && header->problem_hash != now.problem_hash)) continue;
-    best = std::max(best, decltype(best)({differences(*header, now).empty(), header->started,
-                                          entry.last_write_time(unreadable), entry.path()}));
+  std::optional<fs::path> same;
+  std::optional<fs::path> similar;
+  for (const fs::path& file : run_files_in(folder)) {
+    const auto header = peek_header(file);
+    if (!header || header->plugin != now.plugin || (sweeping && header->problem_hash != now.problem_hash))
+      continue;
+    (differences(*header, now).empty() ? same : similar) = file;
   }
-  return best ? std::optional(std::get<fs::path>(*best)) : std::nullopt;
+  return same ? same : similar;
 }
 
 fs::path unused_name(const fs::path& folder, const Header& header) {
@@ -91,7 +95,8 @@ fs::path unused_name(const fs::path& folder, const Header& header) {
   std::ranges::replace_if(stem, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
   // Machines that share the folder may start in the same second.
   for (int attempt = 0;; ++attempt) {
-    const std::string tag = hash_bytes(fmt::format("{} {} {} {}", header.host, getpid(), header.problem_hash, attempt));
+    const std::string tag =
+        hash_bytes(fmt::format("{} {} {} {}", header.host, getpid(), header.problem_hash, attempt));
     fs::path path = folder / fmt::format("{}-{}.jsonl", stem, tag.substr(0, 6));
     if (std::error_code unreadable; !fs::exists(path, unreadable)) return path;
   }
@@ -99,8 +104,8 @@ fs::path unused_name(const fs::path& folder, const Header& header) {
 
 }  // namespace
 
-Header make_header(const Bench& bench, const Options& options, const Values& settings, const Declaration& declaration,
-                   const std::optional<Gpu>& gpu) {
+Header make_header(const Bench& bench, const Options& options, const Values& settings,
+                   const Declaration& declaration, const std::optional<Gpu>& gpu) {
   Header header;
   header.tune_version = TUNE_VERSION;
   header.started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
@@ -109,7 +114,8 @@ Header make_header(const Bench& bench, const Options& options, const Values& set
   header.plugin_hash = hash_file(bench.plugin_path);
   header.build = bench.plugin.build;
   header.problem = settings;
-  for (const std::string& file : declaration.input_files) header.input_hash = hash_bytes(header.input_hash + hash_file(file));
+  for (const std::string& file : declaration.input_files)
+    header.input_hash = hash_bytes(header.input_hash + hash_file(file));
   header.problem_hash = problem_hash(bench.plugin, settings, header.input_hash);
   header.flops = declaration.flops;
   header.bytes = declaration.bytes;
@@ -122,7 +128,8 @@ Header make_header(const Bench& bench, const Options& options, const Values& set
   header.budget_s = effective_budget_s(options);
   header.max_trials = options.max_trials;
   header.timeout_s = options.timeout_s.value_or(default_timeout_s);
-  header.machine = gpu ? machine_label(gpu->name, gpu->memory_bytes) : machine_label(bench.cpu.name, bench.cpu.memory_bytes);
+  header.machine = gpu ? machine_label(gpu->name, gpu->memory_bytes)
+                       : machine_label(bench.cpu.name, bench.cpu.memory_bytes);
   if (!options.machine.empty()) header.machine = options.machine;
   header.host = host_name();
   header.cpu = bench.cpu;
@@ -151,9 +158,9 @@ RunFile open_run_file(const Options& options, const Header& header) {
     return options.resume && fs::exists(out, unreadable) ? RunFile::resume(out, header, require_same_run)
                                                          : RunFile::create(out, header);
   }
-  const bool sweeping = std::ranges::any_of(standing(options.settings), [](const Assignment& a) { return a.values.size() > 1; });
-  const auto earlier = options.resume ? newest_run(out, header, sweeping) : std::nullopt;
-  return earlier ? RunFile::resume(*earlier, header, require_same_run) : RunFile::create(unused_name(out, header), header);
+  const auto earlier = options.resume ? newest_run(out, header, is_sweep(options)) : std::nullopt;
+  return earlier ? RunFile::resume(*earlier, header, require_same_run)
+                 : RunFile::create(unused_name(out, header), header);
 }
 
 }  // namespace tune

@@ -7,8 +7,8 @@
 namespace tune {
 
 // `gpu` is the bench's, or null if the run does not use it.
-Header make_header(const Bench& bench, const Options& options, const Values& settings, const Declaration& declaration,
-                   const std::optional<Gpu>& gpu);
+Header make_header(const Bench& bench, const Options& options, const Values& settings,
+                   const Declaration& declaration, const std::optional<Gpu>& gpu);
 
 // Throws InputError, naming every difference that would make the two runs' trials incomparable.
 void require_same_run(const Header& stored, const Header& now);

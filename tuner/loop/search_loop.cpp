@@ -3,12 +3,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
-#include "results/standings.hpp"
 #include "results/summary_text.hpp"
 #include "results/units.hpp"
 #include "tuner/loop/final_plan.hpp"
+#include "tuner/search/prior.hpp"
 
 namespace tune {
 namespace {
@@ -20,7 +21,10 @@ constexpr double finals_margin = 1.3;
 class SearchLoop {
  public:
   SearchLoop(Session& session, const Space& space, Strategy& strategy)
-      : session_(session), space_(space), strategy_(strategy), default_config_(space.configuration(space.default_point())) {
+      : session_(session),
+        space_(space),
+        strategy_(strategy),
+        default_config_(space.configuration(space.default_point())) {
     for (const Trial& trial : session.trials().all()) {
       if (const auto point = space.find(trial.config)) {
         observe(*point, trial);
@@ -34,13 +38,26 @@ class SearchLoop {
     if (session_.trials().find(default_config_) == nullptr) screen(space_.default_point(), Deadline::never);
     while (!session_.check_is_broken() && session_.trials().all().size() < max_trials.value_or(UINT64_MAX)) {
       const double seconds = session_.remaining_s() - reserve_s();
-      if (seconds <= 0) return;
-      const std::vector<Point> next = strategy_.ask(1);
-      if (next.empty() || !screen(next.front(), seconds)) return;
+      const std::vector<Point> next = strategy_.ask(seconds > 0 ? 1 : 0);
+      if (!next.empty() && screen(next.front(), seconds)) continue;
+      // Rather shorter finals than a backend that was never looked at.
+      const std::optional<Point> overlooked = default_of_untried_backend();
+      if (!overlooked || session_.remaining_s() <= 0 || !screen(*overlooked, session_.remaining_s() / 2))
+        return;
     }
   }
 
  private:
+  [[nodiscard]] std::optional<Point> default_of_untried_backend() const {
+    for (std::size_t branch = 0; branch < space_.branches().size(); ++branch) {
+      const auto on_backend = [&](const Trial& trial) {
+        return trial.config.backend == space_.branches()[branch].variant().backend;
+      };
+      if (std::ranges::none_of(session_.trials().all(), on_backend)) return space_.default_point(branch);
+    }
+    return std::nullopt;
+  }
+
   // True for a new best.
   bool observe(const Point& point, const Trial& trial) {
     const std::optional<double> value = search_score(trial, session_.goal());
@@ -66,7 +83,8 @@ class SearchLoop {
   double reserve_s() {
     if (std::isinf(session_.budget_s())) return 0;
     if (session_.trials().all().size() < 200 || reserve_s_ == 0 || since_planned_.seconds() > 0.2) {
-      reserve_s_ = finals_margin * plan_finals(session_, default_config_, finals_share * session_.budget_s()).total_s;
+      reserve_s_ =
+          finals_margin * plan_finals(session_, default_config_, finals_share * session_.budget_s()).total_s;
       since_planned_ = {};
     }
     return reserve_s_;
@@ -84,14 +102,8 @@ class SearchLoop {
 
 }  // namespace
 
-std::optional<double> search_score(const Trial& trial, const Goal& goal) {
-  const std::optional<double> value = score(trial, goal);
-  if (!value || goal.objective != Objective::memory) return value;
-  // Many configurations need the same memory; a trace of their time leads on to the fastest of them.
-  return (*value + 1) * std::pow(trial.time_ms.value_or(1), 0.001);
-}
-
-void run_search(Session& session, const Space& space, Strategy& strategy, std::optional<std::uint64_t> max_trials) {
+void run_search(Session& session, const Space& space, Strategy& strategy,
+                std::optional<std::uint64_t> max_trials) {
   SearchLoop(session, space, strategy).run(max_trials);
 }
 

@@ -7,9 +7,7 @@
 namespace tune {
 
 // The default configuration runs first; trials already in the run file are not repeated.
-void run_search(Session& session, const Space& space, Strategy& strategy, std::optional<std::uint64_t> max_trials);
-
-// What a strategy is to minimise.
-std::optional<double> search_score(const Trial& trial, const Goal& goal);
+void run_search(Session& session, const Space& space, Strategy& strategy,
+                std::optional<std::uint64_t> max_trials);
 
 }  // namespace tune

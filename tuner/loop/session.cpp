@@ -26,8 +26,10 @@ std::string variant_key(const Configuration& config) {
 }
 
 std::string flags_for(const Configuration& config) {
-  std::string flags = fmt::format(" --backend {} --param {}", config.backend, shell_quote("variant=" + config.variant));
-  for (const auto& [name, value] : config.parameters) flags += " --param " + shell_quote(name + "=" + to_string(value));
+  std::string flags =
+      fmt::format(" --backend {} --param {}", config.backend, shell_quote("variant=" + config.variant));
+  for (const auto& [name, value] : config.parameters)
+    flags += " --param " + shell_quote(name + "=" + to_string(value));
   return flags;
 }
 
@@ -55,7 +57,8 @@ std::vector<const Trial*> Session::candidates() const {
 
 Deadline Session::deadline() const {
   Deadline deadline;
-  deadline.stage = {header_.timeout_s, fmt::format("it took longer than the --timeout of {} s", header_.timeout_s)};
+  deadline.stage = {header_.timeout_s,
+                    fmt::format("it took longer than the --timeout of {} s", header_.timeout_s)};
   return deadline;
 }
 
@@ -74,7 +77,8 @@ std::optional<Trial> Session::screen(const Configuration& config, double seconds
   limits.request = {seconds, out_of_budget};
   // Under another goal a slow configuration may still win.
   if (goal().objective == Objective::time && !goal().min_power_w) {
-    if (best_ms_.contains(config.backend)) request.loser_ms = loser_factor * best_ms_[config.backend] + loser_allowance_ms;
+    if (best_ms_.contains(config.backend))
+      request.loser_ms = loser_factor * best_ms_[config.backend] + loser_allowance_ms;
     if (const auto best = best_ms_.find(variant_key(config)); best != best_ms_.end()) {
       const double limit_s = stop_factor * best->second / 1000 + stop_allowance_s;
       limits.launch = {limit_s, fmt::format("after {} it was far slower than the best of its variant ({})",
@@ -91,7 +95,8 @@ std::optional<Trial> Session::screen(const Configuration& config, double seconds
     trial.energy_j = loop.energy_j;
     trial.power_w = loop.power_w;
   }
-  if (trial.status == Status::timeout && trial.reason.find(out_of_budget) != std::string::npos) return std::nullopt;
+  if (trial.status == Status::timeout && trial.reason.find(out_of_budget) != std::string::npos)
+    return std::nullopt;
   if (trial.status == Status::ok) trial.verified = Verified::screened;
   trial.samples_ms.clear();
   trial.cost_s = watch.seconds();
@@ -121,7 +126,8 @@ void Session::record_late_failure(const Trial& outcome, const std::string& conte
   trial.reason = context + ": " + outcome.reason;
   trial.interval_ms.reset();
   trial.samples_ms.clear();
-  if (outcome.status == Status::out_of_memory) trial.peak_bytes = std::max(trial.peak_bytes, outcome.peak_bytes);
+  if (outcome.status == Status::out_of_memory)
+    trial.peak_bytes = std::max(trial.peak_bytes, outcome.peak_bytes);
   record(trial);
 }
 

@@ -12,8 +12,14 @@ namespace tune {
 class Session {
  public:
   // `rerun` is the command line that names this problem; the budget counts from when `clock` started.
-  Session(WorkerPool& pool, RunFile& file, Progress& progress, const Header& header, std::string rerun, Stopwatch clock)
-      : pool_(pool), file_(file), progress_(progress), header_(header), rerun_(std::move(rerun)), clock_(clock) {}
+  Session(WorkerPool& pool, RunFile& file, Progress& progress, const Header& header, std::string rerun,
+          Stopwatch clock)
+      : pool_(pool),
+        file_(file),
+        progress_(progress),
+        header_(header),
+        rerun_(std::move(rerun)),
+        clock_(clock) {}
 
   [[nodiscard]] WorkerPool& pool() const { return pool_; }
   [[nodiscard]] Progress& progress() const { return progress_; }

@@ -11,6 +11,7 @@
 #include "tuner/loop/final_checks.hpp"
 #include "tuner/loop/finals.hpp"
 #include "tuner/loop/narrowing.hpp"
+#include "tuner/loop/priors.hpp"
 #include "tuner/loop/problems.hpp"
 #include "tuner/loop/provenance.hpp"
 #include "tuner/loop/search_loop.hpp"
@@ -20,55 +21,84 @@ namespace {
 
 // Everything but the configuration.
 std::string rerun_command(const Bench& bench, const Options& options, const Values& settings) {
-  std::string command = "tune --plugin " + shell_quote(is_plugin_path(options.plugin) ? bench.plugin_path.string() : options.plugin);
+  std::string command =
+      "tune --plugin " +
+      shell_quote(is_plugin_path(options.plugin) ? bench.plugin_path.string() : options.plugin);
   for (const auto& [name, value] : changed_settings(bench.plugin, settings)) {
-    command += name == "input" ? " --input " + shell_quote(to_string(value)) : " --set " + shell_quote(name + "=" + to_string(value));
+    command += name == "input" ? " --input " + shell_quote(to_string(value))
+                               : " --set " + shell_quote(name + "=" + to_string(value));
   }
   if (options.seed != 0) command += fmt::format(" --seed {}", options.seed);
   if (options.device) command += fmt::format(" --device {}", *options.device);
   if (options.timeout_s) command += fmt::format(" --timeout {}s", *options.timeout_s);
   if (options.method.warm_cache) command += " --warm-cache";
   if (options.method.with_transfers) command += " --with-transfers";
-  if (options.method.max_memory_bytes) command += fmt::format(" --max-memory {}", *options.method.max_memory_bytes);
+  if (options.method.max_memory_bytes)
+    command += fmt::format(" --max-memory {}", *options.method.max_memory_bytes);
   return command;
 }
 
 bool uses_cuda(const Space& space) {
-  return std::ranges::any_of(space.branches(), [](const Branch& branch) { return branch.variant().backend == "cuda"; });
+  return std::ranges::any_of(space.branches(),
+                             [](const Branch& branch) { return branch.variant().backend == "cuda"; });
 }
 
 // Only a GPU has an energy counter, so these goals leave the CPU's variants out.
 Options with_goal_applied(const Bench& bench, Options options, std::vector<std::string>& notes) {
   if (options.objective != Objective::energy && !options.min_power_share) return options;
   const char* flag = options.min_power_share ? "--min-power" : "--objective energy";
-  if (!bench.gpu) throw InputError("{} needs a GPU's energy counter, through NVML, but {}", flag, bench.no_gpu_reason);
+  if (!bench.gpu)
+    throw InputError("{} needs a GPU's energy counter, through NVML, but {}", flag, bench.no_gpu_reason);
   if (!bench.gpu->has_energy_counter || !bench.gpu->power_limit_w) {
-    throw InputError("{} needs NVML's energy counter, which cannot be read for this {}", flag, bench.gpu->name);
+    throw InputError("{} needs NVML's energy counter, which cannot be read for this {}", flag,
+                     bench.gpu->name);
   }
   options.parameters.push_back({"backend", {"cuda"}, flag, {}});
   notes.push_back(fmt::format("{} considers only cuda variants: the CPU's energy is not measured", flag));
   return options;
 }
 
+// A sweep names the crossover with and without transfers, so its best cuda configuration is timed both ways.
+std::optional<double> time_the_other_way(Session& session) {
+  const std::vector<const Trial*> order = session.candidates();
+  const auto best = std::ranges::find_if(order, [](const Trial* trial) {
+    return trial->config.backend == "cuda" && trial->verified == Verified::final;
+  });
+  if (best == order.end()) return std::nullopt;
+  const Stopwatch watch;
+  session.progress().doing("timing the best cuda configuration with and without transfers");
+  session.pool().toggle_transfers();
+  const Trial trial =
+      session.pool().run(make_request(Action::screen, (*best)->config), session.deadline()).trial;
+  session.pool().toggle_transfers();
+  session.pause_budget(watch.seconds());
+  return trial.status == Status::ok ? trial.time_ms : std::nullopt;
+}
+
 void conclude(Session& session, const Space& space, const Options& options, Summary& summary) {
   summary.default_config = space.configuration(space.default_point());
   summary.space_size = space.size();
-  const auto tried = std::ranges::count_if(session.trials().all(), [&](const Trial& trial) { return space.find(trial.config).has_value(); });
+  const auto tried = std::ranges::count_if(
+      session.trials().all(), [&](const Trial& trial) { return space.find(trial.config).has_value(); });
   summary.exhausted = space.listed() && static_cast<double>(tried) == space.size();
   if (session.check_is_broken()) {
-    summary.notes.emplace_back("the search was abandoned: nothing can be trusted until the plugin's check is mended");
+    summary.notes.emplace_back(
+        "the search was abandoned: nothing can be trusted until the plugin's check is mended");
     return;
   }
   run_finals(session, *summary.default_config, options.sanitize, summary);
+  if (is_sweep(options)) summary.cuda_other_way_ms = time_the_other_way(session);
   session.pool().retire();
   if (const double over_s = -session.remaining_s(); over_s > 0.05) {
-    summary.notes.push_back(fmt::format("the budget was overrun by {}: checking the result needed that", format_ms(1000 * over_s)));
+    summary.notes.push_back(fmt::format("the budget was overrun by {}: checking the result needed that",
+                                        format_ms(1000 * over_s)));
   }
 }
 
 }  // namespace
 
-Outcome tune_problem(const Bench& bench, const Options& asked, const Values& settings, Progress& progress, Stopwatch clock) {
+Outcome tune_problem(const Bench& bench, const Options& asked, const Values& settings, const Run* neighbour,
+                     Progress& progress, Stopwatch clock) {
   Summary summary;
   const Options options = with_goal_applied(bench, asked, summary.notes);
   progress.doing("opening the problem");
@@ -78,17 +108,27 @@ Outcome tune_problem(const Bench& bench, const Options& asked, const Values& set
   if (options.sanitize && gpu) find_compute_sanitizer();
 
   Header header = make_header(bench, options, settings, pool.declaration(), gpu);
-  header.strategy = options.strategy.empty() ? strategy_names().front() : options.strategy;
-  const auto strategy = make_strategy(header.strategy, {space, options.seed, {}});
+  // Under a time budget the default goes on choosing, since it cannot know that the time will suffice; as
+  // it never repeats itself, it covers the space all the same.
+  header.strategy =
+      strategy_for(options.strategy, space, header.budget_s ? std::nullopt : options.max_trials);
+  std::vector<Prior> priors = read_priors(options.priors, space, header.goal, progress);
+  if (neighbour != nullptr) priors.push_back(prior_from(neighbour->trials.all(), space, header.goal));
+  if (!options.priors.empty() && header.strategy != strategy_names().front()) {
+    summary.notes.push_back(fmt::format("the {} strategy does not use priors", header.strategy));
+  }
+  const auto strategy = make_strategy(header.strategy, {space, options.seed, std::move(priors)});
   RunFile file = open_run_file(options, header);
-  progress.say(fmt::format("{} on {}: {}{:.0f} configuration{}", header.plugin, header.machine, space.listed() ? "" : "about ", space.size(), space.size() > 1 ? "s" : ""));
+  progress.say(fmt::format("{} on {}: {}{:.0f} configuration{}", header.plugin, header.machine,
+                           space.listed() ? "" : "about ", space.size(), space.size() > 1 ? "s" : ""));
   if (const std::size_t kept = file.run().trials.all().size(); kept > 0) {
     progress.say(fmt::format("resuming {} after {} trials", file.path().string(), kept));
   }
 
   try {
     const Stopwatch waiting;
-    const Descriptor lock = gpu ? lock_device(gpu->uuid, [&] { progress.say(waiting_for_device); }) : Descriptor();
+    const Descriptor lock =
+        gpu ? lock_device(gpu->uuid, [&] { progress.say(waiting_for_device); }) : Descriptor();
     clock.skip(waiting.seconds());
     progress.doing("computing the reference");
     pool.compute_reference();
@@ -96,7 +136,8 @@ Outcome tune_problem(const Bench& bench, const Options& asked, const Values& set
     run_search(session, space, *strategy, options.max_trials);
     // A finished run that resuming added nothing to stays as it is.
     const std::optional<Summary>& earlier = file.run().summary;
-    if (!earlier || !earlier->best || !space.find(*earlier->best) || (options.sanitize && !earlier->sanitized)) {
+    if (!earlier || !earlier->best || !space.find(*earlier->best) ||
+        (options.sanitize && !earlier->sanitized)) {
       conclude(session, space, options, summary);
       summary.notes.insert(summary.notes.end(), pool.notes().begin(), pool.notes().end());
       summary.elapsed_s = clock.seconds();

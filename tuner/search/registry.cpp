@@ -7,7 +7,7 @@
 namespace tune {
 namespace {
 
-constexpr const char* default_strategy = "local";
+constexpr const char* default_strategy = "model";
 
 std::map<std::string, StrategyFactory>& factories() {
   static std::map<std::string, StrategyFactory> all;
@@ -26,6 +26,12 @@ std::vector<std::string> strategy_names() {
     if (name != default_strategy) names.push_back(name);
   }
   return names;
+}
+
+std::string strategy_for(const std::string& asked, const Space& space, std::optional<std::uint64_t> trials) {
+  if (!asked.empty()) return asked;
+  return space.listed() && trials && static_cast<double>(*trials) >= space.size() ? "exhaustive"
+                                                                                  : default_strategy;
 }
 
 std::unique_ptr<Strategy> make_strategy(const std::string& name, const SearchContext& context) {

@@ -5,7 +5,8 @@
 
 namespace tune {
 
-Strategy::Strategy(const SearchContext& context) : space_(context.space), random_(context.seed) {
+Strategy::Strategy(const SearchContext& context)
+    : space_(context.space), random_(context.seed), taken_counts_(space_.branches().size()) {
   for (const Branch& branch : space_.branches()) left_.push_back(branch.size());
 }
 
@@ -28,6 +29,7 @@ void Strategy::tell(const Observation& observation) {
 
 void Strategy::take(const Point& point) {
   if (!taken_.insert(point).second) return;
+  ++taken_counts_[point.branch];
   // An estimated size must not run out before the branch does.
   double& left = left_[point.branch];
   if (space_.branches()[point.branch].listed() || left >= 2) left -= 1;

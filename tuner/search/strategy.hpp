@@ -40,6 +40,8 @@ class Strategy {
   [[nodiscard]] const Space& space() const { return space_; }
   Random& random() { return random_; }
   [[nodiscard]] bool is_new(const Point& point) const { return !taken_.contains(point); }
+  [[nodiscard]] bool has_new(std::size_t branch) const { return left_[branch] > 0; }
+  [[nodiscard]] std::size_t taken_in(std::size_t branch) const { return taken_counts_[branch]; }
   // Null if the branch, or the whole space, has no new point.
   std::optional<Point> random_new_point(std::size_t branch);
   std::optional<Point> random_new_point();
@@ -50,11 +52,14 @@ class Strategy {
   const Space& space_;
   Random random_;
   std::set<Point> taken_;
+  std::vector<std::size_t> taken_counts_;
   std::vector<double> left_;  // Points not yet taken, by branch.
 };
 
 // The first is the default.
 std::vector<std::string> strategy_names();
+// The one asked for, or else the default, or exhaustive search if `trials` are sure to cover the space.
+std::string strategy_for(const std::string& asked, const Space& space, std::optional<std::uint64_t> trials);
 // Throws InputError for an unknown name.
 std::unique_ptr<Strategy> make_strategy(const std::string& name, const SearchContext& context);
 

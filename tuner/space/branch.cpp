@@ -34,10 +34,12 @@ Branch::Branch(const std::vector<const Configuration*>& configs)
     : variant_{configs.front()->backend, configs.front()->variant, {}, {}} {
   std::map<std::string, std::set<Value, decltype(&value_less)>> seen;
   for (const Configuration* config : configs) {
-    for (const auto& [name, value] : config->parameters) seen.try_emplace(name, value_less).first->second.insert(value);
+    for (const auto& [name, value] : config->parameters)
+      seen.try_emplace(name, value_less).first->second.insert(value);
   }
   for (const auto& [name, values] : seen) {
-    if (values.size() >= inactive) throw InputError("the parameter {} has more than {} values", name, inactive - 1);
+    if (values.size() >= inactive)
+      throw InputError("the parameter {} has more than {} values", name, inactive - 1);
     variant_.parameters.push_back({name, {values.begin(), values.end()}, "", false});
   }
   for (const Configuration* config : configs) list_.push_back(look_up(config->parameters).value_or(Levels{}));
@@ -51,17 +53,17 @@ void Branch::sort_values() {
   for (Parameter& parameter : variant_.parameters) {
     const Value first = parameter.values.front();
     std::ranges::sort(parameter.values, value_less);
-    defaults_.push_back(static_cast<Level>(std::ranges::find(parameter.values, first) - parameter.values.begin()));
+    defaults_.push_back(
+        static_cast<Level>(std::ranges::find(parameter.values, first) - parameter.values.begin()));
   }
 }
 
 void Branch::enumerate(const Rules& rules) {
-  Levels levels;
-  std::int64_t steps = max_listing_steps;
-  if (variant_.parameters.empty() && rules.settle(levels, defaults_)) list_.emplace_back();
-  while (list_.size() <= max_listed && rules.advance(levels, steps)) list_.push_back(levels);
+  listed_ = rules.walk({}, max_listing_steps, [&](const Levels& levels) {
+    list_.push_back(levels);
+    return list_.size() <= max_listed;
+  });
   size_ = static_cast<double>(list_.size());
-  listed_ = list_.size() <= max_listed && steps >= 0;
   if (listed_) return;
   // Keep a spread of valid combinations instead of the first corner of the space.
   list_ = std::vector(list_.begin(), list_.begin() + (list_.empty() ? 0 : 1));
@@ -99,9 +101,12 @@ std::optional<Levels> Branch::after(const std::optional<Levels>& levels) const {
     const auto next = levels ? std::ranges::upper_bound(list_, *levels) : list_.begin();
     return next != list_.end() ? std::optional(*next) : std::nullopt;
   }
-  Levels next = levels.value_or(Levels{});
-  std::int64_t steps = max_listing_steps;
-  return rules_->advance(next, steps) ? std::optional(next) : std::nullopt;
+  std::optional<Levels> next;
+  rules_->walk(levels.value_or(Levels{}), max_listing_steps, [&](const Levels& found) {
+    next = found;
+    return false;
+  });
+  return next;
 }
 
 std::optional<Levels> Branch::look_up(const Values& parameters) const {

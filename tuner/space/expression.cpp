@@ -19,40 +19,63 @@ double truth(bool holds, double a, double b) {
 // The result has the sign of the divisor. fmod is exact but slow, so whole numbers go round it.
 double modulo(double a, double b) {
   if (b == 0) return undefined;
-  const bool whole = std::abs(a) < 0x1p53 && std::abs(b) < 0x1p53 && a == static_cast<double>(static_cast<std::int64_t>(a)) &&
+  const bool whole = std::abs(a) < 0x1p53 && std::abs(b) < 0x1p53 &&
+                     a == static_cast<double>(static_cast<std::int64_t>(a)) &&
                      b == static_cast<double>(static_cast<std::int64_t>(b));
-  const double rest = whole ? static_cast<double>(static_cast<std::int64_t>(a) % static_cast<std::int64_t>(b)) : std::fmod(a, b);
+  const double rest = whole ? static_cast<double>(static_cast<std::int64_t>(a) % static_cast<std::int64_t>(b))
+                            : std::fmod(a, b);
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
+
+}  // namespace
 
 // Both operands are always evaluated; an undefined one that would have been skipped does no harm.
 double apply(Op op, double a, double b) {
   switch (op) {
-    case Op::negate: return -a;
-    case Op::logical_not: return truth(a == 0, a, a);
-    case Op::abs: return std::abs(a);
-    case Op::add: return a + b;
-    case Op::subtract: return a - b;
-    case Op::multiply: return a * b;
-    case Op::divide: return b == 0 ? undefined : a / b;
-    case Op::floor_divide: return std::round((a - modulo(a, b)) / b);
-    case Op::modulo: return modulo(a, b);
-    case Op::power: return std::isunordered(a, b) || (a == 0 && b < 0) ? undefined : std::pow(a, b);
-    case Op::min: return std::isunordered(a, b) ? undefined : std::min(a, b);
-    case Op::max: return std::isunordered(a, b) ? undefined : std::max(a, b);
-    case Op::less: return truth(a < b, a, b);
-    case Op::less_equal: return truth(a <= b, a, b);
-    case Op::greater: return truth(a > b, a, b);
-    case Op::greater_equal: return truth(a >= b, a, b);
-    case Op::equal: return truth(a == b, a, b);
-    case Op::not_equal: return truth(a != b, a, b);
-    case Op::logical_and: return a == 0 ? 0 : truth(b != 0, a, b);
-    case Op::logical_or: return a == 0 ? truth(b != 0, b, b) : truth(true, a, a);
-    default: return undefined;
+    case Op::negate:
+      return -a;
+    case Op::logical_not:
+      return truth(a == 0, a, a);
+    case Op::abs:
+      return std::abs(a);
+    case Op::add:
+      return a + b;
+    case Op::subtract:
+      return a - b;
+    case Op::multiply:
+      return a * b;
+    case Op::divide:
+      return b == 0 ? undefined : a / b;
+    case Op::floor_divide:
+      return std::round((a - modulo(a, b)) / b);
+    case Op::modulo:
+      return modulo(a, b);
+    case Op::power:
+      return std::isunordered(a, b) || (a == 0 && b < 0) ? undefined : std::pow(a, b);
+    case Op::min:
+      return std::isunordered(a, b) ? undefined : std::min(a, b);
+    case Op::max:
+      return std::isunordered(a, b) ? undefined : std::max(a, b);
+    case Op::less:
+      return truth(a < b, a, b);
+    case Op::less_equal:
+      return truth(a <= b, a, b);
+    case Op::greater:
+      return truth(a > b, a, b);
+    case Op::greater_equal:
+      return truth(a >= b, a, b);
+    case Op::equal:
+      return truth(a == b, a, b);
+    case Op::not_equal:
+      return truth(a != b, a, b);
+    case Op::logical_and:
+      return a == 0 ? 0 : truth(b != 0, a, b);
+    case Op::logical_or:
+      return a == 0 ? truth(b != 0, b, b) : truth(true, a, a);
+    default:
+      return undefined;
   }
 }
-
-}  // namespace
 
 void Scope::add_variable(const std::string& name, std::size_t slot, bool is_text) {
   symbols_.try_emplace(name, Symbol{slot, 0, is_text});
@@ -83,7 +106,7 @@ double Expression::evaluate(std::span<const double> slots) const {
 }
 
 bool Expression::holds(std::span<const double> slots) const {
-  return std::abs(evaluate(slots)) > 0;
+  return is_true(evaluate(slots));
 }
 
 std::vector<std::size_t> Expression::slots() const {

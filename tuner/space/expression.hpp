@@ -32,8 +32,28 @@ class Scope {
 class Expression {
  public:
   enum class Op : std::uint8_t {
-    constant, variable, negate, logical_not, abs, add, subtract, multiply, divide, floor_divide, modulo, power,
-    min, max, less, less_equal, greater, greater_equal, equal, not_equal, logical_and, logical_or
+    constant,
+    variable,
+    negate,
+    logical_not,
+    abs,
+    add,
+    subtract,
+    multiply,
+    divide,
+    floor_divide,
+    modulo,
+    power,
+    min,
+    max,
+    less,
+    less_equal,
+    greater,
+    greater_equal,
+    equal,
+    not_equal,
+    logical_and,
+    logical_or
   };
 
   // Operands are earlier nodes; a variable keeps its slot in `left`.
@@ -50,12 +70,21 @@ class Expression {
   // NaN if the result depends on a division by zero.
   [[nodiscard]] double evaluate(std::span<const double> slots) const;
   [[nodiscard]] bool holds(std::span<const double> slots) const;
+  [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
   // The slots that it reads, ascending.
   [[nodiscard]] std::vector<std::size_t> slots() const;
 
  private:
   std::vector<Node> nodes_;
 };
+
+// One operation; a unary one ignores `b`.
+double apply(Expression::Op op, double a, double b);
+
+// Neither zero nor undefined.
+inline bool is_true(double value) {
+  return value > 0 || value < 0;
+}
 
 // Throws InputError, which names the column and points at it on a line of its own.
 Expression parse_expression(std::string_view text, Scope& scope);

@@ -75,7 +75,8 @@ class Parser {
   }
 
   Term emit(Expression::Node node, bool is_text, std::size_t start) {
-    if (nodes_.size() == Expression::max_nodes) fail(start, "the expression is too long; split it into several");
+    if (nodes_.size() == Expression::max_nodes)
+      fail(start, "the expression is too long; split it into several");
     nodes_.push_back(node);
     return {static_cast<std::uint16_t>(nodes_.size() - 1), is_text, start};
   }
@@ -108,16 +109,24 @@ class Parser {
     return combine(op, operand, operand);
   }
 
-  Term disjunction() { return left_to_right(&Parser::conjunction, {{"or", Op::logical_or}, {"||", Op::logical_or}}); }
-  Term conjunction() { return left_to_right(&Parser::negation, {{"and", Op::logical_and}, {"&&", Op::logical_and}}); }
+  Term disjunction() {
+    return left_to_right(&Parser::conjunction, {{"or", Op::logical_or}, {"||", Op::logical_or}});
+  }
+  Term conjunction() {
+    return left_to_right(&Parser::negation, {{"and", Op::logical_and}, {"&&", Op::logical_and}});
+  }
   Term negation() { return accept("not") ? prefixed(Op::logical_not, &Parser::negation) : comparison(); }
 
   // a < b < c means a < b and b < c.
   Term comparison() {
     Term left = sum();
     std::optional<Term> chain;
-    while (const auto op = accept({{"<=", Op::less_equal}, {">=", Op::greater_equal}, {"==", Op::equal},
-                                   {"!=", Op::not_equal}, {"<", Op::less}, {">", Op::greater}})) {
+    while (const auto op = accept({{"<=", Op::less_equal},
+                                   {">=", Op::greater_equal},
+                                   {"==", Op::equal},
+                                   {"!=", Op::not_equal},
+                                   {"<", Op::less},
+                                   {">", Op::greater}})) {
       const Term right = sum();
       const Term link = combine(*op, left, right);
       chain = chain ? combine(Op::logical_and, *chain, link) : link;
@@ -128,12 +137,15 @@ class Parser {
 
   Term sum() { return left_to_right(&Parser::product, {{"+", Op::add}, {"-", Op::subtract}}); }
   Term product() {
-    return left_to_right(&Parser::unary, {{"*", Op::multiply}, {"//", Op::floor_divide}, {"/", Op::divide}, {"%", Op::modulo}});
+    return left_to_right(
+        &Parser::unary,
+        {{"*", Op::multiply}, {"//", Op::floor_divide}, {"/", Op::divide}, {"%", Op::modulo}});
   }
 
   // `!` binds as tightly as in C, `not` as loosely as in Python.
   Term unary() {
-    if (const auto op = accept({{"-", Op::negate}, {"!", Op::logical_not}})) return prefixed(*op, &Parser::unary);
+    if (const auto op = accept({{"-", Op::negate}, {"!", Op::logical_not}}))
+      return prefixed(*op, &Parser::unary);
     if (accept("+")) return deeper(&Parser::unary);
     const Term base = atom();
     return accept("**") ? combine(Op::power, base, deeper(&Parser::unary)) : base;
@@ -160,7 +172,8 @@ class Parser {
     const std::size_t end = text_.find(quote, start + 1);
     if (end == std::string_view::npos) fail(start, "this quote is never closed");
     next_ = end + 1;
-    return emit({Op::constant, 0, 0, scope_.number_of(std::string(text_.substr(start + 1, end - start - 1)))}, true, start);
+    return emit({Op::constant, 0, 0, scope_.number_of(std::string(text_.substr(start + 1, end - start - 1)))},
+                true, start);
   }
 
   Term number_literal() {
@@ -173,7 +186,8 @@ class Parser {
   }
 
   Term call(std::string_view name, std::size_t start) {
-    if (name != "min" && name != "max" && name != "abs") fail(start, unknown_name("function", name, {"min", "max", "abs"}));
+    if (name != "min" && name != "max" && name != "abs")
+      fail(start, unknown_name("function", name, {"min", "max", "abs"}));
     Term result = name == "abs" ? prefixed(Op::abs, &Parser::disjunction) : deeper(&Parser::disjunction);
     while (name != "abs" && accept(",")) {
       result = combine(name == "min" ? Op::min : Op::max, result, deeper(&Parser::disjunction));

@@ -1,6 +1,8 @@
 // Decides which combinations of one variant's parameter values are valid.
 #pragma once
 
+#include <functional>
+
 #include "results/declaration.hpp"
 #include "tuner/space/expression.hpp"
 #include "tuner/space/random.hpp"
@@ -29,9 +31,9 @@ class Rules {
   // tells whether the result is valid.
   bool settle(Levels& levels, const Levels& fallback) const;
 
-  // Moves to the next valid combination in lexicographic order, or from empty `levels` to the first.
-  // Gives up, returning false as at the end, when `steps` values have been tried; `steps` counts down.
-  bool advance(Levels& levels, std::int64_t& steps) const;
+  // Visits the valid combinations after `levels` (all, if it is empty) in lexicographic order, while `visit`
+  // returns true and fewer than `steps` values have been tried. True if it got to the end.
+  bool walk(Levels levels, std::int64_t steps, const std::function<bool(const Levels&)>& visit) const;
 
   // A short randomised search; null if it finds nothing.
   std::optional<Levels> sample(Random& random) const;
@@ -40,20 +42,31 @@ class Rules {
   [[nodiscard]] double estimate_count() const;
 
  private:
+  // Expressions are taken apart, and each operation runs when the last parameter it needs is set: what
+  // depends only on outer parameters is not computed again for every inner one. The first registers hold
+  // the parameters.
+  struct Instruction {
+    Expression::Op op;
+    std::uint32_t target;
+    std::uint32_t left;
+    std::uint32_t right;
+  };
   struct Compiled {
-    Expression expression;
+    std::uint32_t result;
     std::vector<std::size_t> optional_slots;  // The conditional parameters that it reads.
   };
   struct Depth {
     std::vector<double> numbers;  // Of the parameter's values.
+    std::vector<Instruction> instructions;
     std::optional<Compiled> condition;
     std::vector<Compiled> constraints;  // Those whose last parameter this is.
   };
   struct State {
     Levels& levels;
-    std::vector<double> slots;
+    std::vector<double> registers;
   };
 
+  Compiled compile(const Expression& expression, const VariantInfo& variant);
   [[nodiscard]] bool active(std::size_t depth, const State& state) const;
   // Sets one parameter and checks the constraints that it completes.
   bool assign(std::size_t depth, Level level, State& state) const;
@@ -61,7 +74,8 @@ class Rules {
   Levels options(std::size_t depth, State& state) const;
 
   std::vector<Depth> depths_;
-  bool possible_ = true;  // No constraint is false whatever the parameters.
+  std::vector<double> registers_;  // With the constants filled in.
+  bool possible_ = true;           // No constraint is false whatever the parameters.
 };
 
 }  // namespace tune

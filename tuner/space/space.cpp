@@ -27,8 +27,8 @@ std::string why_empty(const VariantInfo& variant, const std::vector<Constraint>&
     applied.push_back(constraint);
     const Branch branch(variant, applied, constants, foreign);
     if (!branch.empty()) continue;
-    return fmt::format("\"{}\" ({}) leaves {}/{} none{}", printable(constraint.text), constraint.origin, variant.backend,
-                       variant.name, branch.listed() ? "" : " that sampling can find");
+    return fmt::format("\"{}\" ({}) leaves {}/{} none{}", printable(constraint.text), constraint.origin,
+                       variant.backend, variant.name, branch.listed() ? "" : " that sampling can find");
   }
   return {};
 }
@@ -88,7 +88,8 @@ std::vector<Point> Space::neighbours(const Point& point) const {
     for (int level = 0; level < count; ++level) {
       const int distance = std::abs(level - here);
       // Far steps in powers of two let a long axis be crossed quickly.
-      const bool near = count <= 4 * neighbour_reach || distance <= neighbour_reach || (distance & (distance - 1)) == 0;
+      const bool near =
+          count <= 4 * neighbour_reach || distance <= neighbour_reach || (distance & (distance - 1)) == 0;
       if (distance == 0 || !near) continue;
       Point next = point;
       next.levels[i] = static_cast<Level>(level);

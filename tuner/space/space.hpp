@@ -29,6 +29,8 @@ class Branch {
   [[nodiscard]] double size() const { return size_; }
   [[nodiscard]] bool empty() const { return list_.empty(); }
 
+  // A recorded space has none; its first row stands in.
+  [[nodiscard]] bool has_default() const { return rules_.has_value(); }
   // The declared defaults or, if they are not valid, the known combination that differs least from them.
   [[nodiscard]] Levels default_levels() const;
   [[nodiscard]] Levels sample(Random& random) const;
@@ -56,8 +58,8 @@ class Space {
  public:
   // Constraints and conditions may name `constants`; `unused` are parameters of variants that were left
   // out. Throws InputError, naming the constraint, if nothing is valid.
-  Space(const std::vector<VariantInfo>& variants, const std::vector<Constraint>& constraints, const Values& constants,
-        std::vector<Parameter> unused = {});
+  Space(const std::vector<VariantInfo>& variants, const std::vector<Constraint>& constraints,
+        const Values& constants, std::vector<Parameter> unused = {});
   // Exactly these configurations; there must be at least one.
   explicit Space(const std::vector<Configuration>& configs);
 

@@ -33,7 +33,8 @@ cudaError_t allocated(cudaError_t error, void* const* block, std::size_t bytes) 
 
 void freed(void* block) {
   const std::scoped_lock lock(mutex);
-  if (const auto entry = sizes().extract(block)) tune::meter::add_foreign(-static_cast<std::int64_t>(entry.mapped()));
+  if (const auto entry = sizes().extract(block))
+    tune::meter::add_foreign(-static_cast<std::int64_t>(entry.mapped()));
 }
 
 }  // namespace

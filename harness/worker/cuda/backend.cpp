@@ -57,7 +57,9 @@ class CudaMemory final : public Memory {
       : place_(place), stream_(stream), first_(allocate_on(TUNE_DEVICE, sizeof(Offset))) {}
 
   Allocation allocate(std::size_t bytes) override { return allocate_on(place_, bytes); }
-  void fill(Bytes target, std::uint32_t word) override { launch_fill(target.data(), target.size(), word, stream_); }
+  void fill(Bytes target, std::uint32_t word) override {
+    launch_fill(target.data(), target.size(), word, stream_);
+  }
   void copy(std::byte* target, ConstBytes source) override {
     require(cudaMemcpyAsync(target, source.data(), source.size(), cudaMemcpyDefault, stream_), "a copy");
   }
@@ -90,7 +92,9 @@ class CudaMemory final : public Memory {
 class CudaBackend final : public Backend {
  public:
   explicit CudaBackend(int device)
-      : stream_(make_stream(device)), device_(TUNE_DEVICE, stream_.get()), pinned_(TUNE_PINNED, stream_.get()) {
+      : stream_(make_stream(device)),
+        device_(TUNE_DEVICE, stream_.get()),
+        pinned_(TUNE_PINNED, stream_.get()) {
     int l2_bytes = 0;
     require(cudaDeviceGetAttribute(&l2_bytes, cudaDevAttrL2CacheSize, device), "the size of L2");
     flush_bytes_ = 2 * static_cast<std::size_t>(l2_bytes);
@@ -112,12 +116,14 @@ class CudaBackend final : public Backend {
     return free;
   }
 
-  std::shared_ptr<std::uint64_t> texture(const tune_view& view, tune_element element, std::size_t width) override {
+  std::shared_ptr<std::uint64_t> texture(const tune_view& view, tune_element element,
+                                         std::size_t width) override {
     cudaResourceDesc resource{};
     resource.resType = cudaResourceTypePitch2D;
     resource.res.pitch2D.devPtr = view.data;
-    resource.res.pitch2D.desc = element == TUNE_U8 ? cudaCreateChannelDesc(8, 0, 0, 0, cudaChannelFormatKindUnsigned)
-                                                   : cudaCreateChannelDesc(32, 0, 0, 0, cudaChannelFormatKindFloat);
+    resource.res.pitch2D.desc = element == TUNE_U8
+                                    ? cudaCreateChannelDesc(8, 0, 0, 0, cudaChannelFormatKindUnsigned)
+                                    : cudaCreateChannelDesc(32, 0, 0, 0, cudaChannelFormatKindFloat);
     resource.res.pitch2D.width = width;
     resource.res.pitch2D.height = view.count / width;
     resource.res.pitch2D.pitchInBytes = view.pitch_bytes;

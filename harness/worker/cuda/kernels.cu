@@ -25,7 +25,8 @@ __global__ void fill(std::uint8_t* target, std::size_t vectors, std::size_t byte
   for (std::size_t i = first_index(); i < vectors; i += index_stride()) {
     reinterpret_cast<uint4*>(target)[i] = make_uint4(word, word, word, word);
   }
-  for (std::size_t i = 16 * vectors + first_index(); i < bytes; i += index_stride()) target[i] = byte_of(word, i);
+  for (std::size_t i = 16 * vectors + first_index(); i < bytes; i += index_stride())
+    target[i] = byte_of(word, i);
 }
 
 __global__ void compare(const std::uint8_t* data, const std::uint8_t* other, std::uint32_t word,
@@ -37,7 +38,8 @@ __global__ void compare(const std::uint8_t* data, const std::uint8_t* other, std
   };
   for (std::size_t i = first_index(); i < vectors; i += index_stride()) {
     const uint4 a = reinterpret_cast<const uint4*>(data)[i];
-    const uint4 b = other != nullptr ? reinterpret_cast<const uint4*>(other)[i] : make_uint4(word, word, word, word);
+    const uint4 b =
+        other != nullptr ? reinterpret_cast<const uint4*>(other)[i] : make_uint4(word, word, word, word);
     if (a.x == b.x && a.y == b.y && a.z == b.z && a.w == b.w) continue;
     for (std::size_t j = 16 * i; j < 16 * i + 16; ++j) {
       if (differs(j)) return;
@@ -49,7 +51,8 @@ __global__ void compare(const std::uint8_t* data, const std::uint8_t* other, std
 }
 
 std::size_t vectors_in(const void* a, const void* b, std::size_t bytes) {
-  return (reinterpret_cast<std::uintptr_t>(a) | reinterpret_cast<std::uintptr_t>(b)) % 16 == 0 ? bytes / 16 : 0;
+  return (reinterpret_cast<std::uintptr_t>(a) | reinterpret_cast<std::uintptr_t>(b)) % 16 == 0 ? bytes / 16
+                                                                                               : 0;
 }
 
 unsigned blocks_for(std::size_t bytes) {

@@ -17,10 +17,13 @@ std::string why_no_gpu(cudaError_t error) {
   cudaDriverGetVersion(&driver);
   if (driver == 0) return "no NVIDIA driver is installed";
   if (error == cudaErrorInsufficientDriver) {
-    return fmt::format("the driver supports CUDA {}, but this build needs {}; update the driver or build with "
-                       "an older toolkit", version_text(driver), version_text(CUDART_VERSION));
+    return fmt::format(
+        "the driver supports CUDA {}, but this build needs {}; update the driver or build with "
+        "an older toolkit",
+        version_text(driver), version_text(CUDART_VERSION));
   }
-  if (error == cudaErrorNoDevice || error == cudaSuccess) return "no GPU is visible (see CUDA_VISIBLE_DEVICES)";
+  if (error == cudaErrorNoDevice || error == cudaSuccess)
+    return "no GPU is visible (see CUDA_VISIBLE_DEVICES)";
   return cudaGetErrorString(error);
 }
 
@@ -40,7 +43,9 @@ Gpu describe(const cudaDeviceProp& device) {
   gpu.uuid = uuid_text(device.uuid);
   gpu.compute_capability = fmt::format("{}.{}", device.major, device.minor);
   gpu.memory_bytes = device.totalGlobalMem;
-  const auto limit = [&](const char* name, auto value) { gpu.limits[name] = static_cast<std::int64_t>(value); };
+  const auto limit = [&](const char* name, auto value) {
+    gpu.limits[name] = static_cast<std::int64_t>(value);
+  };
   limit("compute_capability", 10 * device.major + device.minor);
   limit("multiprocessors", device.multiProcessorCount);
   limit("warp_size", device.warpSize);

@@ -19,7 +19,8 @@ STEREO_SHARED Plane median_plane(const Level& level, int x, int y) {
     const int reach = 2 + i % 2;
     const int other_x = clamped(x + reach * (i % 3 - 1), 0, level.image.width - 1);
     const int other_y = clamped(y + reach * (i / 3 - 1), 0, level.image.height - 1);
-    return moved(level.planes[index_of(level, other_x, other_y)], static_cast<float>(x - other_x), static_cast<float>(y - other_y));
+    return moved(level.planes[index_of(level, other_x, other_y)], static_cast<float>(x - other_x),
+                 static_cast<float>(y - other_y));
   };
   STEREO_UNROLL
   for (int i = 0; i < count; ++i) values[i] = neighbour(i).inverse_depth;
@@ -47,7 +48,8 @@ STEREO_SHARED bool consistent(const Matcher<Sampler>& at, const Plane& plane) {
     const float dx = x - centre[0];
     const float dy = y - centre[1];
     const float dz = depth - centre[2];
-    const float cosine = (x * dx + y * dy + depth * dz) * inverse_root(x * x + y * y + depth * depth) * inverse_root(dx * dx + dy * dy + dz * dz);
+    const float cosine = (x * dx + y * dy + depth * dz) * inverse_root(x * x + y * y + depth * depth) *
+                         inverse_root(dx * dx + dy * dy + dz * dz);
     if (cosine < max_cosine_between_rays && at.view_cost(plane, view) < consistent_cost) --missing;
   }
   return missing == 0;
@@ -59,7 +61,8 @@ STEREO_SHARED void write_outputs(const Level& level, int x, int y, const Plane& 
   const float along_y = plane.per_row / plane.inverse_depth;
   const float nx = along_x * level.fx;
   const float ny = along_y * level.fy;
-  const float nz = 1 + along_x * (level.cx - static_cast<float>(x)) + along_y * (level.cy - static_cast<float>(y));
+  const float nz =
+      1 + along_x * (level.cx - static_cast<float>(x)) + along_y * (level.cy - static_cast<float>(y));
   const float scale = -inverse_root(nx * nx + ny * ny + nz * nz);
   const std::size_t index = index_of(level, x, y);
   const std::size_t pixels = index_of(level, 0, level.image.height);

@@ -62,7 +62,7 @@ struct Level {
   int coarser_width;
   int coarser_height;
   bool sharpens_only;  // Full resolution, below a coarser level that has found the surfaces.
-  float* depths;  // The outputs, written at full resolution.
+  float* depths;       // The outputs, written at full resolution.
   float* normals;
 };
 

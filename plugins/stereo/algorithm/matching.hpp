@@ -118,12 +118,14 @@ struct Matcher {
     Warp warp;  // NOLINT(*-member-init)
     STEREO_UNROLL
     for (int i = 0; i < 3; ++i) {
-      warp.centre[i] = static_cast<float>(x) * source.per_column[i] + static_cast<float>(y) * source.per_row[i] +
-                       source.origin[i] + plane.inverse_depth * source.parallax[i];
+      warp.centre[i] = static_cast<float>(x) * source.per_column[i] +
+                       static_cast<float>(y) * source.per_row[i] + source.origin[i] +
+                       plane.inverse_depth * source.parallax[i];
       warp.per_column[i] = source.per_column[i] + plane.per_column * source.parallax[i];
       warp.per_row[i] = source.per_row[i] + plane.per_row * source.parallax[i];
     }
-    const bool inside = warp.centre[0] > 0 && warp.centre[0] < warp.centre[2] && warp.centre[1] > 0 && warp.centre[1] < warp.centre[2];
+    const bool inside = warp.centre[0] > 0 && warp.centre[0] < warp.centre[2] && warp.centre[1] > 0 &&
+                        warp.centre[1] < warp.centre[2];
     if (!inside) return max_cost;
     const Moments moments = sampler(patch, source, warp);
     const float variance = greater(moments.squares - moments.sum * moments.sum, 0.0F) + variance_floor;

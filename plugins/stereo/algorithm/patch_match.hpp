@@ -10,7 +10,8 @@ inline constexpr float max_tilt = 6;
 inline constexpr float unbounded = 2;
 // Below this cost, a finer level does not look for a different surface.
 inline constexpr float settled_cost = 0.2F;
-// In pixels of parallax: how close a neighbour's plane must be to count as the same, and how far to be a leap.
+// In pixels of parallax: how close a neighbour's plane must be to count as the same, and how far to be a
+// leap.
 inline constexpr float same_near_pixels = 0.3F;
 inline constexpr float same_far_pixels = 3;
 inline constexpr float leap_pixels = 1;
@@ -44,7 +45,8 @@ STEREO_SHARED Plane within_limits(const Level& level, Plane plane) {
 // Turns the plane by up to about `radians` around each axis.
 STEREO_SHARED Plane turned(const Level& level, Plane plane, float radians, PixelRandom& random) {
   const float unit = plane.inverse_depth / level.fx;
-  const float reach = radians * (unit + (plane.per_column * plane.per_column + plane.per_row * plane.per_row) / unit);
+  const float reach =
+      radians * (unit + (plane.per_column * plane.per_column + plane.per_row * plane.per_row) / unit);
   plane.per_column += reach * random.symmetric();
   plane.per_row += reach * random.symmetric();
   return plane;
@@ -102,13 +104,15 @@ struct CheckerboardNeighbours {
       const int across = far ? 0 : (i + 1) / 2 * (i % 2 * 2 - 1);
       const int other_x = x + along * dx + across * dy;
       const int other_y = y + along * dy + across * dx;
-      const float cost = contains(level, other_x, other_y) ? level.costs[index_of(level, other_x, other_y)] : unbounded;
+      const float cost =
+          contains(level, other_x, other_y) ? level.costs[index_of(level, other_x, other_y)] : unbounded;
       best_x = cost < least ? other_x : best_x;
       best_y = cost < least ? other_y : best_y;
       least = lesser(cost, least);
     }
     if (least == unbounded) return false;
-    plane = moved(level.planes[index_of(level, best_x, best_y)], static_cast<float>(x - best_x), static_cast<float>(y - best_y));
+    plane = moved(level.planes[index_of(level, best_x, best_y)], static_cast<float>(x - best_x),
+                  static_cast<float>(y - best_y));
     return true;
   }
 };
@@ -122,21 +126,24 @@ struct SweepNeighbour {
 
   STEREO_SHARED bool operator()(const Level& level, int x, int y, int /*candidate*/, Plane& plane) const {
     if (!contains(level, x - dx, y - dy)) return false;
-    plane = moved(level.planes[index_of(level, x - dx, y - dy)], static_cast<float>(dx), static_cast<float>(dy));
+    plane =
+        moved(level.planes[index_of(level, x - dx, y - dy)], static_cast<float>(dx), static_cast<float>(dy));
     return true;
   }
 };
 
 // Whether the two planes put every sample of the window in nearly the same place.
 STEREO_SHARED bool alike(const Level& level, const Plane& a, const Plane& b, float pixels) {
-  const float apart = std::fabs(a.inverse_depth - b.inverse_depth) + 2 * (std::fabs(a.per_column - b.per_column) + std::fabs(a.per_row - b.per_row));
+  const float apart = std::fabs(a.inverse_depth - b.inverse_depth) +
+                      2 * (std::fabs(a.per_column - b.per_column) + std::fabs(a.per_row - b.per_row));
   return apart < pixels * level.inverse_depth_per_pixel;
 }
 
 enum Refinement : std::uint8_t { shift, shift_and_turn, turn, start_over, refinements };
 
 // Varies `best` at random, less with each iteration. False if this refinement is not worth scoring.
-STEREO_SHARED bool refine(const Level& level, const Scored& best, int refinement, int iteration, PixelRandom& random, Plane& plane) {
+STEREO_SHARED bool refine(const Level& level, const Scored& best, int refinement, int iteration,
+                          PixelRandom& random, Plane& plane) {
   if (refinement == start_over) {
     plane = random_plane(level, random);
     if (level.coarser != nullptr) plane.views = best.plane.views;
@@ -146,7 +153,8 @@ STEREO_SHARED bool refine(const Level& level, const Scored& best, int refinement
   const float pixels = refinement == shift ? 1 : 0.3F;
   const float radians = refinement == turn ? 0.5F : 0.15F;
   plane = best.plane;
-  if (refinement != turn) plane.inverse_depth += scale * pixels * level.inverse_depth_per_pixel * random.symmetric();
+  if (refinement != turn)
+    plane.inverse_depth += scale * pixels * level.inverse_depth_per_pixel * random.symmetric();
   if (refinement != shift) plane = turned(level, plane, scale * radians, random);
   return true;
 }
@@ -164,7 +172,8 @@ STEREO_SHARED void improve(const Matcher<Sampler>& at, Neighbours neighbours, in
   for (int step = 0; step < steps; ++step) {
     Plane plane;  // NOLINT(*-member-init)
     const float same_pixels = step < Neighbours::near_count ? same_near_pixels : same_far_pixels;
-    const bool wanted = step < candidates ? neighbours(level, at.x, at.y, step, plane) && !alike(level, plane, best.plane, same_pixels)
+    const bool wanted = step < candidates ? neighbours(level, at.x, at.y, step, plane) &&
+                                                !alike(level, plane, best.plane, same_pixels)
                                           : refine(level, best, step - candidates, iteration, random, plane);
     if (!wanted) continue;
     // A leap must earn more than noise could, or flat regions would lose what the coarser level found.

@@ -22,8 +22,12 @@ int pyramid_depth(const Camera& camera) {
 
 Camera halved(Camera camera, int times) {
   const double scale = std::ldexp(1.0, -times);
-  return {std::max(camera.width >> times, 1), std::max(camera.height >> times, 1), scale * camera.fx, scale * camera.fy,
-          scale * camera.cx, scale * camera.cy};
+  return {std::max(camera.width >> times, 1),
+          std::max(camera.height >> times, 1),
+          scale * camera.fx,
+          scale * camera.fy,
+          scale * camera.cx,
+          scale * camera.cy};
 }
 
 // Puts the images on shelves, one image wide if that is not too tall.
@@ -38,7 +42,8 @@ void pack_atlas(const Scene& scene, Plan& plan) {
       for (const View& view : scene.views) {
         const Camera camera = halved(view.camera, level);
         last = {last.x + last.width, last.y, camera.width, camera.height};
-        if (last.x + last.width > plan.atlas_width) last = {0, plan.atlas_height, camera.width, camera.height};
+        if (last.x + last.width > plan.atlas_width)
+          last = {0, plan.atlas_height, camera.width, camera.height};
         plan.atlas_height = std::max(plan.atlas_height, last.y + last.height);
         plan.placements[level].push_back(last);
       }
@@ -50,9 +55,11 @@ void pack_atlas(const Scene& scene, Plan& plan) {
 
 Window make_window(int side) {
   Window window{};
-  for (int line = 0; line < grid_side; ++line) window.offsets[line] = static_cast<float>(grid_offset(line, side));
+  for (int line = 0; line < grid_side; ++line)
+    window.offsets[line] = static_cast<float>(grid_offset(line, side));
   for (int i = 0; i < window_samples; ++i) {
-    const float distance = std::hypot(window.offsets[grid_cell(i) % grid_side], window.offsets[grid_cell(i) / grid_side]);
+    const float distance =
+        std::hypot(window.offsets[grid_cell(i) % grid_side], window.offsets[grid_cell(i) / grid_side]);
     window.spatial_weights[i] = std::exp(-distance / (spatial_reach * window.offsets[grid_side - 1]));
   }
   return window;
@@ -66,7 +73,9 @@ Source make_source(const View& reference, const View& view, int level, const Pla
   source.last_row = static_cast<float>(to.height - 1);
   source.atlas_x = static_cast<float>(placement.x);
   source.atlas_y = static_cast<float>(placement.y);
-  const auto set = [](float* target, Vector value) { std::ranges::copy(std::array{value.x, value.y, value.z}, target); };
+  const auto set = [](float* target, Vector value) {
+    std::ranges::copy(std::array{value.x, value.y, value.z}, target);
+  };
   const auto project = [&](Vector point) {
     const Vector p = to.project(point);
     return Vector{p.x / std::max(to.width - 1, 1), p.y / std::max(to.height - 1, 1), p.z};
@@ -85,7 +94,8 @@ double typical_baseline(const Scene& scene, const Task& task) {
   std::vector<double> baselines;
   baselines.reserve(task.sources.size());
   for (const std::size_t source : task.sources) {
-    baselines.push_back(length(scene.views[source].pose.centre() - scene.views[task.reference].pose.centre()));
+    baselines.push_back(
+        length(scene.views[source].pose.centre() - scene.views[task.reference].pose.centre()));
   }
   std::ranges::sort(baselines);
   return baselines[kept_views(static_cast<int>(baselines.size())) - 1];
@@ -187,7 +197,8 @@ Plan make_plan(const Workload& workload, tune::Trial& trial, int views_in_flight
 std::vector<int> batch_sizes(const tune::Problem& problem, const Workload& workload) {
   constexpr int largest = 8;
   std::vector<int> sizes{1};
-  while (sizes.back() < largest && (problem.for_job() || std::cmp_less(sizes.back(), workload.scene.tasks.size()))) {
+  while (sizes.back() < largest &&
+         (problem.for_job() || std::cmp_less(sizes.back(), workload.scene.tasks.size()))) {
     sizes.push_back(2 * sizes.back());
   }
   return sizes;

@@ -21,8 +21,8 @@ struct Plan {
   int atlas_height = 0;
   std::vector<std::vector<Placement>> placements;  // By level, then view.
   Window window{};
-  std::vector<Level> levels;                // By level, then task.
-  std::vector<Source> sources;              // The levels point at `source_table`, where these must be copied.
+  std::vector<Level> levels;    // By level, then task.
+  std::vector<Source> sources;  // The levels point at `source_table`, where these must be copied.
   Source* source_table = nullptr;
   std::vector<std::vector<Batch>> batches;  // In order; each from its coarsest level to its finest.
 };

@@ -11,7 +11,9 @@ namespace {
 template <class Schedule, class Body>
 void for_each_index(int count, const Body& body) {
   using Policy = Kokkos::RangePolicy<Kokkos::OpenMP, Kokkos::Schedule<Schedule>, Kokkos::IndexType<int>>;
-  Kokkos::parallel_for(std::is_same_v<Schedule, Kokkos::Dynamic> ? Policy(0, count, Kokkos::ChunkSize(1)) : Policy(0, count), body);
+  Kokkos::parallel_for(
+      std::is_same_v<Schedule, Kokkos::Dynamic> ? Policy(0, count, Kokkos::ChunkSize(1)) : Policy(0, count),
+      body);
 }
 
 // `grey(x, y)` gives the pixels of an image of the size of `image`.
@@ -29,14 +31,17 @@ void fill_quads(const QuadAtlas& atlas, const Placement& image, int y, const Gre
 }
 
 std::uint8_t mean_of(std::uint32_t quad) {
-  return static_cast<std::uint8_t>(((quad & 0xFF) + (quad >> 8 & 0xFF) + (quad >> 16 & 0xFF) + (quad >> 24) + 2) / 4);
+  return static_cast<std::uint8_t>(
+      ((quad & 0xFF) + (quad >> 8 & 0xFF) + (quad >> 16 & 0xFF) + (quad >> 24) + 2) / 4);
 }
 
 }  // namespace
 
 CpuSteps::CpuSteps(const Workload& workload, tune::Trial& trial)
     : plan_(make_plan(workload, trial, trial.parameter("views_in_flight"))),
-      atlas_{trial.scratch<std::uint32_t>("atlas", static_cast<std::size_t>(plan_.atlas_width) * plan_.atlas_height), plan_.atlas_width},
+      atlas_{trial.scratch<std::uint32_t>("atlas",
+                                          static_cast<std::size_t>(plan_.atlas_width) * plan_.atlas_height),
+             plan_.atlas_width},
       tile_width_(trial.parameter("tile_width")),
       tile_height_(trial.parameter("tile_height")),
       dynamic_(trial.parameter<std::string>("schedule") == "dynamic"),
@@ -51,9 +56,12 @@ void CpuSteps::build_pyramid() const {
       const Placement& image = plan_.placements[level][view];
       for_each_index<Kokkos::Static>(image.height, [&](int row) {
         if (level == 0) {
-          fill_quads(atlas_, image, row, [&](int x, int y) { return images_[view].data[y * images_[view].pitch + x]; });
+          fill_quads(atlas_, image, row,
+                     [&](int x, int y) { return images_[view].data[y * images_[view].pitch + x]; });
         } else {
-          fill_quads(atlas_, image, row, [&](int x, int y) { return mean_of(atlas_.row(plan_.placements[level - 1][view], 2 * y)[std::ptrdiff_t{2} * x]); });
+          fill_quads(atlas_, image, row, [&](int x, int y) {
+            return mean_of(atlas_.row(plan_.placements[level - 1][view], 2 * y)[std::ptrdiff_t{2} * x]);
+          });
         }
       });
     }
@@ -68,7 +76,9 @@ void CpuSteps::run(const Batch& batch, Pass pass) const {
     const int x = index % across * tile_width_;
     const int y = index % tiles / across * tile_height_;
     if (pass.iteration >= level.iterations) return;
-    process_tile(level, plan_.window, atlas_, pass, {x, y, std::min(tile_width_, level.image.width - x), std::min(tile_height_, level.image.height - y)});
+    process_tile(
+        level, plan_.window, atlas_, pass,
+        {x, y, std::min(tile_width_, level.image.width - x), std::min(tile_height_, level.image.height - y)});
   };
   if (dynamic_) {
     for_each_index<Kokkos::Dynamic>(batch.count * tiles, body);
@@ -98,10 +108,13 @@ tune::Variant& declare_cpu_variant(tune::Problem& problem, const Workload& workl
 }
 
 void add_cpu_variant(tune::Problem& problem, const SharedWorkload& workload) {
-  declare_cpu_variant(problem, *workload, "checkerboard").prepare([workload](tune::Trial& setup) -> tune::Launch {
-    setup.note(std::string("the cpu variant uses ") + vector_instructions() + " instructions");
-    return [steps = CpuSteps(*workload, setup)](tune::Trial& trial) { run_plan(steps.plan(), trial, steps); };
-  });
+  declare_cpu_variant(problem, *workload, "checkerboard")
+      .prepare([workload](tune::Trial& setup) -> tune::Launch {
+        setup.note(std::string("the cpu variant uses ") + vector_instructions() + " instructions");
+        return [steps = CpuSteps(*workload, setup)](tune::Trial& trial) {
+          run_plan(steps.plan(), trial, steps);
+        };
+      });
 }
 
 }  // namespace stereo

@@ -40,7 +40,8 @@ HWY_INLINE hn::Vec<Floats> corner(hn::Vec<Ints> quads) {
 
 // `x` and `y` must be within the image whose first pixel is `image`.
 HWY_INLINE hn::Vec<Ints> gather(const std::uint32_t* image, int pitch, hn::Vec<Ints> x, hn::Vec<Ints> y) {
-  return hn::GatherIndex(Ints(), reinterpret_cast<const std::int32_t*>(image), hn::Add(hn::Mul(y, hn::Set(Ints(), pitch)), x));
+  return hn::GatherIndex(Ints(), reinterpret_cast<const std::int32_t*>(image),
+                         hn::Add(hn::Mul(y, hn::Set(Ints(), pitch)), x));
 }
 
 // NaN becomes 0.
@@ -54,7 +55,8 @@ struct GatherSampler {
 
   Moments operator()(const Patch& patch, const Source& source, const Warp& warp) const {
     const Floats f;
-    const std::uint32_t* image = atlas.row({static_cast<int>(source.atlas_x), static_cast<int>(source.atlas_y), 0, 0}, 0);
+    const std::uint32_t* image =
+        atlas.row({static_cast<int>(source.atlas_x), static_cast<int>(source.atlas_y), 0, 0}, 0);
     auto sum = hn::Zero(f);
     auto squares = hn::Zero(f);
     auto correlation = hn::Zero(f);
@@ -62,11 +64,14 @@ struct GatherSampler {
       const auto dx = hn::LoadU(f, &grid.dx[i]);
       const auto dy = hn::LoadU(f, &grid.dy[i]);
       const auto along = [&](int axis) HWY_ATTR {
-        return hn::MulAdd(dx, hn::Set(f, warp.per_column[axis]), hn::MulAdd(dy, hn::Set(f, warp.per_row[axis]), hn::Set(f, warp.centre[axis])));
+        return hn::MulAdd(dx, hn::Set(f, warp.per_column[axis]),
+                          hn::MulAdd(dy, hn::Set(f, warp.per_row[axis]), hn::Set(f, warp.centre[axis])));
       };
       const auto inverse = hn::Div(hn::Set(f, 1), along(2));
-      const auto x = clamp_to(hn::Mul(hn::Mul(along(0), hn::Set(f, source.last_column)), inverse), source.last_column);
-      const auto y = clamp_to(hn::Mul(hn::Mul(along(1), hn::Set(f, source.last_row)), inverse), source.last_row);
+      const auto x =
+          clamp_to(hn::Mul(hn::Mul(along(0), hn::Set(f, source.last_column)), inverse), source.last_column);
+      const auto y =
+          clamp_to(hn::Mul(hn::Mul(along(1), hn::Set(f, source.last_row)), inverse), source.last_row);
       const auto column = hn::ConvertTo(Ints(), x);
       const auto row = hn::ConvertTo(Ints(), y);
       const auto quads = gather(image, atlas.pitch, column, row);
@@ -85,13 +90,17 @@ struct GatherSampler {
   }
 };
 
-void load_patch(const Level& level, const Window& window, const GatherSampler& from, int x, int y, Patch& patch) {
+void load_patch(const Level& level, const Window& window, const GatherSampler& from, int x, int y,
+                Patch& patch) {
   const Floats f;
   const auto within = [&](const float* offsets, int centre, int size) HWY_ATTR {
-    return hn::ConvertTo(Ints(), clamp_to(hn::Add(hn::LoadU(f, offsets), hn::Set(f, static_cast<float>(centre))), static_cast<float>(size - 1)));
+    return hn::ConvertTo(Ints(),
+                         clamp_to(hn::Add(hn::LoadU(f, offsets), hn::Set(f, static_cast<float>(centre))),
+                                  static_cast<float>(size - 1)));
   };
   for (std::size_t i = 0; i < window_samples; i += hn::Lanes(f)) {
-    const auto quads = gather(from.atlas.row(level.image, 0), from.atlas.pitch, within(&from.grid.dx[i], x, level.image.width),
+    const auto quads = gather(from.atlas.row(level.image, 0), from.atlas.pitch,
+                              within(&from.grid.dx[i], x, level.image.width),
                               within(&from.grid.dy[i], y, level.image.height));
     hn::StoreU(hn::Mul(corner<0>(quads), hn::Set(f, 1.0F / 255)), f, &patch.signal[i]);
   }
@@ -101,13 +110,15 @@ void load_patch(const Level& level, const Window& window, const GatherSampler& f
 }  // namespace
 
 // NOLINTNEXTLINE(misc-use-internal-linkage): HWY_EXPORT names it from outside.
-void tile_pixels(const Level& level, const Window& window, const QuadAtlas& atlas, const Pass& pass, const Placement& tile) {
+void tile_pixels(const Level& level, const Window& window, const QuadAtlas& atlas, const Pass& pass,
+                 const Placement& tile) {
   const Grid grid(window);
   const GatherSampler sampler{atlas, grid};
   const bool one_colour = pass.kind == Pass::Kind::improve;
   Patch patch{};
   for (int y = tile.y; y < tile.y + tile.height; ++y) {
-    for (int x = tile.x + (one_colour ? (tile.x + y + pass.colour) % 2 : 0); x < tile.x + tile.width; x += one_colour ? 2 : 1) {
+    for (int x = tile.x + (one_colour ? (tile.x + y + pass.colour) % 2 : 0); x < tile.x + tile.width;
+         x += one_colour ? 2 : 1) {
       if (pass.kind != Pass::Kind::finish) load_patch(level, window, sampler, x, y, patch);
       const Matcher<GatherSampler> at{level, patch, sampler, x, y};
       if (pass.kind == Pass::Kind::initialise) {
@@ -135,7 +146,8 @@ namespace stereo {
 HWY_EXPORT(tile_pixels);
 HWY_EXPORT(target_name);
 
-void process_tile(const Level& level, const Window& window, const QuadAtlas& atlas, const Pass& pass, const Placement& tile) {
+void process_tile(const Level& level, const Window& window, const QuadAtlas& atlas, const Pass& pass,
+                  const Placement& tile) {
   HWY_DYNAMIC_DISPATCH(tile_pixels)(level, window, atlas, pass, tile);
 }
 

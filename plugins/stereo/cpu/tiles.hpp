@@ -24,7 +24,8 @@ struct Pass {
 };
 
 // `tile` lies within the level's image.
-void process_tile(const Level& level, const Window& window, const QuadAtlas& atlas, const Pass& pass, const Placement& tile);
+void process_tile(const Level& level, const Window& window, const QuadAtlas& atlas, const Pass& pass,
+                  const Placement& tile);
 
 // "AVX2", for example.
 const char* vector_instructions();

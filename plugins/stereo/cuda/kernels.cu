@@ -18,8 +18,14 @@ __global__ void resample(const Resample* jobs, bool halve) {
   const int x = blockIdx.x * blockDim.x + threadIdx.x;
   const int y = blockIdx.y * blockDim.y + threadIdx.y;
   if (x >= job.width || y >= job.height) return;
-  const auto at = [&](int u, int v) { return job.from[min(v, job.from_height - 1) * job.from_pitch + min(u, job.from_width - 1)]; };
-  job.to[y * job.to_pitch + x] = halve ? (at(2 * x, 2 * y) + at(2 * x + 1, 2 * y) + at(2 * x, 2 * y + 1) + at(2 * x + 1, 2 * y + 1) + 2) / 4 : at(x, y);
+  const auto at = [&](int u, int v) {
+    return job.from[min(v, job.from_height - 1) * job.from_pitch + min(u, job.from_width - 1)];
+  };
+  job.to[y * job.to_pitch + x] =
+      halve
+          ? (at(2 * x, 2 * y) + at(2 * x + 1, 2 * y) + at(2 * x, 2 * y + 1) + at(2 * x + 1, 2 * y + 1) + 2) /
+                4
+          : at(x, y);
 }
 
 // What a thread does at a pixel. With a stride of 2 it visits only the pixels of one colour.
@@ -37,7 +43,9 @@ struct Improve {
   static constexpr int stride = 2;
   int iteration;
   int colour;
-  __device__ __forceinline__ void operator()(const TextureMatcher& at) const { improve(at, CheckerboardNeighbours(), iteration, iteration); }
+  __device__ __forceinline__ void operator()(const TextureMatcher& at) const {
+    improve(at, CheckerboardNeighbours(), iteration, iteration);
+  }
 };
 
 struct Filter : EveryPixel {
@@ -48,12 +56,14 @@ struct Filter : EveryPixel {
 };
 
 template <class Visit>
-__global__ void __launch_bounds__(max_block_threads) visit_pixels(const __grid_constant__ KernelContext context, std::size_t first, Visit visit) {
+__global__ void __launch_bounds__(max_block_threads)
+    visit_pixels(const __grid_constant__ KernelContext context, std::size_t first, Visit visit) {
   extern __shared__ float staged[];
   const Level& level = context.levels[first + blockIdx.z];
   const int rows = blockDim.y * context.geometry.pixels_per_thread;
   const int columns = blockDim.x * Visit::stride;
-  const Placement tile{static_cast<int>(blockIdx.x) * columns, static_cast<int>(blockIdx.y) * rows, columns, rows};
+  const Placement tile{static_cast<int>(blockIdx.x) * columns, static_cast<int>(blockIdx.y) * rows, columns,
+                       rows};
   if (visit.iteration >= level.iterations || !contains(level, tile.x, tile.y)) return;
   ReferenceReader reference(context, level);
   if (context.geometry.shared_staging) reference.stage(staged, tile);
@@ -73,13 +83,16 @@ void launch_visit(const KernelContext& context, const Batch& batch, Visit visit)
   const int columns = geometry.block_x * Visit::stride;
   const int rows = geometry.block_y * geometry.pixels_per_thread;
   const int margin = 2 * static_cast<int>(context.window.offsets[grid_side - 1]);
-  const std::size_t shared_bytes = geometry.shared_staging ? sizeof(float) * (columns + margin) * (rows + margin) : 0;
+  const std::size_t shared_bytes =
+      geometry.shared_staging ? sizeof(float) * (columns + margin) * (rows + margin) : 0;
   const dim3 grid(blocks_over(batch.width, columns), blocks_over(batch.height, rows), batch.count);
-  visit_pixels<<<grid, dim3(geometry.block_x, geometry.block_y), shared_bytes, context.stream>>>(context, batch.first, visit);
+  visit_pixels<<<grid, dim3(geometry.block_x, geometry.block_y), shared_bytes, context.stream>>>(
+      context, batch.first, visit);
 }
 
 // One thread walks a whole column or row, so a map keeps only a few dozen warps busy.
-__global__ void sweep(const __grid_constant__ KernelContext context, std::size_t first, int iteration, int direction) {
+__global__ void sweep(const __grid_constant__ KernelContext context, std::size_t first, int iteration,
+                      int direction) {
   const Level& level = context.levels[first + blockIdx.z];
   if (iteration >= level.iterations) return;
   const int line = blockIdx.x * blockDim.x + threadIdx.x;
@@ -91,7 +104,8 @@ __global__ void sweep(const __grid_constant__ KernelContext context, std::size_t
   for (; contains(level, x, y); x += step.dx, y += step.dy) {
     Patch patch;
     reference.load(x, y, patch);
-    improve(TextureMatcher{level, patch, {context.atlas, context.window}, x, y}, step, iteration, 4 * iteration + direction);
+    improve(TextureMatcher{level, patch, {context.atlas, context.window}, x, y}, step, iteration,
+            4 * iteration + direction);
   }
 }
 
@@ -104,7 +118,8 @@ __global__ void finish_unfiltered(const Level* levels) {
 
 }  // namespace
 
-void launch_resample(const Resample* jobs, const std::vector<Placement>& images, bool halve, cudaStream_t stream) {
+void launch_resample(const Resample* jobs, const std::vector<Placement>& images, bool halve,
+                     cudaStream_t stream) {
   dim3 grid(1, 1, images.size());
   for (const Placement& image : images) {
     grid.x = std::max(grid.x, blocks_over(image.width, 64));

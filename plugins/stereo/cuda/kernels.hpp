@@ -38,7 +38,8 @@ struct Resample {
 };
 
 // `jobs` is on the device, and has one entry for each of `images`.
-void launch_resample(const Resample* jobs, const std::vector<Placement>& images, bool halve, cudaStream_t stream);
+void launch_resample(const Resample* jobs, const std::vector<Placement>& images, bool halve,
+                     cudaStream_t stream);
 
 void launch_initialise(const KernelContext& context, const Batch& batch);
 void launch_checkerboard(const KernelContext& context, const Batch& batch, int iteration, int colour);

@@ -11,7 +11,8 @@ struct TextureSampler {
   cudaTextureObject_t atlas;
   const Window& window;
 
-  __device__ __forceinline__ Moments operator()(const Patch& patch, const Source& source, const Warp& warp) const {
+  __device__ __forceinline__ Moments operator()(const Patch& patch, const Source& source,
+                                                const Warp& warp) const {
     // Adding 2^15 rounds a coordinate to the texture unit's 1/256 pixel, and moving it into the atlas is
     // then exact: a map does not depend on where its images were put.
     constexpr float rounder = 32768;
@@ -22,7 +23,9 @@ struct TextureSampler {
     for (int i = 0; i < window_samples; ++i) {
       const float dx = window.offsets[grid_cell(i) % grid_side];
       const float dy = window.offsets[grid_cell(i) / grid_side];
-      const auto along = [&](int axis) { return fmaf(dx, warp.per_column[axis], fmaf(dy, warp.per_row[axis], warp.centre[axis])); };
+      const auto along = [&](int axis) {
+        return fmaf(dx, warp.per_column[axis], fmaf(dy, warp.per_row[axis], warp.centre[axis]));
+      };
       const float inverse = 1 / along(2);
       const float x = __fadd_rn(fmaf(__saturatef(along(0) * inverse), source.last_column, rounder), shift_x);
       const float y = __fadd_rn(fmaf(__saturatef(along(1) * inverse), source.last_row, rounder), shift_y);
@@ -40,14 +43,16 @@ struct TextureSampler {
 // give the same values.
 class ReferenceReader {
  public:
-  __device__ ReferenceReader(const KernelContext& context, const Level& level) : context_(context), level_(level) {}
+  __device__ ReferenceReader(const KernelContext& context, const Level& level)
+      : context_(context), level_(level) {}
 
   // Every thread of the block must call this. `tile` is without the windows' margin.
   __device__ void stage(float* shared, const Placement& tile) {
     const int radius = static_cast<int>(context_.window.offsets[grid_side - 1]);
     staged_ = {tile.x - radius, tile.y - radius, tile.width + 2 * radius, tile.height + 2 * radius};
     for (int y = threadIdx.y; y < staged_.height; y += blockDim.y) {
-      for (int x = threadIdx.x; x < staged_.width; x += blockDim.x) shared[y * staged_.width + x] = fetch(staged_.x + x, staged_.y + y);
+      for (int x = threadIdx.x; x < staged_.width; x += blockDim.x)
+        shared[y * staged_.width + x] = fetch(staged_.x + x, staged_.y + y);
     }
     shared_ = shared;
     __syncthreads();
@@ -62,8 +67,10 @@ class ReferenceReader {
       }
       return grey(x, y);
     };
-    const float centre = shared_ != nullptr ? fill([&](int u, int v) { return shared_[(v - staged_.y) * staged_.width + u - staged_.x]; })
-                                            : fill([&](int u, int v) { return fetch(u, v); });
+    const float centre =
+        shared_ != nullptr
+            ? fill([&](int u, int v) { return shared_[(v - staged_.y) * staged_.width + u - staged_.x]; })
+            : fill([&](int u, int v) { return fetch(u, v); });
     weigh(patch, centre, context_.window);
   }
 

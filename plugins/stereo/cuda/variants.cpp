@@ -31,9 +31,11 @@ class CudaSteps {
       for (std::size_t view = 0; view < workload.images.size(); ++view) {
         const Placement& from = plan_.placements[std::max(level - 1, 0)][view];
         const tune::Image<const std::uint8_t> finer =
-            level == 0 ? trial.image(workload.images[view]) : tune::Image<const std::uint8_t>{pixel(from), atlas_.pitch, 0};
+            level == 0 ? trial.image(workload.images[view])
+                       : tune::Image<const std::uint8_t>{pixel(from), atlas_.pitch, 0};
         const Placement& to = plan_.placements[level][view];
-        jobs.push_back({finer.data, finer.pitch, from.width, from.height, pixel(to), atlas_.pitch, to.width, to.height});
+        jobs.push_back(
+            {finer.data, finer.pitch, from.width, from.height, pixel(to), atlas_.pitch, to.width, to.height});
       }
     }
     resamples_ = trial.persistent<Resample>("pyramid jobs", jobs.size());
@@ -51,7 +53,8 @@ class CudaSteps {
   void initialise(const Batch& batch) const { launch_initialise(context_, batch); }
   void iterate(const Batch& batch, int iteration) const {
     if (sweep_block_ > 0) {
-      for (const int direction : {0, 1, 2, 3}) launch_sweep(context_, batch, iteration, direction, sweep_block_);
+      for (const int direction : {0, 1, 2, 3})
+        launch_sweep(context_, batch, iteration, direction, sweep_block_);
     } else {
       for (const int colour : {0, 1}) launch_checkerboard(context_, batch, iteration, colour);
     }
@@ -59,7 +62,9 @@ class CudaSteps {
   void finish(const Batch& batch) const { launch_finish(context_, batch, filter_); }
 
  private:
-  [[nodiscard]] std::uint8_t* pixel(const Placement& image) const { return atlas_.data + image.y * atlas_.pitch + image.x; }
+  [[nodiscard]] std::uint8_t* pixel(const Placement& image) const {
+    return atlas_.data + image.y * atlas_.pitch + image.x;
+  }
 
   Plan plan_;
   tune::Image<std::uint8_t> atlas_;
@@ -84,7 +89,8 @@ void add_cuda_variants(tune::Problem& problem, const SharedWorkload& workload) {
       .parameter("views_in_flight", batch_sizes(problem, *workload))
       .constraint("32 <= block_x * block_y <= " + std::to_string(max_block_threads))
       .prepare([workload](tune::Trial& trial) {
-        const Geometry geometry{trial.parameter("block_x"), trial.parameter("block_y"), trial.parameter("pixels_per_thread"),
+        const Geometry geometry{trial.parameter("block_x"), trial.parameter("block_y"),
+                                trial.parameter("pixels_per_thread"),
                                 trial.parameter<std::string>("staging") == "shared"};
         return launch_of(CudaSteps(*workload, trial, geometry, 0));
       });

@@ -15,12 +15,16 @@ namespace stereo {
 namespace {
 
 // `pixels_per_byte` is the most that the format can compress.
-void require_size(const File& file, const Camera& camera, std::size_t width, std::size_t height, std::size_t pixels_per_byte) {
+void require_size(const File& file, const Camera& camera, std::size_t width, std::size_t height,
+                  std::size_t pixels_per_byte) {
   if (std::cmp_not_equal(width, camera.width) || std::cmp_not_equal(height, camera.height)) {
-    refuse(file.name, "it is {}x{}, but its camera in the sparse model is {}x{}; use the images that "
-           "`colmap image_undistorter` wrote with this model", width, height, camera.width, camera.height);
+    refuse(file.name,
+           "it is {}x{}, but its camera in the sparse model is {}x{}; use the images that "
+           "`colmap image_undistorter` wrote with this model",
+           width, height, camera.width, camera.height);
   }
-  if (width * height / pixels_per_byte > file.bytes.size()) refuse(file.name, "it is too short for {}x{} pixels", width, height);
+  if (width * height / pixels_per_byte > file.bytes.size())
+    refuse(file.name, "it is too short for {}x{} pixels", width, height);
 }
 
 // libjpeg reports errors by a call that must not return, and C frames cannot be unwound.
@@ -32,7 +36,8 @@ class JpegReader {
     errors_.emit_message = [](j_common_ptr common, int level) {
       // Other warnings mean missing data, which libjpeg would paint grey.
       const int code = common->err->msg_code;
-      if (level < 0 && code != JWRN_EXTRANEOUS_DATA && code != JWRN_JFIF_MAJOR && code != JWRN_ADOBE_XFORM && code != JWRN_NOT_SEQUENTIAL) {
+      if (level < 0 && code != JWRN_EXTRANEOUS_DATA && code != JWRN_JFIF_MAJOR && code != JWRN_ADOBE_XFORM &&
+          code != JWRN_NOT_SEQUENTIAL) {
         give_up(common);
       }
     };
@@ -96,12 +101,14 @@ GreyImage decode_png(const File& file, const Camera& camera) {
   png.format = PNG_FORMAT_RGBA;
   png.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
   // Left untouched until rows arrive, so that a truncated file costs no memory.
-  const auto colour = std::make_unique_for_overwrite<std::uint8_t[]>(4 * camera.pixels());  // NOLINT(*-c-arrays)
+  const auto colour =
+      std::make_unique_for_overwrite<std::uint8_t[]>(4 * camera.pixels());  // NOLINT(*-c-arrays)
   require(png_image_finish_read(&png, nullptr, colour.get(), 0, nullptr));
   GreyImage image{camera.width, camera.height, std::vector<std::uint8_t>(camera.pixels())};
   for (std::size_t i = 0; i < image.values.size(); ++i) {
     // The luma that JPEG stores.
-    image.values[i] = static_cast<std::uint8_t>((299 * colour[4 * i] + 587 * colour[4 * i + 1] + 114 * colour[4 * i + 2] + 500) / 1000);
+    image.values[i] = static_cast<std::uint8_t>(
+        (299 * colour[4 * i] + 587 * colour[4 * i + 1] + 114 * colour[4 * i + 2] + 500) / 1000);
   }
   return image;
 }
@@ -135,7 +142,8 @@ GreyImage decode_image(const File& file, const Camera& camera) {
 GreyImage shrink(const GreyImage& image, int width, int height) {
   const Raster<float> means = shrink_rows(shrink_rows(image, width), height);
   GreyImage result{width, height, std::vector<std::uint8_t>(means.values.size())};
-  std::ranges::transform(means.values, result.values.begin(), [](float mean) { return static_cast<std::uint8_t>(std::lround(mean)); });
+  std::ranges::transform(means.values, result.values.begin(),
+                         [](float mean) { return static_cast<std::uint8_t>(std::lround(mean)); });
   return result;
 }
 

@@ -31,7 +31,8 @@ std::vector<std::string> split_list(std::string_view text, std::string_view sepa
   std::vector<std::string> items;
   for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
     end = std::min(text.find_first_of(separators, start), text.size());
-    if (const std::string_view item = trim(text.substr(start, end - start)); !item.empty()) items.emplace_back(item);
+    if (const std::string_view item = trim(text.substr(start, end - start)); !item.empty())
+      items.emplace_back(item);
   }
   return items;
 }
@@ -71,7 +72,8 @@ std::string_view Lines::word(const char* what) {
 double Lines::number(const char* what) {
   const std::string_view text = word(what);
   double value = 0;
-  const auto [end, error] = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), text.data() + text.size(), value);
+  const auto [end, error] =
+      std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), text.data() + text.size(), value);
   if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) {
     refuse(place(), "the {} must be a number such as 1.5, not '{}'", what, text.substr(0, 40));
   }
@@ -80,7 +82,8 @@ double Lines::number(const char* what) {
 
 std::int64_t Lines::integer(const char* what) {
   const double value = number(what);
-  if (value != std::floor(value) || std::abs(value) > 0x1p62) refuse(place(), "the {} must be a whole number, not {}", what, value);
+  if (value != std::floor(value) || std::abs(value) > 0x1p62)
+    refuse(place(), "the {} must be a whole number, not {}", what, value);
   return static_cast<std::int64_t>(value);
 }
 

@@ -18,8 +18,10 @@ struct File {
 };
 
 template <class... Arguments>
-[[noreturn]] void refuse(std::string_view place, fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-  throw tune::BadInput(fmt::format("{}: {}", place, fmt::format(format, std::forward<Arguments>(arguments)...)));
+[[noreturn]] void refuse(std::string_view place, fmt::format_string<Arguments...> format,
+                         Arguments&&... arguments) {
+  throw tune::BadInput(
+      fmt::format("{}: {}", place, fmt::format(format, std::forward<Arguments>(arguments)...)));
 }
 
 File read_file(const std::filesystem::path& path, std::uintmax_t max_bytes);

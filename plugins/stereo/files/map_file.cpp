@@ -14,12 +14,14 @@ using Colour = std::array<std::uint8_t, 3>;
 
 // Lightness rises steadily, so that the order survives in grey and for the colour-blind.
 Colour colour_at(float nearness) {
-  static constexpr std::array<Colour, 5> stops{{{30, 25, 95}, {40, 95, 160}, {35, 160, 145}, {150, 205, 80}, {255, 240, 130}}};
+  static constexpr std::array<Colour, 5> stops{
+      {{30, 25, 95}, {40, 95, 160}, {35, 160, 145}, {150, 205, 80}, {255, 240, 130}}};
   const float position = std::clamp(nearness, 0.0F, 0.9999F) * (stops.size() - 1);
   const auto below = static_cast<std::size_t>(position);
   Colour colour{};
   for (std::size_t c = 0; c < colour.size(); ++c) {
-    colour.at(c) = static_cast<std::uint8_t>(std::lerp(stops.at(below).at(c), stops.at(below + 1).at(c), position - static_cast<float>(below)));
+    colour.at(c) = static_cast<std::uint8_t>(
+        std::lerp(stops.at(below).at(c), stops.at(below + 1).at(c), position - static_cast<float>(below)));
   }
   return colour;
 }
@@ -27,7 +29,8 @@ Colour colour_at(float nearness) {
 }  // namespace
 
 std::string encode_map(int width, int height, std::span<const float> values) {
-  std::string bytes = fmt::format("{}&{}&{}&", width, height, values.size() / (static_cast<std::size_t>(width) * height));
+  std::string bytes =
+      fmt::format("{}&{}&{}&", width, height, values.size() / (static_cast<std::size_t>(width) * height));
   return bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
 }
 
@@ -37,11 +40,13 @@ DepthMap decode_depth_map(const File& file) {
   const char* const end = next + file.bytes.size();
   for (int& size : shape) {
     next = std::from_chars(next, end, size).ptr;
-    if (size < 1 || next == end || *next++ != '&') refuse(file.name, "it does not start with 'width&height&channels&'");
+    if (size < 1 || next == end || *next++ != '&')
+      refuse(file.name, "it does not start with 'width&height&channels&'");
   }
   const std::size_t count = static_cast<std::size_t>(shape[0]) * static_cast<std::size_t>(shape[1]);
   if (shape[2] != 1 || std::cmp_not_equal(count * sizeof(float), end - next)) {
-    refuse(file.name, "it claims {}x{}x{} floats in {} bytes, which is no whole depth map", shape[0], shape[1], shape[2], end - next);
+    refuse(file.name, "it claims {}x{}x{} floats in {} bytes, which is no whole depth map", shape[0],
+           shape[1], shape[2], end - next);
   }
   DepthMap map{shape[0], shape[1], std::vector<float>(count)};
   std::memcpy(map.values.data(), next, count * sizeof(float));

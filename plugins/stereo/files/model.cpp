@@ -15,7 +15,8 @@ bool sane(double value) {
 
 Pose pose_from(const std::string& place, const std::array<double, 7>& p) {
   const double norm = std::sqrt(p[0] * p[0] + p[1] * p[1] + p[2] * p[2] + p[3] * p[3]);
-  if (!std::ranges::all_of(p, sane) || norm < 1e-6) refuse(place, "the pose is not a rotation and a finite translation");
+  if (!std::ranges::all_of(p, sane) || norm < 1e-6)
+    refuse(place, "the pose is not a rotation and a finite translation");
   const double w = p[0] / norm;
   const double x = p[1] / norm;
   const double y = p[2] / norm;
@@ -28,7 +29,8 @@ Pose pose_from(const std::string& place, const std::array<double, 7>& p) {
 
 // Output files are named after images.
 bool stays_inside(const std::filesystem::path& name) {
-  return name.has_filename() && name.is_relative() && std::ranges::none_of(name, [](const auto& part) { return part == ".."; });
+  return name.has_filename() && name.is_relative() &&
+         std::ranges::none_of(name, [](const auto& part) { return part == ".."; });
 }
 
 }  // namespace
@@ -36,18 +38,21 @@ bool stays_inside(const std::filesystem::path& name) {
 std::size_t ModelBuilder::parameter_count(const std::string& place, std::string_view camera_model) {
   if (camera_model == "SIMPLE_PINHOLE") return 3;
   if (camera_model == "PINHOLE") return 4;
-  refuse(place, "the camera model is {}, but stereo needs undistorted images (PINHOLE or SIMPLE_PINHOLE); run "
-         "`colmap image_undistorter` and give its output folder as --input", camera_model.substr(0, 40));
+  refuse(place,
+         "the camera model is {}, but stereo needs undistorted images (PINHOLE or SIMPLE_PINHOLE); run "
+         "`colmap image_undistorter` and give its output folder as --input",
+         camera_model.substr(0, 40));
 }
 
-void ModelBuilder::add_camera(const std::string& place, std::int64_t id, std::int64_t width, std::int64_t height,
-                              const std::vector<double>& parameters) {
+void ModelBuilder::add_camera(const std::string& place, std::int64_t id, std::int64_t width,
+                              std::int64_t height, const std::vector<double>& parameters) {
   if (std::min(width, height) < min_image_side || std::max(width, height) > max_image_side) {
-    refuse(place, "camera {} is {}x{}, but each side must be from {} to {} pixels", id, width, height, min_image_side, max_image_side);
+    refuse(place, "camera {} is {}x{}, but each side must be from {} to {} pixels", id, width, height,
+           min_image_side, max_image_side);
   }
   const std::size_t count = parameters.size();
-  const Camera camera{static_cast<int>(width), static_cast<int>(height), parameters[0], parameters[count - 3],
-                      parameters[count - 2], parameters[count - 1]};
+  const Camera camera{static_cast<int>(width), static_cast<int>(height), parameters[0],
+                      parameters[count - 3],   parameters[count - 2],    parameters[count - 1]};
   if (!std::ranges::all_of(parameters, sane) || std::min(camera.fx, camera.fy) < 1) {
     refuse(place, "camera {} must have finite parameters and a focal length of at least one pixel", id);
   }
@@ -60,8 +65,10 @@ void ModelBuilder::add_image(const std::string& place, std::int64_t id, const st
   if (name.size() > 1024 || name.find('\0') != std::string::npos || !stays_inside(name)) {
     refuse(place, "the image name '{}' must be a relative path inside images/", name.substr(0, 80));
   }
-  if (!cameras_.contains(camera)) refuse(place, "{} uses camera {}, which the cameras file does not have", name, camera);
-  if (!image_index_.emplace(id, model_.images.size()).second || !model_.by_name.emplace(name, model_.images.size()).second) {
+  if (!cameras_.contains(camera))
+    refuse(place, "{} uses camera {}, which the cameras file does not have", name, camera);
+  if (!image_index_.emplace(id, model_.images.size()).second ||
+      !model_.by_name.emplace(name, model_.images.size()).second) {
     refuse(place, "image {} ({}) is listed twice", id, name);
   }
   model_.images.push_back({name, cameras_.at(camera), pose_from(place, pose), {}});
@@ -72,7 +79,8 @@ std::string ModelBuilder::add_point(Vector position, const std::vector<std::int6
   Model::Point point{position, {}};
   for (const std::int64_t id : image_ids) {
     const auto index = image_index_.find(id);
-    if (index == image_index_.end()) return fmt::format("a point is seen by image {}, which the images file does not have", id);
+    if (index == image_index_.end())
+      return fmt::format("a point is seen by image {}, which the images file does not have", id);
     std::vector<std::size_t>& seen = model_.images[index->second].points;
     if (!seen.empty() && seen.back() == model_.points.size()) continue;
     seen.push_back(model_.points.size());
@@ -83,7 +91,8 @@ std::string ModelBuilder::add_point(Vector position, const std::vector<std::int6
 }
 
 Model ModelBuilder::finish(const std::string& place) && {
-  if (model_.images.size() < 2) refuse(place, "stereo needs at least two images, and the model has {}", model_.images.size());
+  if (model_.images.size() < 2)
+    refuse(place, "stereo needs at least two images, and the model has {}", model_.images.size());
   return std::move(model_);
 }
 

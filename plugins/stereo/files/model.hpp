@@ -47,8 +47,8 @@ class ModelBuilder {
   void add_camera(const std::string& place, std::int64_t id, std::int64_t width, std::int64_t height,
                   const std::vector<double>& parameters);
   // `pose` is a quaternion (w, x, y, z) and a translation.
-  void add_image(const std::string& place, std::int64_t id, const std::array<double, 7>& pose, std::int64_t camera,
-                 std::string name);
+  void add_image(const std::string& place, std::int64_t id, const std::array<double, 7>& pose,
+                 std::int64_t camera, std::string name);
   // Returns what is wrong with it, if anything: there are too many points to name each one's place.
   std::string add_point(Vector position, const std::vector<std::int64_t>& image_ids);
 

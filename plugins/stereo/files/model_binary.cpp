@@ -14,7 +14,8 @@ class Cursor {
   explicit Cursor(const File& file) : file_(file), rest_(file.bytes) {}
 
   std::string_view take(std::size_t bytes) {
-    if (bytes > rest_.size()) refuse(file_.name, "it is truncated: a record runs past its end at byte {}", file_.bytes.size());
+    if (bytes > rest_.size())
+      refuse(file_.name, "it is truncated: a record runs past its end at byte {}", file_.bytes.size());
     const std::string_view taken = rest_.substr(0, bytes);
     rest_.remove_prefix(bytes);
     return taken;
@@ -31,7 +32,8 @@ class Cursor {
   std::size_t count(const char* what, std::size_t least_bytes_each) {
     const auto claimed = read<std::uint64_t>();
     if (claimed > rest_.size() / least_bytes_each) {
-      refuse(file_.name, "it claims {} {}, but only {} bytes follow; it is truncated or damaged", claimed, what, rest_.size());
+      refuse(file_.name, "it claims {} {}, but only {} bytes follow; it is truncated or damaged", claimed,
+             what, rest_.size());
     }
     return claimed;
   }
@@ -52,8 +54,17 @@ class Cursor {
 };
 
 std::string camera_model_name(std::uint32_t id) {
-  static constexpr std::array names{"SIMPLE_PINHOLE", "PINHOLE",     "SIMPLE_RADIAL", "RADIAL", "OPENCV", "OPENCV_FISHEYE",
-                                    "FULL_OPENCV",    "FOV", "SIMPLE_RADIAL_FISHEYE", "RADIAL_FISHEYE", "THIN_PRISM_FISHEYE"};
+  static constexpr std::array names{"SIMPLE_PINHOLE",
+                                    "PINHOLE",
+                                    "SIMPLE_RADIAL",
+                                    "RADIAL",
+                                    "OPENCV",
+                                    "OPENCV_FISHEYE",
+                                    "FULL_OPENCV",
+                                    "FOV",
+                                    "SIMPLE_RADIAL_FISHEYE",
+                                    "RADIAL_FISHEYE",
+                                    "THIN_PRISM_FISHEYE"};
   return id < names.size() ? names.at(id) : fmt::format("number {}", id);
 }
 
@@ -61,7 +72,8 @@ void parse_cameras(const File& file, ModelBuilder& builder) {
   Cursor in(file);
   for (std::size_t left = in.count("cameras", 48); left > 0; --left) {
     const auto id = in.read<std::uint32_t>();
-    std::vector<double> parameters(ModelBuilder::parameter_count(file.name, camera_model_name(in.read<std::uint32_t>())));
+    std::vector<double> parameters(
+        ModelBuilder::parameter_count(file.name, camera_model_name(in.read<std::uint32_t>())));
     const auto size = in.read<std::array<std::int64_t, 2>>();
     for (double& parameter : parameters) parameter = in.read<double>();
     builder.add_camera(file.name, id, size[0], size[1], parameters);
@@ -91,7 +103,8 @@ void parse_points(const File& file, ModelBuilder& builder) {
     in.take(3 + 8);  // Its colour and error.
     images.resize(in.count("observations of one point", 8));
     for (std::int64_t& image : images) image = in.read<std::array<std::uint32_t, 2>>()[0];
-    if (const std::string problem = builder.add_point({x, y, z}, images); !problem.empty()) refuse(file.name, "{}", problem);
+    if (const std::string problem = builder.add_point({x, y, z}, images); !problem.empty())
+      refuse(file.name, "{}", problem);
   }
   in.finish();
 }

@@ -11,7 +11,8 @@ void parse_cameras(const File& file, ModelBuilder& builder) {
     const std::int64_t width = line.integer("width");
     const std::int64_t height = line.integer("height");
     for (double& parameter : parameters) parameter = line.number("camera parameter");
-    if (!line.rest().empty()) refuse(line.place(), "the camera has more than its model's {} parameters", parameters.size());
+    if (!line.rest().empty())
+      refuse(line.place(), "the camera has more than its model's {} parameters", parameters.size());
     builder.add_camera(line.place(), id, width, height, parameters);
   }
 }
@@ -19,7 +20,8 @@ void parse_cameras(const File& file, ModelBuilder& builder) {
 // An image's line is followed by one of features, which may be empty and which people who write poses by
 // hand leave out. Features are triples of numbers; an image's line has ten words or ends in a name.
 bool lists_features(std::string_view line) {
-  return line.find_first_not_of("0123456789+-.eE \t") == std::string_view::npos && split_list(line, " \t").size() % 3 == 0;
+  return line.find_first_not_of("0123456789+-.eE \t") == std::string_view::npos &&
+         split_list(line, " \t").size() % 3 == 0;
 }
 
 void parse_images(const File& file, ModelBuilder& builder) {
@@ -47,7 +49,8 @@ void parse_points(const File& file, ModelBuilder& builder) {
       images.push_back(line.integer("image id"));
       line.integer("feature index");
     }
-    if (const std::string problem = builder.add_point(position, images); !problem.empty()) refuse(line.place(), "{}", problem);
+    if (const std::string problem = builder.add_point(position, images); !problem.empty())
+      refuse(line.place(), "{}", problem);
   }
 }
 

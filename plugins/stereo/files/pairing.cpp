@@ -12,7 +12,8 @@ namespace {
 std::size_t image_named(const Lines& line, const Model& model, std::string name) {
   std::ranges::replace(name, '\\', '/');
   const auto found = model.by_name.find(name);
-  if (found == model.by_name.end()) refuse(line.place(), "'{}' is no image of the sparse model", name.substr(0, 200));
+  if (found == model.by_name.end())
+    refuse(line.place(), "'{}' is no image of the sparse model", name.substr(0, 200));
   return found->second;
 }
 
@@ -20,7 +21,8 @@ void parse_sources(const Lines& line, const Model& model, Pairing& pairing) {
   const std::vector<std::string> items = split_list(line.rest(), ",;");
   if (items == std::vector<std::string>{"__all__"}) return;
   if (!items.empty() && items.front() == "__auto__") {
-    const bool digits = items.size() == 2 && items[1].size() < 9 && items[1].find_first_not_of("0123456789") == std::string::npos;
+    const bool digits = items.size() == 2 && items[1].size() < 9 &&
+                        items[1].find_first_not_of("0123456789") == std::string::npos;
     pairing.most = digits ? std::stoul(items[1]) : 0;
     if (pairing.most == 0) refuse(line.place(), "write the number of sources after it, as in '__auto__, 20'");
     return;
@@ -30,7 +32,8 @@ void parse_sources(const Lines& line, const Model& model, Pairing& pairing) {
     const std::size_t source = image_named(line, model, item);
     if (seen.insert(source).second) pairing.listed.push_back(source);
   }
-  if (pairing.listed.empty()) refuse(line.place(), "{} has no source but itself", model.images[pairing.reference].name);
+  if (pairing.listed.empty())
+    refuse(line.place(), "{} has no source but itself", model.images[pairing.reference].name);
 }
 
 // For each image, the points that it sees with the reference from at least one degree apart.
@@ -57,7 +60,8 @@ std::vector<Pairing> parse_pairings(const File& file, const Model& model) {
     Pairing& pairing = pairings.emplace_back();
     pairing.reference = image_named(line, model, std::string(line.rest()));
     const std::string& name = model.images[pairing.reference].name;
-    if (!references.insert(pairing.reference).second) refuse(line.place(), "{} is a reference image twice", name);
+    if (!references.insert(pairing.reference).second)
+      refuse(line.place(), "{} is a reference image twice", name);
     if (!line.next()) refuse(line.place(), "the file ends before the line with the sources of {}", name);
     parse_sources(line, model, pairing);
   }
@@ -80,10 +84,12 @@ std::vector<std::size_t> choose_sources(const Pairing& pairing, const Model& mod
   if (pairing.most == 0 && sources.size() <= max_sources) return sources;
   const std::vector<std::size_t> shared = shared_points(pairing.reference, model);
   // A model without points leaves only the distance between the cameras to go by.
-  if (pairing.most > 0 && !model.points.empty()) std::erase_if(sources, [&](std::size_t source) { return shared[source] == 0; });
+  if (pairing.most > 0 && !model.points.empty())
+    std::erase_if(sources, [&](std::size_t source) { return shared[source] == 0; });
   const Vector centre = model.images[pairing.reference].pose.centre();
   std::ranges::stable_sort(sources, {}, [&](std::size_t source) {
-    return std::pair(-static_cast<double>(shared[source]), length(model.images[source].pose.centre() - centre));
+    return std::pair(-static_cast<double>(shared[source]),
+                     length(model.images[source].pose.centre() - centre));
   });
   sources.resize(std::min({sources.size(), max_sources, pairing.most > 0 ? pairing.most : max_sources}));
   return sources;

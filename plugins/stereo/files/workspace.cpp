@@ -32,7 +32,8 @@ bool is_file(const fs::path& path) {
 std::optional<std::pair<double, double>> depth_range(const Model& model, const Model::Image& image) {
   std::vector<double> depths;
   for (const std::size_t point : image.points) {
-    if (const double depth = image.pose.to_camera(model.points[point].position).z; depth > 0) depths.push_back(depth);
+    if (const double depth = image.pose.to_camera(model.points[point].position).z; depth > 0)
+      depths.push_back(depth);
   }
   if (depths.empty()) return std::nullopt;
   std::ranges::sort(depths);
@@ -50,20 +51,23 @@ std::set<std::size_t> images_of(std::span<const Task> tasks) {
 
 }  // namespace
 
-std::vector<std::size_t> pick_views(const std::vector<std::string>& wanted, const std::vector<std::string>& known) {
+std::vector<std::size_t> pick_views(const std::vector<std::string>& wanted,
+                                    const std::vector<std::string>& known) {
   std::vector<std::size_t> picked;
   for (const std::string& name : wanted) {
     const auto index = static_cast<std::size_t>(std::ranges::find(known, name) - known.begin());
     if (index == known.size()) {
       refuse("views", "'{}' is not among the reference images: {}{}", name.substr(0, 200),
-             fmt::join(std::span(known).first(std::min<std::size_t>(known.size(), 12)), ", "), known.size() > 12 ? ", ..." : "");
+             fmt::join(std::span(known).first(std::min<std::size_t>(known.size(), 12)), ", "),
+             known.size() > 12 ? ", ..." : "");
     }
     if (std::ranges::find(picked, index) == picked.end()) picked.push_back(index);
   }
   return picked;
 }
 
-Workspace::Workspace(fs::path root, Selection selection) : root_(std::move(root)), selection_(std::move(selection)) {
+Workspace::Workspace(fs::path root, Selection selection)
+    : root_(std::move(root)), selection_(std::move(selection)) {
   read_model();
   const std::vector<Pairing> pairings = read_pairings();
   if (selection_.views.empty()) {
@@ -98,13 +102,15 @@ void Workspace::read_model() {
       return;
     }
   }
-  refuse(root_.string(), "this is no COLMAP dense workspace: it has no sparse/cameras.bin or sparse/cameras.txt; "
+  refuse(root_.string(),
+         "this is no COLMAP dense workspace: it has no sparse/cameras.bin or sparse/cameras.txt; "
          "`colmap image_undistorter` makes one");
 }
 
 std::vector<Pairing> Workspace::read_pairings() {
   const fs::path path = root_ / "stereo" / "patch-match.cfg";
-  if (is_file(path)) return parse_pairings(read_file(description_files_.emplace_back(path), max_pairing_bytes), model_);
+  if (is_file(path))
+    return parse_pairings(read_file(description_files_.emplace_back(path), max_pairing_bytes), model_);
   notes_.emplace_back("there is no stereo/patch-match.cfg, so every image is matched as with '__auto__, 20'");
   return default_pairings(model_);
 }
@@ -112,17 +118,24 @@ std::vector<Pairing> Workspace::read_pairings() {
 void Workspace::add_task(const Pairing& pairing) {
   const Model::Image& image = model_.images[pairing.reference];
   const auto range = depth_range(model_, image).value_or(std::pair(0.0, 0.0));
-  Task task{pairing.reference, choose_sources(pairing, model_), selection_.depth_min > 0 ? selection_.depth_min : range.first,
-            selection_.depth_max > 0 ? selection_.depth_max : range.second, {}};
+  Task task{pairing.reference,
+            choose_sources(pairing, model_),
+            selection_.depth_min > 0 ? selection_.depth_min : range.first,
+            selection_.depth_max > 0 ? selection_.depth_max : range.second,
+            {}};
   if (task.depth_min < 1e-9 || task.depth_max <= 0) {
-    notes_.push_back(image.name + " is left out: it sees no sparse point, so it needs depth_min and depth_max");
+    notes_.push_back(image.name +
+                     " is left out: it sees no sparse point, so it needs depth_min and depth_max");
     return;
   }
   if (task.depth_min >= task.depth_max) {
-    refuse(image.name, "its depth range from {:.4g} to {:.4g} is empty; see depth_min and depth_max", task.depth_min, task.depth_max);
+    refuse(image.name, "its depth range from {:.4g} to {:.4g} is empty; see depth_min and depth_max",
+           task.depth_min, task.depth_max);
   }
-  if (pairing.most == 0 && (pairing.listed.empty() ? model_.images.size() - 1 : pairing.listed.size()) > max_sources) {
-    notes_.push_back(fmt::format("views with more than {0} sources use the {0} that share most points", max_sources));
+  if (pairing.most == 0 &&
+      (pairing.listed.empty() ? model_.images.size() - 1 : pairing.listed.size()) > max_sources) {
+    notes_.push_back(
+        fmt::format("views with more than {0} sources use the {0} that share most points", max_sources));
   }
   std::erase_if(task.sources, [&](std::size_t source) {
     const double baseline = length(model_.images[source].pose.centre() - image.pose.centre());
@@ -139,7 +152,9 @@ Camera Workspace::camera_of(std::size_t image) const {
   const Camera& full = model_.images[image].camera;
   const double scale = static_cast<double>(selection_.max_image_size) / std::max(full.width, full.height);
   if (scale <= 0 || scale >= 1) return full;
-  const auto shrunk = [&](int side) { return std::max(min_image_side, static_cast<int>(std::lround(scale * side))); };
+  const auto shrunk = [&](int side) {
+    return std::max(min_image_side, static_cast<int>(std::lround(scale * side)));
+  };
   const double x = static_cast<double>(shrunk(full.width)) / full.width;
   const double y = static_cast<double>(shrunk(full.height)) / full.height;
   return {shrunk(full.width), shrunk(full.height), x * full.fx, y * full.fy, x * full.cx, y * full.cy};
@@ -150,12 +165,14 @@ fs::path Workspace::truth_path(std::size_t image) const {
 }
 
 std::vector<Task> Workspace::few_tasks() const {
-  const std::size_t count = std::min(tasks_.size(), std::clamp<std::size_t>(tuning_pixels / camera_of(tasks_[0].reference).pixels(), 2, 4));
+  const std::size_t count = std::min(
+      tasks_.size(), std::clamp<std::size_t>(tuning_pixels / camera_of(tasks_[0].reference).pixels(), 2, 4));
   std::set<std::size_t> chosen;
   for (std::size_t i = 0; i < tasks_.size() && chosen.size() < count; ++i) {
     if (is_file(truth_path(tasks_[i].reference))) chosen.insert(i);
   }
-  for (std::size_t i = count; i > 0 && chosen.size() < count; --i) chosen.insert((2 * i - 1) * tasks_.size() / (2 * count));
+  for (std::size_t i = count; i > 0 && chosen.size() < count; --i)
+    chosen.insert((2 * i - 1) * tasks_.size() / (2 * count));
   std::vector<Task> few;
   few.reserve(chosen.size());
   for (const std::size_t index : chosen) few.push_back(tasks_[index]);
@@ -173,9 +190,12 @@ Scene Workspace::load(std::span<const Task> tasks) const {
     if (camera.pixels() != image.camera.pixels()) pixels = shrink(pixels, camera.width, camera.height);
     scene.views[i] = {image.name, camera, image.pose, std::move(pixels)};
   });
-  const auto renumber = [&](std::size_t& image) { image = static_cast<std::size_t>(std::ranges::lower_bound(images, image) - images.begin()); };
+  const auto renumber = [&](std::size_t& image) {
+    image = static_cast<std::size_t>(std::ranges::lower_bound(images, image) - images.begin());
+  };
   for (Task& task : scene.tasks) {
-    if (const fs::path path = truth_path(task.reference); is_file(path)) task.truth = decode_depth_map(read_file(path, 2 * max_image_bytes));
+    if (const fs::path path = truth_path(task.reference); is_file(path))
+      task.truth = decode_depth_map(read_file(path, 2 * max_image_bytes));
     renumber(task.reference);
     std::ranges::for_each(task.sources, renumber);
   }
@@ -184,7 +204,8 @@ Scene Workspace::load(std::span<const Task> tasks) const {
 
 std::vector<fs::path> Workspace::files(std::span<const Task> tasks) const {
   std::vector<fs::path> all = description_files_;
-  for (const std::size_t image : images_of(tasks)) all.push_back(root_ / "images" / model_.images[image].name);
+  for (const std::size_t image : images_of(tasks))
+    all.push_back(root_ / "images" / model_.images[image].name);
   return all;
 }
 

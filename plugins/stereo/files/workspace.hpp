@@ -45,6 +45,7 @@ class Workspace {
 };
 
 // The positions in `known` of `wanted`, each once. Names the known ones if one is not among them.
-std::vector<std::size_t> pick_views(const std::vector<std::string>& wanted, const std::vector<std::string>& known);
+std::vector<std::size_t> pick_views(const std::vector<std::string>& wanted,
+                                    const std::vector<std::string>& known);
 
 }  // namespace stereo

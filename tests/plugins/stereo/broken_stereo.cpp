@@ -39,24 +39,29 @@ void damage(const std::string& fault, const Task& task, std::span<float> depths,
   const std::size_t pixels = depths.size();
   for (std::size_t i = 0; i < pixels; ++i) {
     const bool second_half = i >= pixels / 2;
-    if (fault == "noise") depths[i] = static_cast<float>(std::lerp(task.depth_min, task.depth_max, random.unit()));
+    if (fault == "noise")
+      depths[i] = static_cast<float>(std::lerp(task.depth_min, task.depth_max, random.unit()));
     if (fault == "half_stale" && second_half) depths[i] = static_cast<float>(task.depth_max);
-    if (fault == "depths_3_percent_off" && depths[i] > 0) depths[i] = std::min(1.03F * depths[i], static_cast<float>(task.depth_max));
+    if (fault == "depths_3_percent_off" && depths[i] > 0)
+      depths[i] = std::min(1.03F * depths[i], static_cast<float>(task.depth_max));
     if (fault == "noise" || (fault == "half_stale" && second_half)) {
       normals[i] = normals[i + pixels] = 0;
       normals[i + 2 * pixels] = -1;
     }
     if (fault == "zeros" || (fault == "half_zeros" && second_half)) depths[i] = 0;
-    if (fault == "zero_normals" || depths[i] == 0) normals[i] = normals[i + pixels] = normals[i + 2 * pixels] = 0;
+    if (fault == "zero_normals" || depths[i] == 0)
+      normals[i] = normals[i + pixels] = normals[i + 2 * pixels] = 0;
   }
 }
 
 void open(tune::Problem& problem) {
   const SharedWorkload workload = declare_workload(problem, scene_for_tuning(problem), read_quality(problem));
   declare_cpu_variant(problem, *workload, "checkerboard")
-      .parameter("fault", {"none", "noise", "zeros", "half_zeros", "half_stale", "skips_iterations", "normals_not_initialised",
-                           "zero_normals", "depths_3_percent_off"})
-      .constraint("threads == cores and tile_width == 64 and tile_height == 8 and schedule == 'dynamic' and views_in_flight == 1")
+      .parameter("fault", {"none", "noise", "zeros", "half_zeros", "half_stale", "skips_iterations",
+                           "normals_not_initialised", "zero_normals", "depths_3_percent_off"})
+      .constraint(
+          "threads == cores and tile_width == 64 and tile_height == 8 and schedule == 'dynamic' and "
+          "views_in_flight == 1")
       .prepare([workload](tune::Trial& setup) -> tune::Launch {
         return [workload, steps = CpuSteps(*workload, setup)](tune::Trial& trial) {
           const auto fault = trial.parameter<std::string>("fault");
@@ -64,7 +69,8 @@ void open(tune::Problem& problem) {
           // Only the last view, which the check must not let the others outvote.
           const auto& depths = workload->depths.back();
           const auto& normals = workload->normals.back();
-          damage(fault, workload->scene.tasks.back(), {trial[depths], depths.count}, {trial[normals], normals.count});
+          damage(fault, workload->scene.tasks.back(), {trial[depths], depths.count},
+                 {trial[normals], normals.count});
         };
       });
 }
@@ -72,4 +78,5 @@ void open(tune::Problem& problem) {
 }  // namespace
 }  // namespace stereo
 
-TUNE_PLUGIN(.name = "broken_stereo", .summary = "stereo with planted faults", .describe = stereo::describe, .open = stereo::open)
+TUNE_PLUGIN(.name = "broken_stereo", .summary = "stereo with planted faults", .describe = stereo::describe,
+            .open = stereo::open)

@@ -28,7 +28,8 @@ Scene load(const Files& files, const Selection& selection = {}) {
 
 void replace(std::string& text, const std::string& from, const std::string& to) {
   REQUIRE(text.find(from) != std::string::npos);
-  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) text.replace(at, from.size(), to);
+  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
+    text.replace(at, from.size(), to);
 }
 
 void check_is_small_scene(const Scene& scene) {
@@ -38,8 +39,10 @@ void check_is_small_scene(const Scene& scene) {
     const View& got = scene.views[i];
     const View& expected = small_scene().views[i];
     CHECK(got.name == expected.name);
-    CHECK(length(got.pose.to_world(got.camera.ray(3, 90)) - expected.pose.to_world(expected.camera.ray(3, 90))) < 1e-9);
-    CHECK(std::ranges::equal(got.image.values, expected.image.values, [](int a, int b) { return std::abs(a - b) <= 4; }));
+    CHECK(length(got.pose.to_world(got.camera.ray(3, 90)) -
+                 expected.pose.to_world(expected.camera.ray(3, 90))) < 1e-9);
+    CHECK(std::ranges::equal(got.image.values, expected.image.values,
+                             [](int a, int b) { return std::abs(a - b) <= 4; }));
     CHECK(scene.tasks[i].sources.size() == 4);
   }
   CHECK(scene.tasks[0].truth.values == small_scene().tasks[0].truth.values);
@@ -58,7 +61,8 @@ TEST_CASE("a workspace edited on Windows gives the same scene") {
   Files files = workspace(false);
   replace(files["stereo/patch-match.cfg"], "/", "\\");
   replace(files["sparse/images.txt"], "\n\n", "\n");
-  for (const char* name : {"sparse/cameras.txt", "sparse/images.txt", "sparse/points3D.txt", "stereo/patch-match.cfg"}) {
+  for (const char* name :
+       {"sparse/cameras.txt", "sparse/images.txt", "sparse/points3D.txt", "stereo/patch-match.cfg"}) {
     replace(files[name], "\n", " \r\n");
     files[name] = "\xEF\xBB\xBF" + files[name] + "\r\n";
   }
@@ -67,7 +71,8 @@ TEST_CASE("a workspace edited on Windows gives the same scene") {
 
 TEST_CASE("patch-match.cfg takes lists and __all__ and __auto__") {
   Files files = workspace(true);
-  files["stereo/patch-match.cfg"] = "# Mine\ncentre.png\nabove.png, below.png,\n\nabove.png\n__auto__, 3\nbelow.png\n__all__";
+  files["stereo/patch-match.cfg"] =
+      "# Mine\ncentre.png\nabove.png, below.png,\n\nabove.png\n__auto__, 3\nbelow.png\n__all__";
   const Scene scene = load(files);
   REQUIRE(scene.tasks.size() == 3);
   CHECK(scene.tasks[0].sources == std::vector<std::size_t>{3, 4});
@@ -86,7 +91,8 @@ TEST_CASE("settings choose views and depth range and image size") {
   CHECK(view.image.values.size() == std::size_t{64} * 48);
   CHECK(view.camera.fx == small_scene().views[3].camera.fx / 2);
   CHECK(shrink({3, 2, {0, 30, 60, 0, 30, 60}}, 2, 1).values == std::vector<std::uint8_t>{10, 50});
-  CHECK_CONTAINS(error_of([] { load(workspace(true), {{"nope.png"}, 0, 0, 0}); }), "'nope.png' is not among the reference images: centre.png");
+  CHECK_CONTAINS(error_of([] { load(workspace(true), {{"nope.png"}, 0, 0, 0}); }),
+                 "'nope.png' is not among the reference images: centre.png");
 }
 
 TEST_CASE("a fault in a text file is named with its line") {
@@ -97,16 +103,19 @@ TEST_CASE("a fault in a text file is named with its line") {
     const char* message;
   };
   for (const Edit& edit : std::vector<Edit>{
-           {"sparse/cameras.txt", "2 SIMPLE_PINHOLE", "2 SIMPLE_RADIAL", "cameras.txt:3: the camera model is SIMPLE_RADIAL"},
+           {"sparse/cameras.txt", "2 SIMPLE_PINHOLE", "2 SIMPLE_RADIAL",
+            "cameras.txt:3: the camera model is SIMPLE_RADIAL"},
            {"sparse/cameras.txt", "1 PINHOLE", "1 OPENCV", "colmap image_undistorter"},
            {"sparse/cameras.txt", "1 PINHOLE 128", "1 PINHOLE 999999", "each side must be from 16 to 16384"},
-           {"sparse/cameras.txt", "1 PINHOLE 128", "1 PINHOLE 130", "it is 128x96, but its camera in the sparse model is 130x96"},
+           {"sparse/cameras.txt", "1 PINHOLE 128", "1 PINHOLE 130",
+            "it is 128x96, but its camera in the sparse model is 130x96"},
            {"sparse/cameras.txt", "5 PINHOLE", "6 PINHOLE", "images.txt:10: below.png uses camera 5"},
            {"sparse/images.txt", "below.png", "../below.png", "must be a relative path inside images/"},
            {"sparse/images.txt", "below.png", "above.png", "listed twice"},
            {"sparse/points3D.txt", " 14 0", " 77 0", "points3D.txt:1: a point is seen by image 77"},
            {"stereo/patch-match.cfg", "below.png", "belwo.png", "patch-match.cfg:9: 'belwo.png' is no image"},
-           {"stereo/patch-match.cfg", "below.png\n__all__", "below.png", "ends before the line with the sources"},
+           {"stereo/patch-match.cfg", "below.png\n__all__", "below.png",
+            "ends before the line with the sources"},
            {"stereo/patch-match.cfg", "__all__", "__auto__", "write the number of sources"}}) {
     Files files = workspace(false);
     replace(files[edit.file], edit.from, edit.to);
@@ -131,10 +140,12 @@ TEST_CASE("headers that claim absurd sizes are refused") {
     files[name][6] = 1;
     CHECK_CONTAINS(error_of([&] { load(files); }), "it claims 28147497671");
   }
-  CHECK_CONTAINS(error_of([] { decode_depth_map({"f", "2000000000&2000000000&1&abcd"}); }), "no whole depth map");
+  CHECK_CONTAINS(error_of([] { decode_depth_map({"f", "2000000000&2000000000&1&abcd"}); }),
+                 "no whole depth map");
   std::string jpeg = encode_jpeg(small_scene().views[0].image);
   jpeg.replace(jpeg.find("\xFF\xC0") + 5, 4, std::string("\x40\0\x40\0", 4));
-  CHECK_CONTAINS(error_of([&] { decode_image({"f", jpeg}, {16384, 16384, 1, 1, 0, 0}); }), "too short for 16384x16384");
+  CHECK_CONTAINS(error_of([&] { decode_image({"f", jpeg}, {16384, 16384, 1, 1, 0, 0}); }),
+                 "too short for 16384x16384");
 }
 
 }  // namespace stereo::test

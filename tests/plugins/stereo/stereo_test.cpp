@@ -31,10 +31,12 @@ void check_same_maps(const std::string& backend, const std::vector<Words>& geome
   const Sandbox sandbox;
   std::set<std::string> hashes;
   for (const Words& geometry : geometries) {
-    Words arguments{"--plugin", "stereo", "--backend", backend, "--set", "max_image_size=150", "--output", "o"};
+    Words arguments{"--plugin",           "stereo",   "--backend", backend, "--set",
+                    "max_image_size=150", "--output", "o"};
     for (const std::string& parameter : geometry) arguments = arguments + Words{"--param", parameter};
     run_job(sandbox, arguments);
-    const std::string maps = sandbox.read("o/stereo/depth_maps/below.png.photometric.bin") + sandbox.read("o/stereo/normal_maps/left.png.photometric.bin");
+    const std::string maps = sandbox.read("o/stereo/depth_maps/below.png.photometric.bin") +
+                             sandbox.read("o/stereo/normal_maps/left.png.photometric.bin");
     REQUIRE(maps.size() > std::size_t{150} * 112 * 16);
     hashes.insert(hash_bytes(maps));
   }
@@ -42,8 +44,10 @@ void check_same_maps(const std::string& backend, const std::vector<Words>& geome
 }
 
 void check_laundry(const Words& configuration) {
-  const Trial trial = run_job(Sandbox(), Words{"--plugin", "stereo", "--input", test_data("stereo/laundry"), "--set", "views=view1.jpg", "--set",
-                                               "filter=false", "--output", "o"} + configuration);
+  const Trial trial =
+      run_job(Sandbox(), Words{"--plugin", "stereo", "--input", test_data("stereo/laundry"), "--set",
+                               "views=view1.jpg", "--set", "filter=false", "--output", "o"} +
+                             configuration);
   CHECK(trial.metrics.at("accuracy") >= 0.85);
 }
 
@@ -62,7 +66,8 @@ TEST_CASE("the stereo reference finds the true depths") {
 
 TEST_CASE("the stereo check rejects every broken map and passes the sound one") {
   const std::string filter = GENERATE("filter=false", "filter=true");
-  const Report report = Sandbox().report({"--plugin", test_plugin("broken_stereo"), "--set", filter, "--set", "max_image_size=192", "--trials", "9", "--timeout", "5min"});
+  const Report report = Sandbox().report({"--plugin", test_plugin("broken_stereo"), "--set", filter, "--set",
+                                          "max_image_size=192", "--trials", "9", "--timeout", "5min"});
   CHECK(report.trials.size() == 9);
   for (const Trial& trial : report.trials) {
     INFO(filter << " " << to_string(trial.config) << ": " << trial.reason);
@@ -74,20 +79,28 @@ TEST_CASE("the stereo check rejects every broken map and passes the sound one") 
 }
 
 TEST_CASE("tiles and threads and batch size do not change the CPU's maps") {
-  check_same_maps("cpu", {{}, {"threads=1", "tile_width=16", "tile_height=2"}, {"schedule=static", "tile_width=256", "views_in_flight=4"}});
+  check_same_maps("cpu", {{},
+                          {"threads=1", "tile_width=16", "tile_height=2"},
+                          {"schedule=static", "tile_width=256", "views_in_flight=4"}});
 }
 
 TEST_CASE("launch geometry and staging and batch size do not change CUDA's maps", "[gpu]") {
   SKIP_UNLESS(has_gpu(), "no GPU");
-  check_same_maps("cuda", {{}, {"block_y=1", "pixels_per_thread=4"}, {"block_x=2", "block_y=32", "staging=shared", "views_in_flight=4"},
+  check_same_maps("cuda", {{},
+                           {"block_y=1", "pixels_per_thread=4"},
+                           {"block_x=2", "block_y=32", "staging=shared", "views_in_flight=4"},
                            {"block_x=64", "pixels_per_thread=2", "staging=shared", "views_in_flight=8"}});
   check_same_maps("cuda", {{"variant=sweep"}, {"variant=sweep", "block=96", "views_in_flight=2"}});
 }
 
 TEST_CASE("both CUDA variants pass the check and are clean under compute-sanitizer", "[gpu]") {
   SKIP_UNLESS(has_gpu(), "no GPU");
-  for (const Words& variant : {Words{"--param", "variant=sweep"}, Words{"--backend", "cuda", "--param", "staging=shared", "--param", "views_in_flight=2"}}) {
-    const Report report = Sandbox().report(Words{"--plugin", "stereo", "--set", "max_image_size=101", "--trials", "1", "--budget", "3s", "--sanitize"} + variant);
+  for (const Words& variant :
+       {Words{"--param", "variant=sweep"},
+        Words{"--backend", "cuda", "--param", "staging=shared", "--param", "views_in_flight=2"}}) {
+    const Report report = Sandbox().report(Words{"--plugin", "stereo", "--set", "max_image_size=101",
+                                                 "--trials", "1", "--budget", "3s", "--sanitize"} +
+                                           variant);
     CHECK(report.sanitized);
   }
 }
@@ -95,21 +108,25 @@ TEST_CASE("both CUDA variants pass the check and are clean under compute-sanitiz
 TEST_CASE("tune run writes every view's maps with a run's winner") {
   const Sandbox sandbox;
   write_workspace(sandbox);
-  const Report tuned = sandbox.report({"--plugin", "stereo", "--input", "ws", "--backend", "cpu", "--set", "views=centre.png", "--param", "tile_width=16",
-                                       "--param", "views_in_flight=1", "--trials", "1"});
-  const Trial job = run_job(sandbox, {"--from", tuned.run_file, "--input", "ws", "--output", "ws", "--set", "pictures=true"});
+  const Report tuned =
+      sandbox.report({"--plugin", "stereo", "--input", "ws", "--backend", "cpu", "--set", "views=centre.png",
+                      "--param", "tile_width=16", "--param", "views_in_flight=1", "--trials", "1"});
+  const Trial job = run_job(
+      sandbox, {"--from", tuned.run_file, "--input", "ws", "--output", "ws", "--set", "pictures=true"});
   CHECK(job.config == tuned.best->config);
   CHECK(job.metrics.at("views") == 5);
   CHECK(job.metrics.at("accuracy") == tuned.best->metrics.at("accuracy"));
   CHECK(job.metrics.at("accuracy") > 0.6);
   const std::string name = "rig 1/côté gauche.jpg.photometric";
-  const stereo::DepthMap depths = stereo::decode_depth_map({"", sandbox.read("ws/stereo/depth_maps/" + name + ".bin")});
+  const stereo::DepthMap depths =
+      stereo::decode_depth_map({"", sandbox.read("ws/stereo/depth_maps/" + name + ".bin")});
   CHECK(depths.width == 128);
   CHECK(sandbox.read("ws/stereo/normal_maps/" + name + ".bin").starts_with("128&96&3&"));
   CHECK(sandbox.read("ws/stereo/depth_pictures/" + name + ".png").starts_with("\x89PNG"));
 
   const std::string alone = sandbox.read("ws/stereo/depth_maps/below.png.photometric.bin");
-  run_job(sandbox, {"--from", tuned.run_file, "--input", "ws", "--output", "o", "--param", "views_in_flight=8"});
+  run_job(sandbox,
+          {"--from", tuned.run_file, "--input", "ws", "--output", "o", "--param", "views_in_flight=8"});
   CHECK(sandbox.read("o/stereo/depth_maps/below.png.photometric.bin") == alone);
 }
 
@@ -118,7 +135,8 @@ TEST_CASE("a bad workspace or output folder ends with status 2 and its cause") {
   write_workspace(sandbox);
   const Words stereo{"--plugin", "stereo", "--backend", "cpu", "--input", "ws"};
   sandbox.write("file", "");
-  CHECK_CONTAINS(sandbox.refusal(Words{"run", "--output", "file"} + stereo), "cannot create the folder file/stereo");
+  CHECK_CONTAINS(sandbox.refusal(Words{"run", "--output", "file"} + stereo),
+                 "cannot create the folder file/stereo");
   CHECK_CONTAINS(sandbox.refusal(stereo + Words{"--set", "window=10"}), "must be odd");
   CHECK_CONTAINS(sandbox.refusal(stereo + Words{"--input", "."}), "no COLMAP dense workspace");
   sandbox.write("ws/images/above.png", sandbox.read("ws/images/above.png").substr(0, 500));
@@ -131,7 +149,8 @@ TEST_CASE("the CPU gets 85 percent of laundry right", "[data]") {
 }
 
 TEST_CASE("CUDA gets 85 percent of laundry right", "[gpu][data]") {
-  SKIP_UNLESS(has_gpu() && !test_data("stereo/laundry").empty(), "no GPU, or TUNE_TEST_DATA has no stereo/laundry");
+  SKIP_UNLESS(has_gpu() && !test_data("stereo/laundry").empty(),
+              "no GPU, or TUNE_TEST_DATA has no stereo/laundry");
   check_laundry({"--param", "variant=checkerboard", "--backend", "cuda"});
   check_laundry({"--param", "variant=sweep"});
 }

@@ -21,7 +21,8 @@ std::array<double, 7> pose_numbers(const Pose& pose) {
 }
 
 std::vector<double> parameters(const Camera& camera, bool simple) {
-  return simple ? std::vector{camera.fx, camera.cx, camera.cy} : std::vector{camera.fx, camera.fy, camera.cx, camera.cy};
+  return simple ? std::vector{camera.fx, camera.cx, camera.cy}
+                : std::vector{camera.fx, camera.fy, camera.cx, camera.cy};
 }
 
 std::vector<Vector> points_of(const Scene& scene) {
@@ -29,7 +30,8 @@ std::vector<Vector> points_of(const Scene& scene) {
   std::vector<Vector> points;
   for (int row = 4; row < view.camera.height; row += 16) {
     for (int column = 4; column < view.camera.width; column += 16) {
-      points.push_back(view.pose.to_world(scene.tasks[0].truth.at(column, row) * view.camera.ray(column, row)));
+      points.push_back(
+          view.pose.to_world(scene.tasks[0].truth.at(column, row) * view.camera.ray(column, row)));
     }
   }
   return points;
@@ -84,7 +86,8 @@ Files text_model(const Scene& scene) {
   std::string track;
   for (std::size_t i = 0; i < scene.views.size(); ++i) {
     const View& view = scene.views[i];
-    cameras += fmt::format("{} {} {} {}", i + 1, i % 2 == 1 ? "SIMPLE_PINHOLE" : "PINHOLE", view.camera.width, view.camera.height);
+    cameras += fmt::format("{} {} {} {}", i + 1, i % 2 == 1 ? "SIMPLE_PINHOLE" : "PINHOLE", view.camera.width,
+                           view.camera.height);
     for (const double value : parameters(view.camera, i % 2 == 1)) cameras += fmt::format(" {}", value);
     cameras += '\n';
     images += std::to_string(i + 10);
@@ -94,7 +97,8 @@ Files text_model(const Scene& scene) {
   }
   std::string points;
   int id = 0;
-  for (const Vector& point : points_of(scene)) points += fmt::format("{} {} {} {} 9 9 9 0.5{}\n", ++id, point.x, point.y, point.z, track);
+  for (const Vector& point : points_of(scene))
+    points += fmt::format("{} {} {} {} 9 9 9 0.5{}\n", ++id, point.x, point.y, point.z, track);
   return {{"sparse/cameras.txt", cameras}, {"sparse/images.txt", images}, {"sparse/points3D.txt", points}};
 }
 
@@ -124,7 +128,8 @@ Files binary_model(const Scene& scene) {
 Files images_and_pairings(const Scene& scene) {
   Files files;
   for (const View& view : scene.views) {
-    files["images/" + view.name] = view.name.ends_with(".png") ? encode_png(view.image) : encode_jpeg(view.image);
+    files["images/" + view.name] =
+        view.name.ends_with(".png") ? encode_png(view.image) : encode_jpeg(view.image);
     files["stereo/patch-match.cfg"] += view.name + "\n__all__\n";
   }
   const DepthMap& truth = scene.tasks[0].truth;

@@ -120,9 +120,9 @@ tune_plugin make_table() {
 }  // namespace tune
 
 // Takes the fields of tune::Plugin, at global scope: TUNE_PLUGIN(.name = "x", .summary = "", .open = f)
-#define TUNE_PLUGIN(...)                                                               \
-  static const ::tune::Plugin tune_declared_plugin{__VA_ARGS__};                       \
-  extern "C" const tune_plugin* tune_plugin_entry() {                                  \
+#define TUNE_PLUGIN(...)                                                                 \
+  static const ::tune::Plugin tune_declared_plugin{__VA_ARGS__};                         \
+  extern "C" const tune_plugin* tune_plugin_entry() {                                    \
     static const tune_plugin table = ::tune::detail::make_table<tune_declared_plugin>(); \
-    return &table;                                                                     \
+    return &table;                                                                       \
   }

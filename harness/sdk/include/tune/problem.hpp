@@ -95,7 +95,9 @@ class Problem : public Stage {
   }
 
   // The first variant that the machine can run gives the default configuration.
-  Variant& variant(const char* backend, const char* name) { return variants_.emplace_back(host(), backend, name); }
+  Variant& variant(const char* backend, const char* name) {
+    return variants_.emplace_back(host(), backend, name);
+  }
 
   [[nodiscard]] const Variant& variant_at(std::int32_t index) const { return variants_.at(index); }
 

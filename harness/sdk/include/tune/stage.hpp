@@ -85,7 +85,8 @@ constexpr tune_element element_of() {
 
 // Types that the ABI has no name for travel as bytes.
 template <class T>
-tune_buffer describe_buffer(const std::string& name, tune_access access, tune_place place, std::size_t count) {
+tune_buffer describe_buffer(const std::string& name, tune_access access, tune_place place,
+                            std::size_t count) {
   static_assert(std::is_trivially_copyable_v<T>);
   const std::size_t scale = element_of<T>() == TUNE_U8 ? sizeof(T) : 1;
   if (count > SIZE_MAX / scale) throw std::bad_alloc();
@@ -154,7 +155,8 @@ class Settings : public Stage {
 
   template <class T>
   void add(const char* name, const T& fallback, const char* help, double minimum = 0, double maximum = 0) {
-    const tune_setting setting{sizeof(tune_setting), name, help, detail::to_value(fallback), minimum, maximum};
+    const tune_setting setting{sizeof(tune_setting),       name,    help,
+                               detail::to_value(fallback), minimum, maximum};
     host()->add_setting(host(), &setting);
   }
 

@@ -30,7 +30,8 @@ class Variant {
     list.reserve(values.size());
     for (std::size_t i = 0; i < values.size(); ++i) list.push_back(detail::to_value<T>(values[i]));
     const std::uint32_t flags = options.per_process ? TUNE_PER_PROCESS : 0;
-    const tune_parameter parameter{sizeof(tune_parameter), name, list.data(), list.size(), options.when, flags};
+    const tune_parameter parameter{sizeof(tune_parameter), name, list.data(), list.size(),
+                                   options.when,           flags};
     host_->add_parameter(host_, id_, &parameter);
     return *this;
   }

@@ -1,0 +1,90 @@
+// Describes a variant's configurations by numbers.
+#include "tuner/search/model/encoding.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace tune {
+namespace {
+
+// Magnitudes are expected to matter most. The other features of a number start nearly off, and gain weight
+// only as the data ask for them: few trials cannot support more.
+constexpr float magnitude_weight = 0.7F;
+constexpr float identity_weight = 0.006F;
+constexpr float power_weight = 0.03F;
+constexpr float category_weight = 0.15F;
+
+}  // namespace
+
+Encoding::Encoding(const VariantInfo& variant) {
+  for (std::size_t index = 0; index < variant.parameters.size(); ++index) {
+    const std::vector<Value>& values = variant.parameters[index].values;
+    std::vector<double> numbers;
+    for (const Value& value : values) {
+      if (const auto number = as_number(value)) numbers.push_back(*number);
+    }
+    const bool numeric = numbers.size() == values.size() && values.size() > 2;
+    if (numeric) add_numeric(index, numbers);
+    if (values.size() < 2 && variant.parameters[index].condition.empty()) continue;
+    Feature& identity =
+        features_.emplace_back(Feature{index, {}, numeric ? identity_weight : category_weight});
+    while (identity.values.size() <= values.size())
+      identity.values.push_back(static_cast<float>(identity.values.size()));
+  }
+}
+
+void Encoding::add_numeric(std::size_t index, const std::vector<double>& numbers) {
+  // Sizes act by their ratios. A range that includes zero is shifted by its first step.
+  const double shift = numbers.front() > 0 ? 0 : numbers[1] - 2 * numbers.front();
+  const auto size_of = [&](double number) { return std::log((number + shift) / (numbers.front() + shift)); };
+  Feature magnitude{index, {}, magnitude_weight};
+  Feature power{index, {}, power_weight};
+  for (const double number : numbers) {
+    const double position = size_of(number) / size_of(numbers.back());
+    magnitude.values.push_back(std::isfinite(position) ? static_cast<float>(position) : 0);
+    int exponent = 0;
+    power.values.push_back(std::frexp(number, &exponent) == 0.5 ? 1 : 0);
+  }
+  const bool mixed = std::ranges::min(power.values) != std::ranges::max(power.values);
+  magnitude.values.push_back(0.5F);
+  power.values.push_back(0.5F);
+  features_.push_back(std::move(magnitude));
+  if (mixed) features_.push_back(std::move(power));
+}
+
+Eigen::ArrayXf Encoding::expected_weights() const {
+  Eigen::ArrayXf weights(features_.size());
+  std::ranges::transform(features_, weights.data(), &Feature::expected_weight);
+  return weights;
+}
+
+Features Encoding::encode(const std::vector<Levels>& points) const {
+  Features encoded(points.size(), features_.size());
+  float* next = encoded.data();
+  for (const Feature& feature : features_) {
+    for (const Levels& levels : points)
+      *next++ = feature.values[std::min<std::size_t>(levels[feature.parameter], feature.values.size() - 1)];
+  }
+  return encoded;
+}
+
+Eigen::VectorXf model_targets(const std::vector<std::optional<double>>& scores) {
+  std::vector<double> logs;
+  for (const auto& score : scores) {
+    if (score) logs.push_back(std::log(*score));
+  }
+  Eigen::VectorXd targets = Eigen::VectorXd::Zero(static_cast<Eigen::Index>(scores.size()));
+  if (logs.empty()) return targets.cast<float>();
+  std::ranges::sort(logs);
+  const double scale =
+      0.5 * std::max(logs[logs.size() / 2] - logs.front(), 1e-3 * (logs.back() - logs.front()) + 1e-9);
+  const double worst = logs.back() > logs.front() ? logs.back() : logs.back() + 1;
+  std::ranges::transform(scores, targets.data(), [&](const std::optional<double>& score) {
+    return std::log1p(((score ? std::log(*score) : worst) - logs.front()) / scale);
+  });
+  targets.array() -= targets.mean();
+  return (targets / std::max(std::sqrt(targets.squaredNorm() / static_cast<double>(targets.size())), 1e-12))
+      .cast<float>();
+}
+
+}  // namespace tune

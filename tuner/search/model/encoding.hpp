@@ -1,0 +1,34 @@
+// Describes a variant's configurations by numbers that a model can learn from.
+#pragma once
+
+#include "tuner/search/model/gaussian_process.hpp"
+#include "tuner/search/strategy.hpp"
+
+namespace tune {
+
+// A number gets up to three features: its magnitude, its identity, and whether it is a power of two,
+// since hardware rewards all three. Anything else gets only its identity.
+class Encoding {
+ public:
+  explicit Encoding(const VariantInfo& variant);
+
+  [[nodiscard]] Eigen::ArrayXf expected_weights() const;
+  [[nodiscard]] Features encode(const std::vector<Levels>& points) const;
+
+ private:
+  struct Feature {
+    std::size_t parameter;
+    std::vector<float> values;  // By level, and last for the parameter being inactive.
+    float expected_weight;
+  };
+
+  void add_numeric(std::size_t index, const std::vector<double>& numbers);
+
+  std::vector<Feature> features_;
+};
+
+// Scores as a model should see them: logarithms, with the slow end pressed together so that it does not
+// drown the differences among the good ones, then standardised. A failure counts as the worst.
+Eigen::VectorXf model_targets(const std::vector<std::optional<double>>& scores);
+
+}  // namespace tune

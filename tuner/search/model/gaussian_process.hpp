@@ -1,0 +1,43 @@
+// Gaussian-process regression with a Matern 3/2 kernel and a learnt weight for each feature.
+#pragma once
+
+#include <Eigen/Core>
+
+namespace tune {
+
+// One row per point. A feature's difference counts up to 1, so whole numbers act as categories.
+using Features = Eigen::MatrixXf;
+
+struct Prediction {
+  Eigen::ArrayXf mean;
+  Eigen::ArrayXf deviation;
+};
+
+class GaussianProcess {
+ public:
+  // What the features' weights are expected to be, before any data.
+  explicit GaussianProcess(const Eigen::ArrayXf& expected_weights);
+
+  // Takes `steps` steps towards better weights, from where the last fit left them. `targets` should have
+  // about zero mean and unit variance.
+  void fit(Features features, const Eigen::VectorXf& targets, int steps);
+
+  [[nodiscard]] Prediction predict(const Features& points, bool with_deviation = true) const;
+
+ private:
+  [[nodiscard]] Eigen::MatrixXf distances(const Features& points) const;
+  void factorise(const Eigen::MatrixXf& distance, const Eigen::VectorXf& targets);
+  void improve_weights(const Eigen::MatrixXf& distance);
+
+  // Logarithms of the weights, then of the noise's share of the variance.
+  Eigen::ArrayXf expected_;
+  Eigen::ArrayXf logs_;
+  Eigen::ArrayXf step_sizes_;
+  Eigen::ArrayXf last_slopes_;
+  Features features_;
+  Eigen::MatrixXf factor_;  // Lower Cholesky factor of the covariance.
+  Eigen::VectorXf solved_;  // The covariance's inverse times the targets.
+  float variance_ = 1;
+};
+
+}  // namespace tune

@@ -1,0 +1,68 @@
+// Reads what earlier runs saw as hints about today's space.
+#include "tuner/search/prior.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "results/standings.hpp"
+
+namespace tune {
+namespace {
+
+std::set<std::string> varying_parameters(const Table& table) {
+  std::set<std::string> varying;
+  Values first;
+  for (const Trial& row : table) {
+    for (const auto& [name, value] : row.config.parameters) {
+      if (first.try_emplace(name, value).first->second != value) varying.insert(name);
+    }
+  }
+  return varying;
+}
+
+std::optional<Levels> levels_in(const Branch& branch, const Configuration& config,
+                                const std::set<std::string>& varying) {
+  const VariantInfo& variant = branch.variant();
+  const auto agree = [](const std::string& a, const std::string& b) {
+    return a.empty() || b.empty() || a == b;
+  };
+  if (!agree(variant.backend, config.backend) || !agree(variant.name, config.variant)) return std::nullopt;
+  if (auto exact = branch.levels_of(config.parameters)) return exact;
+  Values parameters = config.parameters;
+  std::erase_if(parameters, [&](const auto& entry) {
+    return !varying.contains(entry.first) &&
+           std::ranges::count(variant.parameters, entry.first, &Parameter::name) == 0;
+  });
+  for (const Parameter& parameter : variant.parameters) {
+    if (parameter.values.size() == 1 && parameter.condition.empty())
+      parameters.try_emplace(parameter.name, parameter.values.front());
+  }
+  return branch.levels_of(parameters);
+}
+
+}  // namespace
+
+std::optional<double> search_score(const Trial& trial, const Goal& goal) {
+  const std::optional<double> value = score(trial, goal);
+  if (!value || goal.objective != Objective::memory) return value > 0 ? value : std::nullopt;
+  // Many configurations need the same memory; a trace of their time leads on to the fastest of them.
+  return (*value + 1) * std::pow(trial.time_ms.value_or(1), 0.001);
+}
+
+Prior prior_from(const Table& table, const Space& space, const Goal& goal) {
+  // A run that measured only time still says something about energy and memory.
+  const bool knows_goal =
+      std::ranges::any_of(table, [&](const Trial& row) { return score(row, goal).has_value(); });
+  const std::set<std::string> varying = varying_parameters(table);
+  Prior prior;
+  for (const Trial& row : table) {
+    for (std::size_t branch = 0; branch < space.branches().size(); ++branch) {
+      if (auto levels = levels_in(space.branches()[branch], row.config, varying)) {
+        prior.push_back({{branch, std::move(*levels)}, search_score(row, knows_goal ? goal : Goal{})});
+      }
+    }
+  }
+  return prior;
+}
+
+}  // namespace tune

@@ -1,0 +1,15 @@
+// Reads what earlier runs saw as hints about today's space.
+#pragma once
+
+#include "results/tables/table.hpp"
+#include "tuner/search/strategy.hpp"
+
+namespace tune {
+
+// What a strategy is to minimise; null for a trial that cannot win.
+std::optional<double> search_score(const Trial& trial, const Goal& goal);
+
+// The rows that are points of `space`. Parameters that never vary on one side may be missing on the other.
+Prior prior_from(const Table& table, const Space& space, const Goal& goal);
+
+}  // namespace tune
