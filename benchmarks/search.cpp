@@ -78,7 +78,7 @@ void measure_scores(const std::vector<std::string>& words) {
     fmt::print("\n");
   };
   std::map<std::size_t, double> totals;
-  std::uint64_t seed = std::getenv("FIRST_SEED") != nullptr ? std::stoull(std::getenv("FIRST_SEED")) : 0;
+  std::uint64_t seed = 0;  // No two searches share one.
   const Stopwatch watch;
   for (const auto& [name, table] : tables) {
     const Replay replay(table);

@@ -1,4 +1,4 @@
-// Parses JSON from files that anyone may have written.
+// Parses JSON from files that anyone may have written, and reads its plain values.
 #include "results/json_codec.hpp"
 
 namespace tune {
@@ -24,4 +24,50 @@ Json parse_json(std::string_view text) {
   }
 }
 
+namespace codec {
+
+void expect(const Json& found, bool holds, const char* what) {
+  if (!holds) throw InputError("expected {}, found {}", what, shorten(dump_line(found), 40));
+}
+
+void decode_plain(const Json& json, Value& value) {
+  expect(json, json.is_string() || json.is_boolean() || json.is_number(), "a number, a boolean or text");
+  if (json.is_string()) value = json.get<std::string>();
+  if (json.is_boolean()) value = json.get<bool>();
+  if (json.is_number_integer()) value = json.get<std::int64_t>();
+  if (json.is_number_float()) value = json.get<double>();
+}
+
+void decode_plain(const Json& json, Configuration& value) {
+  expect(json, json.is_object() && json.contains("backend") && json.contains("variant"),
+         "a backend and a variant");
+  decode(json["backend"], value.backend);
+  decode(json["variant"], value.variant);
+  decode(json, value.parameters);
+  value.parameters.erase("backend");
+  value.parameters.erase("variant");
+}
+
+void decode_plain(const Json& json, Interval& value) {
+  expect(json, json.is_array() && json.size() == 2, "two numbers");
+  decode(json[0], value[0]);
+  decode(json[1], value[1]);
+}
+
+void decode_plain(const Json& json, std::string& value) {
+  expect(json, json.is_string(), "text");
+  value = json.get<std::string>();
+}
+
+void decode_plain(const Json& json, bool& value) {
+  expect(json, json.is_boolean(), "true or false");
+  value = json.get<bool>();
+}
+
+void decode_plain(const Json& json, double& value) {
+  expect(json, json.is_number(), "a number");
+  value = json.get<double>();
+}
+
+}  // namespace codec
 }  // namespace tune

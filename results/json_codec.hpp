@@ -64,47 +64,49 @@ Json encode(const T& value) {
   }
 }
 
+namespace codec {
+
+// Throws InputError unless `holds`.
+void expect(const Json& found, bool holds, const char* what);
+
+void decode_plain(const Json& json, Value& value);
+void decode_plain(const Json& json, Configuration& value);
+void decode_plain(const Json& json, Interval& value);
+void decode_plain(const Json& json, std::string& value);
+void decode_plain(const Json& json, bool& value);
+void decode_plain(const Json& json, double& value);
+
+template <std::integral T>
+void decode_plain(const Json& json, T& value) {
+  const bool fits = json.is_number_unsigned()
+                        ? std::in_range<T>(json.get<std::uint64_t>())
+                        : json.is_number_integer() && std::in_range<T>(json.get<std::int64_t>());
+  expect(json, fits, "an integer in range");
+  value = json.get<T>();
+}
+
+}  // namespace codec
+
 // Missing keys keep their defaults and unknown ones are ignored, so that records can grow.
 // Throws InputError.
 template <class T>
 void decode(const Json& json, T& value) {
-  const auto expect = [&](bool holds, const char* what) {
-    if (!holds) throw InputError("expected {}, found {}", what, shorten(dump_line(json), 40));
-  };
-  if constexpr (std::is_same_v<T, Value>) {
-    expect(json.is_primitive() && !json.is_null() && !json.is_binary(), "a number, a boolean or text");
-    if (json.is_string()) value = json.get<std::string>();
-    if (json.is_boolean()) value = json.get<bool>();
-    if (json.is_number_integer()) value = json.get<std::int64_t>();
-    if (json.is_number_float()) value = json.get<double>();
-  } else if constexpr (std::is_same_v<T, Configuration>) {
-    expect(json.is_object() && json.contains("backend") && json.contains("variant"),
-           "a backend and a variant");
-    decode(json["backend"], value.backend);
-    decode(json["variant"], value.variant);
-    decode(json, value.parameters);
-    value.parameters.erase("backend");
-    value.parameters.erase("variant");
-  } else if constexpr (std::is_enum_v<T>) {
+  if constexpr (std::is_enum_v<T>) {
     const auto names = names_of(T{});
     const auto found = json.is_string() ? std::ranges::find(names, json.get<std::string>()) : names.end();
-    expect(found != names.end(), "a known name");
+    codec::expect(json, found != names.end(), "a known name");
     value = static_cast<T>(found - names.begin());
   } else if constexpr (codec::Optional<T>) {
     value.reset();
     if (!json.is_null()) decode(json, value.emplace());
   } else if constexpr (codec::Map<T>) {
-    expect(json.is_object(), "an object");
+    codec::expect(json, json.is_object(), "an object");
     for (const auto& item : json.items()) decode(item.value(), value[item.key()]);
   } else if constexpr (codec::List<T>) {
-    expect(json.is_array(), "a list");
+    codec::expect(json, json.is_array(), "a list");
     for (const Json& item : json) decode(item, value.emplace_back());
-  } else if constexpr (std::is_same_v<T, Interval>) {
-    expect(json.is_array() && json.size() == 2, "two numbers");
-    decode(json[0], value[0]);
-    decode(json[1], value[1]);
   } else if constexpr (codec::Record<T>) {
-    expect(json.is_object(), "an object");
+    codec::expect(json, json.is_object(), "an object");
     T::fields(value, [&](const char* name, auto& field) {
       const auto found = json.find(name);
       try {
@@ -114,19 +116,7 @@ void decode(const Json& json, T& value) {
       }
     });
   } else {
-    if constexpr (std::is_same_v<T, bool>) {
-      expect(json.is_boolean(), "true or false");
-    } else if constexpr (std::is_integral_v<T>) {
-      expect(json.is_number_unsigned()
-                 ? std::in_range<T>(json.get<std::uint64_t>())
-                 : json.is_number_integer() && std::in_range<T>(json.get<std::int64_t>()),
-             "an integer in range");
-    } else if constexpr (std::is_floating_point_v<T>) {
-      expect(json.is_number(), "a number");
-    } else {
-      expect(json.is_string(), "text");
-    }
-    value = json.get<T>();
+    codec::decode_plain(json, value);
   }
 }
 

@@ -30,7 +30,9 @@ std::string joules_text(double joules) {
 std::string interval_text(const Trial& trial) {
   if (trial.status != Status::ok) return std::string(name_of(trial.status));
   if (!trial.interval_ms) return "screened only";
-  return format_ms((*trial.interval_ms)[0]) + " to " + format_ms((*trial.interval_ms)[1]);
+  const auto [low, high] = *trial.interval_ms;
+  const int digits = high < 1.02 * low ? 4 : 3;
+  return format_ms(low, digits) + " to " + format_ms(high, digits);
 }
 
 std::string opening(const Run& run) {

@@ -100,16 +100,16 @@ double parse_share(std::string_view text) {
   throw InputError("'{}' is not a share; write it like 25%", shorten(text, 80));
 }
 
-std::string format_figure(double value) {
+std::string format_figure(double value, int digits) {
   if (value == 0 || !std::isfinite(value)) return fmt::format("{}", value);
   const int leading = static_cast<int>(std::floor(std::log10(std::abs(value) * 1.0005)));
-  return fmt::format("{:.{}f}", value, std::clamp(2 - leading, 0, 12));
+  return fmt::format("{:.{}f}", value, std::clamp(digits - 1 - leading, 0, 12));
 }
 
-std::string format_ms(double milliseconds) {
-  if (milliseconds >= 999.5) return format_figure(milliseconds / 1000) + " s";
-  if (milliseconds >= 0.9995) return format_figure(milliseconds) + " ms";
-  return format_figure(milliseconds * 1000) + " us";
+std::string format_ms(double milliseconds, int digits) {
+  if (milliseconds >= 999.5) return format_figure(milliseconds / 1000, digits) + " s";
+  if (milliseconds >= 0.9995) return format_figure(milliseconds, digits) + " ms";
+  return format_figure(milliseconds * 1000, digits) + " us";
 }
 
 std::string format_bytes(std::uint64_t bytes) {

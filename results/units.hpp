@@ -16,9 +16,9 @@ double parse_seconds(std::string_view text);       // "60s", "1.5h", "1h30m"; a 
 std::uint64_t parse_bytes(std::string_view text);  // "12GB" is 12e9; "12GiB" and "12G" are 12 * 2^30.
 double parse_share(std::string_view text);         // "25%" or "0.25".
 
-// Three significant digits, never an exponent.
-std::string format_figure(double value);
-std::string format_ms(double milliseconds);
+// To so many significant digits, never with an exponent.
+std::string format_figure(double value, int digits = 3);
+std::string format_ms(double milliseconds, int digits = 3);
 std::string format_bytes(std::uint64_t bytes);
 
 }  // namespace tune

@@ -18,8 +18,9 @@ tune_add_plugin(broken_stereo SOURCES plugins/stereo/broken_stereo.cpp LIBRARIES
 
 find_package(Catch2 REQUIRED)
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(tune-tests ${test_sources} support/sandbox.cpp "${PROJECT_SOURCE_DIR}/harness/worker/energy.cpp")
-target_link_libraries(tune-tests PRIVATE test_readers tune_search)
+add_executable(tune-tests ${test_sources} support/sandbox.cpp
+               ../harness/worker/energy.cpp ../harness/worker/telemetry.cpp)
+target_link_libraries(tune-tests PRIVATE test_readers tune_search ${CMAKE_DL_LIBS})
 target_compile_options(tune-tests PRIVATE -O0)
 if(TARGET Catch2::Catch2WithMain AND Catch2_VERSION VERSION_GREATER_EQUAL 3)
   target_link_libraries(tune-tests PRIVATE Catch2::Catch2WithMain)

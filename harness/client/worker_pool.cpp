@@ -2,6 +2,7 @@
 #include "harness/client/worker_pool.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "results/stopwatch.hpp"
 #include "results/text.hpp"
@@ -90,7 +91,7 @@ void WorkerPool::make_room(const std::string& backend) {
   if (std::ranges::count_if(workers_, same_backend) <
       (backend == "cuda" ? max_cuda_workers : max_cpu_workers))
     return;
-  workers_.erase(std::prev(std::find_if(workers_.rbegin(), workers_.rend(), same_backend).base()));
+  workers_.erase(std::prev(std::ranges::find_if(workers_ | std::views::reverse, same_backend).base()));
 }
 
 Reply WorkerPool::run(const Request& request, const Deadline& deadline) {

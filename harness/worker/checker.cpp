@@ -27,6 +27,7 @@ void Checker::judge() {
     host_.run(Stage::check, host_.plugin.check, problem_);
     last_metrics_ = host_.metrics;
     std::vector<std::vector<std::byte>> copies;
+    copies.reserve(host_.results.size());
     for (const auto& [id, bytes] : host_.results) copies.emplace_back(bytes.begin(), bytes.end());
     if (!last_passed_) require_sensitive_check();
     last_passed_ = std::move(copies);

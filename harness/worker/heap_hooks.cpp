@@ -14,6 +14,11 @@ void count(const volatile void* block, int sign) {
   tune::meter::add_foreign(sign * static_cast<std::int64_t>(malloc_usable_size(const_cast<void*>(block))));
 }
 
+[[maybe_unused]] void* counted(void* block) {
+  count(block, 1);
+  return block;
+}
+
 }  // namespace
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
@@ -38,11 +43,6 @@ void* __libc_calloc(std::size_t, std::size_t);
 void* __libc_realloc(void*, std::size_t);
 void* __libc_memalign(std::size_t, std::size_t);
 void __libc_free(void*);
-
-static void* counted(void* block) {
-  count(block, 1);
-  return block;
-}
 
 void* malloc(std::size_t bytes) noexcept {
   return counted(__libc_malloc(bytes));

@@ -142,8 +142,11 @@ void TrialRunner::record_failure(const Failure& failure, Reply& reply) {
   if (gate_ && failure.status == Status::wrong) trial.time_ms = gate_->last_time_ms();
   reply.broken_check = failure.broken_check;
   reply.spoiled = failure.spoils || (gate_ && gate_->unsettled());
+}
+
+// The plugin may have named a symptom of a kernel's fault, or left an error for the next trial to find.
+void TrialRunner::look_for_lost_context(Reply& reply) {
   if (reply.spoiled || !backend_ || !backend_->is_device()) return;
-  // The plugin may have named a symptom of a kernel's fault, or left an error for the next trial to find.
   try {
     backend_->settle();
     backend_->read_errors();
@@ -172,6 +175,7 @@ void TrialRunner::serve(const Request& request, Reply& reply) {
     perform(request, reply);
   } catch (const Failure& failure) {
     record_failure(failure, reply);
+    look_for_lost_context(reply);
   }
   reply.trial.metrics = host_.metrics;
   if (gate_) reply.trial.peak_bytes = std::max(reply.trial.peak_bytes.value_or(0), gate_->peak_bytes());

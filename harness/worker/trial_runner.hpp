@@ -30,6 +30,7 @@ class TrialRunner {
   void sample(const Request& request, Trial& trial);
   void measure_power(Trial& trial);
   void record_failure(const Failure& failure, Reply& reply);
+  void look_for_lost_context(Reply& reply);
   void release(Reply& reply);
 
   Host& host_;

@@ -13,3 +13,7 @@ add_library(no_plugin SHARED helper.c)
 set_target_properties(no_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${test_plugins}")
 target_link_libraries(missing_library_plugin PRIVATE no_plugin)
 set_target_properties(missing_library_plugin PROPERTIES SKIP_BUILD_RPATH ON)
+
+add_library(fake_nvml SHARED nvml.c)
+set_target_properties(fake_nvml PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${test_plugins}" NO_SONAME ON)
+target_link_options(fake_nvml PRIVATE "LINKER:-soname,libnvidia-ml.so.1")

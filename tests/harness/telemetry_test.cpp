@@ -1,5 +1,8 @@
 // Energy from a counter that moves in steps, and the flags that NVML's readings put on a result.
-#include <cmath>
+#include "harness/worker/telemetry.hpp"
+
+#include <dlfcn.h>
+
 #include <thread>
 
 #include "harness/worker/energy.hpp"
@@ -7,6 +10,18 @@
 #include "tests/support/sandbox.hpp"
 
 namespace tune::test {
+
+TEST_CASE("throttling and other processes become warnings and what NVML lacks is null") {
+  // Once it is loaded, its name finds it before the real one.
+  REQUIRE(dlopen(test_plugin("libfake_nvml").c_str(), RTLD_NOW) != nullptr);
+  const Telemetry telemetry("GPU-1");
+  CHECK(telemetry.warnings() == Words{"the GPU was throttled by its power limit",
+                                      "the GPU was throttled by its temperature",
+                                      "another process was using the GPU"});
+  CHECK_FALSE(telemetry.energy_j());
+  CHECK_FALSE(telemetry.power_limit_w());
+  CHECK(Telemetry("unknown").warnings().empty());
+}
 
 TEST_CASE("a counter that never moves gives no energy rather than zero") {
   const auto burst = [](std::size_t launches) {

@@ -45,6 +45,7 @@ Listed inspect(const std::filesystem::path& path) {
 std::string plugin_text(const Listed& plugin) {
   std::string text = printable(plugin.name + ": " + plugin.summary) + '\n';
   std::vector<std::vector<std::string>> rows;
+  rows.reserve(plugin.settings.size());
   for (const Setting& setting : plugin.settings) {
     rows.push_back({setting.name == "input" ? "--input PATH"
                                             : "--set " + setting.name + "=" + to_string(setting.fallback),
@@ -55,6 +56,7 @@ std::string plugin_text(const Listed& plugin) {
     rows.clear();
     for (const Parameter& parameter : variant.parameters) {
       std::vector<std::string> values;
+      values.reserve(parameter.values.size());
       for (const Value& value : parameter.values) values.push_back(to_string(value));
       rows.push_back(
           {parameter.name, shorten(join(values, ", "), 200) +
@@ -69,6 +71,7 @@ std::string plugin_text(const Listed& plugin) {
 
 std::string devices_text(const Hardware& hardware) {
   std::vector<std::vector<std::string>> rows;
+  rows.reserve(hardware.gpus.size() + 2);
   for (const Gpu& gpu : hardware.gpus) {
     rows.push_back(
         {fmt::format("cuda {}", rows.size()),

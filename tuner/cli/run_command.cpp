@@ -28,10 +28,26 @@ void adopt_winner(const Run& run, const std::string& from, Options& options) {
                                  {"variant", {best.variant}, origin, {}}};
   for (const auto& [name, value] : best.parameters) winner.push_back({name, {to_string(value)}, origin, {}});
   options.parameters.insert(options.parameters.begin(), winner.begin(), winner.end());
+  const auto input = run.header.problem.find("input");
+  const bool has_input = std::ranges::count(options.settings, "input", &Assignment::name) > 0;
+  if (!has_input && input != run.header.problem.end())
+    options.settings.push_back({"input", {to_string(input->second)}, from, {}});
   if (!options.plugin.empty()) return;
   options.plugin =
       installed_plugins().contains(run.header.plugin) ? run.header.plugin : run.header.plugin_path;
   options.plugin_origin = from;
+}
+
+// A run is often tuned on a part of the problem, so its settings are not taken over; say where they differ.
+void note_differences(const Run& run, const Bench& bench, const Values& settings, Progress& progress) {
+  if (run.header.plugin_hash != hash_file(bench.plugin_path)) {
+    progress.say("note: the plugin binary has changed since that winner was checked");
+  }
+  for (const auto& [name, value] : run.header.problem) {
+    if (name == "input" || !settings.contains(name) || settings.at(name) == value) continue;
+    progress.say(fmt::format("note: the winner was tuned with {0}={1}; this job has {0}={2}", name,
+                             to_string(value), to_string(settings.at(name))));
+  }
 }
 
 std::string job_text(const Trial& trial, const std::string& output, double seconds) {
@@ -72,9 +88,7 @@ int run_command(const Arguments& arguments) {
     throw InputError("tune run does one problem, but {} is swept", problems.swept.front());
 
   Progress progress(options.verbose);
-  if (earlier && earlier->header.plugin_hash != hash_file(bench.plugin_path)) {
-    progress.say("note: the plugin binary has changed since that winner was checked");
-  }
+  if (earlier) note_differences(*earlier, bench, problems.all.front(), progress);
   ProblemSpec problem = problem_spec(bench, options, problems.all.front());
   problem.for_job = true;
   problem.method.warm_cache = true;

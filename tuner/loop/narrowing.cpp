@@ -30,7 +30,7 @@ std::optional<Parameter> parameter_in(const VariantInfo& variant, const std::str
 
 // The declared value that `text` spells; case matters only where it tells two apart.
 std::optional<Value> match(const Parameter& parameter, const std::string& text) {
-  const auto wanted = parse_like(parameter.values.front(), text);
+  auto wanted = parse_like(parameter.values.front(), text);
   if (wanted && std::ranges::find(parameter.values, *wanted) != parameter.values.end()) return wanted;
   for (const Value& value : parameter.values) {
     if (lower_case(to_string(value)) == lower_case(text)) return value;

@@ -15,7 +15,7 @@ struct Outcome {
 
 // `neighbour` is the run of the nearest size in a sweep, or null; it serves as a prior.
 // Throws InputError or Interrupted if that happens before there is a run file.
-Outcome tune_problem(const Bench& bench, const Options& options, const Values& settings, const Run* neighbour,
+Outcome tune_problem(const Bench& bench, const Options& asked, const Values& settings, const Run* neighbour,
                      Progress& progress, Stopwatch clock);
 
 }  // namespace tune

@@ -45,7 +45,7 @@ Branch::Branch(const std::vector<const Configuration*>& configs)
   for (const Configuration* config : configs) list_.push_back(look_up(config->parameters).value_or(Levels{}));
   defaults_ = list_.front();
   std::ranges::sort(list_);
-  list_.erase(std::unique(list_.begin(), list_.end()), list_.end());
+  list_.erase(std::ranges::unique(list_).begin(), list_.end());
   size_ = static_cast<double>(list_.size());
 }
 

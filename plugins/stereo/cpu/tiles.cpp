@@ -134,7 +134,7 @@ void tile_pixels(const Level& level, const Window& window, const QuadAtlas& atla
 }
 
 const char* target_name() {  // NOLINT(misc-use-internal-linkage)
-  return hwy::TargetName(HWY_TARGET);
+  return HWY_TARGET == HWY_AVX3 ? "AVX-512" : hwy::TargetName(HWY_TARGET);
 }
 
 }  // namespace stereo::HWY_NAMESPACE

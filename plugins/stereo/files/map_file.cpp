@@ -40,8 +40,9 @@ DepthMap decode_depth_map(const File& file) {
   const char* const end = next + file.bytes.size();
   for (int& size : shape) {
     next = std::from_chars(next, end, size).ptr;
-    if (size < 1 || next == end || *next++ != '&')
+    if (size < 1 || next == end || *next != '&')
       refuse(file.name, "it does not start with 'width&height&channels&'");
+    ++next;
   }
   const std::size_t count = static_cast<std::size_t>(shape[0]) * static_cast<std::size_t>(shape[1]);
   if (shape[2] != 1 || std::cmp_not_equal(count * sizeof(float), end - next)) {

@@ -82,12 +82,10 @@ VariantSearch::Training VariantSearch::training_set() const {
 // Whether any opinion correlates with what has been measured here.
 bool VariantSearch::hints_hold(const Training& training) const {
   const Eigen::MatrixXf opinions = hints_.opinions(training.points);
-  for (const auto& opinion : opinions.colwise()) {
-    const Eigen::VectorXf centred = opinion.array() - opinion.mean();
-    if (centred.dot(training.targets) > least_correlation * centred.norm() * training.targets.norm())
-      return true;
-  }
-  return false;
+  const Eigen::MatrixXf centred = opinions.rowwise() - opinions.colwise().mean();
+  const Eigen::ArrayXf covariances = centred.transpose() * training.targets;
+  const Eigen::ArrayXf spreads = centred.colwise().norm().transpose() * training.targets.norm();
+  return (covariances > least_correlation * spreads).any();
 }
 
 void VariantSearch::fit(const Training& training) {

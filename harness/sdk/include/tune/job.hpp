@@ -23,7 +23,7 @@ class Job : public ConfiguredStage {
   // Launches the part once, behind every step of the gate that needs no reference.
   Outputs execute_part() {
     detail::require(host()->execute_part(host(), part_.get()));
-    return Outputs(host());
+    return Outputs{host()};
   }
 
   void progress(std::size_t done, std::size_t total) const { host()->progress(host(), done, total); }
