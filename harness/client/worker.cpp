@@ -90,6 +90,7 @@ Reply Worker::lost(Status status, const std::string& reason) {
   reply.spoiled = true;
   reply.trial.status = status;
   reply.trial.reason = reason;
+  reply.trial.peak_bytes = peak_bytes_;
   if (const std::string line = last_line(tail_); !line.empty()) {
     reply.trial.reason += fmt::format("; it last printed \"{}\"", line);
   }
@@ -105,6 +106,7 @@ Reply Worker::died() {
 Reply Worker::call(const Request& request, const Deadline& deadline) {
   throw_if_interrupted();
   stage_ = name_of(request.action);
+  peak_bytes_.reset();
   head_.clear();
   tail_.clear();
   printed_bytes_ = 0;
@@ -124,6 +126,7 @@ Reply Worker::call(const Request& request, const Deadline& deadline) {
       while (take_frame(received_, reply) && !reply.answers) {
         if (reply.progress && events_.progress) events_.progress((*reply.progress)[0], (*reply.progress)[1]);
         stage_ = reply.stage.value_or(stage_);
+        peak_bytes_ = std::max(peak_bytes_, reply.trial.peak_bytes);
         in_stage = {};
       }
     } catch (const InputError& error) {

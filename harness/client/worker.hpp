@@ -57,6 +57,7 @@ class Worker {
   std::unique_ptr<Process> process_;
   std::string received_;
   std::string stage_;
+  std::optional<std::uint64_t> peak_bytes_;  // As of that stage.
   std::string head_;
   std::string tail_;
   std::uint64_t printed_bytes_ = 0;

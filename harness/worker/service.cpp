@@ -16,6 +16,9 @@ void Service::announce(const char* stage) {
   since_announced_ = {};
   Reply reply;
   reply.stage = stage;
+  // In case this is the last that the client hears.
+  reply.trial.peak_bytes =
+      announced_ == "prepare" ? static_cast<std::uint64_t>(meter::owned()) : meter::peak();
   send_(reply);
 }
 

@@ -4,6 +4,7 @@
 // within an entry, and a whole one as a tree would take ten times its size.
 #include "results/json_codec.hpp"
 #include "results/tables/table.hpp"
+#include "results/units.hpp"
 
 namespace tune {
 namespace {
@@ -85,8 +86,8 @@ Value parameter_value(const Json& json) {
 
 // A failure is text such as "RuntimeFailedConfig" or, from older versions, the number 1e20.
 std::optional<double> time_in(const Json& json, double to_ms) {
-  if (!json.is_number() || json.get<double>() * to_ms <= 0 || json.get<double>() >= 1e19) return std::nullopt;
-  return json.get<double>() * to_ms;
+  const double time = parse_number(to_string(parameter_value(json))).value_or(0);
+  return time * to_ms > 0 && time < 1e19 ? std::optional(time * to_ms) : std::nullopt;
 }
 
 Trial cache_row(const Json& entry, const std::vector<std::string>& names) {
@@ -118,8 +119,8 @@ Trial t4_row(const Json& entry, double default_to_ms) {
   if ((!invalidity.is_null() && invalidity != "correct") || field(entry, "correctness") == 0)
     return table_row(std::move(parameters), std::nullopt);
   for (const Json& measurement : field(entry, "measurements")) {
-    const Json name = field(measurement, "name");
-    if (name != "time" && name != "Time" && name != "TotalDuration") continue;
+    const std::string name = lower_case(trim(to_string(parameter_value(field(measurement, "name")))));
+    if (name != "time" && name != "totalduration") continue;
     return table_row(std::move(parameters),
                      time_in(field(measurement, "value"),
                              milliseconds_in(field(measurement, "unit")).value_or(default_to_ms)));

@@ -61,6 +61,7 @@ void check_all_faults(const std::string& backend) {
     const Trial& trial = report.trial("kind", kind);
     CHECK(name_of(trial.status) == name_of(status));
     CHECK_FALSE(trial.verified);
+    CHECK(trial.peak_bytes > 2 * 65536 * 4);
     CHECK_CONTAINS(trial.reason, reason);
     if (status == Status::crashed) CHECK_CONTAINS(trial.reason, std::string("--param kind=") + kind);
   }
