@@ -12,6 +12,9 @@ include(Toolchain)
 include(Dependencies)
 include(TuneAddPlugin)
 
+# tune, its worker and the built-in plugins, without the tests.
+add_custom_target(programs)
+
 add_subdirectory(results)
 add_subdirectory(harness)
 add_subdirectory(tuner)

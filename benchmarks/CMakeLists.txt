@@ -1,7 +1,6 @@
-add_executable(harness-benchmark harness.cpp)
-target_link_libraries(harness-benchmark PRIVATE tune_client)
-tune_build_quickly(harness-benchmark)
-
-add_executable(search-benchmark search.cpp)
+foreach(name compare harness report search)
+  add_executable(${name}-benchmark ${name}.cpp)
+  target_link_libraries(${name}-benchmark PRIVATE tune_client)
+  tune_build_quickly(${name}-benchmark)
+endforeach()
 target_link_libraries(search-benchmark PRIVATE tune_search)
-tune_build_quickly(search-benchmark)

@@ -70,7 +70,7 @@ void measure_scores(const std::vector<std::string>& words) {
   for (const auto& entry : std::filesystem::directory_iterator(words.at(1))) {
     const std::string name = entry.path().stem();
     if (entry.path().extension() == ".csv" && name.find("__") != std::string::npos)
-      tables[name] = read_table(entry.path());
+      tables[name] = read_recording(entry.path()).rows;
   }
   const auto print = [](const std::string& label, const std::map<std::size_t, double>& sums, double count) {
     fmt::print("{:28}", label);

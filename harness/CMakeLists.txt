@@ -16,6 +16,7 @@ file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.cpp)
 add_executable(tune-worker ${worker_sources})
 target_link_libraries(tune-worker PRIVATE tune_protocol Truetune::sdk Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(tune-worker PRIVATE BOOST_DLL_USE_STD_FS)
+set_source_files_properties(worker/cpu_ceilings.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 if(TUNE_HAS_CUDA)
   target_sources(tune-worker PRIVATE worker/cuda/allocation_hooks.cpp worker/cuda/backend.cpp
                                      worker/cuda/kernels.cu worker/cuda/probe.cpp)

@@ -70,6 +70,15 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t max_bytes
   return contents;
 }
 
+std::string read_file_part(const std::filesystem::path& path, std::uint64_t offset, std::size_t count) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string bytes(count, '\0');
+  const ssize_t got = file ? pread(file.get(), bytes.data(), count, static_cast<off_t>(offset)) : -1;
+  if (got < 0) throw InputError("cannot read {}: {}", path.string(), system_error_text());
+  bytes.resize(static_cast<std::size_t>(got));
+  return bytes;
+}
+
 void create_parent_folders(const std::filesystem::path& path) {
   std::error_code error;
   if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path(), error);

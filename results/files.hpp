@@ -35,6 +35,8 @@ bool write_all(int descriptor, std::string_view bytes);
 
 // These throw InputError.
 std::string read_file(const std::filesystem::path& path, std::uint64_t max_bytes);
+// Up to `count` bytes from `offset`.
+std::string read_file_part(const std::filesystem::path& path, std::uint64_t offset, std::size_t count);
 void create_parent_folders(const std::filesystem::path& path);
 // Leaves the whole new file, or whatever was there before.
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents);

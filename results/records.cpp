@@ -21,11 +21,17 @@ std::span<const std::string_view> names_of(Objective /*tag*/) {
   return names;
 }
 
+std::span<const std::string_view> names_of(RunKind /*tag*/) {
+  static constexpr std::array<std::string_view, 3> names{"search", "bench", "imported"};
+  return names;
+}
+
 bool Configuration::operator<(const Configuration& other) const {
   return std::tie(backend, variant, parameters) < std::tie(other.backend, other.variant, other.parameters);
 }
 
 std::string to_string(const Configuration& config) {
+  if (config.backend.empty() && config.variant.empty()) return to_string(config.parameters);
   const std::string name = config.backend + "/" + config.variant;
   return config.parameters.empty() ? name : name + " " + to_string(config.parameters);
 }
@@ -49,7 +55,14 @@ const Trial* Run::best() const {
   return trial != nullptr && trial->verified == Verified::final ? trial : nullptr;
 }
 
+const Trial* Run::leader() const {
+  if (header.kind != RunKind::imported) return best();
+  const Trial* trial = summary && summary->best ? trials.find(*summary->best) : nullptr;
+  return trial != nullptr && trial->status == Status::ok ? trial : nullptr;
+}
+
 const Trial* Run::default_trial() const {
+  if (header.kind != RunKind::search) return nullptr;
   if (summary && summary->default_config) return trials.find(*summary->default_config);
   return trials.all().empty() ? nullptr : trials.all().data();
 }

@@ -17,11 +17,13 @@ namespace tune {
 enum class Status : std::uint8_t { ok, wrong, invalid, out_of_memory, crashed, timeout };
 enum class Verified : std::uint8_t { screened, final };
 enum class Objective : std::uint8_t { time, energy, memory };
+enum class RunKind : std::uint8_t { search, bench, imported };
 
 // The enumerators' names, in order.
 std::span<const std::string_view> names_of(Status);
 std::span<const std::string_view> names_of(Verified);
 std::span<const std::string_view> names_of(Objective);
+std::span<const std::string_view> names_of(RunKind);
 
 template <class Enum>
 std::string_view name_of(Enum value) {
@@ -37,7 +39,7 @@ struct Configuration {
   bool operator<(const Configuration& other) const;
 };
 
-// "cuda/variant a=1 b=2"
+// "cuda/variant a=1 b=2"; only the parameters for an imported configuration.
 std::string to_string(const Configuration& config);
 
 using Metrics = std::map<std::string, double>;
@@ -66,6 +68,13 @@ struct Trial {
 // In a reason, what follows this is the command that reruns the configuration.
 inline constexpr std::string_view rerun_marker = ". Rerun it with: ";
 
+// The most that a backend can do.
+struct Ceilings {
+  double flops_per_s = 0;  // In single precision, without tensor cores.
+  double bytes_per_s = 0;
+  TUNE_FIELDS(flops_per_s, bytes_per_s)
+};
+
 struct Gpu {
   std::string name;
   std::string uuid;
@@ -73,8 +82,10 @@ struct Gpu {
   std::uint64_t memory_bytes = 0;
   std::optional<double> power_limit_w;
   bool has_energy_counter = false;
-  Values limits;  // What constraints may name.
-  TUNE_FIELDS(name, uuid, compute_capability, memory_bytes, power_limit_w, has_energy_counter, limits)
+  Values limits;                     // What constraints may name.
+  std::optional<Ceilings> ceilings;  // From its highest clocks.
+  TUNE_FIELDS(name, uuid, compute_capability, memory_bytes, power_limit_w, has_energy_counter, limits,
+              ceilings)
 };
 
 struct Cpu {
@@ -97,6 +108,8 @@ struct Method {
   bool with_transfers = false;
   std::optional<std::uint64_t> max_memory_bytes;  // Null: what the backend has free.
   TUNE_FIELDS(warm_cache, with_transfers, max_memory_bytes)
+
+  bool operator==(const Method&) const = default;
 };
 
 struct Goal {
@@ -111,6 +124,8 @@ inline constexpr int run_format_version = 1;
 
 struct Header {
   int format = run_format_version;
+  RunKind kind = RunKind::search;
+  std::optional<std::string> imported_from;  // The file's name and format.
   std::string tune_version;
   std::string started;  // UTC, ISO 8601.
   std::string plugin;
@@ -118,6 +133,8 @@ struct Header {
   std::string plugin_hash;
   Build build;
   Values problem;
+  std::vector<std::string> changed_settings;  // Those that differ from the plugin's defaults.
+  std::vector<std::string> path_settings;
   std::string problem_hash;  // Of the settings that are no paths, and of input_hash.
   std::string input_hash;    // Of the input files' contents; empty without any.
   std::optional<double> flops;
@@ -136,9 +153,9 @@ struct Header {
   std::optional<std::string> driver;
   std::optional<std::string> commit;  // Of the working directory; "-dirty" marks uncommitted changes.
   std::map<std::string, std::string> tags;
-  TUNE_FIELDS(format, tune_version, started, plugin, plugin_path, plugin_hash, build, problem, problem_hash,
-              input_hash, flops, bytes, seed, method, goal, strategy, budget_s, max_trials, timeout_s,
-              machine, host, cpu, gpu, driver, commit, tags)
+  TUNE_FIELDS(format, kind, imported_from, tune_version, started, plugin, plugin_path, plugin_hash, build,
+              problem, changed_settings, path_settings, problem_hash, input_hash, flops, bytes, seed, method,
+              goal, strategy, budget_s, max_trials, timeout_s, machine, host, cpu, gpu, driver, commit, tags)
 };
 
 struct Summary {
@@ -150,10 +167,11 @@ struct Summary {
   bool sanitized = false;           // The best is clean under compute-sanitizer.
   // In a sweep: the best cuda configuration's time with transfers if the run is without, and the reverse.
   std::optional<double> cuda_other_way_ms;
+  std::optional<Ceilings> cpu_ceilings;  // Measured if the winner runs on the CPU and states its work.
   double elapsed_s = 0;
   std::vector<std::string> notes;
-  TUNE_FIELDS(best, default_config, ties, space_size, exhausted, sanitized, cuda_other_way_ms, elapsed_s,
-              notes)
+  TUNE_FIELDS(best, default_config, ties, space_size, exhausted, sanitized, cuda_other_way_ms, cpu_ceilings,
+              elapsed_s, notes)
 };
 
 // One trial per configuration, in the order first tried. A configuration's last record stands.
@@ -173,8 +191,11 @@ struct Run {
   Trials trials;
   std::optional<Summary> summary;  // Null while the run is unfinished.
 
+  // Null unless it passed the final checks.
   [[nodiscard]] const Trial* best() const;
-  // The configuration that ran first.
+  // The best, or an imported run's fastest, which Truetune has not checked.
+  [[nodiscard]] const Trial* leader() const;
+  // The configuration that a search ran first.
   [[nodiscard]] const Trial* default_trial() const;
 };
 

@@ -8,20 +8,13 @@
 #include <fstream>
 
 #include "results/json_codec.hpp"
+#include "results/run_line.hpp"
 #include "results/standings.hpp"
 
 namespace tune {
 namespace {
 
-constexpr std::uint64_t max_run_bytes = 1ULL << 30;
 constexpr std::string_view header_start = R"({"record":"header")";
-
-template <class Record>
-std::string line_of(const char* kind, const Record& record) {
-  Json json{{"record", kind}};
-  json.update(encode(record));
-  return dump_line(json) + '\n';
-}
 
 void add_header(const Json& json, std::optional<Run>& run) {
   if (run) throw InputError("a second header; keep each run in a file of its own");
@@ -105,7 +98,7 @@ ParsedRun parse_run(std::string_view text, const std::string& name) {
 }
 
 Run read_run(const std::filesystem::path& path) {
-  ParsedRun parsed = parse_run(read_file(path, max_run_bytes), path.string());
+  ParsedRun parsed = parse_run(as_utf8(read_file(path, max_run_bytes)), path.string());
   if (!parsed.run) throw InputError("{} holds no run: it ends before its header does", path.string());
   return std::move(*parsed.run);
 }

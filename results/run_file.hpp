@@ -8,6 +8,8 @@
 
 namespace tune {
 
+inline constexpr std::uint64_t max_run_bytes = 1ULL << 30;
+
 struct ParsedRun {
   std::optional<Run> run;       // Null if the text ends inside the header.
   std::size_t whole_bytes = 0;  // Where a torn last line starts; the text's size without one.
@@ -17,11 +19,20 @@ struct ParsedRun {
 ParsedRun parse_run(std::string_view text, const std::string& name);
 bool looks_like_run(std::string_view text);
 Run read_run(const std::filesystem::path& path);
+// A complete run with only its leader and its default among the trials; null for an unfinished one. It
+// looks at the file's first and last lines alone if they hold all that.
+std::optional<Run> read_run_briefly(const std::filesystem::path& path);
 // Reads only the first line. Null if that is no header.
 std::optional<Header> peek_header(const std::filesystem::path& path);
 
 // The *.jsonl files in a folder that start with a header, oldest first.
 std::vector<std::filesystem::path> run_files_in(const std::filesystem::path& folder);
+
+// A whole run file, with one line for each configuration. The `compact` form has no empty fields, six digits
+// to a figure, and no metrics for trials that were only screened.
+std::string run_text(const Run& run, bool compact);
+// A complete `run` with its leader and its default as the only trials.
+Run abridged(const Run& run);
 
 // The object that --json prints, on one line.
 std::string result_json(const Run& run, const std::filesystem::path& path);

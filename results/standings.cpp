@@ -34,6 +34,17 @@ const Trial* best_of_backend(const Run& run, const std::string& backend) {
   return screened;
 }
 
+std::optional<double> share_of_ceiling(const Run& run, const Trial& trial) {
+  std::optional<Ceilings> ceilings;
+  if (trial.config.backend == "cuda" && run.header.gpu) ceilings = run.header.gpu->ceilings;
+  if (trial.config.backend == "cpu" && run.summary) ceilings = run.summary->cpu_ceilings;
+  if (!ceilings || ceilings->flops_per_s <= 0 || ceilings->bytes_per_s <= 0 || !(trial.time_ms > 0))
+    return std::nullopt;
+  const double floor_s = std::max(run.header.flops.value_or(0) / ceilings->flops_per_s,
+                                  run.header.bytes.value_or(0) / ceilings->bytes_per_s);
+  return floor_s > 0 ? std::optional(1000 * floor_s / *trial.time_ms) : std::nullopt;
+}
+
 std::vector<const Trial*> time_memory_front(const Run& run) {
   const Goal by_time{Objective::time, run.header.goal.min_power_w};
   auto order = ranked(run.trials, by_time);

@@ -30,7 +30,7 @@ double critical_t(double degrees_of_freedom, double two_sided_alpha) {
 Series log_medians(const Samples& samples) {
   Series logs;
   for (const auto& process : samples) {
-    if (!process.empty()) logs.push_back(std::log(median(process)));
+    if (!process.empty()) logs.push_back(std::log(std::max(median(process), 1e-12)));
   }
   return logs;
 }
@@ -65,6 +65,49 @@ Estimate estimate(const Samples& samples) {
   const auto count = static_cast<double>(logs.size());
   const double reach = critical_t(count - 1, 0.05) * std::sqrt(variance(logs) / count);
   return {std::exp(centre), Interval{std::exp(centre - reach), std::exp(centre + reach)}};
+}
+
+LogTime log_time(const Trial& trial) {
+  // Standard deviations of a whole run. A time from one process says nothing of its own noise.
+  constexpr double gpu_run = 0.007;
+  constexpr double cpu_run = 0.012;
+  constexpr double lone_process = 0.04;
+  constexpr double exact = 1e6;  // Degrees of freedom.
+  const double centre = std::log(trial.time_ms.value_or(1));
+  const Series logs = log_medians(trial.samples_ms);
+  if (logs.size() < 2) return {centre, lone_process * lone_process, exact};
+  const auto count = static_cast<double>(logs.size());
+  const bool gpu = trial.config.backend == "cuda";
+  const double own = variance(logs) / count;
+  // What scatters a CPU's processes, such as other tenants, also moves whole runs.
+  const double total = own + (gpu ? gpu_run * gpu_run : cpu_run * cpu_run + variance(logs) / 2);
+  return {centre, total, std::min(exact, (count - 1) * std::pow(total / std::max(own, 1e-30), 2))};
+}
+
+Ratio ratio_of(const Trial& after, const Trial& before) {
+  const LogTime a = log_time(after);
+  const LogTime b = log_time(before);
+  const double error = std::sqrt(a.variance + b.variance);
+  const double freedom = std::pow(error, 4) / (a.variance * a.variance / a.degrees_of_freedom +
+                                               b.variance * b.variance / b.degrees_of_freedom);
+  const double shift = a.mean - b.mean;
+  const double reach = critical_t(freedom, 0.05) * error;
+  return {std::exp(shift),
+          {std::exp(shift - reach), std::exp(shift + reach)},
+          cdf(complement(boost::math::students_t(freedom), std::abs(shift) / error))};
+}
+
+std::vector<bool> beyond_luck(const std::vector<double>& chances, double risk) {
+  std::vector<std::size_t> order(chances.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t i) { return chances[i]; });
+  std::vector<bool> real(chances.size());
+  std::size_t left = chances.size();
+  for (const std::size_t i : order) {
+    if (chances[i] > risk / static_cast<double>(left--)) break;
+    real[i] = true;
+  }
+  return real;
 }
 
 std::vector<bool> ties_with(const std::vector<Samples>& rivals, std::size_t best) {

@@ -23,16 +23,10 @@ std::string line(const std::string& text) {
   return printable(text) + '\n';
 }
 
-std::string joules_text(double joules) {
-  return joules < 0.9995 ? format_figure(1000 * joules) + " mJ" : format_figure(joules) + " J";
-}
-
 std::string interval_text(const Trial& trial) {
   if (trial.status != Status::ok) return std::string(name_of(trial.status));
   if (!trial.interval_ms) return "screened only";
-  const auto [low, high] = *trial.interval_ms;
-  const int digits = high < 1.02 * low ? 4 : 3;
-  return format_ms(low, digits) + " to " + format_ms(high, digits);
+  return format_interval_ms((*trial.interval_ms)[0], (*trial.interval_ms)[1]);
 }
 
 std::string opening(const Run& run) {
@@ -50,25 +44,31 @@ std::vector<std::string> row_for(const Run& run, const std::string& label, const
   const Trial* base = run.default_trial();
   const bool ok = trial.status == Status::ok;
   const bool comparable = ok && base != nullptr && base->status == Status::ok;
-  const bool energy = run.header.goal.needs_energy();
+  const bool energy = trial.energy_j.has_value();
   return {label,
           ok ? format_ms(trial.time_ms.value_or(0)) : "-",
           interval_text(trial),
-          comparable ? format_figure(base->time_ms.value_or(0) / trial.time_ms.value_or(1)) + "x" : "-",
+          comparable        ? format_figure(base->time_ms.value_or(0) / trial.time_ms.value_or(1)) + "x"
+          : base != nullptr ? "-"
+                            : "",
           trial.peak_bytes ? format_bytes(*trial.peak_bytes) : "-",
-          energy && trial.energy_j ? joules_text(*trial.energy_j) : "",
+          energy && trial.energy_j ? format_joules(*trial.energy_j) : "",
           energy && trial.power_w ? format_figure(*trial.power_w) + " W" : "",
           to_string(trial.config)};
 }
 
 std::string table(const Run& run, const Trial& best) {
-  const bool energy = run.header.goal.needs_energy();
-  Rows rows{{"", "time", "95% interval", "speed-up", "peak", energy ? "energy" : "", energy ? "power" : "",
-             "configuration"}};
+  const bool energy = best.energy_j.has_value();
+  const bool bench = run.header.kind == RunKind::bench;
+  Rows rows{{"", "time", "95% interval", bench ? "" : "speed-up", "peak", energy ? "energy" : "",
+             energy ? "power" : "", "configuration"}};
   rows.push_back(row_for(run, run.summary ? "winner" : "best so far", best));
   if (const Trial* base = run.default_trial()) rows.push_back(row_for(run, "default", *base));
   std::set<std::string> backends;
-  for (const Trial& trial : run.trials.all()) backends.insert(trial.config.backend);
+  for (const Trial& trial : run.trials.all()) {
+    if (!bench) backends.insert(trial.config.backend);
+    if (bench && &trial != &best && trial.status == Status::ok) rows.push_back(row_for(run, "other", trial));
+  }
   for (const std::string& backend : backends) {
     const Trial* first = best_of_backend(run, backend);
     if (first != nullptr && backends.size() > 1) rows.push_back(row_for(run, "best " + backend, *first));
@@ -155,7 +155,7 @@ std::string why_no_winner(const Run& run) {
 
 std::string goal_figure(const Trial& trial, const Goal& goal) {
   const std::string time = format_ms(trial.time_ms.value_or(0));
-  if (goal.objective == Objective::energy) return joules_text(trial.energy_j.value_or(0));
+  if (goal.objective == Objective::energy) return format_joules(trial.energy_j.value_or(0));
   return goal.objective == Objective::memory ? format_bytes(trial.peak_bytes.value_or(0)) + " in " + time
                                              : time;
 }

@@ -3,7 +3,10 @@
 
 #include <fmt/core.h>
 
+#include <boost/locale/encoding_utf.hpp>
+
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <numeric>
 
@@ -65,6 +68,26 @@ std::string join(const std::vector<std::string>& pieces, std::string_view separa
   return result;
 }
 
+std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+  for (std::size_t at = 0; !from.empty() && (at = text.find(from, at)) != std::string::npos; at += to.size())
+    text.replace(at, from.size(), to);
+  return text;
+}
+
+std::string file_name_part(std::string_view text) {
+  std::string name;
+  for (const char c : text) {
+    const bool plain =
+        std::isalnum(static_cast<unsigned char>(c)) != 0 || (!name.empty() && (c == '-' || c == '.'));
+    if (plain || !name.ends_with('_')) name += plain ? c : '_';
+  }
+  return name.substr(0, 60);
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string unknown_name(std::string_view what, std::string_view name,
                          const std::vector<std::string>& known) {
   const std::string shown = shorten(name, 80);
@@ -100,6 +123,21 @@ std::string printable(std::string_view text) {
     }
   }
   return result;
+}
+
+std::string xml_text(std::string_view text) {
+  std::string result;
+  // The conversion drops bytes that are not UTF-8, at which an XML parser would stop.
+  for (const char c : boost::locale::conv::utf_to_utf<char>(printable(text))) {
+    const std::size_t special = std::string_view("&<>\"'").find(c);
+    static constexpr std::array entities{"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
+    if (special == std::string_view::npos) {
+      result += c;
+    } else {
+      result += entities.at(special);
+    }
+  }
+  return replace_all(replace_all(result, "\uFFFE", "?"), "\uFFFF", "?");
 }
 
 std::string shorten(std::string_view text, std::size_t bytes) {

@@ -1,6 +1,8 @@
 // Durations, sizes and shares, as people write and read them.
 #include "results/units.hpp"
 
+#include <fmt/chrono.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -110,6 +112,23 @@ std::string format_ms(double milliseconds, int digits) {
   if (milliseconds >= 999.5) return format_figure(milliseconds / 1000, digits) + " s";
   if (milliseconds >= 0.9995) return format_figure(milliseconds, digits) + " ms";
   return format_figure(milliseconds * 1000, digits) + " us";
+}
+
+std::string format_joules(double joules) {
+  return joules < 0.9995 ? format_figure(1000 * joules) + " mJ" : format_figure(joules) + " J";
+}
+
+std::string format_interval_ms(double low, double high) {
+  const int digits = high < 1.02 * low ? 4 : 3;
+  return format_ms(low, digits) + " to " + format_ms(high, digits);
+}
+
+std::string format_share(double share) {
+  return share < 0.001 ? "under 0.1%" : format_figure(100 * share) + "%";
+}
+
+std::string utc_now() {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
 }
 
 std::string format_bytes(std::uint64_t bytes) {

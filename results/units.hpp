@@ -20,5 +20,13 @@ double parse_share(std::string_view text);         // "25%" or "0.25".
 std::string format_figure(double value, int digits = 3);
 std::string format_ms(double milliseconds, int digits = 3);
 std::string format_bytes(std::uint64_t bytes);
+std::string format_joules(double joules);
+// "1.36 ms to 1.52 ms", with a fourth digit where the ends are close.
+std::string format_interval_ms(double low, double high);
+// 0.25 is "25.0%".
+std::string format_share(double share);
+
+// The present, in UTC and ISO 8601.
+std::string utc_now();
 
 }  // namespace tune

@@ -18,10 +18,11 @@ tune_add_plugin(broken_stereo SOURCES plugins/stereo/broken_stereo.cpp LIBRARIES
 
 find_package(Catch2 REQUIRED)
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(tune-tests ${test_sources} support/sandbox.cpp
+add_executable(tune-tests ${test_sources} support/invented.cpp support/sandbox.cpp
                ../harness/worker/energy.cpp ../harness/worker/telemetry.cpp)
 target_link_libraries(tune-tests PRIVATE test_readers tune_search ${CMAKE_DL_LIBS})
 target_compile_options(tune-tests PRIVATE -O0)
+target_compile_definitions(tune-tests PRIVATE "TUNE_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 if(TARGET Catch2::Catch2WithMain AND Catch2_VERSION VERSION_GREATER_EQUAL 3)
   target_link_libraries(tune-tests PRIVATE Catch2::Catch2WithMain)
 else()

@@ -31,6 +31,11 @@ std::map<std::string, std::filesystem::path> installed_plugins() {
   return plugins;
 }
 
+std::string recorded_plugin(const Header& header) {
+  return installed_plugins().contains(header.plugin) || header.plugin_path.empty() ? header.plugin
+                                                                                   : header.plugin_path;
+}
+
 bool is_plugin_path(const std::string& name_or_path) {
   return name_or_path.find('/') != std::string::npos || name_or_path.ends_with(".so");
 }
@@ -56,6 +61,12 @@ PluginInfo describe_plugin(const std::filesystem::path& path) {
   request.action = Action::describe;
   request.problem.plugin_path = path;
   return ask(request).plugin;
+}
+
+std::optional<Ceilings> probe_cpu_ceilings() {
+  Request request;
+  request.action = Action::ceilings;
+  return Worker(make_reference_file(), {}).call(request).cpu_ceilings;
 }
 
 Hardware probe_machine(bool with_gpus) {

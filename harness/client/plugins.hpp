@@ -10,10 +10,15 @@ namespace tune {
 // By name: those in the folders of TUNE_PLUGIN_PATH, then those installed with the program.
 std::map<std::string, std::filesystem::path> installed_plugins();
 
+// What to give as --plugin for the plugin of a run: its name if that is installed, and otherwise its path.
+std::string recorded_plugin(const Header& header);
+
 // A name with a slash, or ending in .so, is a path. These throw InputError.
 std::filesystem::path find_plugin(const std::string& name_or_path);
 bool is_plugin_path(const std::string& name_or_path);
 PluginInfo describe_plugin(const std::filesystem::path& path);
 Hardware probe_machine(bool with_gpus);
+// Null if there is no memory to spare for it.
+std::optional<Ceilings> probe_cpu_ceilings();
 
 }  // namespace tune

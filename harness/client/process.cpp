@@ -2,11 +2,12 @@
 #include "harness/client/process.hpp"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
@@ -90,23 +91,27 @@ std::string describe_exit(int status) {
       number == SIGKILL ? "most often the kernel's answer to a host out of memory" : strsignal(number));
 }
 
-std::optional<std::string> output_of(const std::vector<std::string>& command) {
+Captured capture(const std::vector<std::string>& command, double seconds) {
+  const Descriptor out(memfd_create("out", MFD_CLOEXEC));
+  const Descriptor err(memfd_create("err", MFD_CLOEXEC));
+  const auto text_of = [](const Descriptor& file) {
+    std::string text(static_cast<std::size_t>(std::clamp<off_t>(lseek(file.get(), 0, SEEK_END), 0, 1 << 24)),
+                     '\0');
+    return pread(file.get(), text.data(), text.size(), 0) == std::ssize(text) ? text : "";
+  };
   try {
-    Pipe pipe;
-    Process process(command, {{STDOUT_FILENO, pipe.write_end.get()}});
-    pipe.write_end = {};
-    std::string output;
-    std::array<char, 4096> chunk{};
-    pollfd readable{pipe.read_end.get(), POLLIN, 0};
-    while (poll(&readable, 1, 2000) > 0) {
-      const ssize_t count = read(readable.fd, chunk.data(), chunk.size());
-      if (count <= 0) break;
-      output.append(chunk.data(), static_cast<std::size_t>(count));
-    }
-    return process.wait(0.1) == 0 ? std::optional(output) : std::nullopt;
-  } catch (const InputError&) {
-    return std::nullopt;
+    const auto status =
+        Process(command, {{STDOUT_FILENO, out.get()}, {STDERR_FILENO, err.get()}}).wait(seconds);
+    return {status == 0, text_of(out),
+            status ? text_of(err) : fmt::format("{} gave no answer in {} s", command.front(), seconds)};
+  } catch (const InputError& error) {
+    return {false, "", error.what()};
   }
+}
+
+std::optional<std::string> output_of(const std::vector<std::string>& command) {
+  const Captured captured = capture(command, 2);
+  return captured.succeeded ? std::optional(captured.out) : std::nullopt;
 }
 
 std::filesystem::path program_folder() {

@@ -41,6 +41,14 @@ struct Pipe {
 // "was killed by SIGSEGV (Segmentation fault)" or "exited with status 3".
 std::string describe_exit(int status);
 
+struct Captured {
+  bool succeeded = false;
+  std::string out;
+  std::string err;  // Also why it did not start or end.
+};
+
+Captured capture(const std::vector<std::string>& command, double seconds);
+
 // What a quick command prints; null if it is missing, fails or takes over two seconds.
 std::optional<std::string> output_of(const std::vector<std::string>& command);
 

@@ -34,6 +34,7 @@ struct ProblemSpec {
 enum class Action : std::uint8_t {
   probe,      // -> hardware
   probe_cpu,  // -> hardware, without waking the GPU driver
+  ceilings,   // -> cpu_ceilings
   describe,   // -> plugin
   open,       // -> declaration
   reference,  // Computes and stores it.
@@ -65,6 +66,7 @@ struct Reply {
   std::optional<Interval> progress;  // Done, total.
   std::optional<std::string> bad_input;
   Hardware hardware;
+  std::optional<Ceilings> cpu_ceilings;
   PluginInfo plugin;
   Declaration declaration;
   Trial trial;
@@ -72,8 +74,8 @@ struct Reply {
   double launch_cost_s = 0;   // Of one checked launch, with its check.
   bool broken_check = false;  // The check accepted a corrupted output.
   bool spoiled = false;       // This process must not run another trial.
-  TUNE_FIELDS(answers, stage, progress, bad_input, hardware, plugin, declaration, trial, notes, launch_cost_s,
-              broken_check, spoiled)
+  TUNE_FIELDS(answers, stage, progress, bad_input, hardware, cpu_ceilings, plugin, declaration, trial, notes,
+              launch_cost_s, broken_check, spoiled)
 };
 
 // A frame is its payload's length in four bytes, then the payload as CBOR, which unlike JSON text carries

@@ -76,6 +76,9 @@ void Service::dispatch(const Request& request, Reply& reply) {
       reply.hardware.cpu = probe_cpu();
       if (request.action == Action::probe) probe_gpus(reply.hardware);
       break;
+    case Action::ceilings:
+      reply.cpu_ceilings = measure_cpu_ceilings();
+      break;
     case Action::describe:
       load(request.problem.plugin_path);
       reply.plugin = describe();

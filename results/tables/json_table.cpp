@@ -2,9 +2,7 @@
 //
 // They are cut into entries before any is parsed: an unfinished cache lacks its closing braces and may end
 // within an entry, and a whole one as a tree would take ten times its size.
-#include "results/json_codec.hpp"
-#include "results/tables/table.hpp"
-#include "results/units.hpp"
+#include "results/tables/json_rows.hpp"
 
 namespace tune {
 namespace {
@@ -74,63 +72,19 @@ Json parse_python_json(std::string_view text) {
   return parse_json(mended.append(text.substr(copied)));
 }
 
-Json field(const Json& object, const char* key) {
-  return object.is_object() ? object.value(key, Json()) : Json();
-}
-
-Value parameter_value(const Json& json) {
-  Value value = dump_line(json);
-  if (json.is_primitive() && !json.is_null()) decode(json, value);
-  return value;
-}
-
-// A failure is text such as "RuntimeFailedConfig" or, from older versions, the number 1e20.
-std::optional<double> time_in(const Json& json, double to_ms) {
-  const double time = parse_number(to_string(parameter_value(json))).value_or(0);
-  return time * to_ms > 0 && time < 1e19 ? std::optional(time * to_ms) : std::nullopt;
-}
-
-Trial cache_row(const Json& entry, const std::vector<std::string>& names) {
-  Values parameters;
-  for (const std::string& name : names) {
-    if (!entry.is_object() || !entry.contains(name))
-      throw InputError("it lacks the parameter {}", shorten(name, 40));
-    parameters[name] = parameter_value(entry[name]);
+// From the members that are small; those of a file that ends within one are lost.
+Provenance provenance_of(const std::vector<Member>& members) {
+  Json facts = Json::object();
+  for (const char* key : {"kernel_name", "device_name", "problem_size", "problem"}) {
+    const Member* member = member_named(members, fmt::format("\"{}\"", key));
+    if (member != nullptr && member->whole) facts[key] = parse_python_json(member->value);
   }
-  return table_row(std::move(parameters), time_in(field(entry, "time"), 1));
-}
-
-// Null for a unit that is no time. The schema's own example spells "miliseconds".
-std::optional<double> milliseconds_in(const Json& unit) {
-  const std::string name = unit.is_string() ? lower_case(unit.get<std::string>()) : "";
-  if (name == "ms" || name.starts_with("mil")) return 1;
-  if (name == "us" || name.starts_with("micro")) return 1e-3;
-  if (name == "ns" || name.starts_with("nano")) return 1e-6;
-  if (name == "s" || name.starts_with("second")) return 1e3;
-  return std::nullopt;
-}
-
-Trial t4_row(const Json& entry, double default_to_ms) {
-  const Json configuration = field(entry, "configuration");
-  if (!configuration.is_object()) throw InputError("it has no configuration");
-  Values parameters;
-  for (const auto& item : configuration.items()) parameters[item.key()] = parameter_value(item.value());
-  const Json invalidity = field(entry, "invalidity");
-  if ((!invalidity.is_null() && invalidity != "correct") || field(entry, "correctness") == 0)
-    return table_row(std::move(parameters), std::nullopt);
-  for (const Json& measurement : field(entry, "measurements")) {
-    const std::string name = lower_case(trim(to_string(parameter_value(field(measurement, "name")))));
-    if (name != "time" && name != "totalduration") continue;
-    return table_row(std::move(parameters),
-                     time_in(field(measurement, "value"),
-                             milliseconds_in(field(measurement, "unit")).value_or(default_to_ms)));
-  }
-  throw InputError("it is correct, but has no measurement named time or TotalDuration");
+  return provenance_in(facts);
 }
 
 }  // namespace
 
-Table parse_json_table(std::string_view text, const std::string& name) {
+Recording parse_json_table(std::string_view text, const std::string& name) {
   const std::vector<Member> top = members_of(trim(text));
   const Member* keys = member_named(top, R"("tune_params_keys")");
   const Member* entries = member_named(top, keys != nullptr ? R"("cache")" : R"("results")");
@@ -147,14 +101,17 @@ Table parse_json_table(std::string_view text, const std::string& name) {
     std::vector<std::string> names;
     if (keys != nullptr) decode(parse(*keys), names);
     const Member* metadata = member_named(top, R"("metadata")");
-    const double to_ms =
-        metadata != nullptr ? milliseconds_in(field(parse(*metadata), "timeunit")).value_or(1) : 1;
-    Table table;
-    for (const Member& entry : members_of(entries->value)) {
-      if (entry.whole)
-        table.push_back(keys != nullptr ? cache_row(parse(entry), names) : t4_row(parse(entry), to_ms));
+    const double to_ms = metadata != nullptr ? t4_time_unit_ms(parse(*metadata)) : 1;
+    Recording recording{keys != nullptr ? "Kernel Tuner cache" : "T4",
+                        {},
+                        provenance_of(metadata != nullptr ? members_of(metadata->value) : top)};
+    for (const Member& member : members_of(entries->value)) {
+      if (!member.whole) continue;
+      const Json entry = parse(member);
+      recording.rows.push_back(keys != nullptr ? cache_row(entry, names) : t4_row(entry, to_ms));
+      if (recording.rows.size() == 1) recording.provenance.time = time_of_entry(entry);
     }
-    return table;
+    return recording;
   } catch (const InputError& error) {
     throw InputError("{}:{}: in the entry that starts here: {}", name,
                      1 + std::count(text.data(), place, '\n'), error.what());

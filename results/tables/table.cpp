@@ -51,24 +51,26 @@ Trial table_row(Values parameters, std::optional<double> time_ms) {
   }
   row.config.parameters = std::move(parameters);
   row.status = time_ms ? Status::ok : Status::invalid;
+  if (!time_ms) row.reason = "the file records a failure";
   row.time_ms = time_ms;
   return row;
 }
 
-Table parse_table(std::string_view bytes, const std::string& name) {
+Recording parse_recording(std::string_view bytes, const std::string& name) {
   const std::string text = bytes.starts_with("\x1F\x8B") ? as_utf8(gunzip(bytes, name)) : as_utf8(bytes);
-  Table table;
+  Recording recording{std::string(run_file_format), {}, {}};
   if (looks_like_run(text)) {
-    if (const ParsedRun parsed = parse_run(text, name); parsed.run) table = parsed.run->trials.all();
+    if (const ParsedRun parsed = parse_run(text, name); parsed.run) recording.rows = parsed.run->trials.all();
   } else {
-    table = trim(text).starts_with('{') ? parse_json_table(text, name) : parse_csv_table(text, name);
+    recording = trim(text).starts_with('{') ? parse_json_table(text, name)
+                                            : Recording{"CSV", parse_csv_table(text, name), {}};
   }
-  if (table.empty()) throw InputError("{} holds no configuration", name);
-  return table;
+  if (recording.rows.empty()) throw InputError("{} holds no configuration", name);
+  return recording;
 }
 
-Table read_table(const std::filesystem::path& path) {
-  return parse_table(read_file(path, max_table_bytes), path.string());
+Recording read_recording(const std::filesystem::path& path) {
+  return parse_recording(read_file(path, max_table_bytes), path.string());
 }
 
 }  // namespace tune

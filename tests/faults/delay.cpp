@@ -1,4 +1,5 @@
 // A plugin whose launches take a known time: `twins` equal configurations, of which number 7 may be faster.
+// DELAY_FACTOR and DELAY_WRONG in the environment stand for a later build that is slower, or wrong.
 #include <tune/plugin.hpp>
 
 #include <chrono>
@@ -30,7 +31,9 @@ void open(tune::Problem& problem) {
     trial.scratch<char>("table", twin * mebibytes << 20);
     const double share =
         mebibytes > 0 ? 1.0 / (twin + 1) : 1 - (twin == 7 ? trial.setting<double>("advantage") : 0);
-    return std::chrono::nanoseconds(std::llround(1000 * share * trial.setting<double>("microseconds")));
+    const char* factor = std::getenv("DELAY_FACTOR");
+    return std::chrono::nanoseconds(std::llround(1000 * share * (factor != nullptr ? std::stod(factor) : 1) *
+                                                 trial.setting<double>("microseconds")));
   };
 #ifdef TUNE_WITH_CUDA
   problem.variant("cuda", "spin").parameter("twin", twins).prepare([=](tune::Trial& setup) -> tune::Launch {
@@ -40,11 +43,13 @@ void open(tune::Problem& problem) {
   });
 #endif
   problem.variant("cpu", "spin").parameter("twin", twins).prepare([=](tune::Trial& setup) -> tune::Launch {
-    return [=, length = prepare(setup)](tune::Trial& trial) {
+    return [=, length = prepare(setup),
+            answer = std::getenv("DELAY_WRONG") != nullptr ? 2 : 1](tune::Trial& trial) {
+      trial.step("spin");
       for (const auto end = std::chrono::steady_clock::now() + length;
            std::chrono::steady_clock::now() < end;) {
       }
-      *trial[done] = 1;
+      *trial[done] = answer;
     };
   });
 }

@@ -8,12 +8,19 @@
 #include "plugins/stereo/files/pairing.hpp"
 #include "plugins/stereo/synthetic.hpp"
 #include "results/error.hpp"
+#include "results/formats/exports.hpp"
+#include "results/formats/import.hpp"
+#include "results/history/redaction.hpp"
+#include "results/report/html/page.hpp"
+#include "results/report/report.hpp"
 #include "results/run_file.hpp"
 #include "results/summary_text.hpp"
 #include "results/text.hpp"
 #include "results/units.hpp"
 #include "tests/plugins/stereo/workspace_writer.hpp"
 #include "tuner/cli/config_file.hpp"
+#include "tuner/cli/matrix_file.hpp"
+#include "tuner/matrix/task.hpp"
 #include "tuner/search/replay.hpp"
 
 namespace tune::test {
@@ -76,12 +83,27 @@ void read_pairings(const std::string& bytes) {
     ensure(stereo::choose_sources(pairing, model).size() < 5);
 }
 
+void write_every_format(const Run& run) {
+  Redaction redaction;
+  redaction.learn(run.header);
+  std::vector<Entry> copies{{"a", run}, {"b", run}, {"c", redaction.apply(run)}};
+  copies[2].run.header.machine += "2";
+  const PageRuns page{{copies.data(), &copies[1], &copies[2]}, [](const Entry& entry) { return entry.run; }};
+  Document document = report_document(page.entries, {.against = "default"}, page.read);
+  document.sheets.push_back(comparison_sheet(compare_runs({copies.data()}, page.entries, {}, page.read)));
+  const std::string html = as_html(document, page);
+  ensure(html.find("<script") == html.rfind("<script") &&
+         !(as_latex(document) + as_csv(document) + as_markdown(document)).empty());
+  ensure(parse_run(run_text(run, true), "f").run.has_value() && !t4_json(run).empty());
+}
+
 void read_run_file(const std::string& bytes) {
   const ParsedRun parsed = parse_run(bytes, "f");
   ensure(parsed.whole_bytes <= bytes.size());
   if (parsed.run)
     ensure(summary_text(*parsed.run, "f").find('\x1b') == std::string::npos &&
            !result_json(*parsed.run, "f").empty());
+  if (parsed.run && parsed.run->summary) write_every_format(*parsed.run);
 }
 
 void read_expression(const std::string& text) {
@@ -100,7 +122,9 @@ void read_quantity(const std::string& text) {
 }
 
 void read_recorded_space(const std::string& bytes) {
-  const Table table = parse_table(bytes, "f");
+  const Recording recording = parse_recording(bytes, "f");
+  const Table& table = recording.rows;
+  if (recording.format != run_file_format) write_every_format(imported_run(recording, "f", {}));
   const Replay replay(table);
   for (const std::size_t row : replay.run("model", 0, 6, {prior_from(table, replay.space(), {})}, [] {}))
     ensure(row < table.size());
@@ -150,6 +174,21 @@ trials = 5
 sanitize = true
 )";
 
+constexpr const char* sample_matrix = R"(mode = "bench"
+threshold = "5%"
+[problems.a]
+plugin = "p"
+sweep = { n = [1, 2] }
+machines = ["s"]
+[machines.s]
+sbatch = { gres = "gpu:1", exclusive = true }
+paths = { "/a" = "/b/" }
+[machines.h]
+host = "h"
+devices = [0, 1]
+wait = "2h"
+)";
+
 }  // namespace
 
 const std::vector<Reader>& readers() {
@@ -161,6 +200,15 @@ const std::vector<Reader>& readers() {
                parse_config(text, "f", options);
              },
              {sample_config}),
+      reader(
+          "matrix",
+          [](const std::string& text) { ensure(!parse_matrix(text, "no such folder/f").problems.empty()); },
+          {sample_matrix}),
+      reader("task_output",
+             [](const std::string& text) {
+               if (!parse_task_output(text)) throw InputError("it is cut short");
+             },
+             {"hello\n== truetune: the run file ==\n{}\n== truetune: exit status 0\n"}),
       reader("expression", read_expression, {"1 <= min(x, 2) ** 2 // 3 % 4 and not (mode == 'a' || !x)"}),
       reader("quantity", read_quantity, {"1h30m", "1.5 GiB", "25%"}),
       reader("run_file", read_run_file, {sample_run}),

@@ -12,7 +12,7 @@ namespace {
 
 void check_two_rows(const std::string& text) {
   INFO(text);
-  const Table table = parse_table(text, "f");
+  const Table table = parse_recording(text, "f").rows;
   REQUIRE(table.size() == 2);
   CHECK(table[0].config.parameters == Values{{"block", 32}, {"mode", "a,b"}});
   CHECK(table[0].time_ms == 1.5);
@@ -44,7 +44,7 @@ TEST_CASE("T4 is read with its units and its failures") {
 }
 
 TEST_CASE("a bad table is refused with its line") {
-  const auto error = [](const std::string& text) { return error_of([&] { parse_table(text, "f"); }); };
+  const auto error = [](const std::string& text) { return error_of([&] { parse_recording(text, "f"); }); };
   CHECK_CONTAINS(error("a,time_ms\n1,2\n2,fast\n"), "f:3: time_ms must be a positive number");
   CHECK_CONTAINS(error("a,time_ms\n1,2,5\n"), "f:2: the row has 3 cells");
   CHECK_CONTAINS(error("a,time_ms\n1,\"1,234\"\n"), "not '1,234'");
@@ -60,7 +60,8 @@ TEST_CASE("the CSV and the gzipped cache and T4 of one space agree", "[data]") {
   SKIP_UNLESS(!test_data("spaces").empty(), "TUNE_TEST_DATA has no spaces");
   const auto times = [](const std::string& name) {
     std::vector<double> all;
-    for (const Trial& row : read_table(test_data("spaces") / name)) all.push_back(row.time_ms.value_or(0));
+    for (const Trial& row : read_recording(test_data("spaces") / name).rows)
+      all.push_back(row.time_ms.value_or(0));
     std::ranges::sort(all);
     return all;
   };

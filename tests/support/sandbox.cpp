@@ -74,6 +74,13 @@ Report Sandbox::report(Words arguments, int status) const {
   return parse_reports(result.out).at(0);
 }
 
+std::string Sandbox::shell(const std::string& script) const {
+  const Captured done = capture({"bash", "-ec", "cd \"$0\"; " + script, root_}, 900);
+  INFO(script << '\n' << done.out << done.err);
+  REQUIRE(done.succeeded);
+  return done.out;
+}
+
 std::string Sandbox::refusal(const Words& arguments) const {
   const Result result = tune(arguments);
   INFO(result.err);
@@ -94,6 +101,10 @@ std::string test_plugin(const std::string& name) {
 bool has_gpu() {
   static const bool found = !probe_machine(true).gpus.empty();
   return found;
+}
+
+bool has_program(const std::string& name) {
+  return output_of({"sh", "-c", "command -v \"$0\"", name}).has_value();
 }
 
 std::filesystem::path test_data(const std::string& name) {

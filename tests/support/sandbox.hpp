@@ -62,6 +62,8 @@ class Sandbox {
   Result tune(const Words& arguments, const std::string& shell = ":") const;
   // Adds --json, and requires the exit status.
   Report report(Words arguments, int status = 0) const;
+  // Runs a shell script in the folder, and requires it to succeed; returns its output.
+  std::string shell(const std::string& script) const;
   // Requires exit status 2 and no output; returns the message.
   std::string refusal(const Words& arguments) const;
   // NOLINTEND(modernize-use-nodiscard)
@@ -74,6 +76,7 @@ Words operator+(Words a, const Words& b);
 
 std::string test_plugin(const std::string& name);
 bool has_gpu();
+bool has_program(const std::string& name);
 // A folder under TUNE_TEST_DATA; empty if it is not there.
 std::filesystem::path test_data(const std::string& name);
 // Polls for up to a minute.

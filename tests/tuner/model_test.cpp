@@ -30,9 +30,9 @@ std::string invented_csv(double best_threads, bool upside_down = false) {
 }
 
 double mean_share(const std::string& strategy, std::size_t trials, const std::string& prior = "") {
-  const Replay replay(parse_table(invented_csv(256), ""));
+  const Replay replay(parse_recording(invented_csv(256), "").rows);
   std::vector<Prior> priors;
-  if (!prior.empty()) priors.push_back(prior_from(parse_table(prior, ""), replay.space(), {}));
+  if (!prior.empty()) priors.push_back(prior_from(parse_recording(prior, "").rows, replay.space(), {}));
   double sum = 0;
   for (std::uint64_t seed = 0; seed < 10; ++seed)
     sum += replay.share_of_optimum(replay.run(strategy, seed, trials, priors, [] {}), trials);
@@ -57,7 +57,7 @@ TEST_CASE("every variant gets a first look and the promising one gets the rest")
   std::string csv = "variant,p,time_ms\n";
   for (int p = 0; p < 100; ++p)
     csv += fmt::format("slow,{0},{1}\nbroken,{0},\nfast,{0},{2}\n", p, 500 + p, 100 + p);
-  const std::vector<std::size_t> order = Replay(parse_table(csv, "")).run("model", 1, 60, {}, [] {});
+  const std::vector<std::size_t> order = Replay(parse_recording(csv, "").rows).run("model", 1, 60, {}, [] {});
   const auto trials_of = [&](std::size_t variant, std::size_t first) {
     return std::ranges::count_if(std::span(order).first(first),
                                  [&](std::size_t row) { return row % 3 == variant; });
@@ -78,7 +78,7 @@ TEST_CASE("tune replay prints each repeat's seed and rows") {
   const Result ignored = sandbox.tune(replay + Words{"--seed", "7", "--prior", "other.csv"});
   CHECK(trim(ignored.out) == lines[2]);
   CHECK_CONTAINS(ignored.err, "the prior other.csv is ignored");
-  const Table table = parse_table(invented_csv(256), "");
+  const Table table = parse_recording(invented_csv(256), "").rows;
   const auto first =
       parse_json(sandbox.tune(replay + Words{"--prior", "t.csv"}).out)["order"][0].get<std::size_t>();
   CHECK(table.at(first).time_ms == 1);

@@ -68,6 +68,21 @@ void CommandLine::add_positional(const std::string& name, const std::string& hel
   state_->app.add_option(name, value, help)->type_name("")->required(required);
 }
 
+void CommandLine::add_paths(const std::string& name, const std::string& help,
+                            std::vector<std::filesystem::path>& paths) {
+  state_->app.add_option(name)
+      ->description(help)
+      ->expected(1, CLI::detail::expected_max_vector_size)
+      ->allow_extra_args()
+      ->required()
+      ->each([&paths](const std::string& path) { paths.emplace_back(path); });
+}
+
+void CommandLine::add_text(const std::string& flag, const std::string& value, const std::string& help,
+                           std::string& text) {
+  add_option(flag, value, help, [&text](const std::string& given) { text = given; });
+}
+
 void CommandLine::add_tuning_options(Options& options, bool for_job) {
   state_->options = &options;
   state_->config = state_->add("--config", "FILE.toml", "Options from a file; a flag overrides it");

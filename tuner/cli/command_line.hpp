@@ -21,6 +21,10 @@ class CommandLine {
                   std::function<void(const std::string&)> take);
   void add_switch(const std::string& flag, const std::string& help, bool& on);
   void add_positional(const std::string& name, const std::string& help, std::string& value, bool required);
+  // One or more.
+  void add_paths(const std::string& name, const std::string& help, std::vector<std::filesystem::path>& paths);
+  void add_text(const std::string& flag, const std::string& value, const std::string& help,
+                std::string& text);
   // Some of the option table.
   void add_options(Options& options, const std::vector<std::string>& names);
   // --config and the option table. Flags override the file wherever they stand.

@@ -14,6 +14,13 @@ inline constexpr int exit_bad_input = 2;
 inline constexpr int exit_interrupted = 130;
 
 int search_command(const Arguments& arguments, const std::string& other_commands);
+int baseline_command(const Arguments& arguments);
+int bench_command(const Arguments& arguments);
+int compare_command(const Arguments& arguments);
+int export_command(const Arguments& arguments);
+int import_command(const Arguments& arguments);
+int matrix_command(const Arguments& arguments);
+int report_command(const Arguments& arguments);
 int list_command(const Arguments& arguments);
 int replay_command(const Arguments& arguments);
 int run_command(const Arguments& arguments);

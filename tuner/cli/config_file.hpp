@@ -5,6 +5,8 @@
 
 namespace tune {
 
+inline constexpr std::uint64_t max_config_bytes = 1 << 20;
+
 // Both throw InputError, which names the file and the line. `path` is also what relative paths start from.
 void read_config(const std::filesystem::path& path, Options& options);
 void parse_config(std::string_view text, const std::filesystem::path& path, Options& options);

@@ -92,7 +92,7 @@ int list_command(const Arguments& arguments) {
   bool json = false;
   CommandLine line("tune list",
                    "Lists plugins, their settings and parameters (defaults first), and devices.");
-  line.add_option("--plugin", "NAME|PATH", "Only this plugin", [&](const std::string& text) { only = text; });
+  line.add_text("--plugin", "NAME|PATH", "Only this plugin", only);
   line.add_switch("--json", "Print JSON", json);
   line.parse(arguments);
 

@@ -67,6 +67,8 @@ std::vector<OptionSpec> problem_options() {
        [](Options& o, const Given& g) {
          o.parameters.push_back({"backend", split(g.text, ','), g.origin, {}});
        }},
+      {"constraint", "EXPRESSION", "Try only configurations for which this holds", true,
+       [](Options& o, const Given& g) { o.constraints.push_back({g.text, g.origin}); }},
       {"device", "N", "The GPU, numbered as CUDA does", true,
        [](Options& o, const Given& g) { o.device = static_cast<int>(parse_count(g.text, 0, 1023)); }},
       {"seed", "N", "For generated inputs and for the strategy (0)", true,
@@ -93,6 +95,14 @@ std::vector<OptionSpec> search_options() {
        }},
       {"prior", "RUN", "An earlier run, a folder of them or a table, as hints", false,
        [](Options& o, const Given& g) { o.priors.push_back(g.base / g.text); }},
+      {"winners", "RUN", "Also check and time the winners of these runs (a file or folder)", false,
+       [](Options& o, const Given& g) { o.winner_files.push_back(g.base / g.text); }},
+      {"reuse", "", "Do not search if --winners has one of this machine", false,
+       [](Options& o, const Given& g) {
+         o.reuse = switched_on(g) ? Reuse::if_this_machine_has_one : Reuse::never;
+       }},
+      {"energy", "", "Also measure the winner's energy, if its GPU can", false,
+       [](Options& o, const Given& g) { o.energy = switched_on(g); }},
       {"warm-cache", "", "Do not flush the caches before a timed launch", false,
        [](Options& o, const Given& g) { o.method.warm_cache = switched_on(g); }},
       {"with-transfers", "", "Time the copies to and from the GPU too", false,

@@ -54,7 +54,7 @@ int replay_command(const Arguments& arguments) {
   line.add_options(options, {"seed", "strategy", "prior", "json"});
   line.parse(arguments);
 
-  const Replay replay(read_table(path));
+  const Replay replay(read_recording(path).rows);
   Progress progress(false);
   const std::vector<Prior> priors = read_priors(options.priors, replay.space(), {}, progress);
   trials = std::min(trials, static_cast<std::uint64_t>(replay.space().size()));

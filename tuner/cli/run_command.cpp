@@ -33,8 +33,7 @@ void adopt_winner(const Run& run, const std::string& from, Options& options) {
   if (!has_input && input != run.header.problem.end())
     options.settings.push_back({"input", {to_string(input->second)}, from, {}});
   if (!options.plugin.empty()) return;
-  options.plugin =
-      installed_plugins().contains(run.header.plugin) ? run.header.plugin : run.header.plugin_path;
+  options.plugin = recorded_plugin(run.header);
   options.plugin_origin = from;
 }
 
@@ -67,10 +66,8 @@ int run_command(const Arguments& arguments) {
   std::string output;
   std::string from;
   CommandLine line("tune run", "Does a plugin's job once, with a run's winner or the default configuration.");
-  line.add_option("--output", "PATH", "Where the job writes",
-                  [&](const std::string& text) { output = text; });
-  line.add_option("--from", "RUN", "Use this run file's winner",
-                  [&](const std::string& text) { from = text; });
+  line.add_text("--output", "PATH", "Where the job writes", output);
+  line.add_text("--from", "RUN", "Use this run file's winner", from);
   line.add_tuning_options(options, true);
   line.parse(arguments);
   if (output.empty()) throw InputError("tune run needs --output");

@@ -8,6 +8,7 @@
 #include "results/sweep_text.hpp"
 #include "tuner/cli/command_line.hpp"
 #include "tuner/cli/commands.hpp"
+#include "tuner/cli/run_arguments.hpp"
 #include "tuner/loop/problems.hpp"
 #include "tuner/loop/provenance.hpp"
 #include "tuner/loop/tuning.hpp"
@@ -48,6 +49,8 @@ int search_command(const Arguments& arguments, const std::string& other_commands
   line.add_tuning_options(options, false);
   line.parse(arguments);
 
+  const History earlier = read_complete(options.winner_files);
+  for (const Entry* entry : newest_runs(earlier.all())) options.earlier.push_back(entry->run);
   const Bench bench = set_up_bench(options);
   const Problems problems = resolve_problems(bench.plugin, options.settings);
   if (problems.all.size() > 1 && names_a_file(options.out)) {

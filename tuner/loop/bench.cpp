@@ -8,7 +8,6 @@
 #include "results/text.hpp"
 
 namespace tune {
-namespace {
 
 bool only_cpu(const Options& options) {
   for (const Assignment& assignment : standing(options.parameters)) {
@@ -17,8 +16,6 @@ bool only_cpu(const Options& options) {
   }
   return false;
 }
-
-}  // namespace
 
 Bench set_up_bench(const Options& options) {
   if (options.plugin.empty())

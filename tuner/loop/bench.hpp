@@ -17,6 +17,8 @@ struct Bench {
   int device = 0;
 };
 
+bool only_cpu(const Options& options);
+
 // Throws InputError for an unknown plugin or device.
 Bench set_up_bench(const Options& options);
 

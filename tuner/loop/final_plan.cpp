@@ -16,16 +16,18 @@ struct Effort {
   double sampling_s;  // For one finalist in one round.
 };
 
-// Samples shrink first, then the field. An interval needs two rounds.
-constexpr std::array<Effort, 9> efforts{{{32, 6, 60, 0.1},
-                                         {32, 5, 6, 0.03},
-                                         {32, 4, 2, 0.01},
-                                         {24, 3, 1, 0.005},
-                                         {8, 4, 4, 0.01},
-                                         {4, 3, 4, 0.01},
-                                         {3, 3, 1, 0.005},
-                                         {2, 2, 0.5, 0.002},
-                                         {1, 2, 0.3, 0}}};
+// Samples shrink first, then the field. An interval needs two rounds. The first is for a bench,
+// whose whole purpose is a narrow interval.
+constexpr std::array<Effort, 10> efforts{{{32, 16, 60, 0.1},
+                                          {32, 6, 60, 0.1},
+                                          {32, 5, 6, 0.03},
+                                          {32, 4, 2, 0.01},
+                                          {24, 3, 1, 0.005},
+                                          {8, 4, 4, 0.01},
+                                          {4, 3, 4, 0.01},
+                                          {3, 3, 1, 0.005},
+                                          {2, 2, 0.5, 0.002},
+                                          {1, 2, 0.3, 0}}};
 
 constexpr double screening_margin = 1.25;  // A brief screening can be off by this much.
 constexpr std::size_t least_contenders = 3;
@@ -47,19 +49,21 @@ std::vector<std::pair<const Trial*, bool>> choose(const Session& session,
                                                   const Trial* default_trial, std::size_t most) {
   std::vector<std::pair<const Trial*, bool>> chosen;
   std::set<std::string> backends;
-  bool has_default = false;
   for (std::size_t rank = 0; rank < order.size(); ++rank) {
     const Trial* trial = order[rank];
     const bool contender =
         rank < most && (rank < least_contenders || contends(*trial, *order.front(), session.goal()));
     const bool first_of_backend = backends.insert(trial->config.backend).second;
     // A backend that is far behind is not worth the last of a budget.
-    if (contender || trial == default_trial || (first_of_backend && most > 2))
-      chosen.emplace_back(trial, contender);
-    has_default = has_default || trial == default_trial;
+    if (contender || (first_of_backend && most > 2)) chosen.emplace_back(trial, contender);
   }
-  if (!has_default && !order.empty() && default_trial != nullptr && default_trial->status == Status::ok) {
-    chosen.emplace_back(default_trial, false);
+  std::vector<const Trial*> yardsticks{default_trial};
+  for (const Configuration& config : session.pinned()) yardsticks.push_back(session.trials().find(config));
+  for (const Trial* trial : yardsticks) {
+    const auto is_it = [&](const auto& one) { return one.first == trial; };
+    if (!order.empty() && trial != nullptr && trial->status == Status::ok &&
+        std::ranges::none_of(chosen, is_it))
+      chosen.emplace_back(trial, false);
   }
   return chosen;
 }
@@ -106,7 +110,7 @@ FinalPlan plan_finals(const Session& session, const Configuration& default_confi
                       const std::map<Configuration, Trial>& checked) {
   const std::vector<const Trial*> order = session.candidates();
   FinalPlan plan;
-  for (const Effort& effort : efforts) {
+  for (const Effort& effort : std::span(efforts).subspan(session.header().kind == RunKind::bench ? 0 : 1)) {
     plan =
         plan_with(session, choose(session, order, session.trials().find(default_config), effort.contenders),
                   effort, checked);

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "results/statistics.hpp"
+#include "results/text.hpp"
 #include "tuner/loop/interleave.hpp"
 
 namespace tune {
@@ -87,8 +88,8 @@ std::vector<Timed> time_finalists(Session& session, const FinalPlan& plan,
   double round_s = 0;
   for (int round = 0; round < plan.rounds; ++round) {
     if (round >= least_rounds && session.remaining_s() < 1.1 * round_s + plan.confirm_s) break;
-    session.progress().doing(
-        fmt::format("timing {} finalists, round {} of {}", entrants.size(), round + 1, plan.rounds));
+    session.progress().doing(fmt::format("timing {}, round {} of {}", counted(entrants.size(), "finalist"),
+                                         round + 1, plan.rounds));
     const Stopwatch watch;
     std::vector<Measurement> measurements;
     for (Entrant& entrant : entrants) {

@@ -84,8 +84,10 @@ class Finals {
     Trials trials;
     for (const Timed& one : timed) trials.record(one.trial);
     std::vector<const Timed*> order;
-    for (const Trial* trial : ranked(trials, session_.goal()))
-      order.push_back(&timed[static_cast<std::size_t>(trial - trials.all().data())]);
+    for (const Trial* trial : ranked(trials, session_.goal())) {
+      if (session_.may_win(trial->config))
+        order.push_back(&timed[static_cast<std::size_t>(trial - trials.all().data())]);
+    }
     return order;
   }
 

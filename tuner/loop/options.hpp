@@ -13,7 +13,11 @@ struct Assignment {
   std::vector<std::string> values;
   std::string origin;          // For messages: "--set" or "file.toml:3".
   std::filesystem::path base;  // What a relative path is relative to.
+  bool if_known = false;       // Ignored by a plugin that has no such setting.
 };
+
+// When the earlier winners are checked and timed instead of searching.
+enum class Reuse : std::uint8_t { never, if_this_machine_has_one, always };
 
 struct Options {
   std::string plugin;
@@ -33,7 +37,11 @@ struct Options {
   std::string strategy;  // Empty: the default.
   std::uint64_t seed = 0;
   std::vector<std::filesystem::path> priors;
+  std::vector<std::filesystem::path> winner_files;
+  std::vector<Run> earlier;  // Read from those. The ones of this problem have their winners tried.
+  Reuse reuse = Reuse::never;
   bool sanitize = false;
+  bool energy = false;
 
   std::filesystem::path out;
   bool resume = false;

@@ -24,7 +24,7 @@ std::vector<Prior> read_priors(const std::vector<std::filesystem::path>& paths, 
     if (std::error_code unreadable; is_directory(path, unreadable)) {
       for (const std::filesystem::path& file : run_files_in(path)) add(read_run(file).trials.all());
     } else {
-      add(read_table(path));
+      add(read_recording(path).rows);
     }
     if (priors.size() == before) {
       progress.say(

@@ -65,6 +65,8 @@ Problems resolve_problems(const PluginInfo& plugin, const std::vector<Assignment
   Problems problems{{Values{}}, {}};
   for (const Setting& setting : plugin.settings) problems.all.front()[setting.name] = setting.fallback;
   for (const Assignment& assignment : standing(given)) {
+    if (assignment.if_known && std::ranges::count(plugin.settings, assignment.name, &Setting::name) == 0)
+      continue;
     const Setting& setting = setting_for(plugin, assignment);
     std::vector<Value> values;
     for (const std::string& text : assignment.values) {

@@ -18,6 +18,10 @@ class Progress {
   void say(const std::string& line);
   // What is being done now. Off a terminal it is printed every few seconds.
   void doing(const std::string& activity);
+  // The same for a long wait, which is shown only on a terminal.
+  void waiting(const std::string& activity) {
+    if (terminal_) doing(activity);
+  }
   // Takes the live line away, before something else is printed.
   void clear();
 

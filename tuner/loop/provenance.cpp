@@ -1,7 +1,6 @@
 // Writes down what a run measures, and opens its run file.
 #include "tuner/loop/provenance.hpp"
 
-#include <fmt/chrono.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,18 +14,6 @@ namespace tune {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
-std::optional<std::string> user_commit() {
-  const auto described = output_of(
-      {"git", "--no-optional-locks", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"});
-  return described ? std::optional(std::string(trim(*described))) : std::nullopt;
-}
 
 // Paths are left out, so that the same input in another place is the same problem.
 std::string problem_hash(const PluginInfo& plugin, Values settings, const std::string& input_hash) {
@@ -57,6 +44,7 @@ std::vector<std::string> differences(const Header& stored, const Header& now) {
     found.push_back(fmt::format("{} was {} and is now {}", what, describe(stored), describe(now)));
   };
   const auto on_off = [](bool on) { return std::string_view(on ? "on" : "off"); };
+  compare("the kind of run", [](const Header& h) { return name_of(h.kind); });
   compare("the plugin", [](const Header& h) { return h.plugin; });
   compare("the plugin binary's hash", [](const Header& h) { return h.plugin_hash.substr(0, 16); });
   compare("the machine", [](const Header& h) { return "'" + h.machine + "'"; });
@@ -104,16 +92,33 @@ fs::path unused_name(const fs::path& folder, const Header& header) {
 
 }  // namespace
 
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::optional<std::string> user_commit() {
+  if (const char* given = std::getenv("TUNE_COMMIT"); given != nullptr && *given != '\0') return given;
+  const auto described = output_of(
+      {"git", "--no-optional-locks", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"});
+  return described ? std::optional(std::string(trim(*described))) : std::nullopt;
+}
+
 Header make_header(const Bench& bench, const Options& options, const Values& settings,
                    const Declaration& declaration, const std::optional<Gpu>& gpu) {
   Header header;
   header.tune_version = TUNE_VERSION;
-  header.started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
+  header.started = utc_now();
   header.plugin = bench.plugin.name;
   header.plugin_path = bench.plugin_path;
   header.plugin_hash = hash_file(bench.plugin_path);
   header.build = bench.plugin.build;
   header.problem = settings;
+  for (const Setting& setting : bench.plugin.settings) {
+    if (settings.at(setting.name) != setting.fallback) header.changed_settings.push_back(setting.name);
+    if (setting.is_path) header.path_settings.push_back(setting.name);
+  }
   for (const std::string& file : declaration.input_files)
     header.input_hash = hash_bytes(header.input_hash + hash_file(file));
   header.problem_hash = problem_hash(bench.plugin, settings, header.input_hash);

@@ -6,6 +6,10 @@
 
 namespace tune {
 
+std::string host_name();
+// TUNE_COMMIT, or else that of the working directory.
+std::optional<std::string> user_commit();
+
 // `gpu` is the bench's, or null if the run does not use it.
 Header make_header(const Bench& bench, const Options& options, const Values& settings,
                    const Declaration& declaration, const std::optional<Gpu>& gpu);

@@ -36,6 +36,9 @@ class SearchLoop {
 
   void run(std::optional<std::uint64_t> max_trials) {
     if (session_.trials().find(default_config_) == nullptr) screen(space_.default_point(), Deadline::never);
+    for (const Configuration& config : session_.pinned()) {
+      if (session_.trials().find(config) == nullptr) screen(*space_.find(config), Deadline::never);
+    }
     while (!session_.check_is_broken() && session_.trials().all().size() < max_trials.value_or(UINT64_MAX)) {
       const double seconds = session_.remaining_s() - reserve_s();
       const std::vector<Point> next = strategy_.ask(seconds > 0 ? 1 : 0);

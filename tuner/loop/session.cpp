@@ -76,7 +76,8 @@ std::optional<Trial> Session::screen(const Configuration& config, double seconds
   Deadline limits = deadline();
   limits.request = {seconds, out_of_budget};
   // Under another goal a slow configuration may still win.
-  if (goal().objective == Objective::time && !goal().min_power_w) {
+  if (goal().objective == Objective::time && !goal().min_power_w &&
+      std::ranges::count(pinned_, config) == 0) {
     if (best_ms_.contains(config.backend))
       request.loser_ms = loser_factor * best_ms_[config.backend] + loser_allowance_ms;
     if (const auto best = best_ms_.find(variant_key(config)); best != best_ms_.end()) {
@@ -104,6 +105,14 @@ std::optional<Trial> Session::screen(const Configuration& config, double seconds
   check_is_broken_ = check_is_broken_ || reply.broken_check;
   record(trial);
   return trial;
+}
+
+void Session::screen_pinned() {
+  for (const Configuration& config : pinned_) {
+    if (trials().find(config) != nullptr) continue;
+    progress_.doing("checking the earlier winner " + to_string(config));
+    screen(config, Deadline::never);
+  }
 }
 
 void Session::record(Trial trial) {

@@ -24,6 +24,7 @@ class Session {
   [[nodiscard]] WorkerPool& pool() const { return pool_; }
   [[nodiscard]] Progress& progress() const { return progress_; }
   [[nodiscard]] const Trials& trials() const { return file_.run().trials; }
+  [[nodiscard]] const Header& header() const { return header_; }
   [[nodiscard]] const Goal& goal() const { return header_.goal; }
   // Both are infinite without a budget.
   [[nodiscard]] double budget_s() const { return header_.budget_s.value_or(Deadline::never); }
@@ -34,6 +35,10 @@ class Session {
 
   // A resumed run may hold trials that today's narrower space does not; those cannot win.
   void exclude(const Configuration& config) { excluded_.insert(config); }
+  [[nodiscard]] bool may_win(const Configuration& config) const { return !excluded_.contains(config); }
+  // An earlier winner: it is not stopped for being slow, and is a finalist whatever its time.
+  void pin(const Configuration& config) { pinned_.push_back(config); }
+  [[nodiscard]] const std::vector<Configuration>& pinned() const { return pinned_; }
   // The trials that could win, best first.
   [[nodiscard]] std::vector<const Trial*> candidates() const;
 
@@ -43,6 +48,9 @@ class Session {
   // Checks and briefly times a configuration, and records it. Null, with nothing recorded, if it is still
   // running after `seconds`.
   std::optional<Trial> screen(const Configuration& config, double seconds);
+
+  // Screens those that have no trial yet.
+  void screen_pinned();
 
   // Appends to the run file. A failure gets the command that reruns it, and is shown.
   void record(Trial trial);
@@ -65,6 +73,7 @@ class Session {
   std::map<Configuration, double> launch_cost_s_;
   std::map<std::string, double> best_ms_;  // By backend, and by backend/variant.
   std::set<Configuration> excluded_;
+  std::vector<Configuration> pinned_;
   std::size_t trials_learnt_ = 0;
   int rejections_shown_ = 0;
   bool check_is_broken_ = false;

@@ -7,9 +7,9 @@
 #include "harness/client/plugins.hpp"
 #include "results/error.hpp"
 #include "results/text.hpp"
-#include "results/units.hpp"
+#include "tuner/loop/conclusion.hpp"
+#include "tuner/loop/earlier_winners.hpp"
 #include "tuner/loop/final_checks.hpp"
-#include "tuner/loop/finals.hpp"
 #include "tuner/loop/narrowing.hpp"
 #include "tuner/loop/priors.hpp"
 #include "tuner/loop/problems.hpp"
@@ -58,43 +58,6 @@ Options with_goal_applied(const Bench& bench, Options options, std::vector<std::
   return options;
 }
 
-// A sweep names the crossover with and without transfers, so its best cuda configuration is timed both ways.
-std::optional<double> time_the_other_way(Session& session) {
-  const std::vector<const Trial*> order = session.candidates();
-  const auto best = std::ranges::find_if(order, [](const Trial* trial) {
-    return trial->config.backend == "cuda" && trial->verified == Verified::final;
-  });
-  if (best == order.end()) return std::nullopt;
-  const Stopwatch watch;
-  session.progress().doing("timing the best cuda configuration with and without transfers");
-  session.pool().toggle_transfers();
-  const Trial trial =
-      session.pool().run(make_request(Action::screen, (*best)->config), session.deadline()).trial;
-  session.pool().toggle_transfers();
-  session.pause_budget(watch.seconds());
-  return trial.status == Status::ok ? trial.time_ms : std::nullopt;
-}
-
-void conclude(Session& session, const Space& space, const Options& options, Summary& summary) {
-  summary.default_config = space.configuration(space.default_point());
-  summary.space_size = space.size();
-  const auto tried = std::ranges::count_if(
-      session.trials().all(), [&](const Trial& trial) { return space.find(trial.config).has_value(); });
-  summary.exhausted = space.listed() && static_cast<double>(tried) == space.size();
-  if (session.check_is_broken()) {
-    summary.notes.emplace_back(
-        "the search was abandoned: nothing can be trusted until the plugin's check is mended");
-    return;
-  }
-  run_finals(session, *summary.default_config, options.sanitize, summary);
-  if (is_sweep(options)) summary.cuda_other_way_ms = time_the_other_way(session);
-  session.pool().retire();
-  if (const double over_s = -session.remaining_s(); over_s > 0.05) {
-    summary.notes.push_back(fmt::format("the budget was overrun by {}: checking the result needed that",
-                                        format_ms(1000 * over_s)));
-  }
-}
-
 }  // namespace
 
 Outcome tune_problem(const Bench& bench, const Options& asked, const Values& settings, const Run* neighbour,
@@ -112,15 +75,22 @@ Outcome tune_problem(const Bench& bench, const Options& asked, const Values& set
   // it never repeats itself, it covers the space all the same.
   header.strategy =
       strategy_for(options.strategy, space, header.budget_s ? std::nullopt : options.max_trials);
+  const EarlierWinners earlier(options, header, space);
+  if (earlier.replace_search()) {
+    header.kind = RunKind::bench;
+    header.strategy.clear();
+  }
   std::vector<Prior> priors = read_priors(options.priors, space, header.goal, progress);
   if (neighbour != nullptr) priors.push_back(prior_from(neighbour->trials.all(), space, header.goal));
-  if (!options.priors.empty() && header.strategy != strategy_names().front()) {
+  if (!options.priors.empty() && !earlier.replace_search() && header.strategy != strategy_names().front()) {
     summary.notes.push_back(fmt::format("the {} strategy does not use priors", header.strategy));
   }
-  const auto strategy = make_strategy(header.strategy, {space, options.seed, std::move(priors)});
   RunFile file = open_run_file(options, header);
-  progress.say(fmt::format("{} on {}: {}{:.0f} configuration{}", header.plugin, header.machine,
-                           space.listed() ? "" : "about ", space.size(), space.size() > 1 ? "s" : ""));
+  progress.say(fmt::format("{} on {}: {}", header.plugin, header.machine,
+                           earlier.replace_search()
+                               ? counted(earlier.count(), "earlier winner")
+                               : fmt::format("{}{:.0f} configuration{}", space.listed() ? "" : "about ",
+                                             space.size(), space.size() > 1 ? "s" : "")));
   if (const std::size_t kept = file.run().trials.all().size(); kept > 0) {
     progress.say(fmt::format("resuming {} after {} trials", file.path().string(), kept));
   }
@@ -133,11 +103,16 @@ Outcome tune_problem(const Bench& bench, const Options& asked, const Values& set
     progress.doing("computing the reference");
     pool.compute_reference();
     Session session(pool, file, progress, header, rerun_command(bench, options, settings), clock);
-    run_search(session, space, *strategy, options.max_trials);
+    earlier.enter(session, file, summary.notes);
+    if (earlier.replace_search()) {
+      session.screen_pinned();
+    } else {
+      run_search(session, space, *make_strategy(header.strategy, {space, options.seed, std::move(priors)}),
+                 options.max_trials);
+    }
     // A finished run that resuming added nothing to stays as it is.
-    const std::optional<Summary>& earlier = file.run().summary;
-    if (!earlier || !earlier->best || !space.find(*earlier->best) ||
-        (options.sanitize && !earlier->sanitized)) {
+    const std::optional<Summary>& stored = file.run().summary;
+    if (!stored || !stored->best || !space.find(*stored->best) || (options.sanitize && !stored->sanitized)) {
       conclude(session, space, options, summary);
       summary.notes.insert(summary.notes.end(), pool.notes().begin(), pool.notes().end());
       summary.elapsed_s = clock.seconds();

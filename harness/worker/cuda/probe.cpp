@@ -37,6 +37,18 @@ std::string uuid_text(const cudaUUID_t& uuid) {
   return text;
 }
 
+std::optional<Ceilings> ceilings_of(const cudaDeviceProp& device, int index) {
+  int core_khz = 0;
+  int memory_khz = 0;
+  if (cudaDeviceGetAttribute(&core_khz, cudaDevAttrClockRate, index) != cudaSuccess ||
+      cudaDeviceGetAttribute(&memory_khz, cudaDevAttrMemoryClockRate, index) != cudaSuccess)
+    return std::nullopt;
+  // Multiply-adds of a multiprocessor in one cycle. Memory moves data on both edges of its clock.
+  const int lanes = device.major < 8 || (device.major == 8 && device.minor == 0) ? 64 : 128;
+  return Ceilings{2e3 * core_khz * lanes * device.multiProcessorCount,
+                  2e3 * memory_khz * device.memoryBusWidth / 8};
+}
+
 Gpu describe(const cudaDeviceProp& device) {
   Gpu gpu;
   gpu.name = device.name;
@@ -67,7 +79,7 @@ void probe_gpus(Hardware& hardware) {
   for (int i = 0; error == cudaSuccess && i < count; ++i) {
     cudaDeviceProp device{};
     error = cudaGetDeviceProperties(&device, i);
-    if (error == cudaSuccess) hardware.gpus.push_back(describe(device));
+    if (error == cudaSuccess) hardware.gpus.emplace_back(describe(device)).ceilings = ceilings_of(device, i);
   }
   if (hardware.gpus.empty()) {
     hardware.no_gpu_reason = why_no_gpu(error);

@@ -1,0 +1,94 @@
+// A comparison as JSON and as JUnit XML.
+#include "results/compare/comparison_files.hpp"
+
+#include "results/history/identity.hpp"
+#include "results/json_codec.hpp"
+#include "results/report/sheets.hpp"
+#include "results/units.hpp"
+
+namespace tune {
+namespace {
+
+Json side_json(const Entry* entry) {
+  if (entry == nullptr) return nullptr;
+  std::optional<Trial> winner;
+  if (entry->run.leader() != nullptr) winner.emplace(*entry->run.leader()).samples_ms.clear();
+  return {
+      {"run_file", entry->path.string()}, {"started", entry->run.header.started}, {"best", encode(winner)}};
+}
+
+std::string test_case(const std::string& machine, const std::string& name, double seconds,
+                      const std::string& inside) {
+  return fmt::format("  <testcase classname=\"{}\" name=\"{}\" time=\"{:.9f}\">{}</testcase>\n",
+                     xml_text(machine), xml_text(name), seconds, inside);
+}
+
+std::string headline(const Pair& pair) {
+  std::string text(name_of(pair.verdict));
+  if (!pair.ratio) return pair.reason.empty() ? text : text + ": " + pair.reason;
+  return fmt::format("{}: {} ({} to {})", text, times_text(pair.ratio->value),
+                     format_figure(pair.ratio->interval[0]), format_figure(pair.ratio->interval[1]));
+}
+
+}  // namespace
+
+std::string comparison_json(const Comparison& comparison, const std::vector<Mishap>& mishaps) {
+  Json pairs = Json::array();
+  for (const Pair& pair : comparison.pairs) {
+    const Header& header = pair.header();
+    pairs.push_back({{"plugin", header.plugin},
+                     {"problem", encode(header.problem)},
+                     {"machine", header.machine},
+                     {"method", encode(header.method)},
+                     {"verdict", encode(pair.verdict)},
+                     {"fails", comparison.fails(pair)},
+                     {"ratio", pair.ratio ? Json(pair.ratio->value) : Json()},
+                     {"interval", pair.ratio ? Json(pair.ratio->interval) : Json()},
+                     {"reason", pair.reason},
+                     {"changes", encode(pair.changes)},
+                     {"slower_steps", encode(pair.slower_steps)},
+                     {"baseline", side_json(pair.before)},
+                     {"new", side_json(pair.after)}});
+  }
+  return dump_line({{"passed", !comparison.fails() && mishaps.empty()},
+                    {"threshold", comparison.standard.threshold},
+                    {"strict", comparison.standard.strict},
+                    {"pairs", std::move(pairs)},
+                    {"failed_cells", encode(mishaps)}}) +
+         '\n';
+}
+
+std::string comparison_junit(const Comparison& comparison, const std::vector<Mishap>& mishaps) {
+  std::string cases;
+  int failures = 0;
+  int skipped = 0;
+  for (const Pair& pair : comparison.pairs) {
+    const std::string message = xml_text(headline(pair));
+    const std::string findings = xml_text(join(pair_findings(pair), "; "));
+    std::string inside = fmt::format("<system-out>{} {}</system-out>", message, findings);
+    if (comparison.fails(pair)) {
+      inside = fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", name_of(pair.verdict), message,
+                           findings);
+      ++failures;
+    } else if (pair.verdict != Verdict::same && pair.verdict != Verdict::faster) {
+      inside = fmt::format(R"(<skipped message="{}"/>)", message);
+      ++skipped;
+    }
+    const Trial* winner = pair.after != nullptr ? pair.after->run.leader() : nullptr;
+    cases += test_case(pair.header().machine, case_label(pair.header()),
+                       winner != nullptr ? winner->time_ms.value_or(0) / 1000 : 0, inside);
+  }
+  std::vector<Mishap> errors = mishaps;
+  if (comparison.standard.strict && !comparison.judged_any())
+    errors.push_back({"any pair", "truetune", comparison_lead(comparison)});
+  for (const Mishap& error : errors)
+    cases += test_case(error.machine, error.name, 0,
+                       fmt::format(R"(<error message="{}"/>)", xml_text(error.reason)));
+  return fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite name=\"truetune\" tests=\"{}\" "
+      "failures=\"{}\" "
+      "errors=\"{}\" skipped=\"{}\">\n{}</testsuite>\n</testsuites>\n",
+      comparison.pairs.size() + errors.size(), failures, errors.size(), skipped, cases);
+}
+
+}  // namespace tune

@@ -1,0 +1,67 @@
+// Writes winners as Google Benchmark's JSON.
+#include "results/formats/exports.hpp"
+#include "results/history/identity.hpp"
+#include "results/json_codec.hpp"
+
+namespace tune {
+namespace {
+
+void add_winner(const Trial& winner, const std::string& name, std::size_t family, Json& benchmarks) {
+  const Samples processes = winner.verified && !winner.samples_ms.empty()
+                                ? winner.samples_ms
+                                : Samples{{winner.time_ms.value_or(0)}};
+  std::vector<double> medians;
+  const auto add = [&](const std::string& suffix, const char* type, std::size_t iterations,
+                       double time_ms) -> Json& {
+    return benchmarks.emplace_back(Json{{"name", name + suffix},
+                                        {"family_index", family},
+                                        {"per_family_instance_index", 0},
+                                        {"run_name", name},
+                                        {"run_type", type},
+                                        {"repetitions", processes.size()},
+                                        {"threads", 1},
+                                        {"iterations", iterations},
+                                        {"real_time", 1000 * time_ms},
+                                        {"cpu_time", 1000 * time_ms},
+                                        {"time_unit", "us"},
+                                        {"label", to_string(winner.config)}});
+  };
+  for (const auto& process : processes) {
+    if (process.empty()) continue;
+    add("", "iteration", process.size(), median(process))["repetition_index"] = medians.size();
+    medians.push_back(median(process));
+  }
+  if (medians.size() > 1)
+    add("_median", "aggregate", medians.size(), median(medians))
+        .update({{"aggregate_name", "median"}, {"aggregate_unit", "time"}});
+}
+
+}  // namespace
+
+std::string benchmark_json(const Entries& entries) {
+  const Entries newest = newest_runs(entries);
+  const Header& first = newest.front()->run.header;
+  // compare.py pairs by name, so one machine's file can be set against another's.
+  const bool one_machine = std::ranges::all_of(
+      newest, [&](const Entry* entry) { return entry->run.header.machine == first.machine; });
+  Json benchmarks = Json::array();
+  std::size_t family = 0;
+  for (const Entry* entry : newest) {
+    const Header& header = entry->run.header;
+    std::string name = header.plugin + "/" + problem_label(header);
+    if (const std::string method = method_label(header); !method.empty()) name += "/" + method;
+    if (!one_machine) name += "/" + header.machine;
+    if (const Trial* winner = entry->run.leader()) add_winner(*winner, printable(name), family++, benchmarks);
+  }
+  if (family == 0) throw InputError("none of these runs has a winner");
+  const Json context{{"date", first.started},
+                     {"host_name", first.host},
+                     {"executable", "tune"},
+                     {"num_cpus", first.cpu.cores},
+                     {"library_build_type", first.build.optimised ? "release" : "debug"}};
+  return Json{{"context", context}, {"benchmarks", std::move(benchmarks)}}.dump(
+             2, ' ', false, Json::error_handler_t::replace) +
+         '\n';
+}
+
+}  // namespace tune

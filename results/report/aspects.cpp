@@ -1,0 +1,91 @@
+// The things about a run that a report can filter on.
+#include "results/report/aspects.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "results/error.hpp"
+#include "results/history/identity.hpp"
+#include "results/text.hpp"
+
+namespace tune {
+namespace {
+
+using Aspect = std::string (*)(const Run&);
+
+const std::map<std::string, Aspect>& fixed_aspects() {
+  static const std::map<std::string, Aspect> aspects{
+      {"plugin", [](const Run& run) { return run.header.plugin; }},
+      {"problem", [](const Run& run) { return problem_label(run.header); }},
+      {"method", [](const Run& run) { return method_label(run.header); }},
+      {"machine", [](const Run& run) { return run.header.machine; }},
+      {"backend", [](const Run& run) { return run.leader() != nullptr ? run.leader()->config.backend : ""; }},
+      {"kind", [](const Run& run) { return std::string(name_of(run.header.kind)); }},
+      {"date", [](const Run& run) { return run.header.started.substr(0, 10); }},
+      {"commit", [](const Run& run) { return run.header.commit.value_or("").substr(0, 12); }},
+      {"driver", [](const Run& run) { return run.header.driver.value_or(""); }},
+      {"compiler", [](const Run& run) { return run.header.build.compiler; }},
+      {"host", [](const Run& run) { return run.header.host; }}};
+  return aspects;
+}
+
+bool matches(const Run& run, const Filter& filter) {
+  const std::string text = aspect_of(run, filter.aspect);
+  const auto setting = run.header.problem.find(filter.aspect);
+  return std::ranges::any_of(filter.patterns, [&](const std::string& pattern) {
+    return pattern == text || fnmatch(pattern.c_str(), text.c_str(), FNM_CASEFOLD) == 0 ||
+           (setting != run.header.problem.end() && parse_like(setting->second, pattern) == setting->second);
+  });
+}
+
+}  // namespace
+
+std::string aspect_of(const Run& run, const std::string& name, const std::set<std::string>& shown) {
+  const Header& header = run.header;
+  if (name == "problem") return problem_label(header, shown);
+  if (const auto fixed = fixed_aspects().find(name); fixed != fixed_aspects().end())
+    return fixed->second(run);
+  if (name.starts_with("tag."))
+    return header.tags.contains(name.substr(4)) ? header.tags.at(name.substr(4)) : "";
+  const auto setting = header.problem.find(name);
+  if (setting == header.problem.end()) return "";
+  const std::string text = to_string(setting->second);
+  return std::ranges::count(header.path_settings, name) > 0 ? std::filesystem::path(text).filename().string()
+                                                            : text;
+}
+
+void require_aspect(const Entries& entries, const std::string& name) {
+  std::set<std::string> known;
+  for (const auto& fixed : fixed_aspects()) known.insert(fixed.first);
+  for (const Entry* entry : entries) {
+    if (known.contains(name)) return;
+    for (const auto& setting : entry->run.header.problem) known.insert(setting.first);
+    for (const auto& tag : entry->run.header.tags) known.insert("tag." + tag.first);
+  }
+  if (!known.contains(name))
+    throw InputError("{}", unknown_name("aspect", name, {known.begin(), known.end()}));
+}
+
+Entries selected(Entries entries, const Selection& selection) {
+  for (const Filter& filter : selection.filters) require_aspect(entries, filter.aspect);
+  for (const Filter& filter : selection.filters) {
+    std::set<std::string> values;
+    std::erase_if(entries, [&](const Entry* entry) {
+      values.insert(aspect_of(entry->run, filter.aspect));
+      return !matches(entry->run, filter);
+    });
+    if (entries.empty()) {
+      throw InputError("no run has {}={}; there are: {}", filter.aspect, join(filter.patterns, ","),
+                       shorten(join({values.begin(), values.end()}, " | "), 400));
+    }
+  }
+  std::erase_if(entries, [&](const Entry* entry) {
+    const std::string date = aspect_of(entry->run, "date");
+    return date < selection.since || (!selection.until.empty() && date > selection.until);
+  });
+  if (entries.empty()) throw InputError("no run lies between --since and --until");
+  return entries;
+}
+
+}  // namespace tune

@@ -1,0 +1,101 @@
+// A comparison as tables.
+#include <fmt/core.h>
+
+#include "results/history/identity.hpp"
+#include "results/report/sheets.hpp"
+#include "results/text.hpp"
+#include "results/units.hpp"
+
+namespace tune {
+namespace {
+
+Tone tone_of(Verdict verdict) {
+  if (verdict <= Verdict::missing) return Tone::bad;
+  return verdict == Verdict::inconclusive ? Tone::doubtful
+         : verdict == Verdict::faster     ? Tone::good
+                                          : Tone::plain;
+}
+
+Cell side_cell(const Entry* entry) {
+  Cell cell = entry != nullptr ? time_cell(entry->run.leader()) : Cell{"none", "", {}, Tone::faint};
+  cell.detail.clear();
+  return cell;
+}
+
+Cell ratio_cell(const std::optional<Ratio>& ratio) {
+  if (!ratio) return {};
+  const auto [low, high] = ratio->interval;
+  return {
+      times_text(ratio->value), format_figure(low) + " to " + format_figure(high), {ratio->value, low, high}};
+}
+
+}  // namespace
+
+std::vector<std::string> pair_findings(const Pair& pair) {
+  std::vector<std::string> findings;
+  if (!pair.reason.empty()) findings.push_back(pair.reason);
+  for (const StepChange& step : pair.slower_steps)
+    findings.push_back(fmt::format("the step {} went from {} to {}", step.name, format_ms(step.before_ms),
+                                   format_ms(step.after_ms)));
+  if (!pair.changes.empty()) findings.push_back("changed: " + changes_text(pair.changes));
+  return findings;
+}
+
+Sheet comparison_sheet(const Comparison& comparison) {
+  Sheet sheet{"comparison",
+              "Against the baseline",
+              {{"verdict", {}},
+               {"case", {}},
+               {"machine", {}},
+               time_column("baseline", "baseline_"),
+               time_column("new", "new_"),
+               {"ratio (95%)", {"ratio", "ratio_low", "ratio_high"}}},
+              {},
+              {}};
+  // What changed is often the same for every pair, and is then said once.
+  std::vector<std::pair<std::string, std::vector<std::string>>> findings;
+  std::map<std::string, std::size_t> index;
+  for (const Pair& pair : comparison.pairs) {
+    if (pair.verdict == Verdict::other_machine && pair.after == nullptr) continue;
+    const Header& header = pair.header();
+    sheet.rows.push_back({{std::string(name_of(pair.verdict)), "", {}, tone_of(pair.verdict)},
+                          {case_label(header)},
+                          {header.machine},
+                          side_cell(pair.before),
+                          side_cell(pair.after),
+                          ratio_cell(pair.ratio)});
+    for (const std::string& finding : pair_findings(pair)) {
+      if (index.try_emplace(finding, findings.size()).second) findings.push_back({finding, {}});
+      findings[index[finding]].second.push_back(case_label(header) + " on " + header.machine);
+    }
+  }
+  for (const auto& [finding, where] : findings) {
+    const bool everywhere = where.size() == sheet.rows.size() && where.size() > 1;
+    sheet.notes.push_back((everywhere ? "Every pair" : shorten(join(where, ", "), 300)) + ": " + finding);
+  }
+  sheet.drop_empty_columns();
+  return sheet;
+}
+
+std::string comparison_lead(const Comparison& comparison) {
+  if (!comparison.judged_any())
+    return "No new run has a baseline from its own machine, so nothing was judged.";
+  std::map<Verdict, int> counts;
+  for (const Pair& pair : comparison.pairs) ++counts[pair.verdict];
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [verdict, count] : counts) parts.push_back(fmt::format("{} {}", count, name_of(verdict)));
+  return (comparison.fails() ? "Failed: " : "Passed: ") + join(parts, ", ") + ".";
+}
+
+std::string comparison_method(const Standard& standard) {
+  return fmt::format(
+      "A ratio is the new time over the baseline's. Its interval covers the noise between processes and "
+      "between runs. Slower and "
+      "faster mean a ratio past {:g}% that luck cannot explain, at a risk of 1% for all pairs together; same "
+      "means that the interval rules out "
+      "such a slowdown. Runs of different machines are never judged.",
+      100 * standard.threshold);
+}
+
+}  // namespace tune

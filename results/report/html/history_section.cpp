@@ -1,0 +1,113 @@
+// Each series over time on the page, with its steps marked.
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "results/history/identity.hpp"
+#include "results/history/steps.hpp"
+#include "results/report/html/page.hpp"
+#include "results/report/html/plot.hpp"
+#include "results/text.hpp"
+#include "results/units.hpp"
+
+namespace tune {
+namespace {
+
+constexpr std::size_t max_figures = 120;
+constexpr std::size_t max_tips = 90;
+constexpr std::size_t max_steps_told = 5;
+
+struct Series {
+  Entries all;
+  std::vector<std::size_t> passed;  // Those with a winner.
+  std::vector<Step> steps;          // Their indices are into `passed`.
+};
+
+Series analyse(const Entries& entries, double threshold) {
+  Series series{entries, {}, {}};
+  std::vector<const Trial*> winners;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (entries[i]->run.leader() == nullptr) continue;
+    series.passed.push_back(i);
+    winners.push_back(entries[i]->run.leader());
+  }
+  series.steps = find_steps(winners, threshold);
+  return series;
+}
+
+std::string percent(double ratio) {
+  return fmt::format("{:+.0f}%", 100 * (ratio - 1));
+}
+
+std::string step_notes(const Series& series) {
+  std::string html;
+  for (const Step& step : series.steps | std::views::reverse | std::views::take(max_steps_told)) {
+    const Run& before = series.all[series.passed[step.index - 1]]->run;
+    const Run& after = series.all[series.passed[step.index]]->run;
+    const std::string changes = changes_text(changes_between(before, after));
+    html +=
+        fmt::format("<p class=\"note\">{}: {}; {}</p>\n", xml_text(after.header.started.substr(0, 10)),
+                    percent(step.ratio), changes.empty() ? "nothing recorded changed" : xml_text(changes));
+  }
+  return html;
+}
+
+std::string history_figure(const Series& series) {
+  Layer band{Mark::band, "a", "", {}};
+  Layer times{Mark::joined_dots, "a", "time, with its 95% interval", {}};
+  std::vector<Spot> lows;
+  for (const std::size_t i : series.passed) {
+    const Run& run = series.all[i]->run;
+    const double ms = run.leader()->time_ms.value_or(0);
+    const auto x = static_cast<double>(i);
+    times.spots.push_back(
+        {x, ms, series.all.size() > max_tips ? "" : run.header.started + ": " + format_ms(ms)});
+    // One wild interval must not flatten the rest.
+    const auto [low, high] = run.leader()->interval_ms.value_or(Interval{ms, ms});
+    band.spots.push_back({x, std::min(high, 1.5 * ms), ""});
+    lows.push_back({x, std::max(low, ms / 1.5), ""});
+  }
+  band.spots.insert(band.spots.end(), lows.rbegin(), lows.rend());
+  const double ceiling = std::ranges::max(band.spots, {}, &Spot::y).y;
+  Layer failed{Mark::crosses, "bad", "no winner", {}};
+  Axis nights{"runs, by date", {}, false, {}};
+  for (const Entry* entry : series.all) {
+    const std::string& started = entry->run.header.started;
+    if (entry->run.leader() == nullptr)
+      failed.spots.push_back({static_cast<double>(nights.categories.size()), ceiling, started});
+    nights.categories.push_back(started.substr(0, 10));
+  }
+  Layer slower{Mark::rules, "bad", "", {}};
+  Layer faster{Mark::rules, "good", "", {}};
+  for (const Step& step : series.steps)
+    (step.ratio > 1 ? slower : faster)
+        .spots.push_back({static_cast<double>(series.passed[step.index]) - 0.5, 0, percent(step.ratio)});
+  const Header& header = series.all.back()->run.header;
+  return "<div>" +
+         plot(case_label(header) + " on " + header.machine, nights, time_axis(),
+              {band, times, failed, slower, faster}) +
+         step_notes(series) + "</div>\n";
+}
+
+}  // namespace
+
+std::string history_section(const PageRuns& runs) {
+  std::vector<Series> all;
+  for (const Entries& entries : grouped(runs.entries, series_key)) {
+    Series series = analyse(entries, runs.threshold);
+    if (entries.size() > 1 && !series.passed.empty()) all.push_back(std::move(series));
+  }
+  std::ranges::stable_partition(all, [](const Series& series) { return !series.steps.empty(); });
+  std::string html;
+  for (const Series& series : all | std::views::take(max_figures)) html += history_figure(series);
+  if (html.empty()) return "";
+  return "<div class=\"figures\">\n" + html + "</div>\n" +
+         (all.size() > max_figures
+              ? fmt::format("<p class=\"note\">These are {} of {} series, those with steps first.</p>\n",
+                            max_figures, all.size())
+              : "");
+}
+
+}  // namespace tune

@@ -1,0 +1,110 @@
+// Puts the report's page together.
+#include "results/report/html/page.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "results/history/identity.hpp"
+#include "results/text.hpp"
+
+namespace tune {
+namespace {
+
+constexpr std::size_t long_cell = 36;
+
+std::string html_cell(const Cell& cell, bool numeric) {
+  static constexpr std::array tones{"", " good", " bad", " doubtful", " faint"};
+  const bool sorts = !cell.figures.empty() && cell.figures.front();
+  const char* kind = numeric ? "n" : cell.text.size() > long_cell ? "long" : "t";
+  return fmt::format(R"(<td class="{}{}"{}>{}{}</td>)", kind, tones.at(static_cast<std::size_t>(cell.tone)),
+                     sorts ? fmt::format(R"( data-v="{:.6g}")", *cell.figures.front()) : "",
+                     xml_text(cell.text),
+                     cell.detail.empty() ? "" : " <small>" + xml_text(cell.detail) + "</small>");
+}
+
+std::string details_section(const PageRuns& runs) {
+  Entries chosen = newest_searches(runs.entries);
+  const std::size_t all = chosen.size();
+  if (all > runs.details) {
+    std::ranges::stable_sort(chosen, std::greater(),
+                             [](const Entry* entry) { return entry->run.header.started; });
+    chosen.resize(runs.details);
+  }
+  std::string html;
+  for (const Entry* entry : chosen) {
+    const Run run = runs.read(*entry);
+    html += fmt::format("<details{}><summary>{} on {}: {}</summary>\n{}</details>\n", all <= 3 ? " open" : "",
+                        xml_text(case_label(run.header)), xml_text(run.header.machine),
+                        xml_text(time_cell(run.leader()).text), run_section(run));
+  }
+  if (!chosen.empty() && all > chosen.size())
+    html += fmt::format(
+        "<p class=\"note\">These are the newest {} of {}. Narrow the report with --where, or raise "
+        "--details.</p>\n",
+        chosen.size(), all);
+  return html;
+}
+
+}  // namespace
+
+Entries newest_searches(const Entries& entries) {
+  Entries chosen;
+  for (const Entries& series : grouped(entries, series_key)) {
+    const auto search = std::find_if(series.rbegin(), series.rend(), [](const Entry* entry) {
+      return entry->run.header.kind != RunKind::bench;
+    });
+    chosen.push_back(search != series.rend() ? *search : series.back());
+  }
+  return chosen;
+}
+
+std::string html_table(const Sheet& sheet) {
+  std::string html;
+  if (!sheet.rows.empty()) {
+    html = R"(<div class="scroll"><table class="sortable"><thead><tr>)";
+    for (const Column& column : sheet.columns)
+      html += fmt::format(R"(<th scope="col" class="{}"><button>{}</button></th>)",
+                          column.figures.empty() ? "t" : "n", xml_text(column.name));
+    html += "</tr></thead><tbody>\n";
+    for (const auto& row : sheet.rows) {
+      html += "<tr>";
+      for (std::size_t i = 0; i < row.size(); ++i)
+        html += html_cell(row[i], !sheet.columns[i].figures.empty());
+      html += "</tr>\n";
+    }
+    html += "</tbody></table></div>\n";
+  }
+  for (const std::string& note : sheet.notes) html += "<p class=\"note\">" + xml_text(note) + "</p>\n";
+  return html;
+}
+
+std::string as_html(const Document& document, const PageRuns& runs) {
+  std::string links;
+  std::string body;
+  std::set<std::string> ids;
+  const auto add = [&](const std::string& id, const std::string& title, const std::string& html) {
+    if (html.empty()) return;
+    const bool first = ids.insert(id).second;
+    if (first) links += fmt::format(R"(<a href="#{0}">{0}</a>)", id);
+    body += fmt::format("<section{}><h2>{}</h2>\n{}</section>\n", first ? " id=\"" + id + "\"" : "",
+                        xml_text(title), html);
+  };
+  for (const Sheet& sheet : document.sheets) add(sheet.id, sheet.title, html_table(sheet));
+  add("crossovers", "Crossovers", crossover_section(runs));
+  add("history", "History", history_section(runs));
+  add("runs", "Runs", details_section(runs));
+  add("method", "Method", "<p>" + xml_text(document.method) + "</p>\n");
+  return fmt::format(
+      "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+      R"(<meta name="viewport" content="width=device-width, initial-scale=1">)"
+      "\n"
+      R"(<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">)"
+      "\n<title>{0}</title>\n<style>{1}</style></head>\n<body><header><h1>{0}</h1><p>{2}</p><nav>{3}</nav></"
+      "header>\n<main>\n{4}</main>\n"
+      "<script>{5}</script>\n</body></html>\n",
+      xml_text(document.title), page_style, xml_text(document.lead), links, body, page_script);
+}
+
+}  // namespace tune

@@ -1,0 +1,132 @@
+// One run on the page: its facts, the progress of its search, time against memory, and its rejections.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "results/report/html/page.hpp"
+#include "results/report/html/plot.hpp"
+#include "results/standings.hpp"
+#include "results/summary_text.hpp"
+#include "results/text.hpp"
+#include "results/units.hpp"
+
+namespace tune {
+namespace {
+
+constexpr std::size_t max_rejections = 200;
+
+Spot spot(double x, const Trial& trial) {
+  return {x, trial.time_ms.value_or(0),
+          format_ms(trial.time_ms.value_or(0)) + ": " + to_string(trial.config)};
+}
+
+std::string facts(const Run& run) {
+  const Header& header = run.header;
+  const auto rejected =
+      std::ranges::count_if(run.trials.all(), [](const Trial& trial) { return trial.status != Status::ok; });
+  std::vector<std::string> lines{run.leader() != nullptr ? "Winner: " + to_string(run.leader()->config)
+                                                         : why_no_winner(run)};
+  std::vector<std::string> origin{
+      fmt::format("{}, {} rejected", counted(run.trials.all().size(), "trial"), rejected), header.started};
+  if (header.imported_from) origin.push_back("imported from " + *header.imported_from);
+  if (header.commit) origin.push_back("commit " + header.commit->substr(0, 12));
+  if (!header.host.empty()) origin.push_back("host " + header.host);
+  if (header.driver) origin.push_back("driver " + *header.driver);
+  if (!header.build.compiler.empty()) origin.push_back(header.build.compiler + ", " + header.build.flags);
+  for (const auto& [key, value] : header.tags) origin.push_back(fmt::format("{}={}", key, value));
+  lines.push_back(join(origin, "; "));
+  if (const Trial* winner = run.leader()) {
+    std::vector<std::string> steps;
+    for (const auto& [name, time_ms] : winner->steps_ms) steps.push_back(name + " " + format_ms(time_ms));
+    if (!steps.empty()) lines.push_back("Steps: " + join(steps, ", "));
+    if (!winner->metrics.empty()) lines.push_back("Metrics: " + shorten(metrics_text(winner->metrics), 600));
+    for (const std::string& warning : winner->warnings) lines.push_back("Warning: " + warning);
+  }
+  for (const std::string& note : run.summary->notes) lines.push_back("Note: " + note);
+  std::string html;
+  for (const std::string& line : lines)
+    html += fmt::format("<p{}>{}</p>\n", html.empty() ? "" : " class=\"note\"", xml_text(line));
+  return html;
+}
+
+std::string progress_figure(const Run& run) {
+  Layer passed{Mark::dots, "dim", "correct", {}};
+  Layer wrong{Mark::crosses, "bad", "wrong", {}};
+  Layer best{Mark::stairs, "a", "fastest so far", {}};
+  Layer winner{Mark::dots, "b", "winner", {}};
+  double number = 0;
+  for (const Trial& trial : run.trials.all()) {
+    ++number;
+    if (!(trial.time_ms > 0)) continue;
+    if (trial.status == Status::wrong) wrong.spots.push_back(spot(number, trial));
+    if (trial.status != Status::ok) continue;
+    passed.spots.push_back({number, *trial.time_ms, ""});
+    if (best.spots.empty() || trial.time_ms < best.spots.back().y) best.spots.push_back(passed.spots.back());
+    if (&trial == run.leader()) winner.spots.push_back(spot(number, trial));
+  }
+  if (number < 2) return "";
+  if (!best.spots.empty()) best.spots.push_back({number, best.spots.back().y, ""});
+  const Axis trials{
+      "trial", [](double value) { return std::to_string(std::lround(value)); }, false, {}, true};
+  return plot("Progress of the search", trials, time_axis(), {passed, wrong, best, winner});
+}
+
+std::string memory_figure(const Run& run) {
+  if (run.leader() == nullptr || run.trials.all().size() < 2) return "";
+  const auto mebibytes = [](const Trial& trial) {
+    return static_cast<double>(trial.peak_bytes.value_or(0)) / 0x1p20;
+  };
+  Layer passed{Mark::dots, "dim", "correct", {}};
+  Layer front{Mark::joined_dots, "a", "fastest for its memory", {}};
+  const std::string& backend = run.leader()->config.backend;
+  for (const Trial& trial : run.trials.all()) {
+    if (trial.status == Status::ok && trial.peak_bytes && trial.config.backend == backend)
+      passed.spots.push_back({mebibytes(trial), trial.time_ms.value_or(0), ""});
+  }
+  if (passed.spots.empty()) return "";
+  for (const Trial* trial : time_memory_front(run)) front.spots.push_back(spot(mebibytes(*trial), *trial));
+  const Axis peak{"peak, MiB", [](double value) { return fmt::format("{:.5g}", value); }, true};
+  return plot("Time against memory on " + backend, peak, time_axis(),
+              {passed, front, {Mark::dots, "b", "winner", {spot(mebibytes(*run.leader()), *run.leader())}}});
+}
+
+std::string rejections(const Run& run) {
+  std::vector<const Trial*> trials;
+  for (const Trial& trial : run.trials.all()) {
+    if (trial.status != Status::ok) trials.push_back(&trial);
+  }
+  if (trials.empty()) return "";
+  std::ranges::stable_sort(trials, {}, [](const Trial* trial) {
+    return std::pair(trial->status, trial->time_ms.value_or(HUGE_VAL));
+  });
+  Sheet sheet{
+      "", "", {{"status", {}}, {"claimed time", {"time_ms"}}, {"configuration", {}}, {"reason", {}}}, {}, {}};
+  if (trials.size() > max_rejections)
+    sheet.notes.push_back(fmt::format("The run file has {} more.", trials.size() - max_rejections));
+  trials.resize(std::min(trials.size(), max_rejections));
+  for (const Trial* trial : trials) {
+    const bool tempting = trial->time_ms && run.leader() != nullptr && trial->time_ms < run.leader()->time_ms;
+    sheet.rows.push_back({{std::string(name_of(trial->status)),
+                           tempting ? "faster than the winner" : "",
+                           {},
+                           tempting ? Tone::bad : Tone::plain},
+                          {trial->time_ms ? format_ms(*trial->time_ms) : "", "", {trial->time_ms}},
+                          {to_string(trial->config)},
+                          {trial->reason}});
+  }
+  sheet.drop_empty_columns();
+  return "<h3>Rejected configurations</h3>\n" + html_table(sheet);
+}
+
+}  // namespace
+
+std::string run_section(const Run& run) {
+  if (!run.summary) return "";
+  const std::string figures = run.header.kind == RunKind::bench
+                                  ? ""
+                                  : progress_figure(run) + memory_figure(run) + parameter_figures(run);
+  return facts(run) + "<div class=\"figures\">\n" + figures + "</div>\n" + rejections(run);
+}
+
+}  // namespace tune

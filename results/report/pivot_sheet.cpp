@@ -1,0 +1,197 @@
+// The table across machines, or across whatever else is asked for.
+#include <algorithm>
+
+#include "results/error.hpp"
+#include "results/history/identity.hpp"
+#include "results/report/aspects.hpp"
+#include "results/report/sheets.hpp"
+#include "results/standings.hpp"
+#include "results/text.hpp"
+#include "results/units.hpp"
+
+namespace tune {
+namespace {
+
+using Figure = std::optional<double>;
+using Names = std::vector<std::string>;
+
+constexpr std::size_t max_columns = 100;
+
+struct Quantity {
+  const char* name;
+  const char* title;
+  const char* unit;
+  Figure (*of)(const Run&, const Trial&);
+  std::string (*format)(double);
+};
+
+constexpr std::array<Quantity, 5> quantities{{
+    {"time", "Time", "time_ms", [](const Run&, const Trial& t) { return t.time_ms; },
+     [](double ms) { return format_ms(ms); }},
+    {"energy", "Energy", "energy_j", [](const Run&, const Trial& t) { return t.energy_j; }, format_joules},
+    {"power", "Power", "power_w", [](const Run&, const Trial& t) { return t.power_w; },
+     [](double watts) { return format_figure(watts) + " W"; }},
+    {"memory", "Peak memory", "peak_bytes", [](const Run&, const Trial& t) { return Figure(t.peak_bytes); },
+     [](double bytes) { return format_bytes(static_cast<std::uint64_t>(std::min(bytes, 0x1p63))); }},
+    {"share", "Share of the machine's ceiling", "share", share_of_ceiling, format_share},
+}};
+
+// Numbers by their size, before any text.
+bool comes_before(const std::string& a, const std::string& b) {
+  return std::pair(parse_number(a).value_or(1e308), a) < std::pair(parse_number(b).value_or(1e308), b);
+}
+
+class Pivot {
+ public:
+  Pivot(const Entries& entries, const Layout& layout) : layout_(layout), entries_(entries) {
+    const auto* quantity =
+        std::ranges::find_if(quantities, [&](const Quantity& one) { return layout.value == one.name; });
+    if (quantity == quantities.end())
+      throw InputError("--value: {}", unknown_name("value", layout.value, value_names()));
+    quantity_ = quantity;
+    choose_rows();
+    place_runs();
+    if (columns_.size() > max_columns)
+      throw InputError("--columns {} would make {} columns, but the limit is {}", layout.columns,
+                       columns_.size(), max_columns);
+    choose_reference();
+  }
+
+  [[nodiscard]] Sheet sheet() const {
+    Sheet sheet{"overview", fmt::format("{} by {}", quantity_->title, layout_.columns), {}, {}, {}};
+    for (const std::string& name : rows_) sheet.columns.push_back({name, {}});
+    for (const std::string& name : columns_) sheet.columns.push_back(column(name.empty() ? "none" : name));
+    for (const Names& labels : order_) {
+      std::vector<Cell>& row = sheet.rows.emplace_back();
+      for (std::size_t i = 0; i < rows_.size(); ++i) row.push_back({labels[i]});
+      for (const std::string& name : columns_) row.push_back(cell(cells_.at(labels), name));
+    }
+    if (!layout_.against.empty()) {
+      sheet.notes.push_back(fmt::format("Each ratio is the cell's figure over that of {}.",
+                                        reference_ ? *reference_ : "its run's default configuration"));
+    }
+    sheet.drop_empty_columns();
+    return sheet;
+  }
+
+ private:
+  using Row = std::map<std::string, const Run*>;
+
+  void choose_rows() {
+    for (const std::string& name : layout_.rows) {
+      require_aspect(entries_, name);
+      if (name != layout_.columns && shown_.insert(name).second) rows_.push_back(name);
+    }
+    require_aspect(entries_, layout_.columns);
+    shown_.insert(layout_.columns);
+    for (const char* name : {"plugin", "problem", "method", "machine"}) {
+      if (!shown_.contains(name) && varies_within_a_cell(name)) rows_.emplace_back(name);
+    }
+  }
+
+  [[nodiscard]] Names labels_of(const Run& run) const {
+    Names labels;
+    for (const std::string& name : rows_) labels.push_back(aspect_of(run, name, shown_));
+    return labels;
+  }
+
+  // A way of timing is never mixed along a row either.
+  [[nodiscard]] bool varies_within_a_cell(const std::string& name) const {
+    std::map<Names, std::string> seen;
+    return std::ranges::any_of(entries_, [&](const Entry* entry) {
+      Names place = labels_of(entry->run);
+      if (name == "machine") place.push_back(aspect_of(entry->run, layout_.columns, shown_));
+      const std::string value = aspect_of(entry->run, name, shown_);
+      return seen.try_emplace(place, value).first->second != value || (name == "method" && !value.empty());
+    });
+  }
+
+  void place_runs() {
+    for (const Entries& series : grouped(entries_, series_key)) {
+      for (const Entry* entry : series) {
+        const Run& run = entry->run;
+        // Two inputs of one name are two rows.
+        Names labels = labels_of(run);
+        if (layout_.columns != "problem" && layout_.columns != "input")
+          labels.push_back(run.header.input_hash);
+        if (!cells_.contains(labels)) order_.push_back(labels);
+        const std::string name = aspect_of(run, layout_.columns, shown_);
+        const Run*& holder = cells_[labels][name];
+        if (holder == nullptr || holder->header.started <= run.header.started) holder = &run;
+        if (std::ranges::find(columns_, name) == columns_.end()) columns_.push_back(name);
+      }
+    }
+    if (layout_.columns != "problem") std::ranges::sort(columns_, comes_before);
+  }
+
+  void choose_reference() {
+    const auto exact = std::ranges::find(columns_, layout_.against);
+    if (layout_.against.empty() || (layout_.against == "default" && exact == columns_.end())) return;
+    Names near;
+    std::ranges::copy_if(columns_, std::back_inserter(near), [&](const std::string& name) {
+      return lower_case(name).find(lower_case(layout_.against)) != std::string::npos;
+    });
+    if (exact == columns_.end() && near.size() != 1) {
+      throw InputError("--against: '{}' must be 'default' or name one column of: {}", layout_.against,
+                       shorten(join(columns_, " | "), 400));
+    }
+    reference_ = exact != columns_.end() ? *exact : near.front();
+  }
+
+  [[nodiscard]] bool timed() const { return quantity_ == quantities.data(); }
+
+  [[nodiscard]] Column column(const std::string& name) const {
+    Column column = timed() ? time_column(name, name + " ") : Column{name, {name + " " + quantity_->unit}};
+    if (!layout_.against.empty()) column.figures.push_back(name + " ratio");
+    if (!layout_.against.empty() && timed())
+      column.figures.insert(column.figures.end(), {name + " ratio_low", name + " ratio_high"});
+    return column;
+  }
+
+  [[nodiscard]] Cell cell(const Row& row, const std::string& name) const {
+    if (!row.contains(name)) return {"not measured", "", {}, Tone::faint};
+    const Run& run = *row.at(name);
+    if (run.leader() == nullptr) return time_cell(nullptr);
+    const Figure figure = quantity_->of(run, *run.leader());
+    if (!figure) return {"not measured", "", {}, Tone::faint};
+    Cell cell = timed() ? time_cell(run.leader()) : Cell{quantity_->format(*figure), "", {figure}};
+    const Run* other = !reference_ ? &run : row.contains(*reference_) ? row.at(*reference_) : nullptr;
+    if (layout_.against.empty() || other == nullptr || name == reference_) return cell;
+    const Trial* base = reference_ ? other->leader() : run.default_trial();
+    if (base == nullptr || base->status != Status::ok || !(quantity_->of(*other, *base) > 0)) return cell;
+    const double ratio = *figure / *quantity_->of(*other, *base);
+    cell.text += ", " + times_text(ratio);
+    cell.figures.emplace_back(ratio);
+    if (timed() && base != run.leader() && base->interval_ms && run.leader()->interval_ms) {
+      const Interval interval = ratio_of(*run.leader(), *base).interval;
+      cell.detail +=
+          (cell.detail.empty() ? "" : "; ") + times_text(interval[0]) + " to " + times_text(interval[1]);
+      cell.figures.insert(cell.figures.end(), interval.begin(), interval.end());
+    }
+    return cell;
+  }
+
+  const Layout& layout_;
+  const Entries& entries_;
+  const Quantity* quantity_ = nullptr;
+  std::set<std::string> shown_;
+  Names rows_;
+  Names columns_;
+  std::vector<Names> order_;
+  std::map<Names, Row> cells_;
+  std::optional<std::string> reference_;
+};
+
+}  // namespace
+
+std::vector<std::string> value_names() {
+  Names names;
+  for (const Quantity& quantity : quantities) names.emplace_back(quantity.name);
+  return names;
+}
+
+Sheet pivot_sheet(const Entries& entries, const Layout& layout) {
+  return Pivot(entries, layout).sheet();
+}
+
+}  // namespace tune

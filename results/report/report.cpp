@@ -1,0 +1,52 @@
+// A report's tables, and a comparison's.
+#include "results/report/report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "results/history/identity.hpp"
+#include "results/text.hpp"
+
+namespace tune {
+
+Document report_document(const Entries& entries, const Layout& layout, const ReadWhole& read,
+                         const std::vector<std::string>& tables) {
+  const Entries newest = newest_runs(entries);
+  std::set<std::string> machines;
+  for (const Entry* entry : newest) machines.insert(entry->run.header.machine);
+  Document document{
+      "Truetune report",
+      fmt::format("{} of {} on {}.", counted(entries.size(), "run"),
+                  counted(grouped(newest, case_key).size(), "problem"), counted(machines.size(), "machine")),
+      {},
+      method_note(newest)};
+  const auto wanted = [&](const char* id) { return tables.empty() || std::ranges::count(tables, id) > 0; };
+  if (entries.empty()) return document;
+  if (wanted("overview")) document.sheets.push_back(pivot_sheet(entries, layout));
+  if (wanted("winners")) document.sheets.push_back(winners_sheet(newest));
+  if (wanted("costs")) std::ranges::move(cost_sheets(entries, read), std::back_inserter(document.sheets));
+  return document;
+}
+
+Document comparison_document(const Comparison& comparison) {
+  Document document{
+      "Truetune comparison", comparison_lead(comparison), {}, comparison_method(comparison.standard)};
+  std::set<std::string> cases;
+  for (const Pair& pair : comparison.pairs) {
+    if (pair.verdict == Verdict::other_machine) cases.insert(case_key(pair.header()));
+  }
+  Entries beside;
+  for (const Pair& pair : comparison.pairs) {
+    if (cases.contains(case_key(pair.header())))
+      beside.push_back(pair.after != nullptr ? pair.after : pair.before);
+  }
+  if (comparison.judged_any() || beside.size() < comparison.pairs.size())
+    document.sheets.push_back(comparison_sheet(comparison));
+  if (beside.empty()) return document;
+  document.sheets.emplace_back(winners_sheet(newest_runs(beside))).title = "Different machines, side by side";
+  std::ranges::move(cost_sheets(beside, read_whole), std::back_inserter(document.sheets));
+  return document;
+}
+
+}  // namespace tune

@@ -1,0 +1,43 @@
+// The tables that reports and comparisons are made of.
+#pragma once
+
+#include "results/compare/portability.hpp"
+#include "results/report/sheet.hpp"
+
+namespace tune {
+
+struct Layout {
+  std::vector<std::string> rows{"plugin", "problem"};
+  std::string columns = "machine";
+  std::string value = "time";
+  std::string against;  // A column's name, or "default" for each run's default configuration.
+};
+
+std::vector<std::string> value_names();
+
+// The newest run for each row and column. What else tells runs apart is added to the rows, so that no cell
+// stands for two problems or machines. Throws InputError for an unknown name.
+Sheet pivot_sheet(const Entries& entries, const Layout& layout);
+
+// A row for each run: time, speed-up, energy, memory, their shares of the machine's limits, and the winner.
+Sheet winners_sheet(const Entries& newest);
+
+// One for each case that has winners on several machines.
+std::vector<Sheet> cost_sheets(const Entries& entries, const ReadWhole& read);
+
+Sheet comparison_sheet(const Comparison& comparison);
+// "1 slower, 3 same."
+std::string comparison_lead(const Comparison& comparison);
+// The reason, the slower steps and what else changed.
+std::vector<std::string> pair_findings(const Pair& pair);
+
+// How the figures of these runs, or the verdicts, came about.
+std::string method_note(const Entries& entries);
+std::string comparison_method(const Standard& standard);
+
+// With its interval; "no winner" for null.
+Cell time_cell(const Trial* trial);
+Column time_column(const std::string& name, const std::string& prefix);
+std::string times_text(double ratio);
+
+}  // namespace tune

@@ -1,0 +1,21 @@
+// Matrices of the delay plugin, and what tune matrix makes of them.
+#pragma once
+
+#include "results/json_codec.hpp"
+#include "tests/support/invented.hpp"
+
+namespace tune::test {
+
+// A problem that is quick to tune. A basic string of TOML is written as in JSON.
+inline std::string delay_problem(const std::string& name, const std::string& more = "") {
+  return fmt::format(
+      "[problems.{}]\nplugin = {}\nsearch = {{ backend = 'cpu' }}\nproblem = {{ twins = 2, scratch_mib = 1 "
+      "}}\n{}\n",
+      name, dump_line(test_plugin("delay")), more);
+}
+
+inline std::size_t runs_in(const Sandbox& sandbox, const std::string& folder) {
+  return read_history({sandbox.path(folder)}).entries.size();
+}
+
+}  // namespace tune::test

@@ -1,0 +1,148 @@
+// Expands a matrix into its cells.
+#include "tuner/matrix/matrix.hpp"
+
+#include <algorithm>
+
+#include "harness/client/plugins.hpp"
+#include "harness/client/process.hpp"
+#include "results/error.hpp"
+#include "results/text.hpp"
+#include "tuner/loop/bench.hpp"
+#include "tuner/loop/problems.hpp"
+
+namespace tune {
+namespace {
+
+constexpr std::size_t max_cells = 10000;
+
+// Null for a plugin that only the other machines have.
+std::optional<PluginInfo> describe_here(const MatrixProblem& problem, const Matrix& matrix) {
+  try {
+    return describe_plugin(find_plugin(problem.options.plugin));
+  } catch (const InputError& error) {
+    const bool needed_here = std::ranges::all_of(matrix.machines, [](const Machine& machine) {
+      return machine.via == Via::local && machine.tune.empty() && machine.setup.empty();
+    });
+    if (needed_here && !is_plugin_path(problem.options.plugin))
+      throw InputError("{}: {}", problem.options.plugin_origin, error.what());
+    return std::nullopt;
+  }
+}
+
+bool is_path(const std::optional<PluginInfo>& plugin, const std::string& name) {
+  if (!plugin) return name == "input";
+  const auto setting = std::ranges::find(plugin->settings, name, &Setting::name);
+  return setting != plugin->settings.end() && setting->is_path;
+}
+
+Words search_arguments(const Options& options) {
+  Words words;
+  const auto add = [&](const char* flag, const auto& value) {
+    words.push_back(fmt::format("--{}={}", flag, value));
+  };
+  for (const Assignment& parameter : standing(options.parameters))
+    add("param", parameter.name + "=" + join(parameter.values, ","));
+  for (const Constraint& constraint : options.constraints) add("constraint", constraint.text);
+  if (options.budget_s) add("budget", *options.budget_s);
+  if (options.max_trials) add("trials", *options.max_trials);
+  if (options.timeout_s) add("timeout", *options.timeout_s);
+  if (options.method.max_memory_bytes) add("max-memory", *options.method.max_memory_bytes);
+  if (options.objective != Objective::time) add("objective", name_of(options.objective));
+  if (options.min_power_share) add("min-power", fmt::format("{:g}%", 100 * *options.min_power_share));
+  if (!options.strategy.empty()) add("strategy", options.strategy);
+  if (options.seed != 0) add("seed", options.seed);
+  if (options.method.warm_cache) words.emplace_back("--warm-cache");
+  if (options.method.with_transfers) words.emplace_back("--with-transfers");
+  if (options.sanitize) words.emplace_back("--sanitize");
+  if (options.verbose) words.emplace_back("--verbose");
+  for (const auto& [key, value] : options.tags) add("tag", fmt::format("{}={}", key, value));
+  return words;
+}
+
+Words arguments_for(const Options& options, const Machine& machine, const std::optional<PluginInfo>& plugin) {
+  Words words{"--plugin=" +
+              (is_plugin_path(options.plugin) ? machine.mapped(options.plugin) : options.plugin)};
+  for (const Assignment& setting : options.settings) {
+    const std::string& text = setting.values.front();
+    const bool path = is_path(plugin, setting.name) && !text.empty() && !text.starts_with("~/");
+    words.push_back("--set=" + setting.name + "=" + (path ? machine.mapped(setting.base / text) : text));
+  }
+  std::ranges::move(search_arguments(options), std::back_inserter(words));
+  for (const std::filesystem::path& prior : options.priors)
+    words.push_back("--prior=" + machine.mapped(prior));
+  if (machine.labelled) words.push_back("--machine=" + machine.name);
+  return words;
+}
+
+// One for each combination of swept values, without a machine yet.
+std::vector<MatrixCell> unswept(const MatrixProblem& problem) {
+  std::vector<MatrixCell> cells{
+      {problem.name, nullptr, problem.options, {}, problem.bench, only_cpu(problem.options)}};
+  cells[0].options.settings.clear();
+  for (const Assignment& setting : standing(problem.options.settings)) {
+    if (cells.size() * setting.values.size() > max_cells)
+      throw InputError("{}: a matrix may have at most {} cells", setting.origin, max_cells);
+    for (const MatrixCell& partial : std::exchange(cells, {})) {
+      for (const std::string& value : setting.values) {
+        MatrixCell& cell = cells.emplace_back(partial);
+        cell.options.settings.emplace_back(setting).values = {value};
+        if (setting.values.size() > 1) cell.name += " " + setting.name + "=" + value;
+      }
+    }
+  }
+  return cells;
+}
+
+}  // namespace
+
+std::string Machine::mapped(const std::filesystem::path& path) const {
+  std::string here = absolute(path).lexically_normal();
+  // Backwards, so that the longest folder decides.
+  const auto rule = std::find_if(paths.rbegin(), paths.rend(),
+                                 [&](const auto& one) { return (here + '/').starts_with(one.first + '/'); });
+  return rule != paths.rend() ? rule->second + here.substr(rule->first.size()) : here;
+}
+
+std::string MatrixCell::stem() const {
+  return fmt::format("{}-{}-{}", file_name_part(name), file_name_part(machine->name),
+                     hash_bytes(name + machine->name + join(arguments, "\n")).substr(0, 6));
+}
+
+void add_local_machines(Matrix& matrix, const Hardware& here) {
+  std::vector<Machine> found;
+  for (int device = 0; std::cmp_less(device, here.gpus.size()); ++device) {
+    const std::string label = machine_label(here.gpus[device].name, here.gpus[device].memory_bytes);
+    const auto known = std::ranges::find(found, label, &Machine::name);
+    (known != found.end() ? *known : found.emplace_back(Machine{label, false})).devices.push_back(device);
+  }
+  if (found.empty()) found.push_back({machine_label(here.cpu.name, here.cpu.memory_bytes), false});
+  for (Machine& machine : matrix.machines) {
+    if (machine.via == Via::local && machine.devices.empty()) machine.devices = found.front().devices;
+  }
+  if (matrix.machines.empty()) matrix.machines = found;
+}
+
+std::vector<MatrixCell> cells_of(const Matrix& matrix) {
+  std::vector<MatrixCell> cells;
+  for (const MatrixProblem& problem : matrix.problems) {
+    const std::optional<PluginInfo> plugin = describe_here(problem, matrix);
+    std::vector<Assignment> checkable = problem.options.settings;
+    std::erase_if(checkable, [&](const Assignment& setting) { return is_path(plugin, setting.name); });
+    if (plugin) resolve_problems(*plugin, checkable);
+    for (MatrixCell& cell : unswept(problem)) {
+      for (const Machine& machine : matrix.machines) {
+        const bool wanted =
+            problem.machines.empty() || std::ranges::count(problem.machines, machine.name) > 0;
+        // The models of GPU in this host share one CPU.
+        if (!wanted || (cell.cpu_only && !machine.labelled && &machine != matrix.machines.data())) continue;
+        cell.machine = &machine;
+        cell.arguments = arguments_for(cell.options, machine, plugin);
+        cells.push_back(cell);
+      }
+      if (cells.size() > max_cells) throw InputError("a matrix may have at most {} cells", max_cells);
+    }
+  }
+  return cells;
+}
+
+}  // namespace tune

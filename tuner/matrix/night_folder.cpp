@@ -1,0 +1,124 @@
+// A night's folder.
+#include "tuner/matrix/night_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <thread>
+
+#include "harness/client/interrupt.hpp"
+#include "results/error.hpp"
+#include "results/report/sheets.hpp"
+#include "results/run_file.hpp"
+#include "results/text.hpp"
+
+namespace tune {
+namespace {
+
+std::optional<Run> stored_run(const std::filesystem::path& path) {
+  std::error_code unreadable;
+  return exists(path, unreadable) ? read_run_briefly(path) : std::nullopt;
+}
+
+std::string last_line(const std::string& log) {
+  const std::size_t complaint = ("\n" + log).rfind("\ntune: ");
+  const std::string_view text =
+      trim(complaint != std::string::npos ? std::string_view(log).substr(complaint + 6) : log);
+  return shorten(
+      complaint != std::string::npos ? text.substr(0, text.find('\n')) : text.substr(text.rfind('\n') + 1),
+      400);
+}
+
+std::vector<std::unique_ptr<Executor>> executors_for(const std::vector<const Task*>& tasks,
+                                                     const Workplace& place) {
+  std::map<std::pair<Via, std::string>, std::vector<const Task*>> groups;
+  for (const Task* task : tasks) {
+    const Machine& machine = *task->cell->machine;
+    groups[{machine.via,
+            machine.via == Via::slurm ? machine.name : machine.host + join(machine.options, " ")}]
+        .push_back(task);
+  }
+  std::vector<std::unique_ptr<Executor>> executors;
+  executors.reserve(groups.size());
+  for (const auto& [key, group] : groups)
+    executors.push_back(key.first == Via::slurm ? make_slurm_executor(group, place)
+                                                : make_shell_executor(group, place));
+  return executors;
+}
+
+}  // namespace
+
+std::filesystem::path run_file_of(const std::filesystem::path& night, const Task& task) {
+  return night / "runs" / (task.stem() + ".jsonl");
+}
+
+NightFolder::NightFolder(std::filesystem::path folder, Stamp stamp, Progress& progress)
+    : folder_(std::move(folder)), place_{folder_ / "logs", std::move(stamp)}, progress_(progress) {
+  const std::filesystem::path path = place_.logs / "lock";
+  create_parent_folders(path);
+  lock_ = Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
+  if (!lock_) throw InputError("cannot write {}: {}", path.string(), system_error_text());
+  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    throw InputError("another tune matrix is at work in {}", folder_.string());
+}
+
+std::string NightFolder::store(const Ended& ended) {
+  const Task& task = *ended.task;
+  const std::optional<TaskOutput> output = parse_task_output(ended.printed);
+  std::string reason = ended.cause;
+  try {
+    const std::optional<Run> run = output ? parse_run(output->run, "its run file").run : std::nullopt;
+    if (run && run->summary) {
+      write_file_atomically(run_file_of(folder_, task), output->run);
+      progress_.say(task.label() + ": " + time_cell(run->best()).text);
+      return "";
+    }
+    if (run) write_file_atomically(place_.file_of(task, ".unfinished"), output->run);
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  if (reason.empty())
+    reason = output ? fmt::format("tune exited with status {}", output->status) : "it ended before tune did";
+  const std::string said = last_line(read_if_there(place_.file_of(task, ".log")));
+  return said.empty() ? reason : reason + ": " + said;
+}
+
+void NightFolder::execute(const std::vector<const Task*>& tasks) {
+  const auto executors = executors_for(tasks, place_);
+  for (std::size_t left = tasks.size(); left > 0;
+       std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
+    throw_if_interrupted();
+    for (const auto& executor : executors) {
+      for (const Ended& ended : executor->poll()) {
+        --left;
+        const std::string reason = store(ended);
+        if (reason.empty()) continue;
+        const Task& task = *ended.task;
+        progress_.say(task.label() + " failed: " + reason);
+        mishaps_.push_back({task.cell->name + (task.purpose.empty() ? "" : " (" + task.purpose + ")"),
+                            task.cell->machine->name, reason});
+      }
+    }
+    progress_.waiting(fmt::format("{} of {} left", left, counted(tasks.size(), "cell")));
+  }
+}
+
+Entries NightFolder::perform(const std::vector<Task>& tasks) {
+  std::vector<const Task*> missing;
+  for (const Task& task : tasks) {
+    if (!stored_run(run_file_of(folder_, task))) missing.push_back(&task);
+  }
+  if (missing.size() < tasks.size())
+    progress_.say(
+        fmt::format("{} of {} already done", tasks.size() - missing.size(), counted(tasks.size(), "cell")));
+  execute(missing);
+  Entries entries;
+  for (const Task& task : tasks) {
+    const std::filesystem::path path = run_file_of(folder_, task);
+    std::optional<Run> run = stored_run(path);
+    entries.push_back(run ? &entries_.emplace_back(Entry{path, std::move(*run)}) : nullptr);
+  }
+  return entries;
+}
+
+}  // namespace tune

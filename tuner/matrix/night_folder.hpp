@@ -1,0 +1,38 @@
+// A night's folder: it has the run of each task that is done, and runs the others.
+#pragma once
+
+#include <deque>
+
+#include "results/compare/comparison_files.hpp"
+#include "tuner/loop/progress.hpp"
+#include "tuner/matrix/executor.hpp"
+
+namespace tune {
+
+// Where a task's complete run is kept.
+std::filesystem::path run_file_of(const std::filesystem::path& night, const Task& task);
+
+class NightFolder {
+ public:
+  // Throws InputError if another matrix is at work in it.
+  NightFolder(std::filesystem::path folder, Stamp stamp, Progress& progress);
+
+  // The run of each task; null for one that failed. They live as long as this does. Throws Interrupted.
+  Entries perform(const std::vector<Task>& tasks);
+
+  [[nodiscard]] const std::vector<Mishap>& mishaps() const { return mishaps_; }
+
+ private:
+  void execute(const std::vector<const Task*>& tasks);
+  // Empty, or why there is no run.
+  std::string store(const Ended& ended);
+
+  std::filesystem::path folder_;
+  Workplace place_;
+  Progress& progress_;
+  Descriptor lock_;
+  std::deque<Entry> entries_;
+  std::vector<Mishap> mishaps_;
+};
+
+}  // namespace tune

@@ -1,0 +1,79 @@
+// One measurement of a cell as a shell script.
+#include "tuner/matrix/task.hpp"
+
+#include <fmt/core.h>
+
+#include "harness/client/process.hpp"
+#include "results/run_file.hpp"
+#include "results/text.hpp"
+
+namespace tune {
+namespace {
+
+// No line of a run file starts like these, and a login script's chatter stays outside them.
+constexpr std::string_view begin_mark = "\n== truetune: the run file ==\n";
+constexpr std::string_view end_mark = "\n== truetune: exit status ";
+
+// All that is needed to check it again.
+std::string winner_text(const Run& run) {
+  Run bare{run.header, {}, Summary{}};
+  bare.summary->best = run.best()->config;
+  bare.trials.record({run.best()->config, Status::ok, Verified::final, "", run.best()->time_ms});
+  return run_text(bare, true);
+}
+
+std::string command_line(const Task& task, const Stamp& stamp) {
+  const Machine& machine = *task.cell->machine;
+  const std::string program = !machine.tune.empty()     ? machine.tune
+                              : machine.via == Via::ssh ? "tune"
+                                                        : machine.mapped(program_folder() / "tune");
+  std::string line = program.starts_with("~/") ? "~/" + shell_quote(program.substr(2)) : shell_quote(program);
+  for (const std::string& word : task.cell->arguments) line += " " + shell_quote(word);
+  line += " --energy " + shell_quote("--tag=night=" + stamp.night);
+  if (!task.winners.empty())
+    line += task.reuse ? R"( --winners "$tune_work/winners" --reuse)" : R"( --winners "$tune_work/winners")";
+  return line + R"( ${TUNE_DEVICE:+--device "$TUNE_DEVICE"} --out "$tune_work/run.jsonl")";
+}
+
+}  // namespace
+
+std::string Task::label() const {
+  return cell->name + " on " + cell->machine->name + (purpose.empty() ? "" : " (" + purpose + ")");
+}
+
+std::string task_script(const Task& task, const Stamp& stamp, bool tethered) {
+  std::string script;
+  // These lines are the user's own code. Everything else that comes from a user is quoted.
+  for (const std::string& line : task.cell->machine->setup)
+    script += fmt::format("eval {} </dev/null >&2 || {{ echo {} >&2; exit 3; }}\n", shell_quote(line),
+                          shell_quote("this set-up line failed: " + printable(line)));
+  script +=
+      "set +e\ntune_work=$(mktemp -d) || exit 3\ntrap 'rm -rf \"$tune_work\"' EXIT\nmkdir "
+      "\"$tune_work/winners\"\n";
+  for (std::size_t i = 0; i < task.winners.size(); ++i)
+    script += fmt::format("printf %s {} >\"$tune_work/winners/{}.jsonl\"\n",
+                          shell_quote(winner_text(task.winners[i]->run)), i);
+  if (stamp.commit) script += "export TUNE_COMMIT=" + shell_quote(*stamp.commit) + '\n';
+  script += command_line(task, stamp) + " </dev/null >&2 &\ntune_pid=$!\n";
+  if (tethered)
+    script += "exec 3<&0\n{ read -r _ <&3; kill \"$tune_pid\"; } >/dev/null 2>&1 &\ntune_tether=$!\n";
+  script += "wait \"$tune_pid\"\ntune_status=$?\n";
+  if (tethered) script += "kill -9 \"$tune_tether\" 2>/dev/null\nwait \"$tune_tether\" 2>/dev/null\n";
+  return script + fmt::format(
+                      "printf %s {}\ncat \"$tune_work/run.jsonl\" 2>/dev/null\nprintf '%s%s\\n' {} "
+                      "\"$tune_status\"\nexit \"$tune_status\"\n",
+                      shell_quote(begin_mark), shell_quote(end_mark));
+}
+
+std::optional<TaskOutput> parse_task_output(std::string_view printed) {
+  const std::size_t end = printed.rfind(end_mark);
+  const std::size_t begin = printed.substr(0, end).rfind(begin_mark);
+  if (begin == std::string_view::npos || end == std::string_view::npos) return std::nullopt;
+  const std::string_view rest = printed.substr(end + end_mark.size());
+  const auto status = parse_like(std::int64_t{}, rest.substr(0, rest.find('\n')));
+  if (!status || rest.find('\n') == std::string_view::npos) return std::nullopt;
+  return TaskOutput{static_cast<int>(std::get<std::int64_t>(*status)),
+                    std::string(printed.substr(0, end).substr(begin + begin_mark.size()))};
+}
+
+}  // namespace tune
