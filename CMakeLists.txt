@@ -25,5 +25,4 @@ if(TUNE_TESTS)
   add_subdirectory(benchmarks)
 endif()
 
-install(FILES LICENSE README.md DESTINATION share/truetune)
-install(DIRECTORY configs docs DESTINATION share/truetune)
+include(Install)

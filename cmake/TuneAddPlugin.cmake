@@ -1,7 +1,7 @@
 # tune_add_plugin(<name> SOURCES <file>... [CUDA_SOURCES <file>...] [LIBRARIES <target>...] [FOLDER <dir>])
 #
 # Builds <name>.so, which exports only its entry point. CUDA_SOURCES are compiled, and TUNE_WITH_CUDA is
-# defined, if CUDA is enabled. Without FOLDER the plugin goes where `tune` looks, and is installed.
+# defined, if CUDA is enabled. FOLDER is where it goes: by default, the current build folder.
 function(tune_add_plugin name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "FOLDER" "SOURCES;CUDA_SOURCES;LIBRARIES")
   set(target ${name}_plugin)
@@ -27,8 +27,12 @@ function(tune_add_plugin name)
   target_compile_definitions(${target} PRIVATE "TUNE_BUILD_COMPILER=\"${compiler}\"" "TUNE_BUILD_FLAGS=\"${flags}\"")
 
   if(NOT ARG_FOLDER)
-    set(ARG_FOLDER "${PROJECT_BINARY_DIR}/lib/truetune")
-    install(TARGETS ${target} LIBRARY DESTINATION lib/truetune)
+    set(ARG_FOLDER "${CMAKE_CURRENT_BINARY_DIR}")
+  endif()
+  # Not as a compile feature, which CMake would also ask of a C or an older CUDA compiler.
+  get_target_property(standard ${target} CXX_STANDARD)
+  if(NOT standard OR standard LESS 20 OR standard EQUAL 98)
+    set_target_properties(${target} PROPERTIES CXX_STANDARD 20)
   endif()
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "${ARG_FOLDER}"
                                              CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)

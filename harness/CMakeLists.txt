@@ -1,7 +1,6 @@
 add_library(tune_sdk INTERFACE)
 add_library(Truetune::sdk ALIAS tune_sdk)
 target_include_directories(tune_sdk INTERFACE sdk/include)
-install(DIRECTORY sdk/include/ DESTINATION include)
 
 add_library(tune_protocol STATIC protocol/messages.cpp)
 target_link_libraries(tune_protocol PUBLIC tune_results)

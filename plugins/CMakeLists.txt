@@ -1,4 +1,4 @@
-# Every folder here with a CMakeLists.txt is a plugin.
+# Every folder here with a CMakeLists.txt is built. A plugin with its folder's name goes where tune looks.
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list IN LISTS lists)
   get_filename_component(folder "${list}" DIRECTORY)
@@ -6,5 +6,7 @@ foreach(list IN LISTS lists)
   add_subdirectory("${folder}")
   if(TARGET ${name}_plugin)
     add_dependencies(programs ${name}_plugin)
+    set_target_properties(${name}_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/truetune")
+    install(TARGETS ${name}_plugin LIBRARY DESTINATION lib/truetune)
   endif()
 endforeach()

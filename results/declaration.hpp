@@ -1,6 +1,8 @@
 // What a plugin declares: its settings and, for a problem, its variants.
 #pragma once
 
+#include <algorithm>
+
 #include "results/records.hpp"
 
 namespace tune {
@@ -11,7 +13,8 @@ struct Setting {
   Value fallback;
   bool is_path = false;
   std::optional<Interval> range;
-  TUNE_FIELDS(name, help, fallback, is_path, range)
+  bool is_json = false;
+  TUNE_FIELDS(name, help, fallback, is_path, range, is_json)
 };
 
 struct PluginInfo {
@@ -20,7 +23,17 @@ struct PluginInfo {
   Build build;
   std::vector<Setting> settings;
   bool has_job = false;
-  TUNE_FIELDS(name, summary, build, settings, has_job)
+  bool has_build = false;
+  bool takes_any_setting = false;
+  TUNE_FIELDS(name, summary, build, settings, has_job, has_build, takes_any_setting)
+
+  [[nodiscard]] const Setting* setting(const std::string& wanted) const {
+    const auto found = std::ranges::find(settings, wanted, &Setting::name);
+    return found != settings.end() ? &*found : nullptr;
+  }
+  [[nodiscard]] bool space_from_file() const {
+    return setting("parameters") != nullptr && setting("parameters")->is_json;
+  }
 };
 
 struct Parameter {
@@ -36,7 +49,8 @@ struct VariantInfo {
   std::string name;
   std::vector<Parameter> parameters;
   std::vector<std::string> constraints;
-  TUNE_FIELDS(backend, name, parameters, constraints)
+  bool reference_only = false;
+  TUNE_FIELDS(backend, name, parameters, constraints, reference_only)
 };
 
 struct Declaration {
@@ -45,7 +59,9 @@ struct Declaration {
   std::optional<double> flops;
   std::optional<double> bytes;
   bool generated = false;  // The inputs come from the seed.
-  TUNE_FIELDS(variants, input_files, flops, bytes, generated)
+  std::vector<std::string> source_files;
+  std::vector<std::string> gate_steps;
+  TUNE_FIELDS(variants, input_files, flops, bytes, generated, source_files, gate_steps)
 };
 
 // The `name` of each item.

@@ -168,10 +168,11 @@ struct Summary {
   // In a sweep: the best cuda configuration's time with transfers if the run is without, and the reverse.
   std::optional<double> cuda_other_way_ms;
   std::optional<Ceilings> cpu_ceilings;  // Measured if the winner runs on the CPU and states its work.
+  std::vector<std::string> gate_steps;   // What was checked, for the external backend.
   double elapsed_s = 0;
   std::vector<std::string> notes;
   TUNE_FIELDS(best, default_config, ties, space_size, exhausted, sanitized, cuda_other_way_ms, cpu_ceilings,
-              elapsed_s, notes)
+              gate_steps, elapsed_s, notes)
 };
 
 // One trial per configuration, in the order first tried. A configuration's last record stands.

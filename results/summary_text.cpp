@@ -81,6 +81,7 @@ std::string about_winner(const Run& run, const Summary& summary, const Trial& be
   if (summary.exhausted)
     text += "Every configuration was tried, so the winner is the optimum of this space.\n";
   if (summary.sanitized) text += "The winner is clean under compute-sanitizer.\n";
+  if (!summary.gate_steps.empty()) text += line("Checked: " + join(summary.gate_steps, "; "));
   if (!summary.ties.empty()) {
     const bool with_default = std::ranges::count(summary.ties, summary.default_config) > 0;
     text += fmt::format("Tie: {} more cannot be told apart from the winner{}\n", summary.ties.size(),

@@ -60,6 +60,11 @@ std::optional<Value> parse_like(const Value& model, std::string_view text) {
   return number ? std::optional<Value>(*number) : std::nullopt;
 }
 
+Value guess_value(const std::string& text) {
+  if (text == "true" || text == "false") return text == "true";
+  return parse_like(std::int64_t{}, text).value_or(parse_like(0.0, text).value_or(text));
+}
+
 std::string_view type_name(const Value& value) {
   static constexpr std::array<std::string_view, 4> names{"an integer", "a number", "true or false", "text"};
   return names.at(value.index());

@@ -23,6 +23,8 @@ std::optional<double> as_number(const Value& value);
 
 // Reads `text` as a value of the same type as `model`. Integers may be written 1e6 or 1_000_000.
 std::optional<Value> parse_like(const Value& model, std::string_view text);
+// As an integer if it is one, else as a number or a boolean, else as text.
+Value guess_value(const std::string& text);
 // "an integer", "a number", "true or false" or "text".
 std::string_view type_name(const Value& value);
 

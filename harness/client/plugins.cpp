@@ -21,6 +21,7 @@ std::map<std::string, std::filesystem::path> installed_plugins() {
   const char* variable = std::getenv("TUNE_PLUGIN_PATH");
   std::vector<std::string> folders = split(variable != nullptr ? variable : "", ':');
   folders.push_back(program_folder().parent_path() / "lib" / "truetune");
+  folders.push_back(program_folder());
   std::map<std::string, std::filesystem::path> plugins;
   for (const std::string& folder : folders) {
     std::error_code unreadable;
@@ -61,6 +62,17 @@ PluginInfo describe_plugin(const std::filesystem::path& path) {
   request.action = Action::describe;
   request.problem.plugin_path = path;
   return ask(request).plugin;
+}
+
+std::string plugin_with_setting(const std::string& name) {
+  for (const auto& [plugin, path] : installed_plugins()) {
+    try {
+      if (describe_plugin(path).setting(name) != nullptr) return plugin;
+    } catch (const InputError&) {
+      continue;  // tune list tells what is wrong with it.
+    }
+  }
+  throw InputError("no installed plugin has the setting {}", name);
 }
 
 std::optional<Ceilings> probe_cpu_ceilings() {

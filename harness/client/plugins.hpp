@@ -7,7 +7,8 @@
 
 namespace tune {
 
-// By name: those in the folders of TUNE_PLUGIN_PATH, then those installed with the program.
+// By name: those in the folders of TUNE_PLUGIN_PATH, then those installed with the program, then those
+// beside it.
 std::map<std::string, std::filesystem::path> installed_plugins();
 
 // What to give as --plugin for the plugin of a run: its name if that is installed, and otherwise its path.
@@ -17,6 +18,8 @@ std::string recorded_plugin(const Header& header);
 std::filesystem::path find_plugin(const std::string& name_or_path);
 bool is_plugin_path(const std::string& name_or_path);
 PluginInfo describe_plugin(const std::filesystem::path& path);
+// The first installed one.
+std::string plugin_with_setting(const std::string& name);
 Hardware probe_machine(bool with_gpus);
 // Null if there is no memory to spare for it.
 std::optional<Ceilings> probe_cpu_ceilings();

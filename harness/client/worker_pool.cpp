@@ -39,6 +39,7 @@ std::string first_report(const std::string& printed) {
 
 WorkerPool::WorkerPool(ProblemSpec problem, WorkerEvents events)
     : problem_(std::move(problem)), events_(std::move(events)), reference_(make_reference_file()) {
+  if (problem_.workspace.empty()) problem_.workspace = workspace_.path();
   spare_ = open_worker();
 }
 
@@ -47,7 +48,10 @@ std::unique_ptr<Worker> WorkerPool::open_worker() {
   const Stopwatch watch;
   auto worker = std::make_unique<Worker>(reference_, events_);
   const Reply reply = worker->require(request_for(Action::open, problem_));
-  if (declaration_.variants.empty()) declaration_ = reply.declaration;
+  if (declaration_.variants.empty()) {
+    declaration_ = reply.declaration;
+    std::erase_if(declaration_.variants, [](const VariantInfo& variant) { return variant.reference_only; });
+  }
   keep_notes(reply);
   open_cost_s_ = watch.seconds();
   return worker;
@@ -59,13 +63,14 @@ void WorkerPool::keep_notes(const Reply& reply) {
   }
 }
 
-void WorkerPool::compute_reference() {
+void WorkerPool::compute_reference(const Deadline::Limit& launch) {
   if (reference_cost_s_) return;
   auto worker = open_worker();
   const Stopwatch watch;
-  keep_notes(worker->require(request_for(Action::reference, problem_)));
+  const Reply reply = worker->require(request_for(Action::reference, problem_), {{}, launch, {}});
+  keep_notes(reply);
   reference_cost_s_ = watch.seconds();
-  spare_ = std::move(worker);
+  if (!reply.spoiled) spare_ = std::move(worker);
 }
 
 Configuration WorkerPool::worker_key(const Configuration& config) const {

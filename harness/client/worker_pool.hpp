@@ -3,6 +3,7 @@
 
 #include <list>
 
+#include "harness/client/scratch_folder.hpp"
 #include "harness/client/worker.hpp"
 
 namespace tune {
@@ -17,8 +18,8 @@ class WorkerPool {
   // What the plugin has said, each once.
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
-  // Does nothing the second time.
-  void compute_reference();
+  // Does nothing the second time. `launch` bounds a reference that launches a variant.
+  void compute_reference(const Deadline::Limit& launch);
 
   // Sends a request to the worker of its configuration. Starting one does not count against `deadline`.
   Reply run(const Request& request, const Deadline& deadline);
@@ -51,6 +52,7 @@ class WorkerPool {
   void make_room(const std::string& backend);
   void keep_notes(const Reply& reply);
 
+  ScratchFolder workspace_;
   ProblemSpec problem_;
   WorkerEvents events_;
   Descriptor reference_;

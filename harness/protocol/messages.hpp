@@ -24,11 +24,15 @@ struct ProblemSpec {
   std::uint64_t seed = 0;
   bool awkward = false;
   bool for_job = false;
+  bool for_build = false;
   Method method;
   int device = 0;
-  std::string device_uuid;
+  std::string device_uuid;  // Empty without a GPU.
+  int compute_capability = 0;
+  std::string workspace;
   bool guards = true;  // Off under a sanitizer, to which a guard band is valid memory.
-  TUNE_FIELDS(plugin_path, settings, seed, awkward, for_job, method, device, device_uuid, guards)
+  TUNE_FIELDS(plugin_path, settings, seed, awkward, for_job, for_build, method, device, device_uuid,
+              compute_capability, workspace, guards)
 };
 
 enum class Action : std::uint8_t {
@@ -38,6 +42,7 @@ enum class Action : std::uint8_t {
   describe,   // -> plugin
   open,       // -> declaration
   reference,  // Computes and stores it.
+  build,      // Compiles a configuration.
   attach,     // Starts the configuration's backend and gives the problem its buffers.
   screen,     // One checked launch, then a few timed ones, of which the last is checked.
   verify,     // `launches` checked launches.

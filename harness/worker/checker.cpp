@@ -21,6 +21,11 @@ bool Checker::passed_before() const {
 }
 
 void Checker::judge() {
+  // Its results are where the harness can neither compare nor corrupt them.
+  if (host_.config.backend == "external") {
+    host_.run(Stage::check, host_.plugin.check, problem_);
+    return;
+  }
   if (!passed_before()) {
     require_results_written(host_);
     Metrics from_launch = std::exchange(host_.metrics, {});

@@ -35,7 +35,8 @@ Value from_abi(const tune_value& value) {
   if (value.kind == TUNE_INTEGER) return value.integer;
   if (value.kind == TUNE_BOOLEAN) return value.integer != 0;
   if (value.kind == TUNE_REAL && std::isfinite(value.real)) return value.real;
-  if (value.kind == TUNE_TEXT || value.kind == TUNE_PATH) return text_of(value.text);
+  if (value.kind == TUNE_TEXT || value.kind == TUNE_PATH || value.kind == TUNE_JSON)
+    return text_of(value.text);
   throw InputError("the plugin declares a value that is not finite or of no known kind");
 }
 
@@ -47,18 +48,20 @@ std::string text_of(const char* text) {
 
 void add_setting(std::vector<Setting>& settings, const tune_setting* raw) {
   const tune_setting given = copy_known(raw);
-  Setting setting{new_name(given.name, "setting", settings), text_of(given.help), from_abi(given.fallback),
-                  given.fallback.kind == TUNE_PATH, std::nullopt};
+  Setting setting{
+      new_name(given.name, "setting", settings), text_of(given.help), from_abi(given.fallback),
+      given.fallback.kind == TUNE_PATH,          std::nullopt,        given.fallback.kind == TUNE_JSON};
   if (given.minimum < given.maximum) setting.range = {given.minimum, given.maximum};
   settings.push_back(std::move(setting));
 }
 
 void add_variant(std::vector<VariantInfo>& variants, const tune_variant* raw) {
   const tune_variant given = copy_known(raw);
-  const VariantInfo variant{text_of(given.backend), text_of(given.name), {}, {}};
+  const VariantInfo variant{
+      text_of(given.backend), text_of(given.name), {}, {}, (given.flags & TUNE_REFERENCE_ONLY) != 0};
   require(!variant.name.empty(), "variant", "", "needs a name");
-  require(variant.backend == "cuda" || variant.backend == "cpu", "variant", variant.name,
-          "must have the backend cuda or cpu");
+  require(variant.backend == "cuda" || variant.backend == "cpu" || variant.backend == "external", "variant",
+          variant.name, "must have the backend cuda, cpu or external");
   const auto same = [&](const VariantInfo& other) {
     return other.backend == variant.backend && other.name == variant.name;
   };

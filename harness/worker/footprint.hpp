@@ -18,6 +18,9 @@ class Footprint {
   // look asks the driver, which is slow.
   void after_launch(bool thorough);
 
+  // For memory that another process held.
+  void raise_peak(std::uint64_t bytes) { peak_ = std::max(peak_, bytes); }
+
   [[nodiscard]] std::uint64_t peak_bytes() const;
 
  private:

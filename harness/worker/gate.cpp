@@ -89,6 +89,7 @@ double Gate::launch(bool checked) {
   // The first launch is a warm-up. It counts as a time only where it is too long for a cache to matter.
   if (!host_.problem.method.warm_cache && last_time_ms_) flush_cache();
   host_.steps.clear();
+  host_.reported.reset();
   backend_.start_clock();
   enqueue();
   const std::vector<double> marks = backend_.stop_clock([&] {
@@ -96,11 +97,12 @@ double Gate::launch(bool checked) {
   });
   if (checked) snapshot(true);
   // A launch too short for the clock still took time, and logarithms are taken of it.
-  const double time_ms = std::max(marks.back(), 1e-6);
+  const double time_ms = std::max(host_.reported ? host_.reported->time_ms : marks.back(), 1e-6);
   last_time_ms_ = time_ms;
   if (!backend_.settle()) unsettled_ = true;
   steps_ms_.clear();
   for (std::size_t i = 0; i < host_.steps.size(); ++i) steps_ms_[host_.steps[i]] += marks[i + 1] - marks[i];
+  if (host_.reported) footprint_.raise_peak(host_.reported->peak_bytes);
   footprint_.after_launch(checked);
   return time_ms;
 }

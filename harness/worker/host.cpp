@@ -8,7 +8,7 @@
 namespace tune {
 
 std::span<const std::string_view> names_of(Stage /*tag*/) {
-  static constexpr std::array<std::string_view, 8> names{"describe", "open",   "reference", "start",
+  static constexpr std::array<std::string_view, 9> names{"describe", "open",   "reference", "build", "start",
                                                          "prepare",  "launch", "check",     "job"};
   return names;
 }

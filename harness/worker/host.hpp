@@ -7,7 +7,7 @@
 
 namespace tune {
 
-enum class Stage : std::uint8_t { describe, open, reference, start, prepare, launch, check, job };
+enum class Stage : std::uint8_t { describe, open, reference, build, start, prepare, launch, check, job };
 std::span<const std::string_view> names_of(Stage);
 
 struct Host {
@@ -41,6 +41,7 @@ struct Host {
 
   // Said by the plugin.
   std::vector<Setting> settings;
+  bool takes_any_setting = false;
   Declaration declaration;
   std::vector<BufferSpec> buffers;
   Metrics metrics;
@@ -49,6 +50,16 @@ struct Host {
   // Steps cost an event each, so they are recorded only on request.
   bool records_steps = false;
   std::vector<std::string> steps;
+
+  // What an external launch says that it took.
+  struct Reported {
+    double time_ms = 0;
+    std::uint64_t peak_bytes = 0;
+  };
+  std::optional<Reported> reported;
+
+  // Set for the reference.
+  std::function<void(std::int32_t variant)> run_default;
 
   // Set for a job.
   std::function<void()> begin_part;

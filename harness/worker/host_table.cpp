@@ -39,6 +39,20 @@ std::int32_t serve(tune_host* table, const char* call, std::initializer_list<Sta
   }
 }
 
+// For a call that runs stages. Those are metered, so they must run outside the pause that serve() holds.
+template <class Body>
+std::int32_t nested(tune_host* table, const char* call, Stage allowed, Body body) noexcept {
+  Host& host = host_of(table);
+  if (serve(table, call, {allowed}, [](Host&) {}) != 0 || host.complaint) return -1;
+  try {
+    body(host);
+    return 0;
+  } catch (...) {
+    host.complaint = std::current_exception();
+    return -1;
+  }
+}
+
 tune_value look_up(const Values& values, const char* what, const char* name) {
   const auto found = values.find(std::string_view(name != nullptr ? name : ""));
   if (found != values.end()) return to_abi(found->second);
@@ -87,7 +101,13 @@ void add_reporting(tune_host& table) {
 
 void add_problem(tune_host& table) {
   table.add_setting = [](tune_host* self, const tune_setting* setting) {
-    serve(self, "add_setting", {describe}, [&](Host& host) { add_setting(host.settings, setting); });
+    serve(self, "add_setting", {describe}, [&](Host& host) {
+      if (text_of(copy_known(setting).name) == "*") {
+        host.takes_any_setting = true;
+      } else {
+        add_setting(host.settings, setting);
+      }
+    });
   };
   table.settings_json = [](tune_host* self) { return host_of(self).settings_json.c_str(); };
   table.setting = [](tune_host* self, const char* name, tune_value* value) {
@@ -96,6 +116,7 @@ void add_problem(tune_host& table) {
   };
   table.purpose = [](tune_host* self) -> std::int32_t {
     if (host_of(self).problem.for_job && host_of(self).stage == open) return TUNE_FOR_JOB;
+    if (host_of(self).problem.for_build) return TUNE_FOR_BUILD;
     return host_of(self).problem.awkward ? TUNE_FOR_AWKWARD_SIZE : TUNE_FOR_SEARCH;
   };
   table.seed = [](tune_host* self) {
@@ -139,11 +160,11 @@ void add_declarations(tune_host& table) {
 
 void add_trial(tune_host& table) {
   table.parameter = [](tune_host* self, const char* name, tune_value* value) {
-    return serve(self, "parameter", {start, prepare, launch, job},
+    return serve(self, "parameter", {build, start, prepare, launch, job},
                  [&](Host& host) { *value = look_up(host.config.parameters, "parameter", name); });
   };
   table.view = [](tune_host* self, std::int32_t id, tune_view* view) {
-    return serve(self, "view", {prepare, launch, check, job},
+    return serve(self, "view", {prepare, launch, check, job, reference},
                  [&](Host& host) { give(view, view_of(host, id)); });
   };
   table.allocate = [](tune_host* self, const tune_buffer* buffer, tune_view* view) {
@@ -172,21 +193,35 @@ void add_trial(tune_host& table) {
   };
 }
 
+void add_outside_code(tune_host& table) {
+  table.compute_capability = [](tune_host* self) { return host_of(self).problem.compute_capability; };
+  table.workspace = [](tune_host* self) { return host_of(self).problem.workspace.c_str(); };
+  table.add_source_file = [](tune_host* self, const char* path) {
+    serve(self, "add_source_file", {open},
+          [&](Host& host) { host.declaration.source_files.push_back(text_of(path)); });
+  };
+  table.add_gate_step = [](tune_host* self, const char* text) {
+    serve(self, "add_gate_step", {open},
+          [&](Host& host) { host.declaration.gate_steps.push_back(text_of(text)); });
+  };
+  table.run_default = [](tune_host* self, std::int32_t variant) {
+    return nested(self, "run_default", reference, [&](Host& host) { host.run_default(variant); });
+  };
+  table.report = [](tune_host* self, double time_ms, std::uint64_t peak_bytes) {
+    serve(self, "report", {launch}, [&](Host& host) {
+      if (host.config.backend != "external" || !(time_ms > 0) || !std::isfinite(time_ms))
+        throw InputError("the plugin reports a time, which must be positive and of the external backend");
+      host.reported = {time_ms, peak_bytes};
+    });
+  };
+}
+
 void add_job(tune_host& table) {
   table.begin_part = [](tune_host* self) {
     serve(self, "begin_part", {job}, [](Host& host) { host.begin_part(); });
   };
   table.execute_part = [](tune_host* self, void* part) {
-    // The part's own stages are metered, so they must run outside the pause that serve() holds.
-    Host& host = host_of(self);
-    if (serve(self, "execute_part", {job}, [](Host&) {}) != 0 || host.complaint) return -1;
-    try {
-      host.execute_part(part);
-      return 0;
-    } catch (...) {
-      host.complaint = std::current_exception();
-      return -1;
-    }
+    return nested(self, "execute_part", job, [&](Host& host) { host.execute_part(part); });
   };
   table.progress = [](tune_host* self, std::size_t done, std::size_t total) {
     serve(self, "progress", {job}, [&](Host& host) { host.progress(done, total); });
@@ -207,6 +242,7 @@ tune_host make_host_table() {
   add_problem(table);
   add_declarations(table);
   add_trial(table);
+  add_outside_code(table);
   add_job(table);
   return table;
 }

@@ -35,7 +35,13 @@ PluginInfo Service::describe() {
   Build build{text_of(plugin.compiler), text_of(plugin.flags), plugin.optimised != 0};
   // nvcc's -G turns the optimiser off for device code alone.
   if ((" " + build.flags + " ").find(" -G ") != std::string::npos) build.optimised = false;
-  return {plugin.name, text_of(plugin.summary), build, host_->settings, plugin.job != nullptr};
+  return {plugin.name,
+          text_of(plugin.summary),
+          build,
+          host_->settings,
+          plugin.job != nullptr,
+          plugin.build != nullptr,
+          host_->takes_any_setting};
 }
 
 void Service::open(const ProblemSpec& problem) {
@@ -43,6 +49,47 @@ void Service::open(const ProblemSpec& problem) {
   host_->settings_json = settings_json(problem.settings);
   host_->run(Stage::open, host_->plugin.open, &problem_);
   runner_->set_problem(problem_, true);
+}
+
+void Service::compute_reference(Reply& reply) {
+  Host& host = *host_;
+  host.run_default = [&](std::int32_t wanted) {
+    const std::vector<VariantInfo>& variants = host.declaration.variants;
+    const auto variant = std::ranges::find_if(variants, [&](const VariantInfo& one) {
+      const bool can_run = one.backend != "cuda" || !host.problem.device_uuid.empty();
+      return can_run && (wanted < 0 ? !one.reference_only : &one - variants.data() == wanted);
+    });
+    if (variant == variants.end())
+      throw InputError("the variant that gives the plugin's reference cannot run here");
+    host.config = {variant->backend, variant->name, {}};
+    for (const Parameter& parameter : variant->parameters)
+      host.config.parameters[parameter.name] = parameter.values.front();
+    // The process is now bound to a backend, and to no memory limit.
+    reply.spoiled = true;
+    host.problem.method = {.warm_cache = true};
+    runner_->set_problem(problem_, false);
+    try {
+      Trial unused;
+      runner_->launch_part(unused);
+    } catch (const Failure& failure) {
+      throw InputError("there is no reference: it is to come from {}, whose status is {}: {}",
+                       to_string(host.config), name_of(failure.status), failure.what());
+    }
+    announce("reference");
+  };
+  if (host.plugin.reference != nullptr) host.run(Stage::reference, host.plugin.reference, problem_);
+}
+
+// A compile error leaves the worker fit for the next.
+void Service::build(const Configuration& config, Trial& trial) {
+  host_->config = config;
+  try {
+    host_->run(Stage::build, host_->plugin.build, problem_, variant_index(*host_));
+  } catch (const Failure& failure) {
+    if (failure.spoils) throw;
+    trial.status = failure.status;
+    trial.reason = failure.what();
+  }
 }
 
 void Service::run_job(const Request& request, Trial& total) {
@@ -89,7 +136,10 @@ void Service::dispatch(const Request& request, Reply& reply) {
       reply.declaration = host_->declaration;
       break;
     case Action::reference:
-      if (host_->plugin.reference != nullptr) host_->run(Stage::reference, host_->plugin.reference, problem_);
+      compute_reference(reply);
+      break;
+    case Action::build:
+      build(request.config, reply.trial);
       break;
     case Action::job:
       run_job(request, reply.trial);

@@ -18,6 +18,8 @@ class Service {
   void load(const std::string& path);
   PluginInfo describe();
   void open(const ProblemSpec& problem);
+  void compute_reference(Reply& reply);
+  void build(const Configuration& config, Trial& trial);
   void run_job(const Request& request, Trial& total);
   void announce(const char* stage);
 

@@ -20,6 +20,8 @@ constexpr double long_launch_ms = 50;
 // Holding on to more than this after a trial would hide it from the next configuration's peak.
 constexpr std::int64_t tolerated_residue_bytes = 1 << 20;
 
+}  // namespace
+
 std::int32_t variant_index(const Host& host) {
   const auto& variants = host.declaration.variants;
   const auto found = std::ranges::find_if(variants, [&](const VariantInfo& variant) {
@@ -30,8 +32,6 @@ std::int32_t variant_index(const Host& host) {
   }
   return static_cast<std::int32_t>(found - variants.begin());
 }
-
-}  // namespace
 
 void TrialRunner::set_problem(void* problem, bool checked) {
   gate_.reset();

@@ -8,6 +8,9 @@
 
 namespace tune {
 
+// Of host.config. Throws Failure.
+std::int32_t variant_index(const Host& host);
+
 class TrialRunner {
  public:
   TrialRunner(Host& host, Announce announce) : host_(host), announce_(std::move(announce)) {}
@@ -18,7 +21,7 @@ class TrialRunner {
   // Serves attach, screen, verify, sample and energy. A configuration's failure goes into the reply.
   void serve(const Request& request, Reply& reply);
 
-  // For a job: prepares host.config and launches it once. Throws Failure.
+  // For a job or a reference: prepares host.config and launches it once. Throws Failure.
   void launch_part(Trial& total);
 
  private:

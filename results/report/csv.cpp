@@ -7,7 +7,7 @@
 namespace tune {
 namespace {
 
-std::string escaped(const std::string& raw) {
+std::string csv_field(const std::string& raw) {
   std::string text = printable(raw);
   // A spreadsheet would run it as a formula, quoted or not.
   if (trim(text).find_first_of("=+-@") == 0) text.insert(0, "'");
@@ -17,8 +17,8 @@ std::string escaped(const std::string& raw) {
 std::string header_row(const Sheet& sheet) {
   std::vector<std::string> names;
   for (const Column& column : sheet.columns) {
-    if (column.figures.empty()) names.push_back(escaped(column.name));
-    for (const std::string& figure : column.figures) names.push_back(escaped(figure));
+    if (column.figures.empty()) names.push_back(csv_field(column.name));
+    for (const std::string& figure : column.figures) names.push_back(csv_field(figure));
   }
   return join(names, ",") + ",note\n";
 }
@@ -27,7 +27,7 @@ std::string data_row(const Sheet& sheet, const std::vector<Cell>& row) {
   std::vector<std::string> fields;
   for (std::size_t i = 0; i < row.size(); ++i) {
     const std::size_t count = sheet.columns[i].figures.size();
-    if (count == 0) fields.push_back(escaped(full_text(row[i])));
+    if (count == 0) fields.push_back(csv_field(full_text(row[i])));
     for (std::size_t k = 0; k < count; ++k) {
       const bool known = k < row[i].figures.size() && row[i].figures[k];
       fields.push_back(known ? fmt::format("{:.12g}", *row[i].figures[k]) : "");
@@ -47,7 +47,7 @@ std::string as_csv(const Document& document) {
     notes.push_back(document.method);
     for (const auto& row : sheet.rows)
       text +=
-          data_row(sheet, row) + ',' + (&row == sheet.rows.data() ? escaped(join(notes, " ")) : "") + '\n';
+          data_row(sheet, row) + ',' + (&row == sheet.rows.data() ? csv_field(join(notes, " ")) : "") + '\n';
   }
   return text;
 }

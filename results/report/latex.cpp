@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t wrapped_characters = 36;
 constexpr std::size_t lines_on_page = 38;
 
-std::string escaped(const std::string& raw) {
+std::string latex_text(const std::string& raw) {
   static const std::map<char32_t, const char*> commands{{'\\', "\\textbackslash{}"},
                                                         {'^', "\\textasciicircum{}"},
                                                         {'~', "\\textasciitilde{}"},
@@ -41,9 +41,9 @@ std::string escaped(const std::string& raw) {
 }
 
 std::string stacked(const std::string& text, const std::string& below, char side) {
-  if (below.empty()) return escaped(text);
+  if (below.empty()) return latex_text(text);
   return fmt::format(R"(\begin{{tabular}}[t]{{@{{}}{}@{{}}}}{}\\{{\scriptsize {}}}\end{{tabular}})", side,
-                     escaped(text), escaped(below));
+                     latex_text(text), latex_text(below));
 }
 
 // 'r' for figures, 'l' for text, and 'p' for text that has to wrap.
@@ -62,8 +62,8 @@ std::string header_line(const Sheet& sheet, const std::string& kinds) {
   for (const Column& column : sheet.columns) {
     const char kind = kinds[cells.size()];
     cells.push_back(kind == 'r' && column.name.size() > 12
-                        ? R"(\parbox[b]{7.5em}{\raggedleft )" + escaped(column.name) + "}"
-                        : escaped(column.name));
+                        ? R"(\parbox[b]{7.5em}{\raggedleft )" + latex_text(column.name) + "}"
+                        : latex_text(column.name));
   }
   return join(cells, " & ") + " \\tabularnewline\n";
 }
@@ -74,7 +74,7 @@ std::string row_line(const std::vector<Cell>& row, const std::string& kinds, std
   std::size_t height = 1;
   for (const Cell& cell : row) {
     const char kind = kinds[cells.size()];
-    cells.push_back(kind == 'p' ? "\\raggedright " + escaped(full_text(cell))
+    cells.push_back(kind == 'p' ? "\\raggedright " + latex_text(full_text(cell))
                                 : stacked(cell.text, cell.detail, kind));
     height = std::max(height, (cell.detail.empty() ? 1 : 2) +
                                   (kind == 'p' ? cell.text.size() * 4 / 3 / wrapped_characters : 0));
@@ -91,7 +91,7 @@ std::string floats(const Sheet& sheet, const std::string& note) {
     text += fmt::format(
         "\\begin{{table}}[htbp]\n\\centering\\small\n\\caption{{{}{}}}\\smallskip\n\\setbox0=\\hbox{{\\begin{"
         "{tabular}}{{{}}}\n\\hline\n{}\\hline\n",
-        escaped(sheet.title), text.empty() ? "" : " (continued)", replace_all(kinds, "p", "p{17em}"),
+        latex_text(sheet.title), text.empty() ? "" : " (continued)", replace_all(kinds, "p", "p{17em}"),
         header_line(sheet, kinds));
     for (std::size_t lines = 0; row != sheet.rows.end() && lines < lines_on_page; ++row)
       text += row_line(*row, kinds, lines);
@@ -99,7 +99,7 @@ std::string floats(const Sheet& sheet, const std::string& note) {
         "\\hline\n\\end{tabular}}%\n\\ifdim\\wd0>\\linewidth\\resizebox{\\linewidth}{!}{\\box0}"
         "\\else\\leavevmode\\box0\\fi\n";
     text += row == sheet.rows.end()
-                ? R"(\par\smallskip\raggedright\scriptsize )" + escaped(note) + "\n\\end{table}\n\n"
+                ? R"(\par\smallskip\raggedright\scriptsize )" + latex_text(note) + "\n\\end{table}\n\n"
                 : "\\end{table}\n\\clearpage\n";
   }
   return text;

@@ -5,7 +5,7 @@
 namespace tune {
 namespace {
 
-std::string escaped(const std::string& raw) {
+std::string markdown_text(const std::string& raw) {
   const std::string text = printable(raw);
   const auto in_word = [&](std::size_t i) {
     return i < text.size() && std::isalnum(static_cast<unsigned char>(text[i])) != 0;
@@ -29,15 +29,15 @@ std::string table(const Sheet& sheet) {
   std::string names = "|";
   std::string rule = "|";
   for (const Column& column : sheet.columns) {
-    names += " " + escaped(column.name) + " |";
+    names += " " + markdown_text(column.name) + " |";
     rule += column.figures.empty() ? "---|" : "--:|";
   }
   std::string text = names + '\n' + rule + '\n';
   for (const auto& row : sheet.rows) {
     for (const Cell& cell : row) {
       const std::string_view mark = cell.tone == Tone::bad && !cell.text.empty() ? "**" : "";
-      text.append("| ").append(mark).append(escaped(cell.text)).append(mark);
-      text += cell.detail.empty() ? " " : " (" + escaped(cell.detail) + ") ";
+      text.append("| ").append(mark).append(markdown_text(cell.text)).append(mark);
+      text += cell.detail.empty() ? " " : " (" + markdown_text(cell.detail) + ") ";
     }
     text += "|\n";
   }
@@ -47,12 +47,12 @@ std::string table(const Sheet& sheet) {
 }  // namespace
 
 std::string as_markdown(const Document& document) {
-  std::string text = "# " + escaped(document.title) + "\n\n" + escaped(document.lead) + "\n\n";
+  std::string text = "# " + markdown_text(document.title) + "\n\n" + markdown_text(document.lead) + "\n\n";
   for (const Sheet& sheet : document.sheets) {
-    text += "## " + escaped(sheet.title) + "\n\n" + (sheet.rows.empty() ? "" : table(sheet));
-    for (const std::string& note : sheet.notes) text += escaped(note) + "\n\n";
+    text += "## " + markdown_text(sheet.title) + "\n\n" + (sheet.rows.empty() ? "" : table(sheet));
+    for (const std::string& note : sheet.notes) text += markdown_text(note) + "\n\n";
   }
-  return text + "**Method.** " + escaped(document.method) + '\n';
+  return text + "**Method.** " + markdown_text(document.method) + '\n';
 }
 
 }  // namespace tune

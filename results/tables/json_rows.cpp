@@ -108,7 +108,7 @@ Trial t4_row(const Json& entry, double default_to_ms) {
   if ((!invalidity.is_null() && invalidity != "correct") || field(entry, "correctness") == 0)
     return failed_t4_row(std::move(parameters), entry);
   const Json measurements = field(entry, "measurements");
-  const auto time = std::find_if(measurements.begin(), measurements.end(), [](const Json& measurement) {
+  const auto time = std::ranges::find_if(measurements, [](const Json& measurement) {
     const std::string name = lower_case(text_in(field(measurement, "name")));
     return name == "time" || name == "totalduration";
   });

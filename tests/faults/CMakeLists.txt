@@ -1,5 +1,7 @@
 tune_add_plugin(faults SOURCES plugin.cpp CUDA_SOURCES cuda.cu LIBRARIES Kokkos::kokkos FOLDER "${test_plugins}")
 tune_add_plugin(delay SOURCES delay.cpp CUDA_SOURCES delay.cu FOLDER "${test_plugins}")
+tune_add_plugin(compiled SOURCES compiled.cpp FOLDER "${test_plugins}")
+tune_build_quickly(compiled_plugin)
 
 foreach(name plain future_abi missing_symbol missing_library)
   tune_add_plugin(${name} SOURCES plain.c FOLDER "${test_plugins}")
@@ -17,3 +19,7 @@ set_target_properties(missing_library_plugin PROPERTIES SKIP_BUILD_RPATH ON)
 add_library(fake_nvml SHARED nvml.c)
 set_target_properties(fake_nvml PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${test_plugins}" NO_SONAME ON)
 target_link_options(fake_nvml PRIVATE "LINKER:-soname,libnvidia-ml.so.1")
+
+add_library(fake_driver SHARED driver.c)
+set_target_properties(fake_driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${test_plugins}" NO_SONAME ON)
+target_link_options(fake_driver PRIVATE "LINKER:-soname,libcuda.so.1")

@@ -3,6 +3,8 @@
 
 #include <zlib.h>
 
+#include "plugins/common/npy.hpp"
+#include "plugins/kernel/spec.hpp"
 #include "plugins/stereo/files/image_file.hpp"
 #include "plugins/stereo/files/map_file.hpp"
 #include "plugins/stereo/files/pairing.hpp"
@@ -174,6 +176,13 @@ trials = 5
 sanitize = true
 )";
 
+constexpr const char* sample_t1 =
+    R"json({"ConfigurationSpace": {"TuningParameters": [{"Name": "b", "Values": "[1, 2]", "Default": 2}],
+"Conditions": [{"Expression": "b in [1, 2] and (b << 1 if b else 0) < ProblemSize[0]"}]},
+"KernelSpecification": {"Language": "CUDA", "KernelName": "k", "KernelFile": "k.cu", "LocalSize": {"X": "b"}, "ProblemSize": [8],
+"Arguments": [{"Name": "y", "Type": "float2", "Size": "max(b)", "AccessType": "WriteOnly"}],
+"ReferenceArguments": [{"TargetName": "y", "FillType": "Generator", "DataSource": "i", "ValidationThreshold": 1}]}})json";
+
 constexpr const char* sample_matrix = R"(mode = "bench"
 threshold = "5%"
 [problems.a]
@@ -209,6 +218,25 @@ const std::vector<Reader>& readers() {
                if (!parse_task_output(text)) throw InputError("it is cut short");
              },
              {"hello\n== truetune: the run file ==\n{}\n== truetune: exit status 0\n"}),
+      reader("python",
+             [](const std::string& text) {
+               const kernel::Python parsed(text);
+               ensure(parsed.evaluate({{"x", 3}}) == parsed.evaluate({{"x", 3}, {"_unused", 1}}) ||
+                      text.find("_unused") != std::string::npos);
+             },
+             {"[2**i if i not in (1, x) else -i % 3 for i in range(6) if 0 <= i < 5] + [max([1.5, len([])]), "
+              "'a', [1][0] << 2]"}),
+      reader("t1",
+             [](const std::string& text) {
+               std::vector<std::string> notes;
+               ensure(!kernel::parse_t1(text, "f", notes).tuned.calls.empty());
+             },
+             {sample_t1}),
+      reader(
+          "npy",
+          [](const std::string& bytes) { ensure(common::parse_npy(bytes, "f").data.size() < bytes.size()); },
+          {std::string("\x93NUMPY\x01\x00\x38\x00", 10) +
+           "{'descr': '>i2', 'fortran_order': True, 'shape': (2, 3)}abcdefghijkl"}),
       reader("expression", read_expression, {"1 <= min(x, 2) ** 2 // 3 % 4 and not (mode == 'a' || !x)"}),
       reader("quantity", read_quantity, {"1h30m", "1.5 GiB", "25%"}),
       reader("run_file", read_run_file, {sample_run}),

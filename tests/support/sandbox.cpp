@@ -98,6 +98,10 @@ std::string test_plugin(const std::string& name) {
   return program_folder().parent_path() / "lib" / "test-plugins" / (name + ".so");
 }
 
+std::string source_file(const std::string& name) {
+  return TUNE_SOURCE_DIR "/" + name;
+}
+
 bool has_gpu() {
   static const bool found = !probe_machine(true).gpus.empty();
   return found;

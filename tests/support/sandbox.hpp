@@ -75,6 +75,7 @@ class Sandbox {
 Words operator+(Words a, const Words& b);
 
 std::string test_plugin(const std::string& name);
+std::string source_file(const std::string& name);
 bool has_gpu();
 bool has_program(const std::string& name);
 // A folder under TUNE_TEST_DATA; empty if it is not there.

@@ -27,7 +27,7 @@ class Service {
     int port = 0;
     while (port == 0 || hold_port(port + 1).second == 0) port = hold_port(0).second;
     process_ = std::make_unique<Process>(
-        Words{"sh", "-c", R"(exec "$0" "$@" >"$2/log" 2>&1)", TUNE_SOURCE_DIR "/tests/support/services", kind,
+        Words{"sh", "-c", R"(exec "$0" "$@" >"$2/log" 2>&1)", source_file("tests/support/services"), kind,
               folder_, std::to_string(port)},
         std::map<int, int>());
     const bool ready = eventually([&] { return std::filesystem::exists(folder_ + "/ready"); });

@@ -123,7 +123,7 @@ TEST_CASE("a matrix file's mistakes are named with their lines, before anything 
 }
 
 TEST_CASE("the nightly matrix of this repository is sound") {
-  CHECK_CONTAINS(Sandbox().tune({"matrix", TUNE_SOURCE_DIR "/configs/nightly.toml", "--dry-run"}).out,
+  CHECK_CONTAINS(Sandbox().tune({"matrix", source_file("configs/nightly.toml"), "--dry-run"}).out,
                  "--plugin=stereo");
 }
 

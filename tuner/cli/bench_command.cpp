@@ -52,10 +52,10 @@ Options options_for(const Entry& model, bool own, const Entries& runs, const Opt
   for (const auto& [name, value] : header.problem) {
     // The recorded default of a setting that has since been dropped must not be an error.
     const bool changed = std::ranges::count(header.changed_settings, name) > 0;
-    options.settings.push_back({name, {to_string(value)}, model.path, {}, !changed});
+    options.settings.push_back({name, {to_string(value)}, model.path, {}, "", !changed});
   }
   std::ranges::copy_if(given.settings, std::back_inserter(options.settings), [&](const Assignment& setting) {
-    return std::ranges::count(header.changed_settings, setting.name) > 0;
+    return header.problem.contains(setting.name) && !to_string(header.problem.at(setting.name)).empty();
   });
   options.seed = header.seed;
   options.method = header.method;

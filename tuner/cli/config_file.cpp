@@ -3,8 +3,10 @@
 
 #include <algorithm>
 
+#include "harness/client/plugins.hpp"
 #include "results/error.hpp"
 #include "results/files.hpp"
+#include "results/json_codec.hpp"
 #include "results/text.hpp"
 #include "tuner/cli/option_table.hpp"
 #include "tuner/cli/toml_file.hpp"
@@ -53,7 +55,10 @@ class ConfigReader {
 
  private:
   void read_entry(const std::string& table, const std::string& key, const toml::node& node) {
-    Assignment assignment{key, file_.texts(node), file_.origin(node), file_.folder()};
+    const bool flat = std::ranges::none_of(
+        items(node), [](const toml::node* item) { return item->is_table() || item->is_array(); });
+    Assignment assignment{key, flat || table != "problem" ? file_.texts(node) : std::vector{file_.json(node)},
+                          file_.origin(node), file_.folder(), table == "sweep" ? "" : file_.json(node)};
     if (table == "search") {
       read_option(key, node);
     } else if (table == "tags") {
@@ -106,7 +111,15 @@ void parse_config(std::string_view text, const std::filesystem::path& path, Opti
 }
 
 void read_config(const std::filesystem::path& path, Options& options) {
-  parse_config(read_file(path, max_config_bytes), path, options);
+  const std::string text = read_file(path, max_config_bytes);
+  options.config_file = path;
+  if (!trim(as_utf8(text)).starts_with('{')) {
+    parse_config(text, path, options);
+    return;
+  }
+  options.plugin = plugin_with_setting("t1");
+  options.plugin_origin = path;
+  options.settings.push_back({"t1", {path}, path, {}, dump_line(path.string())});
 }
 
 }  // namespace tune

@@ -1,6 +1,7 @@
-// `tune export`: runs in other tools' formats.
+// `tune export`: winners to ship, or runs in other tools' formats.
 #include "results/error.hpp"
 #include "results/formats/exports.hpp"
+#include "results/formats/shipment.hpp"
 #include "results/history/identity.hpp"
 #include "results/run_file.hpp"
 #include "tuner/cli/commands.hpp"
@@ -31,13 +32,17 @@ int export_command(const Arguments& arguments) {
   std::string out;
   CommandLine line("tune export", "Writes the newest run of each problem and machine in another format.");
   line.add_paths("RUN", "Run files or folders", paths);
-  line.add_text("--format", "NAME", "t4 (every trial) or benchmark (winners, as Google Benchmark's JSON)",
+  line.add_text("--format", "NAME",
+                "header or toml (winners, to ship), t4 (every trial), benchmark (Google Benchmark's JSON)",
                 format);
   line.add_text("--out", "PATH", "Where to write (standard output)", out);
   line.parse(arguments);
-  format = choose_format(format, out, {{"t4", ""}, {"benchmark", ""}}, "");
+  format =
+      choose_format(format, out, {{"header", ".hpp"}, {"toml", ".toml"}, {"t4", ""}, {"benchmark", ""}}, "");
 
   const History history = read_some(paths);
+  if (format == "header") deliver(out, winners_header(shipments(history.all(), read_whole, remark)));
+  if (format == "toml") deliver(out, winners_toml(shipments(history.all(), read_whole, remark)));
   if (format == "t4") export_t4(newest_runs(history.all()), out);
   if (format == "benchmark") deliver(out, benchmark_json(history.all()));
   return exit_done;

@@ -26,11 +26,8 @@ int import_command(const Arguments& arguments) {
   if (paths.size() > 1 && names_a_file(options.out))
     throw InputError("several files make several runs, so --out must be a folder");
   given.device = options.machine;
-  for (const Assignment& setting : options.settings) {
-    const std::string& text = setting.values.front();
-    given.problem[setting.name] =
-        parse_like(std::int64_t{}, text).value_or(parse_like(0.0, text).value_or(text));
-  }
+  for (const Assignment& setting : options.settings)
+    given.problem[setting.name] = guess_value(setting.values.front());
 
   for (const std::filesystem::path& path : paths) {
     Run run = imported_run(read_recording(path), path, given);

@@ -6,6 +6,7 @@
 #include "results/units.hpp"
 #include "tuner/cli/command_line.hpp"
 #include "tuner/cli/commands.hpp"
+#include "tuner/cli/config_file.hpp"
 #include "tuner/loop/bench.hpp"
 #include "tuner/loop/problems.hpp"
 
@@ -23,7 +24,7 @@ struct Listed {
 };
 
 // One broken plugin must not hide the others.
-Listed inspect(const std::filesystem::path& path) {
+Listed inspect(const std::filesystem::path& path, Options options = {}) {
   Listed listed;
   listed.name = path.stem();
   listed.path = path;
@@ -32,11 +33,14 @@ Listed inspect(const std::filesystem::path& path) {
     listed.name = plugin.name;
     listed.summary = plugin.summary;
     listed.settings = plugin.settings;
+    if (plugin.space_from_file() && options.config_file.empty()) return listed;
+    hand_over_space(plugin, options);
     ProblemSpec problem;
     problem.plugin_path = path;
-    problem.settings = resolve_problems(plugin, {}).all.front();
+    problem.settings = resolve_problems(plugin, options.settings).all.front();
     listed.variants = WorkerPool(problem, {}).declaration().variants;
   } catch (const InputError& error) {
+    if (!options.config_file.empty()) throw;
     listed.error = error.what();
   }
   return listed;
@@ -93,15 +97,19 @@ int list_command(const Arguments& arguments) {
   CommandLine line("tune list",
                    "Lists plugins, their settings and parameters (defaults first), and devices.");
   line.add_text("--plugin", "NAME|PATH", "Only this plugin", only);
+  Options options;
+  line.add_option("--config", "FILE", "Only its plugin, with the variants of its problem",
+                  [&](const std::string& text) { read_config(text, options); });
   line.add_switch("--json", "Print JSON", json);
   line.parse(arguments);
 
+  if (only.empty()) only = options.plugin;
   std::vector<Listed> plugins;
   if (only.empty()) {
     for (const auto& [name, path] : installed_plugins()) plugins.push_back(inspect(path));
   } else {
     describe_plugin(find_plugin(only));
-    plugins.push_back(inspect(find_plugin(only)));
+    plugins.push_back(inspect(find_plugin(only), options));
   }
   const Hardware hardware = probe_machine(true);
   if (json) {

@@ -22,6 +22,7 @@ struct Command {
 
 constexpr std::array commands{
     Command{"list", "plugins, their settings and parameters, and devices", list_command},
+    Command{"new", "write a plugin project that builds", new_command},
     Command{"run", "do a plugin's job once, with a run's winner or the default", run_command},
     Command{"bench", "check and time recorded winners with today's binary", bench_command},
     Command{"replay", "search a recorded space", replay_command},
@@ -29,7 +30,7 @@ constexpr std::array commands{
     Command{"baseline", "accept runs as the baseline", baseline_command},
     Command{"matrix", "run problems on machines, compare and report", matrix_command},
     Command{"report", "tables, or a page with charts", report_command},
-    Command{"export", "runs in other tools' formats", export_command},
+    Command{"export", "winners as a C++ header, or runs in other tools' formats", export_command},
     Command{"import", "make a run file of another tuner's results", import_command},
 };
 

@@ -174,6 +174,8 @@ class MatrixReader {
         throw InputError("{}: {}", file_.origin(*keys.get("machines")),
                          unknown_name("machine", wanted, names_in(matrix.machines)));
     }
+    if (problem.options.config_file.empty())
+      problem.options.config_file = file_.folder() / (file_name_part(name) + ".toml");
     if (problem.options.plugin.empty())
       throw InputError("{}: the problem {} needs a plugin or a config", file_.origin(table), name);
     return problem;

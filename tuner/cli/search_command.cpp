@@ -52,6 +52,7 @@ int search_command(const Arguments& arguments, const std::string& other_commands
   const History earlier = read_complete(options.winner_files);
   for (const Entry* entry : newest_runs(earlier.all())) options.earlier.push_back(entry->run);
   const Bench bench = set_up_bench(options);
+  hand_over_space(bench.plugin, options);
   const Problems problems = resolve_problems(bench.plugin, options.settings);
   if (problems.all.size() > 1 && names_a_file(options.out)) {
     throw InputError("a sweep writes a run file for each value, so --out must be a folder, not {}",

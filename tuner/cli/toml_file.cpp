@@ -5,6 +5,7 @@
 
 #include "results/error.hpp"
 #include "results/files.hpp"
+#include "results/json_codec.hpp"
 #include "results/text.hpp"
 
 namespace tune {
@@ -50,6 +51,23 @@ std::vector<std::string> TomlFile::texts(const toml::node& node) const {
   std::vector<std::string> all;
   for (const toml::node* item : items(node)) all.push_back(text(*item));
   return all;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): toml++ and max_dots_in_key bound the depth.
+std::string TomlFile::json(const toml::node& node) const {
+  std::vector<std::string> parts;
+  if (node.is_array()) {
+    for (const toml::node* item : items(node)) parts.push_back(json(*item));
+    return "[" + join(parts, ",") + "]";
+  }
+  if (node.is_table()) {
+    for (const auto& [key, value] : in_file_order(*node.as_table()))
+      parts.push_back(dump_line(key) + ":" + json(*value));
+    return "{" + join(parts, ",") + "}";
+  }
+  return node.is_string()           ? dump_line(text(node))
+         : node.is_floating_point() ? dump_line(node.as_floating_point()->get())
+                                    : text(node);
 }
 
 const toml::table& TomlFile::table(const toml::node& node, const std::string& name) const {

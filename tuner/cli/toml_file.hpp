@@ -20,6 +20,8 @@ class TomlFile {
   // Of a string, a number or a boolean.
   [[nodiscard]] std::string text(const toml::node& node) const;
   [[nodiscard]] std::vector<std::string> texts(const toml::node& node) const;
+  // Any value; tables keep the order of the file.
+  [[nodiscard]] std::string json(const toml::node& node) const;
   [[nodiscard]] const toml::table& table(const toml::node& node, const std::string& name) const;
 
  private:

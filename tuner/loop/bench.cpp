@@ -51,7 +51,11 @@ ProblemSpec problem_spec(const Bench& bench, const Options& options, const Value
   spec.seed = options.seed;
   spec.method = options.method;
   spec.device = bench.device;
-  if (bench.gpu) spec.device_uuid = bench.gpu->uuid;
+  if (bench.gpu) {
+    spec.device_uuid = bench.gpu->uuid;
+    spec.compute_capability =
+        static_cast<int>(as_number(bench.gpu->limits.at("compute_capability")).value_or(0));
+  }
   return spec;
 }
 

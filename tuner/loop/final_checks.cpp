@@ -26,7 +26,7 @@ void FinalChecks::open_other_problems() {
     problem.method = {.warm_cache = true, .with_transfers = false, .max_memory_bytes = std::nullopt};
     others_.push_back({awkward ? "at an awkward size" : "with a second seed",
                        std::make_unique<WorkerPool>(problem, session_.progress().worker_events())});
-    others_.back().pool->compute_reference();
+    others_.back().pool->compute_reference(session_.deadline().stage);
   }
 }
 

@@ -13,6 +13,7 @@ struct Assignment {
   std::vector<std::string> values;
   std::string origin;          // For messages: "--set" or "file.toml:3".
   std::filesystem::path base;  // What a relative path is relative to.
+  std::string json;            // The value with its structure, if it comes from a config file.
   bool if_known = false;       // Ignored by a plugin that has no such setting.
 };
 
@@ -22,6 +23,7 @@ enum class Reuse : std::uint8_t { never, if_this_machine_has_one, always };
 struct Options {
   std::string plugin;
   std::string plugin_origin;
+  std::filesystem::path config_file;
   // A later entry overrides an earlier one of the same name. A setting with several values is swept.
   std::vector<Assignment> settings;
   std::vector<Assignment> parameters;  // Also "backend" and "variant".

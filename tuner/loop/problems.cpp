@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "results/error.hpp"
+#include "results/json_codec.hpp"
 #include "results/text.hpp"
 #include "results/units.hpp"
 
@@ -38,11 +39,31 @@ Value typed(const Setting& setting, const Assignment& given, const std::string& 
   return *value;
 }
 
-const Setting& setting_for(const PluginInfo& plugin, const Assignment& given) {
-  const auto found = std::ranges::find(plugin.settings, given.name, &Setting::name);
-  if (found != plugin.settings.end()) return *found;
+Setting setting_for(const PluginInfo& plugin, const Assignment& given) {
+  if (const Setting* declared = plugin.setting(given.name)) return *declared;
+  if (plugin.takes_any_setting) {
+    Setting setting{given.name, "", guess_value(given.values.front())};
+    // One fraction in a sweep makes them all fractions.
+    for (const std::string& text : given.values) {
+      if (as_number(setting.fallback) && std::holds_alternative<double>(guess_value(text)))
+        setting.fallback = 0.0;
+    }
+    return setting;
+  }
   if (given.name == "input") throw InputError("{}: the plugin {} takes no input", given.origin, plugin.name);
   throw InputError("{}: {}", given.origin, unknown_name("setting", given.name, names_in(plugin.settings)));
+}
+
+// On the command line, what is not JSON is text.
+std::string as_json(const Assignment& given, const std::string& text) {
+  if (text.empty() || !given.json.empty()) return given.json;
+  try {
+    return dump_line(parse_json(text));
+  } catch (const InputError& error) {
+    if (text.starts_with('[') || text.starts_with('{'))
+      throw InputError("{}: {} is {}", given.origin, given.name, error.what());
+    return dump_line(text);
+  }
 }
 
 }  // namespace
@@ -67,10 +88,10 @@ Problems resolve_problems(const PluginInfo& plugin, const std::vector<Assignment
   for (const Assignment& assignment : standing(given)) {
     if (assignment.if_known && std::ranges::count(plugin.settings, assignment.name, &Setting::name) == 0)
       continue;
-    const Setting& setting = setting_for(plugin, assignment);
+    const Setting setting = setting_for(plugin, assignment);
     std::vector<Value> values;
     for (const std::string& text : assignment.values) {
-      const Value value = typed(setting, assignment, text);
+      const Value value = setting.is_json ? as_json(assignment, text) : typed(setting, assignment, text);
       if (std::ranges::find(values, value) == values.end()) values.push_back(value);
       if (problems.all.size() * values.size() > max_problems) {
         throw InputError("{}: a sweep may have at most {} problems", assignment.origin, max_problems);
@@ -86,12 +107,34 @@ Problems resolve_problems(const PluginInfo& plugin, const std::vector<Assignment
   return problems;
 }
 
-Values changed_settings(const PluginInfo& plugin, const Values& settings) {
-  Values changed;
+Values changed_settings(const PluginInfo& plugin, Values settings) {
   for (const Setting& setting : plugin.settings) {
-    if (settings.at(setting.name) != setting.fallback) changed[setting.name] = settings.at(setting.name);
+    if (settings.at(setting.name) == setting.fallback) settings.erase(setting.name);
   }
-  return changed;
+  return settings;
+}
+
+void hand_over_space(const PluginInfo& plugin, Options& options) {
+  if (!plugin.space_from_file() || options.config_file.empty()) return;
+  Json space = Json::object();
+  std::erase_if(options.parameters, [&](const Assignment& given) {
+    if (given.json.empty() || given.name == "backend" || given.name == "variant") return false;
+    const Json values = parse_json(given.json);
+    space[given.name] = values.is_array() ? values : Json::array({values});
+    return true;
+  });
+  const std::filesystem::path file = absolute(options.config_file);
+  // First, so that what the user says stands.
+  for (const auto& [name, text] : Values{{"parameters", dump_line(space)},
+                                         {"folder", file.parent_path().string()},
+                                         {"name", file.stem().string()}})
+    options.settings.insert(options.settings.begin(),
+                            {name,
+                             {to_string(text)},
+                             file,
+                             {},
+                             name == "parameters" ? to_string(text) : dump_line(to_string(text)),
+                             true});
 }
 
 }  // namespace tune

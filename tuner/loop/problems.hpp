@@ -14,6 +14,10 @@ struct Problems {
 Problems resolve_problems(const PluginInfo& plugin, const std::vector<Assignment>& given);
 
 // The settings that differ from the plugin's defaults.
-Values changed_settings(const PluginInfo& plugin, const Values& settings);
+Values changed_settings(const PluginInfo& plugin, Values settings);
+
+// For a plugin whose space comes from the config file: its [parameters] then define the space instead of
+// narrowing it, and go to the plugin as a setting, with the file's folder and name.
+void hand_over_space(const PluginInfo& plugin, Options& options);
 
 }  // namespace tune

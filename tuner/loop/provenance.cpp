@@ -9,6 +9,7 @@
 #include "results/error.hpp"
 #include "results/text.hpp"
 #include "results/units.hpp"
+#include "tuner/loop/problems.hpp"
 
 namespace tune {
 namespace {
@@ -20,6 +21,7 @@ std::string problem_hash(const PluginInfo& plugin, Values settings, const std::s
   for (const Setting& setting : plugin.settings) {
     if (setting.is_path) settings.erase(setting.name);
   }
+  if (plugin.space_from_file()) settings.erase("parameters");
   return hash_bytes(settings_json(settings) + input_hash);
 }
 
@@ -115,10 +117,17 @@ Header make_header(const Bench& bench, const Options& options, const Values& set
   header.plugin_hash = hash_file(bench.plugin_path);
   header.build = bench.plugin.build;
   header.problem = settings;
+  for (const auto& [name, value] : changed_settings(bench.plugin, settings)) {
+    // The file's name stands for what it describes.
+    const Setting* setting = bench.plugin.setting(name);
+    if (!bench.plugin.space_from_file() || setting == nullptr || name == "name")
+      header.changed_settings.push_back(name);
+  }
   for (const Setting& setting : bench.plugin.settings) {
-    if (settings.at(setting.name) != setting.fallback) header.changed_settings.push_back(setting.name);
     if (setting.is_path) header.path_settings.push_back(setting.name);
   }
+  for (const std::string& file : declaration.source_files)
+    header.plugin_hash = hash_bytes(header.plugin_hash + hash_file(file));
   for (const std::string& file : declaration.input_files)
     header.input_hash = hash_bytes(header.input_hash + hash_file(file));
   header.problem_hash = problem_hash(bench.plugin, settings, header.input_hash);

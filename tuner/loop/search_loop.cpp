@@ -9,6 +9,7 @@
 #include "results/summary_text.hpp"
 #include "results/units.hpp"
 #include "tuner/loop/final_plan.hpp"
+#include "tuner/loop/lookahead.hpp"
 #include "tuner/search/prior.hpp"
 
 namespace tune {
@@ -34,15 +35,22 @@ class SearchLoop {
     }
   }
 
-  void run(std::optional<std::uint64_t> max_trials) {
+  void run(std::optional<std::uint64_t> max_trials, int builders) {
     if (session_.trials().find(default_config_) == nullptr) screen(space_.default_point(), Deadline::never);
     for (const Configuration& config : session_.pinned()) {
       if (session_.trials().find(config) == nullptr) screen(*space_.find(config), Deadline::never);
     }
+    Lookahead lookahead(session_, space_, strategy_, builders);
     while (!session_.check_is_broken() && session_.trials().all().size() < max_trials.value_or(UINT64_MAX)) {
       const double seconds = session_.remaining_s() - reserve_s();
-      const std::vector<Point> next = strategy_.ask(seconds > 0 ? 1 : 0);
-      if (!next.empty() && screen(next.front(), seconds)) continue;
+      const auto next =
+          lookahead.next(max_trials.value_or(UINT64_MAX) - session_.trials().all().size(), seconds);
+      if (next && next->failure) {
+        session_.record(*next->failure);
+        observe(next->point, *next->failure);
+        continue;
+      }
+      if (next && screen(next->point, session_.remaining_s() - reserve_s())) continue;
       // Rather shorter finals than a backend that was never looked at.
       const std::optional<Point> overlooked = default_of_untried_backend();
       if (!overlooked || session_.remaining_s() <= 0 || !screen(*overlooked, session_.remaining_s() / 2))
@@ -106,8 +114,8 @@ class SearchLoop {
 }  // namespace
 
 void run_search(Session& session, const Space& space, Strategy& strategy,
-                std::optional<std::uint64_t> max_trials) {
-  SearchLoop(session, space, strategy).run(max_trials);
+                std::optional<std::uint64_t> max_trials, int builders) {
+  SearchLoop(session, space, strategy).run(max_trials, builders);
 }
 
 }  // namespace tune

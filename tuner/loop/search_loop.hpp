@@ -6,8 +6,9 @@
 
 namespace tune {
 
-// The default configuration runs first; trials already in the run file are not repeated.
+// The default configuration runs first; trials already in the run file are not repeated. So many `builders`
+// compile the next configurations meanwhile.
 void run_search(Session& session, const Space& space, Strategy& strategy,
-                std::optional<std::uint64_t> max_trials);
+                std::optional<std::uint64_t> max_trials, int builders);
 
 }  // namespace tune

@@ -35,6 +35,10 @@ std::string flags_for(const Configuration& config) {
 
 }  // namespace
 
+Deadline::Limit timeout_limit(double timeout_s) {
+  return {timeout_s, fmt::format("it took longer than the --timeout of {} s", timeout_s)};
+}
+
 Request make_request(Action action, const Configuration& config, int launches) {
   Request request;
   request.action = action;
@@ -56,10 +60,7 @@ std::vector<const Trial*> Session::candidates() const {
 }
 
 Deadline Session::deadline() const {
-  Deadline deadline;
-  deadline.stage = {header_.timeout_s,
-                    fmt::format("it took longer than the --timeout of {} s", header_.timeout_s)};
-  return deadline;
+  return {timeout_limit(header_.timeout_s), {}, {}};
 }
 
 void Session::learn_times(const Trial& trial) {

@@ -79,6 +79,8 @@ class Session {
   bool check_is_broken_ = false;
 };
 
+Deadline::Limit timeout_limit(double timeout_s);
+
 Request make_request(Action action, const Configuration& config, int launches = 0);
 
 // Adds the warnings that `trial` does not have yet.

@@ -24,7 +24,15 @@ std::string rerun_command(const Bench& bench, const Options& options, const Valu
   std::string command =
       "tune --plugin " +
       shell_quote(is_plugin_path(options.plugin) ? bench.plugin_path.string() : options.plugin);
+  if (bench.plugin.space_from_file() && !options.config_file.empty())
+    command = "tune --config " + shell_quote(options.config_file.string());
   for (const auto& [name, value] : changed_settings(bench.plugin, settings)) {
+    const auto from_file = [&name = name](const Assignment& given) {
+      return given.name == name && !given.json.empty();
+    };
+    if (command.starts_with("tune --config") && std::ranges::any_of(standing(options.settings), from_file) &&
+        !is_sweep(options))
+      continue;
     command += name == "input" ? " --input " + shell_quote(to_string(value))
                                : " --set " + shell_quote(name + "=" + to_string(value));
   }
@@ -101,20 +109,21 @@ Outcome tune_problem(const Bench& bench, const Options& asked, const Values& set
         gpu ? lock_device(gpu->uuid, [&] { progress.say(waiting_for_device); }) : Descriptor();
     clock.skip(waiting.seconds());
     progress.doing("computing the reference");
-    pool.compute_reference();
+    pool.compute_reference(timeout_limit(header.timeout_s));
     Session session(pool, file, progress, header, rerun_command(bench, options, settings), clock);
     earlier.enter(session, file, summary.notes);
     if (earlier.replace_search()) {
       session.screen_pinned();
     } else {
       run_search(session, space, *make_strategy(header.strategy, {space, options.seed, std::move(priors)}),
-                 options.max_trials);
+                 options.max_trials, bench.plugin.has_build ? std::max(1, bench.cpu.cores - 2) : 0);
     }
     // A finished run that resuming added nothing to stays as it is.
     const std::optional<Summary>& stored = file.run().summary;
     if (!stored || !stored->best || !space.find(*stored->best) || (options.sanitize && !stored->sanitized)) {
       conclude(session, space, options, summary);
       summary.notes.insert(summary.notes.end(), pool.notes().begin(), pool.notes().end());
+      summary.gate_steps = pool.declaration().gate_steps;
       summary.elapsed_s = clock.seconds();
       file.append(summary);
     }

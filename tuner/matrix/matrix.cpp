@@ -31,8 +31,7 @@ std::optional<PluginInfo> describe_here(const MatrixProblem& problem, const Matr
 
 bool is_path(const std::optional<PluginInfo>& plugin, const std::string& name) {
   if (!plugin) return name == "input";
-  const auto setting = std::ranges::find(plugin->settings, name, &Setting::name);
-  return setting != plugin->settings.end() && setting->is_path;
+  return plugin->setting(name) != nullptr && plugin->setting(name)->is_path;
 }
 
 Words search_arguments(const Options& options) {
@@ -63,7 +62,11 @@ Words arguments_for(const Options& options, const Machine& machine, const std::o
   Words words{"--plugin=" +
               (is_plugin_path(options.plugin) ? machine.mapped(options.plugin) : options.plugin)};
   for (const Assignment& setting : options.settings) {
-    const std::string& text = setting.values.front();
+    const Setting* declared = plugin ? plugin->setting(setting.name) : nullptr;
+    if (declared == nullptr && setting.if_known) continue;
+    const std::string& text = declared != nullptr && declared->is_json && !setting.json.empty()
+                                  ? setting.json
+                                  : setting.values.front();
     const bool path = is_path(plugin, setting.name) && !text.empty() && !text.starts_with("~/");
     words.push_back("--set=" + setting.name + "=" + (path ? machine.mapped(setting.base / text) : text));
   }
@@ -98,8 +101,9 @@ std::vector<MatrixCell> unswept(const MatrixProblem& problem) {
 std::string Machine::mapped(const std::filesystem::path& path) const {
   std::string here = absolute(path).lexically_normal();
   // Backwards, so that the longest folder decides.
-  const auto rule = std::find_if(paths.rbegin(), paths.rend(),
-                                 [&](const auto& one) { return (here + '/').starts_with(one.first + '/'); });
+  const auto rule = std::ranges::find_if(paths.rbegin(), paths.rend(), [&](const auto& one) {
+    return (here + '/').starts_with(one.first + '/');
+  });
   return rule != paths.rend() ? rule->second + here.substr(rule->first.size()) : here;
 }
 
@@ -124,8 +128,9 @@ void add_local_machines(Matrix& matrix, const Hardware& here) {
 
 std::vector<MatrixCell> cells_of(const Matrix& matrix) {
   std::vector<MatrixCell> cells;
-  for (const MatrixProblem& problem : matrix.problems) {
+  for (MatrixProblem problem : matrix.problems) {
     const std::optional<PluginInfo> plugin = describe_here(problem, matrix);
+    if (plugin) hand_over_space(*plugin, problem.options);
     std::vector<Assignment> checkable = problem.options.settings;
     std::erase_if(checkable, [&](const Assignment& setting) { return is_path(plugin, setting.name); });
     if (plugin) resolve_problems(*plugin, checkable);

@@ -4,7 +4,7 @@
 namespace stereo {
 namespace {
 
-void parse_cameras(const File& file, ModelBuilder& builder) {
+void parse_text_cameras(const File& file, ModelBuilder& builder) {
   for (Lines line(file); line.next();) {
     const std::int64_t id = line.integer("camera id");
     std::vector<double> parameters(ModelBuilder::parameter_count(line.place(), line.word("camera model")));
@@ -24,7 +24,7 @@ bool lists_features(std::string_view line) {
          split_list(line, " \t").size() % 3 == 0;
 }
 
-void parse_images(const File& file, ModelBuilder& builder) {
+void parse_text_images(const File& file, ModelBuilder& builder) {
   bool after_image = false;
   for (Lines line(file); line.next();) {
     if (std::exchange(after_image, false) && lists_features(line.rest())) continue;
@@ -38,7 +38,7 @@ void parse_images(const File& file, ModelBuilder& builder) {
   }
 }
 
-void parse_points(const File& file, ModelBuilder& builder) {
+void parse_text_points(const File& file, ModelBuilder& builder) {
   std::vector<std::int64_t> images;
   for (Lines line(file); line.next();) {
     line.integer("point id");
@@ -58,9 +58,9 @@ void parse_points(const File& file, ModelBuilder& builder) {
 
 Model parse_text_model(const ModelFiles& files) {
   ModelBuilder builder;
-  parse_cameras(files.cameras, builder);
-  parse_images(files.images, builder);
-  parse_points(files.points, builder);
+  parse_text_cameras(files.cameras, builder);
+  parse_text_images(files.images, builder);
+  parse_text_points(files.points, builder);
   return std::move(builder).finish(files.images.name);
 }
 

@@ -52,7 +52,7 @@ std::string details_section(const PageRuns& runs) {
 Entries newest_searches(const Entries& entries) {
   Entries chosen;
   for (const Entries& series : grouped(entries, series_key)) {
-    const auto search = std::find_if(series.rbegin(), series.rend(), [](const Entry* entry) {
+    const auto search = std::ranges::find_if(series.rbegin(), series.rend(), [](const Entry* entry) {
       return entry->run.header.kind != RunKind::bench;
     });
     chosen.push_back(search != series.rend() ? *search : series.back());

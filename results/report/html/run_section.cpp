@@ -43,6 +43,7 @@ std::string facts(const Run& run) {
     if (!winner->metrics.empty()) lines.push_back("Metrics: " + shorten(metrics_text(winner->metrics), 600));
     for (const std::string& warning : winner->warnings) lines.push_back("Warning: " + warning);
   }
+  if (!run.summary->gate_steps.empty()) lines.push_back("Checked: " + join(run.summary->gate_steps, "; "));
   for (const std::string& note : run.summary->notes) lines.push_back("Note: " + note);
   std::string html;
   for (const std::string& line : lines)

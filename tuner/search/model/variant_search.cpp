@@ -13,7 +13,7 @@ constexpr float opinions_weight = 2.5F;  // Shared among them.
 constexpr float least_correlation = 0.5F;
 constexpr std::size_t leaders = 4;  // Whose neighbours are candidates.
 // A proposal's cost grows with the cube of this, whatever the number of trials.
-constexpr std::size_t max_training_points = 200;
+constexpr std::size_t most_training_points = 200;
 
 Eigen::ArrayXf expected_weights(const Encoding& encoding, const Hints& hints) {
   Eigen::ArrayXf weights(encoding.expected_weights().size() + hints.count());
@@ -65,11 +65,11 @@ Features VariantSearch::features(const std::vector<Levels>& points) const {
 
 // The best, where the optimum is likely; the latest, so that a poor idea is not repeated; and a spread.
 VariantSearch::Training VariantSearch::training_set() const {
-  const bool all = seen_.size() <= max_training_points;
+  const bool all = seen_.size() <= most_training_points;
   std::set<std::size_t> chosen(ranking_.begin(),
-                               all ? ranking_.end() : ranking_.begin() + max_training_points / 3);
-  for (std::size_t i = 1; !all && i <= max_training_points / 3; ++i) chosen.insert(seen_.size() - i);
-  while (!all && chosen.size() < max_training_points) chosen.insert(random_.below(seen_.size()));
+                               all ? ranking_.end() : ranking_.begin() + most_training_points / 3);
+  for (std::size_t i = 1; !all && i <= most_training_points / 3; ++i) chosen.insert(seen_.size() - i);
+  while (!all && chosen.size() < most_training_points) chosen.insert(random_.below(seen_.size()));
   std::vector<Levels> points;
   std::vector<std::optional<double>> scores;
   for (const std::size_t index : chosen) {

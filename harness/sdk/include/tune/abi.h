@@ -26,9 +26,16 @@ enum tune_status {
   TUNE_BAD_INPUT = 5 /* The problem is at fault, not a configuration; this ends the run. */
 };
 
-enum tune_kind { TUNE_INTEGER = 0, TUNE_REAL = 1, TUNE_BOOLEAN = 2, TUNE_TEXT = 3, TUNE_PATH = 4 };
+enum tune_kind {
+  TUNE_INTEGER = 0,
+  TUNE_REAL = 1,
+  TUNE_BOOLEAN = 2,
+  TUNE_TEXT = 3,
+  TUNE_PATH = 4,
+  TUNE_JSON = 5
+};
 
-/* Booleans use `integer`; paths use `text`. Values come in arrays, so this struct never grows. */
+/* Booleans use `integer`; paths and JSON use `text`. Values come in arrays, so this struct never grows. */
 typedef struct tune_value {
   int32_t kind;
   int64_t integer;
@@ -36,7 +43,14 @@ typedef struct tune_value {
   const char* text;
 } tune_value;
 
-/* One thing a user can say about the problem. The path setting named "input" receives --input. */
+/* One thing a user can say about the problem. A JSON setting takes any value of a config file, lists and
+ * tables included. Some names have a meaning:
+ *   "input"       A path; it receives --input.
+ *   "parameters"  JSON. The plugin's space comes from a config file: this receives its [parameters], as an
+ *                 object of lists, and is no part of the problem's identity. The path "folder" and the text
+ *                 "name" then receive the file's folder and its name without the extension.
+ *   "t1"          A path; it receives a .json file that is given as --config.
+ *   "*"           Settings of any other name are accepted too. */
 typedef struct tune_setting {
   size_t size;
   const char* name;
@@ -46,10 +60,15 @@ typedef struct tune_setting {
   double maximum;
 } tune_setting;
 
+enum tune_variant_flags {
+  TUNE_REFERENCE_ONLY = 1 /* It is never searched, and runs only through run_default. */
+};
+
 typedef struct tune_variant {
   size_t size;
-  const char* backend; /* "cuda" or "cpu". */
+  const char* backend; /* "cuda", "cpu", or "external" for another program, which has no buffers. */
   const char* name;
+  uint32_t flags;
 } tune_variant;
 
 enum tune_parameter_flags {
@@ -100,7 +119,8 @@ typedef struct tune_view {
 enum tune_purpose {
   TUNE_FOR_SEARCH = 0,
   TUNE_FOR_AWKWARD_SIZE = 1, /* Generate a nearby size that divides by nothing. */
-  TUNE_FOR_JOB = 2           /* Only variants are wanted: `job` declares its own buffers. */
+  TUNE_FOR_JOB = 2,          /* Only variants are wanted: `job` declares its own buffers. */
+  TUNE_FOR_BUILD = 3         /* Only variants are wanted, for `build`. */
 };
 
 /* What the harness does for a plugin. A call that fails returns -1 or null and has recorded why: the
@@ -134,11 +154,11 @@ struct tune_host {
   void (*add_constraint)(tune_host*, int32_t variant, const char* expression);
   int32_t (*add_buffer)(tune_host*, const tune_buffer*);
 
-  /* start, prepare, launch, job. A check cannot ask: it is the same for every configuration. */
+  /* build, start, prepare, launch, job. A check cannot ask: it is the same for every configuration. */
   int32_t (*parameter)(tune_host*, const char* name, tune_value* value);
 
   /* prepare, launch: the backend's memory; inputs hold poison until `launch`.
-   * check, job: a host copy of an output as it was at the stop event. */
+   * check, job, reference: a host copy of an output as it was at the stop event. */
   int32_t (*view)(tune_host*, int32_t buffer, tune_view* view);
 
   /* prepare, launch. Asking again under a name returns the same memory if it is large enough. */
@@ -156,6 +176,22 @@ struct tune_host {
   void (*progress)(tune_host*, size_t done, size_t total);
   /* Creates the folders, and leaves the whole file or none. */
   int32_t (*write_file)(tune_host*, const char* path, const void* data, size_t bytes);
+
+  /* open and later */
+  int32_t (*compute_capability)(tune_host*); /* 90 for 9.0; 0 without a GPU. */
+  const char* (*workspace)(
+      tune_host*); /* A folder, yet to be created, that the workers share until the run ends. */
+
+  /* open */
+  void (*add_source_file)(tune_host*, const char* path); /* Its contents count as part of the binary. */
+  void (*add_gate_step)(tune_host*, const char* text);   /* External: one thing that is checked. */
+
+  /* reference. Launches a variant with its parameters' first values, behind every step of the gate that needs
+   * no reference; `view` then has its outputs. -1 is the first variant that this machine can run. */
+  int32_t (*run_default)(tune_host*, int32_t variant);
+
+  /* launch, external: its time and peak, in place of the harness's own figures. */
+  void (*report)(tune_host*, double time_ms, uint64_t peak_bytes);
 };
 
 /* The stages, in the order they run. Each returns a tune_status. Only `launch` is timed. */
@@ -185,6 +221,9 @@ typedef struct tune_plugin {
   void (*close)(void* problem);    /* Optional. */
   /* Optional, for `tune run`. */
   int32_t (*job)(tune_host*, const char* output);
+  /* Optional, and touches no device. Compiles a configuration into a cache, in an extra worker, ahead of its
+   * trial. `prepare` must do the same for itself if it was not called. */
+  int32_t (*build)(tune_host*, void* problem, int32_t variant);
 } tune_plugin;
 
 __attribute__((visibility("default"))) const tune_plugin* tune_plugin_entry(void);

@@ -23,6 +23,7 @@ struct Plugin {
   void (*describe)(Settings&) = nullptr;
   void (*open)(Problem&) = nullptr;
   void (*job)(Job&) = nullptr;  // Optional.
+  bool builds = false;          // Whether its variants have a build stage.
 };
 
 namespace detail {
@@ -111,6 +112,12 @@ tune_plugin make_table() {
         Job job(host, output);
         Declared.job(job);
       });
+    };
+  }
+  if (Declared.builds) {
+    table.build = [](tune_host* host, void* problem, std::int32_t variant) {
+      ConfiguredStage stage(host);
+      return guarded(host, [&] { static_cast<Problem*>(problem)->variant_at(variant).run_build(stage); });
     };
   }
   return table;

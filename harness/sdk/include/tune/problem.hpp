@@ -7,6 +7,7 @@
 #include <cstring>
 #include <deque>
 #include <memory>
+#include <optional>
 #include <random>
 
 namespace tune {
@@ -20,6 +21,8 @@ class Problem : public Stage {
   [[nodiscard]] bool awkward() const { return host()->purpose(host()) == TUNE_FOR_AWKWARD_SIZE; }
   // True when `tune run` only wants to know the variants.
   [[nodiscard]] bool for_job() const { return host()->purpose(host()) == TUNE_FOR_JOB; }
+  // True in a worker that only builds, and so needs no buffers either.
+  [[nodiscard]] bool for_build() const { return host()->purpose(host()) == TUNE_FOR_BUILD; }
 
   // Seeded values in [low, high), the same on every platform. Each call continues the sequence.
   template <std::floating_point T>
@@ -31,6 +34,10 @@ class Problem : public Stage {
   }
 
   void input_file(const std::filesystem::path& path) const { host()->add_input_file(host(), path.c_str()); }
+  // Code that is read at run time: when it changes, the problem is the same and the binary is not.
+  void source_file(const std::filesystem::path& path) const { host()->add_source_file(host(), path.c_str()); }
+  // For the external backend: one thing that every trial is checked for.
+  void gate_step(const std::string& text) const { host()->add_gate_step(host(), text.c_str()); }
   // The useful work of one launch.
   void work(double flops, double bytes) const { host()->set_work(host(), flops, bytes); }
 
@@ -55,6 +62,15 @@ class Problem : public Stage {
   template <class T>
   Output<T> output(const std::string& name, std::size_t count, tune_place place = TUNE_DEVICE) {
     return {add(detail::describe_buffer<T>(name, TUNE_OUT, place, count), std::vector<T>()), count};
+  }
+
+  // For an element type that is known only at run time. `values` is empty for TUNE_OUT.
+  Output<std::byte> untyped(const std::string& name, tune_element element, tune_access access,
+                            std::size_t bytes, std::vector<std::byte> values) {
+    const std::size_t each = element == TUNE_U8 ? 1 : element == TUNE_I64 || element == TUNE_F64 ? 8 : 4;
+    return {add({sizeof(tune_buffer), name.c_str(), element, access, TUNE_DEVICE, bytes / each, 0, nullptr},
+                std::move(values)),
+            bytes};
   }
 
   // The values that an input was declared with, for references and checks.
@@ -94,9 +110,29 @@ class Problem : public Stage {
         });
   }
 
+  // The check for code without a reference: `buffer` must be near what the default configuration writes.
+  template <class T>
+  void expect_default(Output<T> buffer, Tolerance tolerance = {}) {
+    note("the reference is the default configuration's output, so a fault that it shares goes unseen");
+    expect(
+        buffer,
+        [this, buffer, seen = std::make_shared<std::span<const T>>()](std::size_t i) {
+          if (i == 0) *seen = run_default()[buffer];
+          return static_cast<double>((*seen)[i]);
+        },
+        tolerance);
+  }
+
+  // Within a reference: the outputs of `variant`, or of the first that can run here, with its defaults.
+  Outputs run_default(std::int32_t variant = -1) {
+    if (std::exchange(variant_run_, variant) != variant)
+      detail::require(host()->run_default(host(), variant));
+    return Outputs{host()};
+  }
+
   // The first variant that the machine can run gives the default configuration.
-  Variant& variant(const char* backend, const char* name) {
-    return variants_.emplace_back(host(), backend, name);
+  Variant& variant(const char* backend, const char* name, std::uint32_t flags = 0) {
+    return variants_.emplace_back(host(), backend, name, flags);
   }
 
   [[nodiscard]] const Variant& variant_at(std::int32_t index) const { return variants_.at(index); }
@@ -159,6 +195,7 @@ class Problem : public Stage {
   std::vector<Check> checks_;
   std::deque<Variant> variants_;
   std::uint64_t draws_ = 0;
+  std::optional<std::int32_t> variant_run_;
 };
 
 }  // namespace tune

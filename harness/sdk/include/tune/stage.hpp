@@ -122,6 +122,12 @@ class Stage {
   void metric(const std::string& name, double value) const { host_->metric(host_, name.c_str(), value); }
   void note(const std::string& text) const { host_->note(host_, text.c_str()); }
 
+  // Every setting, as one object; a JSON setting is text within it.
+  [[nodiscard]] std::string settings_json() const { return host_->settings_json(host_); }
+  [[nodiscard]] int compute_capability() const { return host_->compute_capability(host_); }
+  // A folder, yet to be created, that the workers share until the run ends.
+  [[nodiscard]] std::filesystem::path workspace() const { return host_->workspace(host_); }
+
  protected:
   [[nodiscard]] tune_host* host() const { return host_; }
 
@@ -162,6 +168,12 @@ class Settings : public Stage {
 
   // Receives --input. It is empty when the user gave none.
   void input(const char* help) { add("input", std::filesystem::path(), help); }
+
+  // Takes any value of a config file, and is read as a std::string of JSON. It is empty when not given.
+  void json(const char* name, const char* help) {
+    const tune_setting setting{sizeof(tune_setting), name, help, {TUNE_JSON, 0, 0, ""}, 0, 0};
+    host()->add_setting(host(), &setting);
+  }
 };
 
 }  // namespace tune

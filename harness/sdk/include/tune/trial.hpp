@@ -58,6 +58,9 @@ class Trial : public ConfiguredStage {
   [[nodiscard]] CUstream_st* stream() const { return static_cast<CUstream_st*>(host()->stream(host())); }
   void step(const char* name) const { host()->step(host(), name); }
 
+  // For the external backend, whose work the harness can neither time nor meter.
+  void report(double time_ms, std::uint64_t peak_bytes) const { host()->report(host(), time_ms, peak_bytes); }
+
   // Calls `body` with the parameter's value as a std::integral_constant.
   template <int... Values, class Body>
   void dispatch(const char* name, Domain<Values...> /*domain*/, Body&& body) const {

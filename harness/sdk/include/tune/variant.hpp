@@ -18,10 +18,12 @@ struct ParameterOptions {
 
 class Variant {
  public:
-  Variant(tune_host* host, const char* backend, const char* name) : host_(host) {
-    const tune_variant variant{sizeof(tune_variant), backend, name};
+  Variant(tune_host* host, const char* backend, const char* name, std::uint32_t flags = 0) : host_(host) {
+    const tune_variant variant{sizeof(tune_variant), backend, name, flags};
     id_ = detail::require(host->add_variant(host, &variant));
   }
+
+  [[nodiscard]] std::int32_t id() const { return id_; }
 
   // The first value is the default.
   template <class T>
@@ -49,6 +51,12 @@ class Variant {
     return *this;
   }
 
+  // Compiles ahead of the trial, in an extra worker. It is called only if TUNE_PLUGIN says `.builds = true`.
+  Variant& build(std::function<void(ConfiguredStage&)> body) {
+    build_ = std::move(body);
+    return *this;
+  }
+
   // Starts a runtime, once per process.
   Variant& start(std::function<void(ConfiguredStage&)> body) {
     start_ = std::move(body);
@@ -66,6 +74,10 @@ class Variant {
     return prepare([body = std::move(body)](Trial&) { return body; });
   }
 
+  void run_build(ConfiguredStage& stage) const {
+    if (build_) build_(stage);
+  }
+
   void run_start(ConfiguredStage& stage) const {
     if (start_) start_(stage);
   }
@@ -78,6 +90,7 @@ class Variant {
  private:
   tune_host* host_;
   std::int32_t id_ = -1;
+  std::function<void(ConfiguredStage&)> build_;
   std::function<void(ConfiguredStage&)> start_;
   std::function<Launch(Trial&)> prepare_;
 };

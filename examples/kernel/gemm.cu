@@ -1,0 +1,46 @@
+// c = a b for square matrices in row order, of any size.
+
+// A block works on Tile x Tile of c, Depth columns of a at a time; a thread keeps Each x Each of it.
+template <int Tile, int Depth, int Each>
+__global__ void __launch_bounds__(Tile* Tile / (Each * Each))
+    gemm(float* __restrict__ c, const float* __restrict__ a, const float* __restrict__ b, int n) {
+  constexpr int side = Tile / Each;
+  __shared__ float a_part[Depth][Tile + 1];
+  __shared__ float b_part[Depth][Tile];
+  const int top = blockIdx.y * Tile;
+  const int left = blockIdx.x * Tile;
+  float sums[Each][Each] = {};
+  for (int start = 0; start < n; start += Depth) {
+    for (int i = threadIdx.y * side + threadIdx.x; i < Tile * Depth; i += side * side) {
+      const int a_row = top + i / Depth;
+      const int a_column = start + i % Depth;
+      a_part[i % Depth][i / Depth] = a_row < n && a_column < n ? a[size_t(a_row) * n + a_column] : 0;
+      const int b_row = start + i / Tile;
+      const int b_column = left + i % Tile;
+      b_part[i / Tile][i % Tile] = b_row < n && b_column < n ? b[size_t(b_row) * n + b_column] : 0;
+    }
+    __syncthreads();
+#pragma unroll
+    for (int k = 0; k < Depth; ++k) {
+#pragma unroll
+      for (int i = 0; i < Each * Each; ++i)
+        sums[i / Each][i % Each] +=
+            a_part[k][i / Each * side + threadIdx.y] * b_part[k][i % Each * side + threadIdx.x];
+    }
+    __syncthreads();
+  }
+#pragma unroll
+  for (int i = 0; i < Each * Each; ++i) {
+    const int row = top + i / Each * side + threadIdx.y;
+    const int column = left + i % Each * side + threadIdx.x;
+    if (row < n && column < n) c[size_t(row) * n + column] = sums[i / Each][i % Each];
+  }
+}
+
+__global__ void plain_gemm(float* c, const float* a, const float* b, int n) {
+  const int column = blockIdx.x * blockDim.x + threadIdx.x;
+  if (column >= n) return;
+  double sum = 0;
+  for (int k = 0; k < n; ++k) sum += double(a[size_t(blockIdx.y) * n + k]) * b[size_t(k) * n + column];
+  c[size_t(blockIdx.y) * n + column] = sum;
+}

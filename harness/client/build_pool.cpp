@@ -1,0 +1,74 @@
+// Extra workers that compile configurations. A thread waits on each.
+#include "harness/client/build_pool.hpp"
+
+#include "harness/client/interrupt.hpp"
+#include "results/stopwatch.hpp"
+
+namespace tune {
+
+BuildPool::BuildPool(ProblemSpec problem, int builders, Deadline deadline)
+    : problem_(std::move(problem)), deadline_(std::move(deadline)) {
+  problem_.for_build = true;
+  for (int i = 0; i < builders; ++i) threads_.emplace_back([this] { serve(); });
+}
+
+BuildPool::~BuildPool() {
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void BuildPool::submit(const Configuration& config) {
+  const std::scoped_lock lock(mutex_);
+  waiting_.push_back(config);
+  changed_.notify_all();
+}
+
+std::optional<Trial> BuildPool::take(double seconds) {
+  std::unique_lock lock(mutex_);
+  if (!changed_.wait_for(lock, std::chrono::duration<double>(seconds),
+                         [&] { return error_ || !built_.empty(); }))
+    return std::nullopt;
+  if (error_) std::rethrow_exception(error_);
+  Trial trial = std::move(built_.front());
+  built_.pop_front();
+  return trial;
+}
+
+std::optional<Configuration> BuildPool::next_job() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return stopping_ || !waiting_.empty(); });
+  if (stopping_) return std::nullopt;
+  Configuration config = std::move(waiting_.front());
+  waiting_.pop_front();
+  return config;
+}
+
+void BuildPool::serve() try {
+  WorkerEvents events;
+  events.waiting = [this] {
+    if (stopping_) throw Interrupted();
+  };
+  std::optional<Worker> worker;
+  while (const std::optional<Configuration> config = next_job()) {
+    if (!worker)
+      worker.emplace(make_reference_file(), events).require({.action = Action::open, .problem = problem_});
+    const Stopwatch watch;
+    Reply reply = worker->call({.action = Action::build, .config = *config}, deadline_);
+    if (reply.spoiled) worker.reset();
+    reply.trial.config = *config;
+    reply.trial.cost_s = watch.seconds();
+    const std::scoped_lock lock(mutex_);
+    built_.push_back(std::move(reply.trial));
+    changed_.notify_all();
+  }
+} catch (...) {
+  const std::scoped_lock lock(mutex_);
+  error_ = std::current_exception();
+  changed_.notify_all();
+}
+
+}  // namespace tune

@@ -1,0 +1,42 @@
+// What a config file says of how to build, run, check and time a program.
+#pragma once
+
+#include "plugins/command/program.hpp"
+#include "plugins/common/described.hpp"
+
+namespace command {
+
+inline constexpr std::array<common::Key, 9> keys{{
+    {"build", "A command, or a list of them; optional"},
+    {"run", "The command that is timed"},
+    {"env", "A table of variables for run and check"},
+    {"inputs", "Files whose contents identify the problem"},
+    {"outputs", "Files to compare with the default's, instead of standard output"},
+    {"tolerance", "Compare as numbers: a relative one, or a table with relative and absolute"},
+    {"check", "A command that decides instead; it reads the output on standard input"},
+    {"time", "A regular expression whose group is the time that the program prints"},
+    {"time_unit", "Of that figure: ns, us, ms (the default) or s"},
+}};
+
+// Its texts still have their placeholders.
+struct Recipe {
+  common::Description description;
+  std::vector<Words> build;
+  Words run;
+  Words variables;
+  Words outputs;
+  Words check;
+  std::optional<tune::Tolerance> tolerance;
+  std::string time_pattern;
+  double time_unit_ms = 1;
+  bool builds_in_place = false;  // The build does not mention {dir}, so each one undoes the last.
+  bool check_sees_output = false;
+};
+
+// Throws BadInput.
+Recipe read_recipe(tune::Problem& problem);
+
+// An argument that a placeholder leaves empty is dropped, so that "" can stand for no flag.
+Words expand_all(const Words& words, const common::Json& values, common::Names* used = nullptr);
+
+}  // namespace command

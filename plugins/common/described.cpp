@@ -1,0 +1,174 @@
+// Structured settings, parameters and placeholders.
+#include "plugins/common/described.hpp"
+
+#include <fmt/ranges.h>
+#include <tune/variant.hpp>
+
+#include <algorithm>
+
+namespace common {
+namespace {
+
+bool is_name(std::string_view text) {
+  const auto in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  return !text.empty() && std::ranges::all_of(text, in_word) && (text[0] < '0' || text[0] > '9');
+}
+
+template <class T>
+void declare_as(tune::Variant& variant, const std::string& name, const Json& values) {
+  variant.parameter(name.c_str(), values.get<std::vector<T>>());
+}
+
+}  // namespace
+
+void describe_keys(tune::Settings& settings, std::span<const Key> keys) {
+  for (const Key& key : keys) settings.json(key.name, key.help);
+  settings.json("parameters", "From the file's [parameters]");
+  settings.add("folder", std::filesystem::path(), "What paths are relative to: the file's folder");
+  settings.add("name", "", "For tables: the file's name");
+  settings.add("*", 0, "");
+}
+
+Description read_description(const tune::Stage& stage, std::span<const Key> keys) {
+  Description description{stage.setting<std::filesystem::path>("folder")};
+  if (description.folder.empty()) description.folder = std::filesystem::current_path();
+  description.constants = Json::parse(stage.settings_json());
+  const auto take = [&](const char* name) {
+    const std::string text = description.constants.value(name, "");
+    description.constants.erase(name);
+    return text.empty() ? Json() : Json::parse(text);
+  };
+  for (const Key& key : keys) {
+    if (Json value = take(key.name); !value.is_null()) description.keys[key.name] = std::move(value);
+  }
+  if (const Json parameters = take("parameters"); !parameters.is_null())
+    description.parameters = uniform_lists(parameters);
+  for (const char* name : {"folder", "name"}) description.constants.erase(name);
+  for (const auto& parameter : description.parameters.items()) {
+    if (description.constants.contains(parameter.key()))
+      refuse("{} is both a setting and a parameter", parameter.key());
+  }
+  return description;
+}
+
+Json uniform_lists(Json parameters) {
+  if (!parameters.is_object()) refuse("parameters must be a table of lists");
+  for (const auto& parameter : parameters.items()) {
+    Json& values = parameter.value();
+    const auto all = [&](bool (Json::*is)() const noexcept) {
+      return std::all_of(values.begin(), values.end(), std::mem_fn(is));
+    };
+    if (!values.is_array() || values.empty() || !all(&Json::is_primitive))
+      refuse("the parameter {} needs a list of plain values", parameter.key());
+    if (all(&Json::is_number_integer) || all(&Json::is_boolean)) continue;
+    const bool numbers = all(&Json::is_number);
+    for (Json& value : values) value = numbers ? Json(value.get<double>()) : Json(plain_text(value));
+  }
+  return parameters;
+}
+
+void declare_parameters(tune::Variant& variant, const Json& parameters) {
+  for (const auto& parameter : parameters.items()) {
+    const Json& first = parameter.value().front();
+    const auto declare = first.is_string()         ? declare_as<std::string>
+                         : first.is_boolean()      ? declare_as<bool>
+                         : first.is_number_float() ? declare_as<double>
+                                                   : declare_as<std::int64_t>;
+    declare(variant, parameter.key(), parameter.value());
+  }
+}
+
+Json default_values(const Description& description) {
+  Json values = description.constants;
+  for (const auto& parameter : description.parameters.items())
+    values[parameter.key()] = parameter.value().front();
+  return values;
+}
+
+Json values_of(const tune::ConfiguredStage& stage, const Description& description) {
+  Json values = description.constants;
+  for (const auto& parameter : description.parameters.items()) {
+    const Json& first = parameter.value().front();
+    const char* name = parameter.key().c_str();
+    values[name] = first.is_string()         ? Json(stage.parameter<std::string>(name))
+                   : first.is_boolean()      ? Json(stage.parameter<bool>(name))
+                   : first.is_number_float() ? Json(stage.parameter<double>(name))
+                                             : Json(stage.parameter<std::int64_t>(name));
+  }
+  return values;
+}
+
+void require_used(const Description& description, const Names& used, std::span<const Key> keys) {
+  std::vector<const char*> known;
+  for (const Key& key : keys) known.push_back(key.name);
+  for (const auto& constant : description.constants.items()) {
+    if (!used.contains(constant.key()))
+      refuse("the setting {} is used nowhere, and is none of: {}", constant.key(), fmt::join(known, ", "));
+  }
+}
+
+std::string plain_text(const Json& value) {
+  return value.is_string() ? value.get<std::string>()
+                           : value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string expand(std::string_view text, const Json& values, Names* used) {
+  std::string result;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const std::size_t end = text[i] == '{' ? text.find('}', i) : std::string_view::npos;
+    const std::string name(end != std::string_view::npos ? text.substr(i + 1, end - i - 1) : "");
+    // ${HOME} is a shell's.
+    if (!is_name(name) || (result.ends_with('$') && !values.contains(name))) {
+      result += text[i];
+    } else if (i > 0 && text[i - 1] == '{' && text.substr(end).starts_with("}}")) {
+      result += name + '}';
+      i = end + 1;
+    } else {
+      std::vector<std::string> known;
+      for (const auto& value : values.items()) known.push_back(value.key());
+      if (!values.contains(name))
+        refuse("{{{0}}} in '{1}' is none of: {2}; for the braces themselves, write {{{{{0}}}}}", name, text,
+               fmt::join(known, ", "));
+      result += plain_text(values[name]);
+      if (used != nullptr) used->insert(name);
+      i = end;
+    }
+  }
+  return result;
+}
+
+std::vector<std::string> texts_in(const Json& list, std::string_view what) {
+  std::vector<std::string> texts;
+  for (const Json& item : list) {
+    if (item.is_structured() || list.is_object()) refuse("{} must be a list of texts or numbers", what);
+    texts.push_back(plain_text(item));
+  }
+  return texts;
+}
+
+const Json& member(const Json& table, const char* key) {
+  static const Json missing;
+  const auto found = table.find(key);
+  return found != table.end() ? *found : missing;
+}
+
+void require_keys(const Json& table, std::string_view what, const Names& known) {
+  if (!table.is_object()) refuse("{} must be a table", what);
+  for (const auto& item : table.items()) {
+    if (!known.contains(item.key()))
+      refuse("{} has the key {}, which is none of: {}", what, item.key(), fmt::join(known, ", "));
+  }
+}
+
+std::optional<tune::Tolerance> tolerance_in(const Json& given) {
+  if (given.is_null()) return std::nullopt;
+  const Json table = given.is_object() ? given : Json{{"relative", given}};
+  require_keys(table, "tolerance", {"relative", "absolute"});
+  for (const Json& value : table) {
+    if (!value.is_number() || value.get<double>() < 0)
+      refuse("a tolerance must be a number from 0 up, not {}", plain_text(value));
+  }
+  return tune::Tolerance{table.value("relative", 0.0), table.value("absolute", 0.0)};
+}
+
+}  // namespace common

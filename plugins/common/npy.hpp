@@ -1,0 +1,20 @@
+// Reads NumPy's .npy files, versions 1 to 3.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace common {
+
+struct Array {
+  std::string type;  // NumPy's kind and bytes: "f4", "i8", "u1".
+  std::vector<std::size_t> shape;
+  std::vector<std::byte> data;  // Little-endian and in C's order, whatever the file had.
+};
+
+// Both throw tune::BadInput, which names the file and the cause.
+Array parse_npy(std::string_view bytes, const std::string& name);
+Array read_npy(const std::filesystem::path& path);
+
+}  // namespace common

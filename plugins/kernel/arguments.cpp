@@ -1,0 +1,148 @@
+// Makes the arguments' values, and declares their buffers and checks.
+#include "plugins/kernel/arguments.hpp"
+
+#include <tune/problem.hpp>
+
+#include <algorithm>
+
+#include "plugins/common/files.hpp"
+#include "plugins/common/npy.hpp"
+
+namespace kernel {
+namespace {
+
+using common::refuse;
+
+constexpr std::uint64_t max_argument_bytes = 64ULL << 30;
+
+bool is_npy(const Contents& contents) {
+  return contents.file.extension() == ".npy";
+}
+
+Bytes from_file(const Contents& contents, const ElementType& type) {
+  if (is_npy(contents)) {
+    const common::Array array = common::read_npy(contents.file);
+    return converted(array.data, element_type("numpy " + array.type), type);
+  }
+  const std::string text = common::read_file(contents.file, max_argument_bytes);
+  const auto bytes = std::as_bytes(std::span(text));
+  return {bytes.begin(), bytes.end()};
+}
+
+void fill_by_formula(Bytes& bytes, const Python& formula, const ElementType& type, Json names) {
+  common::Names used;
+  formula.add_names(used);
+  double value = 0;
+  for (std::size_t i = 0; i < bytes.size() / type.bytes; ++i) {
+    if (i == 0 || used.contains("i")) {
+      names["i"] = i;
+      const Json result = formula.evaluate(names);
+      if (!result.is_number() && !result.is_boolean())
+        refuse("an element must be a number, not {}", common::plain_text(result));
+      value = result.is_boolean() ? static_cast<double>(result.get<bool>()) : result.get<double>();
+    }
+    type.store(&bytes[i * type.bytes], value);
+  }
+}
+
+std::size_t bytes_of(const Argument& argument, const Spec& spec) {
+  if (!argument.size && (!argument.expected || argument.expected->file.empty()))
+    refuse("the argument {} needs a size", argument.name);
+  if (!argument.size) return from_file(*argument.expected, *argument.type).size();
+  return static_cast<std::size_t>(argument.size->count(spec.description.constants, 1)) * argument.type->bytes;
+}
+
+void declare_check(tune::Problem& problem, const std::shared_ptr<const Spec>& spec, const Argument& argument,
+                   tune::Output<std::byte> buffer, std::int32_t reference) {
+  problem.check(
+      [&problem, &argument, spec, buffer, reference] {
+        if (argument.expected)
+          return values_for(*argument.expected, *argument.type, buffer.count / argument.type->bytes,
+                            spec->description.constants, 0);
+        const std::span<const std::byte> written = problem.run_default(reference)[buffer];
+        return Bytes(written.begin(), written.end());
+      },
+      [&argument, buffer](tune::Outputs& outputs, std::span<const std::byte> expected) {
+        require_close(argument.name, *argument.type, outputs[buffer], expected, argument.closeness);
+      });
+}
+
+}  // namespace
+
+void settle_types(Spec& spec) {
+  for (Argument& argument : spec.arguments) {
+    const Contents& model =
+        is_npy(argument.contents) || !argument.expected ? argument.contents : *argument.expected;
+    if (argument.type == nullptr && !is_npy(model)) refuse("the argument {} needs a type", argument.name);
+    if (argument.type == nullptr) argument.type = &element_type("numpy " + common::read_npy(model.file).type);
+    if (argument.access == Access::scratch && !argument.size)
+      refuse("the argument {} needs a size", argument.name);
+  }
+}
+
+Bytes values_for(const Contents& contents, const ElementType& type, std::optional<std::size_t> count,
+                 const Json& constants, std::uint64_t seed) {
+  if (!contents.file.empty()) {
+    Bytes bytes = from_file(contents, type);
+    if (bytes.empty() || bytes.size() != count.value_or(bytes.size() / type.bytes) * type.bytes)
+      refuse("{} holds {} elements, but {} are needed", contents.file.string(), bytes.size() / type.bytes,
+             count.value_or(1));
+    return bytes;
+  }
+  if (count.value() > max_argument_bytes / type.bytes)
+    refuse("an argument may have at most {} GiB", max_argument_bytes >> 30);
+  Bytes bytes(*count * type.bytes);
+  if (contents.formula) fill_by_formula(bytes, *contents.formula, type, constants);
+  std::mt19937_64 random(seed);
+  for (std::size_t at = 0; contents.random() && at < bytes.size(); at += type.bytes)
+    type.store(&bytes[at],
+               contents.low + (contents.high - contents.low) * static_cast<double>(random() >> 11) * 0x1p-53);
+  return bytes;
+}
+
+std::vector<tune::Output<std::byte>> declare_arguments(tune::Problem& problem,
+                                                       const std::shared_ptr<const Spec>& spec,
+                                                       std::int32_t reference) {
+  // A file of expected values holds for one seed and size only.
+  const bool fixed = std::ranges::any_of(
+      spec->arguments, [](const Argument& one) { return one.expected && !one.expected->file.empty(); });
+  const bool varies =
+      !fixed && (spec->description.keys.contains("awkward") ||
+                 std::ranges::any_of(spec->arguments, [](const Argument& one) {
+                   return (one.access == Access::in || one.access == Access::in_out) && one.contents.random();
+                 }));
+  const std::uint64_t seed = varies ? problem.seed() : 0;
+  if (!varies || !spec->description.keys.contains("awkward"))
+    problem.note("finalists are checked at this one size only");
+
+  std::vector<tune::Output<std::byte>> buffers;
+  for (const Argument& argument : spec->arguments) {
+    tune::Output<std::byte>& buffer = buffers.emplace_back();
+    if (argument.access == Access::value || argument.access == Access::scratch) continue;
+    for (const Contents& contents : {argument.contents, argument.expected.value_or(Contents{})}) {
+      if (!contents.file.empty()) problem.input_file(contents.file);
+    }
+    const ElementType& type = *argument.type;
+    if (argument.access == Access::out) {
+      buffer = problem.untyped(argument.name, type.element, TUNE_OUT, bytes_of(argument, *spec), {});
+    } else {
+      const bool whole_file = !argument.size && !argument.contents.file.empty();
+      Bytes values =
+          values_for(argument.contents, type,
+                     whole_file ? std::nullopt : std::optional(bytes_of(argument, *spec) / type.bytes),
+                     spec->description.constants, 1000 * seed + buffers.size());
+      const std::size_t bytes = values.size();
+      buffer =
+          problem.untyped(argument.name, type.element, argument.access == Access::in ? TUNE_IN : TUNE_IN_OUT,
+                          bytes, std::move(values));
+    }
+    if (argument.access == Access::in) continue;
+    declare_check(problem, spec, argument, buffer, reference);
+    if (!argument.expected && !spec->reference)
+      problem.note(
+          "the reference is the default configuration's output, so a fault that it shares goes unseen");
+  }
+  return buffers;
+}
+
+}  // namespace kernel

@@ -1,0 +1,171 @@
+// Compiles a program for one configuration, through a cache on disk.
+#include "plugins/kernel/compiler.hpp"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "plugins/common/files.hpp"
+
+namespace kernel {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t max_source_bytes = 64 << 20;
+constexpr std::uint64_t max_entry_bytes = 1 << 30;
+constexpr std::size_t hash_length = 32;
+
+std::string hash_of(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+void add_words(std::string text, common::Names& words) {
+  std::ranges::replace_if(text, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, ' ');
+  std::istringstream stream(text);
+  for (std::string word; stream >> word;) words.insert(word);
+}
+
+// What each #include names, under any #if; empty for a macro.
+std::vector<std::string> includes_in(const std::string& text) {
+  std::vector<std::string> names;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) {
+    const std::size_t word = line.find_first_not_of(" \t#");
+    if (word == std::string::npos || line.find('#') > word || line.compare(word, 7, "include") != 0) continue;
+    const std::size_t open = line.find_first_not_of(" \t", word + 7);
+    const bool named = open != std::string::npos && (line[open] == '"' || line[open] == '<');
+    names.push_back(named ? line.substr(open + 1, line.find_first_of("\">", open + 1) - open - 1) : "");
+  }
+  return names;
+}
+
+fs::path cache_folder() {
+  for (const auto& [variable, below] :
+       {std::pair("TUNE_CACHE_DIR", ""), {"XDG_CACHE_HOME", "truetune"}, {"HOME", ".cache/truetune"}}) {
+    if (const char* root = std::getenv(variable); root != nullptr && *root != '\0')
+      return fs::path(root) / below / "kernels";
+  }
+  return {};
+}
+
+// An entry is the hash of its rest, a line of JSON with the error and the names, and the code.
+std::string entry_for(const Compiled& compiled) {
+  const std::string rest =
+      common::plain_text(Json::array({compiled.error, compiled.linker_names})) + '\n' + compiled.cubin;
+  return hash_of(rest) + rest;
+}
+
+std::optional<Compiled> read_entry(const fs::path& path) {
+  try {
+    const std::string entry = common::read_file(path, max_entry_bytes);
+    if (entry.size() < hash_length ||
+        !entry.starts_with(hash_of(std::string_view(entry).substr(hash_length))))
+      return std::nullopt;
+    const std::size_t end = entry.find('\n');
+    const Json line = Json::parse(entry.substr(hash_length, end - hash_length));
+    return Compiled{line[0], entry.substr(end + 1), line[1]};
+  } catch (const tune::BadInput&) {
+    return std::nullopt;
+  }
+}
+
+Compiled through_cache(const Compilation& compilation, const std::string& name,
+                       const std::vector<fs::path>& folders) {
+  for (const fs::path& folder : folders) {
+    if (std::optional<Compiled> cached = read_entry(folder / name)) return std::move(*cached);
+  }
+  Compiled compiled = run_nvrtc(compilation);
+  // A failure may be the machine's, so it is remembered only for the run.
+  for (const fs::path& folder : std::span(folders).last(compiled.error.empty() ? folders.size() : 1)) {
+    try {
+      common::write_file(folder / name, entry_for(compiled));
+      break;
+    } catch (const tune::BadInput&) {
+      continue;  // A cluster's home folder is often full or read-only.
+    }
+  }
+  return compiled;
+}
+
+}  // namespace
+
+Compiler::Compiler(const Spec& spec, const Program& program)
+    : spec_(spec), program_(program), folders_(spec.include_folders) {
+  folders_.insert(folders_.begin(), program.source.parent_path());
+  for (const std::string& option : spec.options) {
+    if (option.starts_with("-I")) folders_.push_back(spec.description.folder / option.substr(2));
+    opaque_ = opaque_ || option.find("-include") != std::string::npos;
+  }
+  read_sources();
+}
+
+void Compiler::read_sources() {
+  files_ = {program_.source};
+  for (std::size_t next = 0; next < files_.size(); ++next) {
+    std::string text = common::read_file(files_[next], max_source_bytes);
+    if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+    if (next == 0) text_ = text;
+    headers_hash_ = hash_of(headers_hash_ + text);
+    add_words(text, words_);
+    std::vector<std::string> folders = folders_;
+    folders.push_back(files_[next].parent_path());
+    for (const std::string& name : includes_in(text)) {
+      opaque_ = opaque_ || name.empty();
+      for (const std::string& folder : folders) {
+        std::error_code missing;
+        const fs::path file = fs::canonical(fs::path(folder) / name, missing);
+        if (is_regular_file(file, missing) && std::ranges::count(files_, file) == 0) files_.push_back(file);
+      }
+    }
+  }
+}
+
+Compilation Compiler::compilation_for(const Json& values, int compute_capability) const {
+  Compilation job{
+      program_.source.filename(), "", {fmt::format("--gpu-architecture=sm_{}", compute_capability)}, {}};
+  common::Names placed;
+  for (const Call& call : program_.calls) job.names.push_back(common::expand(call.name, values, &placed));
+  for (const Argument& argument : spec_.arguments) {
+    if (has_symbol(argument)) job.names.push_back("&" + argument.symbol);
+  }
+  // A template's own parameter may have the same name, so a template argument is no macro.
+  for (const Call& call : spec_.tuned.calls) common::expand(call.name, values, &placed);
+  for (const std::string& option : spec_.options) {
+    const std::string expanded = common::expand(option, values, &placed);
+    if (!expanded.empty() && !expanded.starts_with("-I")) job.options.push_back(expanded);
+  }
+  for (const auto& parameter : spec_.description.parameters.items()) {
+    const std::string& name = parameter.key();
+    // Configurations that differ only in their launch share one compilation.
+    if (placed.contains(name) || !mentions(name)) continue;
+    const Json& value = values[name];
+    const std::string text =
+        value.is_boolean() ? std::to_string(static_cast<int>(value.get<bool>())) : common::plain_text(value);
+    // #pragma unroll does not expand macros; Kernel Tuner's sources rely on this name getting a constant.
+    job.text += name.find("loop_unroll_factor") != std::string::npos
+                    ? fmt::format("constexpr int {} = {};\n", name, text)
+                    : fmt::format("#define {} {}\n", name, text);
+  }
+  job.text += "#line 1\n" + text_;
+  for (const std::string& folder : folders_) job.options.push_back("-I" + folder);
+  for (const std::string& folder : toolkit_include_folders()) job.options.push_back("-I" + folder);
+  return job;
+}
+
+Compiled Compiler::compile(const Json& values, int compute_capability, const fs::path& workspace) const {
+  const Compilation job = compilation_for(values, compute_capability);
+  std::string key = nvrtc_identity() + '\0' + headers_hash_ + job.text;
+  for (const auto* list : {&job.options, &job.names}) {
+    for (const std::string& word : *list) key += '\0' + word;
+  }
+  std::vector<fs::path> folders{workspace};
+  if (!opaque_ && !cache_folder().empty()) folders.insert(folders.begin(), cache_folder());
+  Compiled compiled = through_cache(job, hash_of(key), folders);
+  if (!compiled.error.empty()) throw tune::Invalid("it does not compile: " + compiled.error);
+  return compiled;
+}
+
+}  // namespace kernel

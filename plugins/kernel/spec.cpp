@@ -1,0 +1,177 @@
+// Reads and checks a spec.
+#include "plugins/kernel/spec.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace kernel {
+namespace {
+
+using common::member;
+using common::plain_text;
+using common::refuse;
+
+class SpecReader {
+ public:
+  explicit SpecReader(common::Description description) : spec_{std::move(description)} {}
+
+  Spec read(bool awkward) && {
+    const Json& given = spec_.description.keys;
+    for (const char* key : {"source", "kernel", "arguments"}) {
+      if (!given.contains(key))
+        refuse("the kernel plugin needs a --config file with {} under [problem]", key);
+    }
+    read_awkward(member(given, "awkward"), awkward);
+    if (!given["arguments"].is_object()) refuse("arguments must be a table: [problem.arguments]");
+    for (const auto& item : given["arguments"].items())
+      spec_.arguments.push_back(argument(item.key(), item.value()));
+    if (std::ranges::none_of(spec_.arguments, [](const Argument& one) {
+          return one.access == Access::out || one.access == Access::in_out;
+        }))
+      refuse(R"(no argument has access = "out" or "in_out", so nothing could be checked)");
+    spec_.tuned = program(given["kernel"], "kernel");
+    if (given.contains("reference") && given["reference"] != "default")
+      spec_.reference = program(given["reference"], "reference");
+    for (const std::string& folder : common::texts_in(member(given, "include"), "include"))
+      spec_.include_folders.push_back(path(folder));
+    spec_.options = common::texts_in(member(given, "options"), "options");
+    for (const std::string& option : spec_.options)
+      common::expand(option, default_values(spec_.description), &spec_.used);
+    for (const char* key : {"flops", "bytes"}) expression(member(given, key));
+    require_used(spec_.description, spec_.used, keys);
+    return std::move(spec_);
+  }
+
+ private:
+  std::optional<Python> expression(const Json& given) {
+    if (given.is_null()) return std::nullopt;
+    Python parsed(plain_text(given));
+    parsed.add_names(spec_.used);
+    return parsed;
+  }
+
+  std::filesystem::path path(const Json& given) {
+    return (spec_.description.folder /
+            common::expand(plain_text(given), spec_.description.constants, &spec_.used))
+        .lexically_normal();
+  }
+
+  void read_awkward(const Json& sizes, bool apply) {
+    const Json usual = spec_.description.constants;
+    if (!sizes.is_null() && !sizes.is_object())
+      refuse(R"(awkward must be a table, such as awkward = {{ n = "n // 2 + 1" }})");
+    for (const auto& size : sizes.items()) {
+      if (!usual.contains(size.key()))
+        refuse("awkward names {}, which is no setting of the problem", size.key());
+      const Json value = Python(plain_text(size.value())).evaluate(usual);
+      if (apply) spec_.description.constants[size.key()] = value;
+    }
+  }
+
+  // "random", a number, an expression of i, a file's name, or a table with `file`.
+  Contents contents(const Json& given) {
+    if (given.is_null() || given == "random") return {};
+    if (given.is_object()) return {path(member(given, "file")), {}};
+    return plain_text(given).ends_with(".npy") ? Contents{path(given), {}} : Contents{{}, expression(given)};
+  }
+
+  static Access access_of(const Json& table, const std::string& what) {
+    const std::map<std::string, Access> known{
+        {"in", Access::in}, {"out", Access::out}, {"in_out", Access::in_out}, {"scratch", Access::scratch}};
+    if (table.contains("value")) return Access::value;
+    const std::string name = table.contains("access")   ? plain_text(table["access"])
+                             : table.contains("expect") ? "out"
+                                                        : "in";
+    if (!known.contains(name))
+      refuse("the access of {} must be in, out, in_out or scratch, not '{}'", what, name);
+    return known.at(name);
+  }
+
+  Argument argument(const std::string& name, const Json& table) {
+    const std::string what = "the argument " + name;
+    common::require_keys(table, what,
+                         table.contains("value")
+                             ? common::Names{"type", "value"}
+                             : common::Names{"type", "size", "access", "fill", "range", "file", "expect",
+                                             "tolerance", "summed", "symbol", "value"});
+    Argument result{name, access_of(table, what)};
+    const bool read = result.access == Access::in || result.access == Access::in_out;
+    if (!read && (table.contains("fill") || table.contains("file") || table.contains("symbol")))
+      refuse(R"({} starts unwritten; to give it values, write access = "in_out")", what);
+    if (table.contains("type")) result.type = &element_type(plain_text(table["type"]));
+    result.size = expression(member(table, result.access == Access::value ? "value" : "size"));
+    result.contents = table.contains("file") ? contents(table) : contents(member(table, "fill"));
+    if (table.contains("expect")) result.expected = contents(table["expect"]);
+    if (result.expected &&
+        (result.expected->random() || result.access == Access::in || result.access == Access::scratch))
+      refuse("expect is for outputs, and is a .npy file or an expression of i; see {}", what);
+    if (const Json& range = member(table, "range"); !range.is_null()) {
+      if (!range.is_array() || range.size() != 2 || !range[0].is_number() || !range[1].is_number())
+        refuse("the range of {} must be two numbers", what);
+      result.contents.low = range[0];
+      result.contents.high = range[1];
+    } else if (result.type != nullptr && result.type->accuracy == 0) {
+      result.contents.high = 100;
+    }
+    result.closeness.tolerance = common::tolerance_in(
+        member(table.contains("tolerance") ? table : spec_.description.keys, "tolerance"));
+    if (table.contains("summed"))
+      result.closeness.summed =
+          common::tolerance_in(table["summed"]).value_or(tune::Tolerance{0, 0}).relative;
+    if (table.contains("symbol")) result.symbol = plain_text(table["symbol"]);
+    return result;
+  }
+
+  std::vector<Python> dimensions(const Json& table, const char* key, const std::string& what) {
+    std::vector<Python> all;
+    for (const std::string& text : common::texts_in(member(table, key), key))
+      all.push_back(*expression(text));
+    if (all.empty() || all.size() > 3) refuse("{} needs a {} of one to three expressions", what, key);
+    return all;
+  }
+
+  Call call(const Json& table, const std::string& what) {
+    common::require_keys(table, what, {"name", "grid", "block", "shared", "arguments", "source"});
+    if (!table.contains("name")) refuse("{} needs a name", what);
+    Call result{plain_text(table["name"]),
+                dimensions(table, "grid", what),
+                dimensions(table, "block", what),
+                expression(member(table, "shared")),
+                {}};
+    common::expand(result.name, default_values(spec_.description), &spec_.used);
+    for (std::size_t i = 0; !table.contains("arguments") && i < spec_.arguments.size(); ++i) {
+      if (spec_.arguments[i].symbol.empty()) result.arguments.push_back(i);
+    }
+    for (const std::string& name : common::texts_in(member(table, "arguments"), "arguments")) {
+      const auto found = std::ranges::find(spec_.arguments, name, &Argument::name);
+      if (found == spec_.arguments.end())
+        refuse("{} takes {}, which is not under [problem.arguments]", result.name, name);
+      result.arguments.push_back(static_cast<std::size_t>(found - spec_.arguments.begin()));
+    }
+    return result;
+  }
+
+  Program program(const Json& given, const std::string& what) {
+    Program result;
+    for (const Json& table : given.is_array() ? given : Json::array({given})) {
+      result.calls.push_back(call(table, what));
+      const std::filesystem::path source =
+          path(member(table.contains("source") ? table : spec_.description.keys, "source"));
+      if (!result.source.empty() && source != result.source)
+        refuse("the kernels under {} must share one source", what);
+      result.source = source;
+    }
+    if (result.calls.empty()) refuse("{} names no kernel", what);
+    return result;
+  }
+
+  Spec spec_;
+};
+
+}  // namespace
+
+Spec read_spec(common::Description description, bool awkward) {
+  return SpecReader(std::move(description)).read(awkward);
+}
+
+}  // namespace kernel

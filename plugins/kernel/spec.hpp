@@ -1,0 +1,76 @@
+// What a config file says of kernels, their arguments and their reference.
+#pragma once
+
+#include "plugins/kernel/elements.hpp"
+#include "plugins/kernel/python.hpp"
+
+namespace kernel {
+
+inline constexpr std::array<common::Key, 10> keys{{
+    {"source", "The .cu file"},
+    {"kernel", "A table with name, grid and block, or a list of them in the order they run"},
+    {"arguments", "A table for each argument, in the kernel's order"},
+    {"reference",
+     "Kernels, as above, that give the right outputs; without it, the default configuration does"},
+    {"include", "Folders of headers"},
+    {"options", "For the compiler"},
+    {"tolerance", "A relative one, or a table with relative and absolute"},
+    {"awkward", "Other values of the sizes, at which finalists are checked too"},
+    {"flops", "The useful work of one launch"},
+    {"bytes", "The same in memory traffic"},
+}};
+
+enum class Access : std::uint8_t { value, in, out, in_out, scratch };
+
+// Where an array's values come from: a file, an expression of the index i, or chance.
+struct Contents {
+  std::filesystem::path file;  // .npy, or else bare elements.
+  std::optional<Python> formula;
+  double low = 0;
+  double high = 1;
+
+  [[nodiscard]] bool random() const { return file.empty() && !formula; }
+};
+
+struct Argument {
+  std::string name;
+  Access access = Access::in;
+  const ElementType* type = nullptr;  // Null to take a .npy file's.
+  std::optional<Python> size;         // In elements; the value itself for Access::value.
+  Contents contents;
+  std::optional<Contents> expected;
+  Closeness closeness;
+  std::string symbol;  // A __constant__ or __device__ array that it is copied to.
+};
+
+struct Call {
+  std::string name;  // With placeholders for template arguments.
+  std::vector<Python> grid;
+  std::vector<Python> block;
+  std::optional<Python> shared_bytes;
+  std::vector<std::size_t> arguments;
+};
+
+struct Program {
+  std::filesystem::path source;
+  std::vector<Call> calls;
+};
+
+struct Spec {
+  common::Description description;
+  Program tuned;
+  std::optional<Program> reference;
+  std::vector<Argument> arguments;
+  std::vector<std::string> include_folders;
+  std::vector<std::string> options;
+  std::vector<std::string> constraints;
+  common::Names used;  // The constants and parameters that expressions and placeholders name.
+};
+
+// Throws BadInput.
+Spec read_spec(common::Description description, bool awkward);
+
+// Reads a T1 file. `notes` gets what it leaves out. Throws BadInput, which names what is not supported.
+Spec parse_t1(std::string_view text, const std::filesystem::path& path, std::vector<std::string>& notes);
+
+}  // namespace kernel

@@ -1,0 +1,236 @@
+/* The boundary between Truetune and a plugin. This header is the specification.
+ *
+ * A plugin exports one function, tune_plugin_entry. Every struct but tune_value starts with its own size
+ * and only grows at its end; a field that the other side does not have reads as zero. No C++ type and no
+ * exception crosses. The harness copies what it is handed before the call returns, except the `initial`
+ * contents of a buffer. Call the host only from the thread that runs the stage. */
+#ifndef TUNE_ABI_H
+#define TUNE_ABI_H
+
+/* NOLINTBEGIN(modernize-*,readability-identifier-naming,performance-enum-size): this is C. */
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TUNE_ABI_VERSION 1
+
+enum tune_status {
+  TUNE_OK = 0,
+  TUNE_WRONG = 1,   /* The output failed the check. */
+  TUNE_INVALID = 2, /* This configuration cannot be launched. */
+  TUNE_OUT_OF_MEMORY = 3,
+  TUNE_CRASHED = 4,  /* An unexpected error; the worker is replaced. */
+  TUNE_BAD_INPUT = 5 /* The problem is at fault, not a configuration; this ends the run. */
+};
+
+enum tune_kind {
+  TUNE_INTEGER = 0,
+  TUNE_REAL = 1,
+  TUNE_BOOLEAN = 2,
+  TUNE_TEXT = 3,
+  TUNE_PATH = 4,
+  TUNE_JSON = 5
+};
+
+/* Booleans use `integer`; paths and JSON use `text`. Values come in arrays, so this struct never grows. */
+typedef struct tune_value {
+  int32_t kind;
+  int64_t integer;
+  double real;
+  const char* text;
+} tune_value;
+
+/* One thing a user can say about the problem. A JSON setting takes any value of a config file, lists and
+ * tables included. Some names have a meaning:
+ *   "input"       A path; it receives --input.
+ *   "parameters"  JSON. The plugin's space comes from a config file: this receives its [parameters], as an
+ *                 object of lists, and is no part of the problem's identity. The path "folder" and the text
+ *                 "name" then receive the file's folder and its name without the extension.
+ *   "t1"          A path; it receives a .json file that is given as --config.
+ *   "*"           Settings of any other name are accepted too. */
+typedef struct tune_setting {
+  size_t size;
+  const char* name;
+  const char* help;
+  tune_value fallback; /* The default; its kind is the setting's. */
+  double minimum;      /* Numbers are refused outside [minimum, maximum], if minimum < maximum. */
+  double maximum;
+} tune_setting;
+
+enum tune_variant_flags {
+  TUNE_REFERENCE_ONLY = 1 /* It is never searched, and runs only through run_default. */
+};
+
+typedef struct tune_variant {
+  size_t size;
+  const char* backend; /* "cuda", "cpu", or "external" for another program, which has no buffers. */
+  const char* name;
+  uint32_t flags;
+} tune_variant;
+
+enum tune_parameter_flags {
+  TUNE_PER_PROCESS = 1 /* A process can take only one value of it, as of Kokkos's thread count. */
+};
+
+typedef struct tune_parameter {
+  size_t size;
+  const char* name;
+  const tune_value* values; /* The first is the default. */
+  size_t count;
+  const char* condition; /* An expression over earlier parameters; null if always active. */
+  uint32_t flags;
+} tune_parameter;
+
+enum tune_element { TUNE_U8 = 0, TUNE_I32 = 1, TUNE_U32 = 2, TUNE_I64 = 3, TUNE_F32 = 4, TUNE_F64 = 5 };
+
+enum tune_access {
+  TUNE_IN = 0,        /* Must be unchanged after a launch. */
+  TUNE_OUT = 1,       /* Poisoned before a checked launch; every element must be written. */
+  TUNE_IN_OUT = 2,    /* Restored before every launch. */
+  TUNE_SCRATCH = 3,   /* Poisoned before a checked launch. */
+  TUNE_PERSISTENT = 4 /* Keeps what `prepare` wrote: tables that depend on shapes alone. */
+};
+
+/* On the cpu backend all three places are ordinary memory. */
+enum tune_place { TUNE_DEVICE = 0, TUNE_PINNED = 1, TUNE_HOST = 2 };
+
+typedef struct tune_buffer {
+  size_t size;
+  const char* name;
+  int32_t element;
+  int32_t access;
+  int32_t place;
+  size_t count;        /* Elements. */
+  size_t image_width;  /* Non-zero for an image: an input or scratch buffer of U8 or F32 rows. */
+  const void* initial; /* For IN and IN_OUT: `count` elements, valid until the problem is closed. */
+} tune_buffer;
+
+typedef struct tune_view {
+  size_t size;
+  void* data;
+  size_t count;
+  size_t pitch_bytes; /* Images: from one row to the next. */
+  uint64_t texture;   /* Images on cuda: bilinear, clamped, in pixels; U8 reads as 0 to 1. */
+} tune_view;
+
+enum tune_purpose {
+  TUNE_FOR_SEARCH = 0,
+  TUNE_FOR_AWKWARD_SIZE = 1, /* Generate a nearby size that divides by nothing. */
+  TUNE_FOR_JOB = 2,          /* Only variants are wanted: `job` declares its own buffers. */
+  TUNE_FOR_BUILD = 3         /* Only variants are wanted, for `build`. */
+};
+
+/* What the harness does for a plugin. A call that fails returns -1 or null and has recorded why: the
+ * stage then fails whatever it returns. */
+typedef struct tune_host tune_host;
+struct tune_host {
+  size_t size;
+  void* context; /* The harness's own. */
+
+  /* Any stage. `fail` returns its status, for `return host->fail(...)`. */
+  int32_t (*fail)(tune_host*, int32_t status, const char* reason);
+  void (*metric)(tune_host*, const char* name, double value);
+  void (*note)(tune_host*, const char* text);
+
+  /* describe */
+  void (*add_setting)(tune_host*, const tune_setting*);
+
+  /* open and later */
+  const char* (*settings_json)(tune_host*);
+  int32_t (*setting)(tune_host*, const char* name, tune_value* value);
+  int32_t (*purpose)(tune_host*);
+  /* Asking for the seed in `open` marks the problem as generated: finalists must then also pass with a
+   * second seed and at an awkward size. */
+  uint64_t (*seed)(tune_host*);
+
+  /* open, job. Variants and buffers are numbered from 0, in the order they are added. */
+  void (*add_input_file)(tune_host*, const char* path); /* Its contents identify the problem. */
+  void (*set_work)(tune_host*, double flops, double bytes);
+  int32_t (*add_variant)(tune_host*, const tune_variant*);
+  void (*add_parameter)(tune_host*, int32_t variant, const tune_parameter*);
+  void (*add_constraint)(tune_host*, int32_t variant, const char* expression);
+  int32_t (*add_buffer)(tune_host*, const tune_buffer*);
+
+  /* build, start, prepare, launch, job. A check cannot ask: it is the same for every configuration. */
+  int32_t (*parameter)(tune_host*, const char* name, tune_value* value);
+
+  /* prepare, launch: the backend's memory; inputs hold poison until `launch`.
+   * check, job, reference: a host copy of an output as it was at the stop event. */
+  int32_t (*view)(tune_host*, int32_t buffer, tune_view* view);
+
+  /* prepare, launch. Asking again under a name returns the same memory if it is large enough. */
+  int32_t (*allocate)(tune_host*, const tune_buffer*, tune_view* view);
+  void* (*stream)(tune_host*);                /* A cudaStream_t; null on the cpu backend. */
+  void (*step)(tune_host*, const char* name); /* What follows belongs to this step. */
+
+  /* `reference` stores one block of bytes; `check` loads it, in this or a later worker. */
+  void (*store_reference)(tune_host*, const void* data, size_t bytes);
+  const void* (*load_reference)(tune_host*, size_t* bytes);
+
+  /* job. A job is a series of parts: begin one, declare it as `open` would, execute it, view its outputs. */
+  void (*begin_part)(tune_host*);
+  int32_t (*execute_part)(tune_host*, void* problem);
+  void (*progress)(tune_host*, size_t done, size_t total);
+  /* Creates the folders, and leaves the whole file or none. */
+  int32_t (*write_file)(tune_host*, const char* path, const void* data, size_t bytes);
+
+  /* open and later */
+  int32_t (*compute_capability)(tune_host*); /* 90 for 9.0; 0 without a GPU. */
+  const char* (*workspace)(
+      tune_host*); /* A folder, yet to be created, that the workers share until the run ends. */
+
+  /* open */
+  void (*add_source_file)(tune_host*, const char* path); /* Its contents count as part of the binary. */
+  void (*add_gate_step)(tune_host*, const char* text);   /* External: one thing that is checked. */
+
+  /* reference. Launches a variant with its parameters' first values, behind every step of the gate that needs
+   * no reference; `view` then has its outputs. -1 is the first variant that this machine can run. */
+  int32_t (*run_default)(tune_host*, int32_t variant);
+
+  /* launch, external: its time and peak, in place of the harness's own figures. */
+  void (*report)(tune_host*, double time_ms, uint64_t peak_bytes);
+};
+
+/* The stages, in the order they run. Each returns a tune_status. Only `launch` is timed. */
+typedef struct tune_plugin {
+  size_t size;
+  uint32_t abi_version;
+  uint32_t optimised; /* 0 flags every result. */
+  const char* name;
+  const char* summary;
+  const char* compiler;
+  const char* flags;
+
+  /* Neither touches a device. */
+  int32_t (*describe)(tune_host*);
+  int32_t (*open)(tune_host*, void** problem);
+  /* Optional. Runs once per problem, in one worker. */
+  int32_t (*reference)(tune_host*, void* problem);
+  /* Optional. Starts a runtime, once per process and variant; its memory is no configuration's. */
+  int32_t (*start)(tune_host*, void* problem, int32_t variant);
+  /* Sees shapes, never input values. */
+  int32_t (*prepare)(tune_host*, void* problem, int32_t variant, void** prepared);
+  /* All work that depends on input values. Other streams and threads join before it returns. */
+  int32_t (*launch)(tune_host*, void* prepared);
+  /* Must depend on the outputs alone: an output equal to the last one that passed is not checked again. */
+  int32_t (*check)(tune_host*, void* problem);
+  void (*release)(void* prepared); /* Optional. */
+  void (*close)(void* problem);    /* Optional. */
+  /* Optional, for `tune run`. */
+  int32_t (*job)(tune_host*, const char* output);
+  /* Optional, and touches no device. Compiles a configuration into a cache, in an extra worker, ahead of its
+   * trial. `prepare` must do the same for itself if it was not called. */
+  int32_t (*build)(tune_host*, void* problem, int32_t variant);
+} tune_plugin;
+
+__attribute__((visibility("default"))) const tune_plugin* tune_plugin_entry(void);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*,readability-identifier-naming,performance-enum-size) */
+
+#endif

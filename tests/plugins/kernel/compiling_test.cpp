@@ -1,0 +1,131 @@
+// Compiling and launching: with NVRTC but without a GPU, and then with one.
+#include <dlfcn.h>
+
+#include "plugins/kernel/launcher.hpp"
+#include "results/text.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/sandbox.hpp"
+
+namespace tune::test {
+namespace {
+
+bool has_nvrtc() {
+  return error_of([] { kernel::nvrtc_identity(); }).empty();
+}
+
+kernel::Spec two_kernels(const Sandbox& sandbox) {
+  setenv("TUNE_CACHE_DIR", sandbox.path("cache").c_str(), 1);
+  sandbox.write("inc/factor.h", "#define FACTOR (SCALE * 2)\n");
+  sandbox.write(
+      "k.cu",
+      "\xEF\xBB\xBF#include <cuda_fp16.h>\r\n#include \"factor.h\"\n__constant__ float table[4];\n"
+      "template <int tile> __global__ void first(float* y, int n) { y[n] = tile * FACTOR * table[1]; }\n"
+      "extern \"C\" __global__ void second(float* y, int n) {\n static_assert(SCALE < 9, \"too large\"); "
+      "}\n");
+  return kernel::read_spec({sandbox.path(""),
+                            kernel::Json::parse(R"json({"source": "k.cu", "include": "inc",
+      "kernel": [{"name": "first<{tile}>", "grid": ["ceil(n / block)", 2], "block": "block", "shared": "n * 1000"}, {"name": "second", "grid": 1, "block": 1}],
+      "arguments": {"y": {"type": "f32", "size": 4, "access": "out"}, "n": {"type": "i32", "value": "n + tile"},
+                    "t": {"type": "f32", "size": 3, "symbol": "table"}}})json"),
+                            {{"n", 100}},
+                            {{"tile", {4}}, {"SCALE", {1}}, {"block", {32}}}},
+                           false);
+}
+
+}  // namespace
+
+TEST_CASE("only what changes the code is compiled again, and an error is the compiler's line") {
+  SKIP_UNLESS(has_nvrtc(), "NVRTC is not installed");
+  const Sandbox sandbox;
+  const kernel::Spec spec = two_kernels(sandbox);
+  const auto compile = [&](const kernel::Json& changes) {
+    kernel::Json values = default_values(spec.description);
+    values.update(changes);
+    return kernel::Compiler(spec, spec.tuned).compile(values, 90, sandbox.path("work"));
+  };
+  const auto entries = [&] { return sandbox.shell("ls cache/kernels | wc -l"); };
+  const kernel::Compiled first = compile({{"block", 32}});
+  CHECK(first.linker_names == Words{"_Z5firstILi4EEvPfi", "second", "table"});
+  CHECK(compile({{"block", 64}}).cubin == first.cubin);
+  CHECK(entries() == "1\n");
+  sandbox.shell("truncate -s 500 cache/kernels/*");
+  CHECK(compile({{"block", 32}}).cubin == first.cubin);
+  CHECK(compile({{"SCALE", 3}}).cubin != first.cubin);
+  sandbox.write("inc/factor.h", "#define FACTOR (SCALE * 5)\n");
+  CHECK(compile({{"block", 32}}).cubin != first.cubin);
+  CHECK(entries() == "3\n");
+  CHECK_CONTAINS(error_of([&] { compile({{"SCALE", 9}}); }), "k.cu(6): error: static assertion failed");
+}
+
+TEST_CASE("the driver is given the grids, values and symbols that the file says") {
+  SKIP_UNLESS(has_nvrtc() && !has_gpu(), "it needs NVRTC, and no real driver");
+  const Sandbox sandbox;
+  kernel::Spec spec = two_kernels(sandbox);
+  const kernel::Compiler compiler(spec, spec.tuned);
+  kernel::Json values = default_values(spec.description);
+  const kernel::Compiled compiled = compiler.compile(values, 90, sandbox.path("work"));
+  void* driver = dlopen(test_plugin("libfake_driver").c_str(), RTLD_NOW);
+  REQUIRE(driver != nullptr);
+  std::string memory = "y";
+  std::string steps;
+  const auto launch = [&] {
+    kernel::Launcher(spec, spec.tuned, compiler, compiled, values,
+                     {{memory.data(), 16}, {}, {memory.data(), 12}})
+        .launch(&memory, [&](const char* name) { steps += name; });
+  };
+  launch();
+  CHECK(std::string(reinterpret_cast<const char* (*)()>(dlsym(driver, "fake_calls"))()) ==
+        "function _Z5firstILi4EEvPfi;attribute 8=100000;function second;global table;copy 12 to 777;"
+        "launch 4x2x1 32x1x1 100000 (y, 104);launch 1x1x1 1x1x1 0 (y, 104);unload;");
+  CHECK(steps == "firstsecond");
+  values["block"] = 2048;
+  CHECK_CONTAINS(error_of(launch),
+                 "CUDA refused first with a grid of 1x2x1 and blocks of 2048x1x1: CUDA_ERROR_INVALID_VALUE");
+  spec.arguments[1].type = &kernel::element_type("i64");
+  CHECK_CONTAINS(error_of(launch), "argument 2 of first has 4 bytes, but n has 8");
+}
+
+TEST_CASE("the example kernels compile") {
+  SKIP_UNLESS(has_nvrtc(), "NVRTC is not installed");
+  const auto error_in = [](const std::string& name, const Words& options, const std::string& kernel_name) {
+    return kernel::run_nvrtc(
+               {name, read_file(source_file("examples/kernel/" + name), 1 << 20), options, {kernel_name}})
+        .error;
+  };
+  CHECK(error_in("gemm.cu", {"-arch=sm_90"}, "gemm<48, 8, 4>").empty());
+  CHECK(error_in("scale.cu", {"-arch=sm_90", "-DBLOCK=32", "-DEACH=2"}, "scale").empty());
+  for (const char* staged : {"-DSTAGED=0", "-DSTAGED=1"})
+    CHECK(error_in("convolution.cu",
+                   {"-arch=sm_90", "-DSIDE=9", "-DBLOCK_X=32", "-DBLOCK_Y=4", "-DROWS=2", staged}, "convolve")
+              .empty());
+}
+
+TEST_CASE("on a GPU, a kernel's compile errors and wrong answers each cost one trial", "[gpu]") {
+  SKIP_UNLESS(has_gpu(), "there is no GPU");
+  const std::string reference = GENERATE("", ", expect = '2 * i + 1'");
+  const Sandbox sandbox;
+  setenv("TUNE_CACHE_DIR", sandbox.path("cache").c_str(), 1);
+  sandbox.write(
+      "k.cu",
+      R"(__global__ void twice(float* y, float* t, int n) { static_assert(MODE != 1); if (threadIdx.x < n) t[threadIdx.x] = 2 * threadIdx.x; }
+__global__ void more(float* y, float* t, int n) { if (threadIdx.x < n + (MODE == 2)) y[threadIdx.x] = t[threadIdx.x % n] + 1 + (MODE == 3); })");
+  sandbox.write("k.toml",
+                "plugin = 'kernel'\n[problem]\nsource = 'k.cu'\n"
+                "kernel = [{ name = 'twice', grid = 1, block = 64 }, { name = 'more', grid = 1, block = "
+                "'2048 if MODE == 4 else 64' }]\n"
+                "[problem.arguments]\ny = { type = 'f32', size = 50, access = 'out'" +
+                    reference +
+                    " }\nt = { type = 'f32', size = 50, access = 'scratch' }\n"
+                    "n = { type = 'i32', value = 50 }\n[parameters]\nMODE = [0, 1, 2, 3, 4, 5]\n");
+  const Report report = sandbox.report({"--config", "k.toml"});
+  CHECK_CONTAINS(report.trial("MODE", 1).reason, "k.cu(1): error");
+  CHECK_CONTAINS(report.trial("MODE", 2).reason, "past the end");
+  CHECK_CONTAINS(report.trial("MODE", 3).reason, "y[0]: got 2, expected 1");
+  CHECK(report.trial("MODE", 4).status == Status::invalid);
+  CHECK(report.trial("MODE", 5).verified == Verified::final);
+  CHECK(report.best->steps_ms.size() == 2);
+  CHECK((join(report.notes, ";").find("default configuration's output") != std::string::npos) ==
+        reference.empty());
+}
+
+}  // namespace tune::test
