@@ -8,7 +8,7 @@ tune_build_quickly(tune_protocol)
 
 file(GLOB client_sources CONFIGURE_DEPENDS client/*.cpp)
 add_library(tune_client STATIC ${client_sources})
-target_link_libraries(tune_client PUBLIC tune_protocol)
+target_link_libraries(tune_client PUBLIC tune_protocol Threads::Threads)
 tune_build_quickly(tune_client)
 
 file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.cpp)

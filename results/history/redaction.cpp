@@ -31,6 +31,7 @@ std::string replace_word(std::string text, const std::string& word, const std::s
 // A path starts a word or follows a compiler's flag, as in -I/usr/include; "cuda/tiled" and "1 / 2" are none.
 bool starts_path(std::string_view text, std::size_t at) {
   if (text[at] != '/' || at + 1 == text.size() || text[at + 1] == ' ') return false;
+  if (at > 0 && (text[at - 1] == '}' || text[at - 1] == '.')) return false;  // {dir}/app and ./app
   std::size_t word = at;
   while (in_word(text, word - 1)) --word;
   return word == at || (word > 0 && text[word - 1] == '-' && (word == 1 || text[word - 2] == ' '));

@@ -40,4 +40,12 @@ TEST_CASE("tune list shows settings and parameters and devices even beside a bro
     CHECK_CONTAINS(result.out, part);
 }
 
+TEST_CASE("tune list explains a driver that is too old for the toolkit") {
+  const Sandbox sandbox;
+  SKIP_UNLESS(sandbox.tune({"list"}).out.find("cuda/") != std::string::npos, "this build has no CUDA");
+  std::filesystem::copy(test_plugin("libfake_driver"), sandbox.path("libcuda.so.1"));
+  CHECK_CONTAINS(sandbox.tune({"list"}, "export LD_LIBRARY_PATH=.").out,
+                 "the driver supports CUDA 11.4, but this build needs");
+}
+
 }  // namespace tune::test

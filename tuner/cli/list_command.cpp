@@ -104,6 +104,8 @@ int list_command(const Arguments& arguments) {
   line.parse(arguments);
 
   if (only.empty()) only = options.plugin;
+  if (only.empty() && !options.config_file.empty())
+    throw InputError("{} names no plugin", options.config_file.string());
   std::vector<Listed> plugins;
   if (only.empty()) {
     for (const auto& [name, path] : installed_plugins()) plugins.push_back(inspect(path));

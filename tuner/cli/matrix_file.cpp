@@ -16,7 +16,8 @@ namespace {
 using Node = const toml::node&;
 using Keys = std::map<std::string, std::function<void(Node)>>;
 
-bool is_bench(const std::string& mode) {
+bool is_bench(const std::string& written) {
+  const std::string mode = lower_case(written);
   if (mode != "tune" && mode != "bench")
     throw InputError("{}", unknown_name("mode", mode, {"tune", "bench"}));
   return mode == "bench";

@@ -1,5 +1,5 @@
 // `tune replay`: searches a recorded space.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

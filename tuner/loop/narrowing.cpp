@@ -117,7 +117,8 @@ Space narrowed_space(const Bench& bench, const Options& options, const Declarati
   if (!bench.gpu &&
       std::erase_if(variants, [](const VariantInfo& variant) { return variant.backend == "cuda"; }) > 0) {
     if (variants.empty())
-      throw InputError("only cuda variants are left, and they cannot run here: {}", bench.no_gpu_reason);
+      throw InputError("there are only cuda variants to try, and they cannot run here: {}",
+                       bench.no_gpu_reason);
     notes.push_back("the cuda backend is left out: " + bench.no_gpu_reason);
   }
 

@@ -1,7 +1,7 @@
 // A COLMAP dense workspace.
 #include "plugins/stereo/files/workspace.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <optional>
