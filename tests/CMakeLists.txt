@@ -28,6 +28,8 @@ add_executable(tune-tests ${test_sources} support/invented.cpp support/sandbox.c
                ../harness/worker/energy.cpp ../harness/worker/telemetry.cpp)
 target_link_libraries(tune-tests PRIVATE test_readers tune_search ${CMAKE_DL_LIBS})
 target_compile_options(tune-tests PRIVATE -O0)
+set_target_properties(tune-tests PROPERTIES UNITY_BUILD ON)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(tune-tests PRIVATE "TUNE_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 if(TARGET Catch2::Catch2WithMain AND Catch2_VERSION VERSION_GREATER_EQUAL 3)
   target_link_libraries(tune-tests PRIVATE Catch2::Catch2WithMain)

@@ -56,7 +56,7 @@ Json uniform_lists(Json parameters) {
   for (const auto& parameter : parameters.items()) {
     Json& values = parameter.value();
     const auto all = [&](bool (Json::*is)() const noexcept) {
-      return std::all_of(values.begin(), values.end(), std::mem_fn(is));
+      return std::ranges::all_of(values, std::mem_fn(is));
     };
     if (!values.is_array() || values.empty() || !all(&Json::is_primitive))
       refuse("the parameter {} needs a list of plain values", parameter.key());

@@ -52,6 +52,23 @@ std::size_t bytes_of(const Argument& argument, const Spec& spec) {
   return static_cast<std::size_t>(argument.size->count(spec.description.constants, 1)) * argument.type->bytes;
 }
 
+tune::Output<std::byte> declare_buffer(tune::Problem& problem, const Spec& spec, const Argument& argument,
+                                       std::uint64_t seed) {
+  for (const Contents& contents : {argument.contents, argument.expected.value_or(Contents{})}) {
+    if (!contents.file.empty()) problem.input_file(contents.file);
+  }
+  const ElementType& type = *argument.type;
+  if (argument.access == Access::out)
+    return problem.untyped(argument.name, type.element, TUNE_OUT, bytes_of(argument, spec), {});
+  const bool whole_file = !argument.size && !argument.contents.file.empty();
+  Bytes values = values_for(argument.contents, type,
+                            whole_file ? std::nullopt : std::optional(bytes_of(argument, spec) / type.bytes),
+                            spec.description.constants, seed);
+  const std::size_t bytes = values.size();
+  return problem.untyped(argument.name, type.element, argument.access == Access::in ? TUNE_IN : TUNE_IN_OUT,
+                         bytes, std::move(values));
+}
+
 void declare_check(tune::Problem& problem, const std::shared_ptr<const Spec>& spec, const Argument& argument,
                    tune::Output<std::byte> buffer, std::int32_t reference) {
   problem.check(
@@ -119,23 +136,7 @@ std::vector<tune::Output<std::byte>> declare_arguments(tune::Problem& problem,
   for (const Argument& argument : spec->arguments) {
     tune::Output<std::byte>& buffer = buffers.emplace_back();
     if (argument.access == Access::value || argument.access == Access::scratch) continue;
-    for (const Contents& contents : {argument.contents, argument.expected.value_or(Contents{})}) {
-      if (!contents.file.empty()) problem.input_file(contents.file);
-    }
-    const ElementType& type = *argument.type;
-    if (argument.access == Access::out) {
-      buffer = problem.untyped(argument.name, type.element, TUNE_OUT, bytes_of(argument, *spec), {});
-    } else {
-      const bool whole_file = !argument.size && !argument.contents.file.empty();
-      Bytes values =
-          values_for(argument.contents, type,
-                     whole_file ? std::nullopt : std::optional(bytes_of(argument, *spec) / type.bytes),
-                     spec->description.constants, 1000 * seed + buffers.size());
-      const std::size_t bytes = values.size();
-      buffer =
-          problem.untyped(argument.name, type.element, argument.access == Access::in ? TUNE_IN : TUNE_IN_OUT,
-                          bytes, std::move(values));
-    }
+    buffer = declare_buffer(problem, *spec, argument, 1000 * seed + buffers.size());
     if (argument.access == Access::in) continue;
     declare_check(problem, spec, argument, buffer, reference);
     if (!argument.expected && !spec->reference)

@@ -51,7 +51,7 @@ Json arithmetic(const std::string& op, const Json& left, const Json& right) {
 bool compares(const std::string& op, const Json& a, const Json& b) {
   if (op.ends_with("in")) {
     if (!b.is_array()) refuse("'in' is supported only for lists");
-    return (std::find(b.begin(), b.end(), a) != b.end()) == (op == "in");
+    return (std::ranges::find(b, a) != b.end()) == (op == "in");
   }
   if (op == "==" || op == "!=")
     return (a.is_boolean() || b.is_boolean() ? number(a) == number(b) : a == b) == (op == "==");
@@ -83,8 +83,8 @@ class Evaluator {
 
  private:
   void spend(std::size_t steps) {
-    if ((steps_ += static_cast<std::int64_t>(steps)) > max_steps)
-      refuse("it takes more than {} steps", max_steps);
+    steps_ += static_cast<std::int64_t>(steps);
+    if (steps_ > max_steps) refuse("it takes more than {} steps", max_steps);
   }
 
   Json look_up(const std::string& name) {
@@ -175,16 +175,18 @@ void collect_names(const Node& node, common::Names& names) {
   for (const Node& operand : node.operands) collect_names(operand, names);
 }
 
+std::string constant_text(const Json& value) {
+  if (value.is_array()) refuse("a list is supported in a condition only after 'in'");
+  if (value.is_string()) return "'" + value.get<std::string>() + "'";
+  return number(value) < 0 ? "(" + value.dump() + ")" : value.dump();
+}
+
 std::string constraint_text(const Node& node, const Json& constants, const Json& parameters) {
   const auto text = [&](std::size_t i) { return constraint_text(node.operands[i], constants, parameters); };
   common::Names names;
   collect_names(node, names);
   if (std::ranges::none_of(names, [&](const std::string& name) { return parameters.contains(name); })) {
-    const Json value = Evaluator(constants)(node);
-    if (value.is_array()) refuse("a list is supported in a condition only after 'in'");
-    return value.is_string()   ? "'" + value.get<std::string>() + "'"
-           : number(value) < 0 ? "(" + value.dump() + ")"
-                               : value.dump();
+    return constant_text(Evaluator(constants)(node));
   }
   if (node.op == "name") return node.value;
   if (node.op == "not") return "(not " + text(0) + ")";
@@ -194,7 +196,7 @@ std::string constraint_text(const Node& node, const Json& constants, const Json&
   std::vector<std::string> parts;
   if (node.op == "compare" && node.value[0].get<std::string>().ends_with("in") && node.value.size() == 1) {
     for (const Json& item : Evaluator(constants)(node.operands[1]))
-      parts.push_back(text(0) + " == " + constraint_text({"value", item, {}}, {}, {}));
+      parts.push_back(text(0) + " == " + constant_text(item));
     return fmt::format("({}({}))", node.value[0] == "in" ? "" : "not ",
                        parts.empty() ? "0" : fmt::format("{}", fmt::join(parts, " or ")));
   }

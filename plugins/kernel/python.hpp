@@ -22,7 +22,7 @@ class Python {
   [[nodiscard]] std::string as_constraint(const Json& constants, const Json& parameters) const;
   void add_names(common::Names& names) const;
 
-  struct Node {
+  struct Node {  // NOLINT(misc-no-recursion): copying a tree is.
     // An operator, or one of: value, name, call, list, index, if, for.
     std::string op;
     Json value;  // Of a value; the name of a name, a function or a comprehension's variable.

@@ -27,7 +27,7 @@ Json parameters_in(const Json& space) {
     const Json& given = needed(parameter, "Values");
     Json values = given.is_string() ? Python(given).evaluate(Json::object()) : given;
     if (!values.is_array()) refuse("the values of {} are not a list", text_of(parameter, "Name"));
-    const auto preferred = std::find(values.begin(), values.end(), member(parameter, "Default"));
+    const auto preferred = std::ranges::find(values, member(parameter, "Default"));
     if (preferred != values.end()) std::iter_swap(values.begin(), preferred);
     parameters[plain_text(needed(parameter, "Name"))] = std::move(values);
   }

@@ -15,9 +15,9 @@ using Cells = std::vector<std::string>;
 constexpr std::size_t max_columns = 1000;
 constexpr std::size_t max_title_lines = 20;
 
-class Rows {
+class RowReader {
  public:
-  Rows(std::string_view text, char separator) : text_(text), separator_(separator) {}
+  RowReader(std::string_view text, char separator) : text_(text), separator_(separator) {}
 
   [[nodiscard]] std::size_t line() const { return line_; }
   [[nodiscard]] char separator() const { return separator_; }
@@ -80,9 +80,9 @@ bool is_time_column(std::string name) {
 }
 
 // Whichever separator makes time_ms a column of its own in one of the first lines.
-Rows find_header(std::string_view text, const std::string& name, Cells& header) {
+RowReader find_header(std::string_view text, const std::string& name, Cells& header) {
   for (const char separator : {',', ';', '\t', '|'}) {
-    Rows rows(text, separator);
+    RowReader rows(text, separator);
     for (std::size_t i = 0; i < max_title_lines && rows.next(header); ++i) {
       if (header.size() > 1 && std::ranges::any_of(header, is_time_column)) return rows;
     }
@@ -137,7 +137,7 @@ Trial parse_row(const Cells& header, std::size_t time_column, Cells& cells, char
 
 Table parse_csv_table(std::string_view text, const std::string& name) {
   Cells header;
-  Rows rows = find_header(text, name, header);
+  RowReader rows = find_header(text, name, header);
   Table table;
   try {
     if (header.size() > max_columns) throw InputError("there are more than {} columns", max_columns);

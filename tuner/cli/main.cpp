@@ -61,12 +61,6 @@ void complain(std::string_view message) {
 }
 
 }  // namespace
-
-void print_result(std::string_view text) {
-  if (!write_all(STDOUT_FILENO, text) && errno != EPIPE)
-    throw InputError("cannot write the result: {}", system_error_text());
-}
-
 }  // namespace tune
 
 int main(int argc, char** argv) {

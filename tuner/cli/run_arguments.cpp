@@ -73,6 +73,11 @@ void deliver(const std::filesystem::path& out, std::string_view contents) {
   remark("wrote " + out.string());
 }
 
+void print_result(std::string_view text) {
+  if (!write_all(STDOUT_FILENO, text) && errno != EPIPE)
+    throw InputError("cannot write the result: {}", system_error_text());
+}
+
 void remark(const std::string& text) {
   write_all(STDERR_FILENO, printable(text) + '\n');
 }

@@ -14,10 +14,10 @@ namespace tune {
 namespace {
 
 // A phone shows this at about its own size.
-constexpr double left = 62;
-constexpr double right = 346;
-constexpr double top = 14;
-constexpr double bottom = 186;
+constexpr double plot_left = 62;
+constexpr double plot_right = 346;
+constexpr double plot_top = 14;
+constexpr double plot_bottom = 186;
 
 class Scale {
  public:
@@ -116,7 +116,7 @@ std::string marks_of(const Layer& layer, const Scale& x, const Scale& y) {
           fmt::format(R"(<path class="line" d="M{:.1f} {:.1f}l6 6m0-6l-6 6">{}</path>)", px - 3, py - 3, tip);
     } else if (layer.mark == Mark::rules) {
       svg += fmt::format(R"(<path class="rule" d="M{0:.1f} {1}V{2}"/><text x="{0:.1f}" y="10">{3}</text>)",
-                         px, top, bottom, xml_text(spot.tip));
+                         px, plot_top, plot_bottom, xml_text(spot.tip));
     } else if (spot.tip.empty()) {
       crowd += fmt::format("M{:.0f} {:.0f}h0", px, py);
     } else {
@@ -130,13 +130,13 @@ std::string grid_of(const Scale& x, const Scale& y) {
   std::string svg;
   for (const auto& [value, label] : y.ticks()) {
     svg += fmt::format(R"(<path d="M{0} {1:.1f}H{2}"/><text class="end" x="{3}" y="{4:.1f}">{5}</text>)",
-                       left, y(value), right, left - 5, y(value) + 4, xml_text(label));
+                       plot_left, y(value), plot_right, plot_left - 5, y(value) + 4, xml_text(label));
   }
   for (const auto& [value, label] : x.ticks()) {
-    svg += fmt::format(R"(<path d="M{0:.1f} {1}v4"/><text x="{0:.1f}" y="{2}">{3}</text>)", x(value), bottom,
-                       bottom + 16, xml_text(label));
+    svg += fmt::format(R"(<path d="M{0:.1f} {1}v4"/><text x="{0:.1f}" y="{2}">{3}</text>)", x(value),
+                       plot_bottom, plot_bottom + 16, xml_text(label));
   }
-  return svg + fmt::format(R"(<path d="M{} {}V{}H{}"/>)", left, top, bottom, right);
+  return svg + fmt::format(R"(<path d="M{} {}V{}H{}"/>)", plot_left, plot_top, plot_bottom, plot_right);
 }
 
 }  // namespace
@@ -162,10 +162,10 @@ std::string plot(const std::string& caption, const Axis& x, const Axis& y, const
   if (ys.empty() || !std::ranges::all_of(ys, [](double value) { return std::abs(value) < 1e100; }) ||
       !std::ranges::all_of(xs, [](double value) { return std::abs(value) < 1e100; }))
     return "";
-  const Scale across(x, xs, left, right);
-  const Scale up(y, ys, bottom, top);
+  const Scale across(x, xs, plot_left, plot_right);
+  const Scale up(y, ys, plot_bottom, plot_top);
   std::string svg = fmt::format(R"(<g class="grid">{}<text x="{}" y="220">{}</text></g>)",
-                                grid_of(across, up), (left + right) / 2, xml_text(x.label));
+                                grid_of(across, up), (plot_left + plot_right) / 2, xml_text(x.label));
   std::string legend;
   for (const Layer& layer : layers) {
     if (layer.spots.empty()) continue;

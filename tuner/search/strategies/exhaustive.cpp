@@ -25,7 +25,7 @@ class ExhaustiveSearch final : public Strategy {
   std::optional<Levels> last_;
 };
 
-const bool registered = register_strategy<ExhaustiveSearch>("exhaustive");
+const bool exhaustive_registered = register_strategy<ExhaustiveSearch>("exhaustive");
 
 }  // namespace
 }  // namespace tune

@@ -35,7 +35,7 @@ class LocalSearch final : public Strategy {
   std::vector<Point> untried_;  // Neighbours of the current point.
 };
 
-const bool registered = register_strategy<LocalSearch>("local");
+const bool local_registered = register_strategy<LocalSearch>("local");
 
 }  // namespace
 }  // namespace tune

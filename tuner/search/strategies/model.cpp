@@ -64,7 +64,7 @@ class ModelSearch final : public Strategy {
   std::deque<VariantSearch> searches_;
 };
 
-const bool registered = register_strategy<ModelSearch>("model");
+const bool model_registered = register_strategy<ModelSearch>("model");
 
 }  // namespace
 }  // namespace tune

@@ -12,7 +12,7 @@ class RandomSearch final : public Strategy {
   std::optional<Point> propose() override { return random_new_point(); }
 };
 
-const bool registered = register_strategy<RandomSearch>("random");
+const bool random_registered = register_strategy<RandomSearch>("random");
 
 }  // namespace
 }  // namespace tune
