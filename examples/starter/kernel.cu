@@ -1,5 +1,5 @@
 // The CUDA variant.
-#include <tune/problem.hpp>
+#include "kernel.hpp"
 
 __global__ void square(const float* x, float* y, std::size_t n) {
   const std::size_t stride = std::size_t{gridDim.x} * blockDim.x;

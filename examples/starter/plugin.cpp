@@ -2,7 +2,7 @@
 #include <tune/kokkos.hpp>
 #include <tune/plugin.hpp>
 
-void add_cuda_variant(tune::Problem& problem, tune::Input<float> x, tune::Output<float> y);
+#include "kernel.hpp"
 
 namespace {
 

@@ -97,7 +97,7 @@ class Problem : public Stage {
 
   // The default check: element i of `buffer` must be near `expected(i)`, computed in double precision.
   template <class T, std::invocable<std::size_t> Expected>
-  void expect(Output<T> buffer, Expected expected, Tolerance tolerance = {}) {
+  void expect(Output<T> buffer, const Expected& expected, Tolerance tolerance = {}) {
     if (std::is_integral_v<T>) tolerance.relative = 0;
     check(
         [=] {
