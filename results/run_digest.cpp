@@ -7,28 +7,27 @@ namespace tune {
 namespace {
 
 constexpr std::size_t head_bytes = 16 << 10;
-// The finalists come last, and each has up to 180 samples.
-constexpr std::size_t tail_bytes = 160 << 10;
+// The finalists come last, and each has a few hundred samples.
+constexpr std::size_t tail_bytes = 256 << 10;
 
 // The last line of `text` that records `config`, as this program writes it; empty if there is none.
 std::string_view last_record(std::string_view text, const Configuration& config) {
   const std::string start = R"({"record":"trial","config":)" + dump_line(encode(config)) + ',';
-  for (std::size_t end = text.size(); end > 0;) {
-    const std::size_t before = text.rfind('\n', end - 1);
-    if (before == std::string_view::npos) break;
-    if (text.substr(before + 1).starts_with(start)) return text.substr(before, end - before);
-    end = before;
+  std::string_view found;
+  for (std::size_t at = text.find('\n'), end = 0; at != std::string_view::npos; at = end) {
+    end = text.find('\n', at + 1);
+    if (text.substr(at + 1).starts_with(start)) found = text.substr(at, end - at);
   }
-  return {};
+  return found;
 }
 
-// Null if the ends do not tell.
-std::optional<Run> read_ends(const std::filesystem::path& path) {
+// From the first line and the last `most` bytes; null if those do not tell.
+std::optional<Run> read_ends(const std::filesystem::path& path, std::size_t most) {
   std::error_code unreadable;
   const std::uintmax_t size = file_size(path, unreadable);
   if (unreadable) return std::nullopt;
   const std::string head = read_file_part(path, 0, head_bytes);
-  const std::size_t count = std::min<std::uintmax_t>(size, tail_bytes);
+  const std::size_t count = std::min<std::uintmax_t>(size, most);
   const std::string tail = read_file_part(path, size - count, count);
   const std::string_view lines = trim(tail);
   const std::size_t last = lines.rfind('\n');
@@ -81,7 +80,10 @@ Run abridged(const Run& run) {
 }
 
 std::optional<Run> read_run_briefly(const std::filesystem::path& path) {
-  if (std::optional<Run> run = read_ends(path)) return run;
+  // A file that was rewritten, by an import or to compact it, has its winner anywhere.
+  for (const std::size_t most : {tail_bytes, std::size_t{max_run_bytes}}) {
+    if (std::optional<Run> run = read_ends(path, most)) return run;
+  }
   const Run run = read_run(path);
   return run.summary ? std::optional(abridged(run)) : std::nullopt;
 }

@@ -20,7 +20,7 @@ ParsedRun parse_run(std::string_view text, const std::string& name);
 bool looks_like_run(std::string_view text);
 Run read_run(const std::filesystem::path& path);
 // A complete run with only its leader and its default among the trials; null for an unfinished one. It
-// looks at the file's first and last lines alone if they hold all that.
+// parses only the lines that it needs, if it can find them.
 std::optional<Run> read_run_briefly(const std::filesystem::path& path);
 // Reads only the first line. Null if that is no header.
 std::optional<Header> peek_header(const std::filesystem::path& path);

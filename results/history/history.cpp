@@ -2,6 +2,7 @@
 #include "results/history/history.hpp"
 
 #include <algorithm>
+#include <future>
 
 #include "results/error.hpp"
 #include "results/history/identity.hpp"
@@ -46,6 +47,28 @@ void add_found_file(const fs::path& path, History& history) {
   }
 }
 
+void add_found_files(const std::vector<fs::path>& files, const std::function<void()>& tick,
+                     History& history) {
+  constexpr std::size_t parts = 4;
+  std::array<std::future<History>, parts> futures;
+  for (std::size_t part = 0; part < parts; ++part) {
+    futures.at(part) = std::async(std::launch::async | std::launch::deferred, [&, part] {
+      History found;
+      for (std::size_t i = files.size() * part / parts; i < files.size() * (part + 1) / parts; ++i) {
+        tick();
+        add_found_file(files[i], found);
+      }
+      return found;
+    });
+  }
+  for (std::future<History>& future : futures) {
+    History found = future.get();
+    std::ranges::move(found.entries, std::back_inserter(history.entries));
+    std::ranges::move(found.unfinished, std::back_inserter(history.unfinished));
+    std::ranges::move(found.damaged, std::back_inserter(history.damaged));
+  }
+}
+
 void order_by_age(std::vector<Entry>& entries) {
   // Start times are whole seconds; the files' own times settle the rest.
   std::vector<std::tuple<std::string, fs::file_time_type, std::size_t>> ages;
@@ -83,10 +106,7 @@ History read_history(const std::vector<fs::path>& paths, const std::function<voi
       add_file(path, history);
       continue;
     }
-    for (const fs::path& file : candidates_in(path)) {
-      tick();
-      add_found_file(file, history);
-    }
+    add_found_files(candidates_in(path), tick, history);
   }
   order_by_age(history.entries);
   return history;

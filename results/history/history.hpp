@@ -24,7 +24,8 @@ struct History {
 };
 
 // Folders are searched for *.jsonl at any depth, but not through hidden ones. Throws InputError for a path
-// that is missing, or a file that is named and is no run. `tick` is called between files, and may throw.
+// that is missing, or a file that is named and is no run. `tick` is called between files, from several
+// threads, and may throw.
 History read_history(
     const std::vector<std::filesystem::path>& paths, const std::function<void()>& tick = [] {});
 
