@@ -170,9 +170,10 @@ struct Summary {
   std::optional<Ceilings> cpu_ceilings;  // Measured if the winner runs on the CPU and states its work.
   std::vector<std::string> gate_steps;   // What was checked, for the external backend.
   double elapsed_s = 0;
+  std::optional<double> search_s;  // Of those, before the finals: start-up, compiling and screening.
   std::vector<std::string> notes;
   TUNE_FIELDS(best, default_config, ties, space_size, exhausted, sanitized, cuda_other_way_ms, cpu_ceilings,
-              gate_steps, elapsed_s, notes)
+              gate_steps, elapsed_s, search_s, notes)
 };
 
 // One trial per configuration, in the order first tried. A configuration's last record stands.

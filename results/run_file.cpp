@@ -115,12 +115,29 @@ std::optional<Header> peek_header(const std::filesystem::path& path) {
   }
 }
 
+std::vector<std::filesystem::path> json_lines_under(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> files;
+  std::error_code error;
+  for (std::filesystem::recursive_directory_iterator at(folder, error), end; !error && at != end;
+       at.increment(error)) {
+    std::error_code dangling;
+    if (at->path().filename().string().starts_with('.')) {
+      at.disable_recursion_pending();
+    } else if (lower_case(at->path().extension().string()) == ".jsonl" && at->is_regular_file(dangling)) {
+      files.push_back(at->path());
+    }
+  }
+  if (error) throw InputError("cannot read all of the folder {}: {}", folder.string(), error.message());
+  std::ranges::sort(files);
+  return files;
+}
+
 std::vector<std::filesystem::path> run_files_in(const std::filesystem::path& folder) {
   std::vector<std::tuple<std::string, std::filesystem::file_time_type, std::filesystem::path>> dated;
   std::error_code unreadable;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, unreadable)) {
-    const auto header = entry.path().extension() == ".jsonl" ? peek_header(entry.path()) : std::nullopt;
-    if (header) dated.emplace_back(header->started, entry.last_write_time(unreadable), entry.path());
+  for (const std::filesystem::path& file : json_lines_under(folder)) {
+    if (const auto header = peek_header(file))
+      dated.emplace_back(header->started, last_write_time(file, unreadable), file);
   }
   std::ranges::sort(dated);
   std::vector<std::filesystem::path> files;

@@ -25,7 +25,9 @@ std::optional<Run> read_run_briefly(const std::filesystem::path& path);
 // Reads only the first line. Null if that is no header.
 std::optional<Header> peek_header(const std::filesystem::path& path);
 
-// The *.jsonl files in a folder that start with a header, oldest first.
+// The *.jsonl files at any depth, but not in hidden folders, by name. Throws InputError.
+std::vector<std::filesystem::path> json_lines_under(const std::filesystem::path& folder);
+// Those of them that start with a header, oldest first.
 std::vector<std::filesystem::path> run_files_in(const std::filesystem::path& folder);
 
 // A whole run file, with one line for each configuration. The `compact` form has no empty fields, six digits

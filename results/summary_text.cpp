@@ -37,6 +37,8 @@ std::string opening(const Run& run) {
   std::string text = fmt::format("{} on {}: {} trial{}, {} rejected", header.plugin, header.machine, count,
                                  count == 1 ? "" : "s", count - passed);
   if (run.summary) text += ", " + format_ms(1000 * run.summary->elapsed_s);
+  if (run.summary && run.summary->search_s)
+    text += fmt::format(" ({} searching)", format_ms(1000 * *run.summary->search_s));
   return line(text);
 }
 

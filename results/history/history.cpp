@@ -14,22 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> candidates_in(const fs::path& folder) {
-  std::vector<fs::path> files;
-  std::error_code error;
-  for (fs::recursive_directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
-    std::error_code dangling;
-    if (at->path().filename().string().starts_with('.')) {
-      at.disable_recursion_pending();
-    } else if (lower_case(at->path().extension().string()) == ".jsonl" && at->is_regular_file(dangling)) {
-      files.push_back(at->path());
-    }
-  }
-  if (error) throw InputError("cannot read all of the folder {}: {}", folder.string(), error.message());
-  std::ranges::sort(files);
-  return files;
-}
-
 void add_file(const fs::path& path, History& history) {
   if (std::optional<Run> run = read_run_briefly(path)) {
     history.entries.push_back({path, std::move(*run)});
@@ -106,7 +90,7 @@ History read_history(const std::vector<fs::path>& paths, const std::function<voi
       add_file(path, history);
       continue;
     }
-    add_found_files(candidates_in(path), tick, history);
+    add_found_files(json_lines_under(path), tick, history);
   }
   order_by_age(history.entries);
   return history;

@@ -31,15 +31,9 @@ std::vector<Report> parse_reports(const std::string& out) {
   return reports;
 }
 
-Sandbox::Sandbox() {
-  std::string name = std::filesystem::temp_directory_path() / "tune test é XXXXXX";
-  REQUIRE(mkdtemp(name.data()) != nullptr);
-  root_ = std::filesystem::canonical(name);
-}
-
-Sandbox::~Sandbox() {
-  std::error_code ignored;
-  std::filesystem::remove_all(root_, ignored);
+Sandbox::Sandbox() : root_(scratch_.path() / "tune test é") {
+  create_directories(root_);
+  root_ = canonical(root_);
 }
 
 void Sandbox::write(const std::string& name, std::string_view contents) const {

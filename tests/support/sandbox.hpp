@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "harness/client/process.hpp"
+#include "harness/client/scratch_folder.hpp"
 #include "results/records.hpp"
 
 namespace tune::test {
@@ -47,9 +48,6 @@ std::vector<Report> parse_reports(const std::string& out);
 class Sandbox {
  public:
   Sandbox();
-  Sandbox(const Sandbox&) = delete;
-  Sandbox& operator=(const Sandbox&) = delete;
-  ~Sandbox();
 
   [[nodiscard]] std::filesystem::path path(const std::string& name) const { return root_ / name; }
   void write(const std::string& name, std::string_view contents) const;
@@ -69,6 +67,7 @@ class Sandbox {
   // NOLINTEND(modernize-use-nodiscard)
 
  private:
+  ScratchFolder scratch_;
   std::filesystem::path root_;
 };
 

@@ -23,7 +23,7 @@ class Service {
  public:
   explicit Service(const char* kind) {
     // The daemons' files cannot be quoted, so this folder has a plain name.
-    REQUIRE(mkdtemp(folder_.data()) != nullptr);
+    REQUIRE(create_directory(scratch_.path()));
     int port = 0;
     while (port == 0 || hold_port(port + 1).second == 0) port = hold_port(0).second;
     process_ = std::make_unique<Process>(
@@ -34,19 +34,13 @@ class Service {
     INFO(read_file(folder_ + "/log", 1 << 24));
     REQUIRE(ready);
   }
-  Service(const Service&) = delete;
-  Service& operator=(const Service&) = delete;
-  ~Service() {
-    process_.reset();
-    std::error_code ignored;
-    std::filesystem::remove_all(folder_, ignored);
-  }
 
   [[nodiscard]] const std::string& folder() const { return folder_; }
   [[nodiscard]] std::string slurm() const { return "export SLURM_CONF=" + folder_ + "/slurm.conf"; }
 
  private:
-  std::string folder_ = "/tmp/tune-service-XXXXXX";
+  ScratchFolder scratch_;
+  std::string folder_ = scratch_.path();
   std::unique_ptr<Process> process_;
 };
 

@@ -23,12 +23,6 @@ bool is_bench(const std::string& written) {
   return mode == "bench";
 }
 
-bool is_on(const std::string& text) {
-  const auto value = parse_like(true, text);
-  if (!value) throw InputError("'{}' is neither true nor false", shorten(text, 80));
-  return std::get<bool>(*value);
-}
-
 Via via_named(const std::string& name) {
   const Words known{"local", "slurm", "ssh"};
   const auto found = std::ranges::find(known, lower_case(name));
@@ -48,8 +42,8 @@ class MatrixReader {
               {{"out", [&](Node node) { matrix.out = path(node); }},
                {"baseline", [&](Node node) { matrix.baseline = path(node); }},
                {"threshold", [&](Node node) { matrix.standard.threshold = parse_share(file_.text(node)); }},
-               {"strict", [&](Node node) { matrix.standard.strict = is_on(file_.text(node)); }},
-               {"fill", [&](Node node) { matrix.fill = is_on(file_.text(node)); }},
+               {"strict", [&](Node node) { matrix.standard.strict = parse_switch(file_.text(node)); }},
+               {"fill", [&](Node node) { matrix.fill = parse_switch(file_.text(node)); }},
                {"mode", [&](Node node) { bench_ = is_bench(file_.text(node)); }},
                {"machines",
                 [&](Node node) {

@@ -25,12 +25,6 @@ Assignment assignment(const Given& given, bool list) {
   return result;
 }
 
-bool switched_on(const Given& given) {
-  const auto value = parse_like(true, given.text);
-  if (!value) throw InputError("'{}' is neither true nor false", shorten(given.text, 80));
-  return std::get<bool>(*value);
-}
-
 std::size_t choice(const Given& given, std::string_view what, const std::vector<std::string>& known) {
   const auto found = std::ranges::find(known, lower_case(trim(given.text)));
   if (found == known.end()) throw InputError("{}", unknown_name(what, given.text, known));
@@ -99,16 +93,16 @@ std::vector<OptionSpec> search_options() {
        [](Options& o, const Given& g) { o.winner_files.push_back(g.base / g.text); }},
       {"reuse", "", "Do not search if --winners has one of this machine", false,
        [](Options& o, const Given& g) {
-         o.reuse = switched_on(g) ? Reuse::if_this_machine_has_one : Reuse::never;
+         o.reuse = parse_switch(g.text) ? Reuse::if_this_machine_has_one : Reuse::never;
        }},
       {"energy", "", "Also measure the winner's energy, if its GPU can", false,
-       [](Options& o, const Given& g) { o.energy = switched_on(g); }},
+       [](Options& o, const Given& g) { o.energy = parse_switch(g.text); }},
       {"warm-cache", "", "Do not flush the caches before a timed launch", false,
-       [](Options& o, const Given& g) { o.method.warm_cache = switched_on(g); }},
+       [](Options& o, const Given& g) { o.method.warm_cache = parse_switch(g.text); }},
       {"with-transfers", "", "Time the copies to and from the GPU too", false,
-       [](Options& o, const Given& g) { o.method.with_transfers = switched_on(g); }},
+       [](Options& o, const Given& g) { o.method.with_transfers = parse_switch(g.text); }},
       {"sanitize", "", "Also run the winner under compute-sanitizer", false,
-       [](Options& o, const Given& g) { o.sanitize = switched_on(g); }},
+       [](Options& o, const Given& g) { o.sanitize = parse_switch(g.text); }},
   };
 }
 
@@ -117,18 +111,24 @@ std::vector<OptionSpec> output_options() {
       {"out", "FILE|DIR", "The run file (*.jsonl), or its folder (results/runs)", false,
        [](Options& o, const Given& g) { o.out = g.base / g.text; }},
       {"resume", "", "Go on with that file, or with the newest such run in the folder", false,
-       [](Options& o, const Given& g) { o.resume = switched_on(g); }},
+       [](Options& o, const Given& g) { o.resume = parse_switch(g.text); }},
       {"machine", "NAME", "The label that pairs runs (model and memory)", false,
        [](Options& o, const Given& g) { o.machine = trim(g.text); }},
       {"tag", "KEY=VALUE", "Kept in the run file", false, set_tag},
       {"json", "", "Print JSON instead of a table", true,
-       [](Options& o, const Given& g) { o.json = switched_on(g); }},
+       [](Options& o, const Given& g) { o.json = parse_switch(g.text); }},
       {"verbose", "", "Pass on what the plugin prints", true,
-       [](Options& o, const Given& g) { o.verbose = switched_on(g); }},
+       [](Options& o, const Given& g) { o.verbose = parse_switch(g.text); }},
   };
 }
 
 }  // namespace
+
+bool parse_switch(const std::string& text) {
+  const auto value = parse_like(true, text);
+  if (!value) throw InputError("'{}' is neither true nor false", shorten(text, 80));
+  return std::get<bool>(*value);
+}
 
 std::uint64_t parse_count(const std::string& text, std::int64_t least, std::int64_t most) {
   const auto value = parse_like(std::int64_t{}, text);

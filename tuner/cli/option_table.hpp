@@ -26,6 +26,9 @@ const std::vector<OptionSpec>& option_table();
 // Throws InputError, which starts with the origin.
 void apply_option(const OptionSpec& option, Options& options, const Given& given);
 
+// True or false, as people write them. Throws InputError.
+bool parse_switch(const std::string& text);
+
 // A whole number within [least, most]. Throws InputError.
 std::uint64_t parse_count(const std::string& text, std::int64_t least, std::int64_t most = INT64_MAX);
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "harness/client/plugins.hpp"
+#include "results/text.hpp"
 #include "results/units.hpp"
 #include "tuner/loop/finals.hpp"
 
@@ -13,6 +14,7 @@ namespace tune {
 namespace {
 
 constexpr double ceilings_s = 0.4;
+constexpr int few_trials = 10;
 
 // A sweep names the crossover with and without transfers, so its best cuda configuration is timed both ways.
 std::optional<double> time_the_other_way(Session& session) {
@@ -61,6 +63,12 @@ void conclude(Session& session, const Space& space, const Options& options, Summ
     summary.notes.emplace_back(
         "the search was abandoned: nothing can be trusted until the plugin's check is mended");
     return;
+  }
+  if (searched && !summary.exhausted && tried < few_trials && session.remaining_s() > 0 &&
+      std::cmp_less(tried, options.max_trials.value_or(few_trials))) {
+    summary.notes.push_back(
+        fmt::format("the budget left time for only {}, since the finals need {}: raise it",
+                    counted(tried, "trial"), format_ms(1000 * session.remaining_s())));
   }
   run_finals(session, summary.default_config.value_or(Configuration{}), options.sanitize, summary);
   const std::string backend = summary.best ? summary.best->backend : "";

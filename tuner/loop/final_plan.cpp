@@ -16,18 +16,18 @@ struct Effort {
   double sampling_s;  // For one finalist in one round.
 };
 
-// Samples shrink first, then the field. An interval needs two rounds. The first is for a bench,
-// whose whole purpose is a narrow interval.
-constexpr std::array<Effort, 10> efforts{{{32, 16, 60, 0.1},
-                                          {32, 6, 60, 0.1},
-                                          {32, 5, 6, 0.03},
-                                          {32, 4, 2, 0.01},
-                                          {24, 3, 1, 0.005},
-                                          {8, 4, 4, 0.01},
-                                          {4, 3, 4, 0.01},
-                                          {3, 3, 1, 0.005},
-                                          {2, 2, 0.5, 0.002},
-                                          {1, 2, 0.3, 0}}};
+// A bench's whole purpose is a narrow interval.
+constexpr Effort bench_effort{32, 16, 60, 0.1};
+// Samples shrink first, then the field. An interval needs two rounds.
+constexpr std::array<Effort, 9> efforts{{{32, 6, 60, 0.1},
+                                         {32, 5, 6, 0.03},
+                                         {32, 4, 2, 0.01},
+                                         {24, 3, 1, 0.005},
+                                         {8, 4, 4, 0.01},
+                                         {4, 3, 4, 0.01},
+                                         {3, 3, 1, 0.005},
+                                         {2, 2, 0.5, 0.002},
+                                         {1, 2, 0.3, 0}}};
 
 constexpr double screening_margin = 1.25;  // A brief screening can be off by this much.
 constexpr std::size_t least_contenders = 3;
@@ -110,11 +110,15 @@ FinalPlan plan_finals(const Session& session, const Configuration& default_confi
                       const std::map<Configuration, Trial>& checked) {
   const std::vector<const Trial*> order = session.candidates();
   FinalPlan plan;
-  for (const Effort& effort : std::span(efforts).subspan(session.header().kind == RunKind::bench ? 0 : 1)) {
+  const auto fits = [&](const Effort& effort) {
     plan =
         plan_with(session, choose(session, order, session.trials().find(default_config), effort.contenders),
                   effort, checked);
-    if (plan.total_s <= seconds) break;
+    return plan.total_s <= seconds;
+  };
+  if (session.header().kind == RunKind::bench && fits(bench_effort)) return plan;
+  for (const Effort& effort : efforts) {
+    if (fits(effort)) break;
   }
   return plan;
 }

@@ -7,8 +7,8 @@ namespace tune {
 
 struct Finalist {
   Configuration config;
-  bool contender =
-      false;  // Otherwise it is here for comparison: the default, a backend's best or an earlier winner.
+  // Otherwise it is here for comparison: the default, a backend's best or an earlier winner.
+  bool contender = false;
   int checked_launches = 0;
   int samples = 0;  // In each round.
   int warm_ups = 0;

@@ -86,8 +86,7 @@ Problems resolve_problems(const PluginInfo& plugin, const std::vector<Assignment
   Problems problems{{Values{}}, {}};
   for (const Setting& setting : plugin.settings) problems.all.front()[setting.name] = setting.fallback;
   for (const Assignment& assignment : standing(given)) {
-    if (assignment.if_known && std::ranges::count(plugin.settings, assignment.name, &Setting::name) == 0)
-      continue;
+    if (assignment.if_known && plugin.setting(assignment.name) == nullptr) continue;
     const Setting setting = setting_for(plugin, assignment);
     std::vector<Value> values;
     for (const std::string& text : assignment.values) {
@@ -125,16 +124,12 @@ void hand_over_space(const PluginInfo& plugin, Options& options) {
   });
   const std::filesystem::path file = absolute(options.config_file);
   // First, so that what the user says stands.
-  for (const auto& [name, text] : Values{{"parameters", dump_line(space)},
-                                         {"folder", file.parent_path().string()},
-                                         {"name", file.stem().string()}})
-    options.settings.insert(options.settings.begin(),
-                            {name,
-                             {to_string(text)},
-                             file,
-                             {},
-                             name == "parameters" ? to_string(text) : dump_line(to_string(text)),
-                             true});
+  const auto put = [&](const char* name, const std::string& text, const std::string& json) {
+    options.settings.insert(options.settings.begin(), {name, {text}, file, {}, json, true});
+  };
+  put("parameters", dump_line(space), dump_line(space));
+  put("folder", file.parent_path(), dump_line(file.parent_path().string()));
+  put("name", file.stem(), dump_line(file.stem().string()));
 }
 
 }  // namespace tune

@@ -70,7 +70,10 @@ std::vector<std::string> differences(const Header& stored, const Header& now) {
 std::optional<fs::path> newest_run(const fs::path& folder, const Header& now, bool sweeping) {
   std::optional<fs::path> same;
   std::optional<fs::path> similar;
+  if (std::error_code missing; !is_directory(folder, missing)) return std::nullopt;
   for (const fs::path& file : run_files_in(folder)) {
+    // A baseline or a night that is kept below the folder must not be written to.
+    if (file != folder / file.filename()) continue;
     const auto header = peek_header(file);
     if (!header || header->plugin != now.plugin || (sweeping && header->problem_hash != now.problem_hash))
       continue;

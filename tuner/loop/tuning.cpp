@@ -117,6 +117,7 @@ Outcome tune_problem(const Bench& bench, const Options& asked, const Values& set
     } else {
       run_search(session, space, *make_strategy(header.strategy, {space, options.seed, std::move(priors)}),
                  options.max_trials, bench.plugin.has_build ? std::max(1, bench.cpu.cores - 2) : 0);
+      summary.search_s = clock.seconds();
     }
     // A finished run that resuming added nothing to stays as it is.
     const std::optional<Summary>& stored = file.run().summary;

@@ -158,13 +158,4 @@ std::unique_ptr<Executor> make_shell_executor(std::vector<const Task*> tasks, co
   return std::make_unique<ShellExecutor>(std::move(tasks), place);
 }
 
-std::string read_if_there(const std::filesystem::path& path) {
-  std::error_code unreadable;
-  return exists(path, unreadable) ? read_file(path, max_run_bytes) : "";
-}
-
-std::string overdue_text(const Machine& machine) {
-  return fmt::format("it was given up after the machine's wait of {}", format_ms(1000 * machine.wait_s));
-}
-
 }  // namespace tune
