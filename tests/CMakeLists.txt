@@ -1,7 +1,7 @@
 include_directories("${PROJECT_SOURCE_DIR}")
 
 add_library(test_readers STATIC fuzz/readers.cpp plugins/stereo/workspace_writer.cpp)
-target_link_libraries(test_readers PUBLIC tune_tuner stereo_scene kernel_core PRIVATE Eigen3::Eigen JPEG::JPEG PNG::PNG ZLIB::ZLIB)
+target_link_libraries(test_readers PUBLIC tune_tuner stereo_scene kernel_core cholesky_core som_core PRIVATE Eigen3::Eigen JPEG::JPEG PNG::PNG ZLIB::ZLIB)
 tune_build_quickly(test_readers)
 
 # Compiled in every build, so that it cannot rot and the linter sees it.
@@ -15,6 +15,7 @@ endif()
 set(test_plugins "${PROJECT_BINARY_DIR}/lib/test-plugins")
 add_subdirectory(faults)
 tune_add_plugin(broken_stereo SOURCES plugins/stereo/broken_stereo.cpp LIBRARIES stereo_core FOLDER "${test_plugins}")
+tune_add_plugin(broken_som SOURCES plugins/som/broken_som.cpp LIBRARIES som_core FOLDER "${test_plugins}")
 
 # Compiled here so that the compilers' warnings and the linter see them; the tests build them as users do.
 add_library(examples OBJECT ../examples/command/app.cpp ../examples/starter/plugin.cpp ../examples/wrapped/plugin.cpp)

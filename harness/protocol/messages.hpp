@@ -29,10 +29,11 @@ struct ProblemSpec {
   int device = 0;
   std::string device_uuid;  // Empty without a GPU.
   int compute_capability = 0;
+  std::uint64_t gpu_memory_bytes = 0;
   std::string workspace;
   bool guards = true;  // Off under a sanitizer, to which a guard band is valid memory.
   TUNE_FIELDS(plugin_path, settings, seed, awkward, for_job, for_build, method, device, device_uuid,
-              compute_capability, workspace, guards)
+              compute_capability, gpu_memory_bytes, workspace, guards)
 };
 
 enum class Action : std::uint8_t {

@@ -13,6 +13,7 @@ struct BufferSpec {
   std::size_t count = 0;
   std::size_t image_width = 0;
   const void* initial = nullptr;
+  std::string streamed_if;
 
   [[nodiscard]] bool is_read() const { return access == TUNE_IN || access == TUNE_IN_OUT; }
   [[nodiscard]] bool is_result() const { return access == TUNE_OUT || access == TUNE_IN_OUT; }

@@ -104,7 +104,11 @@ BufferSpec buffer_spec(const tune_buffer* raw, bool allocated) {
                   static_cast<tune_place>(given.place),
                   given.count,
                   given.image_width,
-                  given.initial};
+                  given.initial,
+                  text_of(given.streamed_if)};
+  require(spec.streamed_if.empty() ||
+              (spec.access == TUNE_IN && spec.place == TUNE_DEVICE && spec.image_width == 0),
+          "buffer", name, "can be streamed only if it is an input on the device, and no image");
   require(!spec.is_read() || spec.initial != nullptr || spec.count == 0, "buffer", name,
           "has no initial values");
   require(spec.image_width == 0 ||

@@ -194,6 +194,10 @@ void add_trial(tune_host& table) {
 }
 
 void add_outside_code(tune_host& table) {
+  table.memory_limit = [](tune_host* self) {
+    const ProblemSpec& problem = host_of(self).problem;
+    return problem.method.max_memory_bytes.value_or(problem.gpu_memory_bytes);
+  };
   table.compute_capability = [](tune_host* self) { return host_of(self).problem.compute_capability; };
   table.workspace = [](tune_host* self) { return host_of(self).problem.workspace.c_str(); };
   table.add_source_file = [](tune_host* self, const char* path) {
@@ -224,7 +228,9 @@ void add_job(tune_host& table) {
     return nested(self, "execute_part", job, [&](Host& host) { host.execute_part(part); });
   };
   table.progress = [](tune_host* self, std::size_t done, std::size_t total) {
-    serve(self, "progress", {job}, [&](Host& host) { host.progress(done, total); });
+    serve(self, "progress", {job, launch}, [&](Host& host) {
+      if (host.progress) host.progress(done, total);
+    });
   };
   table.write_file = [](tune_host* self, const char* path, const void* data, std::size_t bytes) {
     return serve(self, "write_file", {job}, [&](Host&) {

@@ -25,6 +25,12 @@ Storage::Storage(Backend& backend, const std::vector<BufferSpec>& declared, cons
   }
 }
 
+bool Storage::has_places_of(const std::vector<BufferSpec>& declared) const {
+  return std::ranges::equal(
+      declared, std::span(buffers_).first(declared_count_),
+      [](const BufferSpec& spec, const auto& held) { return spec.place == held->spec().place; });
+}
+
 Buffer& Storage::allocate(const BufferSpec& spec) {
   const auto earlier =
       std::find_if(buffers_.begin() + static_cast<std::ptrdiff_t>(declared_count_), buffers_.end(),

@@ -13,6 +13,7 @@ class Storage {
 
   [[nodiscard]] Backend& backend() const { return backend_; }
   [[nodiscard]] Buffer& declared(std::size_t id) const { return *buffers_.at(id); }
+  [[nodiscard]] bool has_places_of(const std::vector<BufferSpec>& declared) const;
 
   // Memory of the current configuration.
   Buffer& allocate(const BufferSpec& spec);

@@ -20,6 +20,14 @@ constexpr double long_launch_ms = 50;
 // Holding on to more than this after a trial would hide it from the next configuration's peak.
 constexpr std::int64_t tolerated_residue_bytes = 1 << 20;
 
+std::vector<BufferSpec> placed_for(const Configuration& config, std::vector<BufferSpec> buffers) {
+  for (BufferSpec& buffer : buffers) {
+    const auto streamed = config.parameters.find(buffer.streamed_if);
+    if (streamed != config.parameters.end() && streamed->second == Value(true)) buffer.place = TUNE_PINNED;
+  }
+  return buffers;
+}
+
 }  // namespace
 
 std::int32_t variant_index(const Host& host) {
@@ -33,11 +41,15 @@ std::int32_t variant_index(const Host& host) {
   return static_cast<std::int32_t>(found - variants.begin());
 }
 
-void TrialRunner::set_problem(void* problem, bool checked) {
+void TrialRunner::drop_storage() {
   gate_.reset();
   host_.results.clear();
   host_.storage = nullptr;
   storage_.reset();
+}
+
+void TrialRunner::set_problem(void* problem, bool checked) {
+  drop_storage();
   problem_ = problem;
   checker_ = checked ? std::make_unique<Checker>(host_, problem) : nullptr;
 }
@@ -48,8 +60,10 @@ void TrialRunner::attach() {
     backend_ = cuda ? make_cuda_backend(host_.problem.device) : make_cpu_backend();
     if (cuda) telemetry_ = Telemetry(host_.problem.device_uuid);
   }
+  const std::vector<BufferSpec> buffers = placed_for(host_.config, host_.buffers);
+  if (storage_ && !storage_->has_places_of(buffers)) drop_storage();
   if (!storage_) {
-    storage_ = std::make_unique<Storage>(*backend_, host_.buffers, host_.problem);
+    storage_ = std::make_unique<Storage>(*backend_, buffers, host_.problem);
     host_.storage = storage_.get();
     // The flush has a buffer of its own, which must not look like a configuration's.
     if (!host_.problem.method.warm_cache) backend_->flush_cache({});

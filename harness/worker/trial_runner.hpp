@@ -25,6 +25,7 @@ class TrialRunner {
   void launch_part(Trial& total);
 
  private:
+  void drop_storage();
   void attach();
   void prepare();
   void perform(const Request& request, Reply& reply);

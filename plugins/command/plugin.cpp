@@ -76,7 +76,7 @@ class Runner {
     const bool fooled = objection().empty();
     for (const auto& [file, contents] : originals) common::write_file(absolute(fs::path(file)), contents);
     if (fooled)
-      common::refuse("the check command is broken: it accepts outputs that were corrupted on purpose");
+      common::reject("the check command is broken: it accepts outputs that were corrupted on purpose");
   }
 
  private:
@@ -114,7 +114,7 @@ void check_against_default(tune::Problem& problem, const std::shared_ptr<Runner>
           problem.run_default();
           const std::string text = runner->results()[i];
           if (text.find_first_not_of(" \t\r\n") == std::string::npos)
-            common::refuse(
+            common::reject(
                 "the default configuration's {} is empty, so nothing could be checked; name its outputs, or "
                 "give a check command",
                 name);

@@ -11,18 +11,18 @@ namespace {
 
 using common::Json;
 using common::member;
-using common::refuse;
+using common::reject;
 
 Words command_in(const Json& list, const char* key) {
   if (!list.is_null() && (!list.is_array() || list.empty()))
-    refuse(R"({0} must be a list of arguments, such as {0} = ["./app", "--fast"]; no shell splits it)", key);
+    reject(R"({0} must be a list of arguments, such as {0} = ["./app", "--fast"]; no shell splits it)", key);
   return common::texts_in(list, key);
 }
 
 double unit_ms(const Json& given) {
   const std::map<std::string, double> units{{"ns", 1e-6}, {"us", 1e-3}, {"ms", 1}, {"s", 1e3}};
   const std::string name = given.is_null() ? "ms" : common::plain_text(given);
-  if (!units.contains(name)) refuse("time_unit must be ns, us, ms or s, not '{}'", name);
+  if (!units.contains(name)) reject("time_unit must be ns, us, ms or s, not '{}'", name);
   return units.at(name);
 }
 
@@ -31,7 +31,7 @@ void check_names(Recipe& recipe) {
   Json values = default_values(recipe.description);
   for (const char* own : {"dir", "stdout"}) {
     if (values.contains(own))
-      refuse("{} is the name of a placeholder, so no parameter or setting can have it", own);
+      reject("{} is the name of a placeholder, so no parameter or setting can have it", own);
   }
   values["dir"] = "";
   common::Names used;
@@ -41,7 +41,7 @@ void check_names(Recipe& recipe) {
     expand_all(*words, values, &used);
   for (const auto& parameter : recipe.description.parameters.items()) {
     if (!used.contains(parameter.key()))
-      refuse("the parameter {0} would change nothing: write {{{0}}} in build, run or env", parameter.key());
+      reject("the parameter {0} would change nothing: write {{{0}}} in build, run or env", parameter.key());
   }
   values["stdout"] = "";
   expand_all(recipe.check, values, &used);
@@ -76,7 +76,7 @@ Recipe read_recipe(tune::Problem& problem) {
   Recipe recipe{common::read_description(problem, keys)};
   const Json& given = recipe.description.keys;
   if (!given.contains("run"))
-    refuse("the command plugin needs a --config file with run = [...] under [problem]");
+    reject("the command plugin needs a --config file with run = [...] under [problem]");
   const Json& build = member(given, "build");
   const bool several = build.is_array() && !build.empty() && build.front().is_array();
   for (const Json& step : several || build.is_null() ? build : Json::array({build}))
@@ -85,12 +85,12 @@ Recipe read_recipe(tune::Problem& problem) {
   recipe.check = command_in(member(given, "check"), "check");
   recipe.outputs = common::texts_in(member(given, "outputs"), "outputs");
   if (given.contains("env") && !given["env"].is_object())
-    refuse(R"(env must be a table, such as env = {{ OMP_NUM_THREADS = "{{threads}}" }})");
+    reject(R"(env must be a table, such as env = {{ OMP_NUM_THREADS = "{{threads}}" }})");
   for (const auto& variable : member(given, "env").items())
     recipe.variables.push_back(variable.key() + "=" + common::plain_text(variable.value()));
   recipe.tolerance = common::tolerance_in(member(given, "tolerance"));
   if (recipe.tolerance && !recipe.check.empty())
-    refuse("a check command decides alone, so tolerance would be ignored");
+    reject("a check command decides alone, so tolerance would be ignored");
   if (given.contains("time")) recipe.time_pattern = common::plain_text(given["time"]);
   recipe.time_unit_ms = unit_ms(member(given, "time_unit"));
   check_names(recipe);

@@ -46,20 +46,20 @@ Description read_description(const tune::Stage& stage, std::span<const Key> keys
   for (const char* name : {"folder", "name"}) description.constants.erase(name);
   for (const auto& parameter : description.parameters.items()) {
     if (description.constants.contains(parameter.key()))
-      refuse("{} is both a setting and a parameter", parameter.key());
+      reject("{} is both a setting and a parameter", parameter.key());
   }
   return description;
 }
 
 Json uniform_lists(Json parameters) {
-  if (!parameters.is_object()) refuse("parameters must be a table of lists");
+  if (!parameters.is_object()) reject("parameters must be a table of lists");
   for (const auto& parameter : parameters.items()) {
     Json& values = parameter.value();
     const auto all = [&](bool (Json::*is)() const noexcept) {
       return std::ranges::all_of(values, std::mem_fn(is));
     };
     if (!values.is_array() || values.empty() || !all(&Json::is_primitive))
-      refuse("the parameter {} needs a list of plain values", parameter.key());
+      reject("the parameter {} needs a list of plain values", parameter.key());
     if (all(&Json::is_number_integer) || all(&Json::is_boolean)) continue;
     const bool numbers = all(&Json::is_number);
     for (Json& value : values) value = numbers ? Json(value.get<double>()) : Json(plain_text(value));
@@ -103,7 +103,7 @@ void require_used(const Description& description, const Names& used, std::span<c
   for (const Key& key : keys) known.push_back(key.name);
   for (const auto& constant : description.constants.items()) {
     if (!used.contains(constant.key()))
-      refuse("the setting {} is used nowhere, and is none of: {}", constant.key(), fmt::join(known, ", "));
+      reject("the setting {} is used nowhere, and is none of: {}", constant.key(), fmt::join(known, ", "));
   }
 }
 
@@ -127,7 +127,7 @@ std::string expand(std::string_view text, const Json& values, Names* used) {
       std::vector<std::string> known;
       for (const auto& value : values.items()) known.push_back(value.key());
       if (!values.contains(name))
-        refuse("{{{0}}} in '{1}' is none of: {2}; for the braces themselves, write {{{{{0}}}}}", name, text,
+        reject("{{{0}}} in '{1}' is none of: {2}; for the braces themselves, write {{{{{0}}}}}", name, text,
                fmt::join(known, ", "));
       result += plain_text(values[name]);
       if (used != nullptr) used->insert(name);
@@ -140,7 +140,7 @@ std::string expand(std::string_view text, const Json& values, Names* used) {
 std::vector<std::string> texts_in(const Json& list, std::string_view what) {
   std::vector<std::string> texts;
   for (const Json& item : list) {
-    if (item.is_structured() || list.is_object()) refuse("{} must be a list of texts or numbers", what);
+    if (item.is_structured() || list.is_object()) reject("{} must be a list of texts or numbers", what);
     texts.push_back(plain_text(item));
   }
   return texts;
@@ -153,10 +153,10 @@ const Json& member(const Json& table, const char* key) {
 }
 
 void require_keys(const Json& table, std::string_view what, const Names& known) {
-  if (!table.is_object()) refuse("{} must be a table", what);
+  if (!table.is_object()) reject("{} must be a table", what);
   for (const auto& item : table.items()) {
     if (!known.contains(item.key()))
-      refuse("{} has the key {}, which is none of: {}", what, item.key(), fmt::join(known, ", "));
+      reject("{} has the key {}, which is none of: {}", what, item.key(), fmt::join(known, ", "));
   }
 }
 
@@ -166,7 +166,7 @@ std::optional<tune::Tolerance> tolerance_in(const Json& given) {
   require_keys(table, "tolerance", {"relative", "absolute"});
   for (const Json& value : table) {
     if (!value.is_number() || value.get<double>() < 0)
-      refuse("a tolerance must be a number from 0 up, not {}", plain_text(value));
+      reject("a tolerance must be a number from 0 up, not {}", plain_text(value));
   }
   return tune::Tolerance{table.value("relative", 0.0), table.value("absolute", 0.0)};
 }

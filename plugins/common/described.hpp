@@ -19,7 +19,7 @@ using Json = nlohmann::ordered_json;
 using Names = std::set<std::string>;
 
 template <class... Arguments>
-[[noreturn]] void refuse(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+[[noreturn]] void reject(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
   throw tune::BadInput(fmt::format(format, std::forward<Arguments>(arguments)...));
 }
 

@@ -1,4 +1,4 @@
-// Reads NumPy's .npy files.
+// Reads and writes NumPy's .npy files.
 #include "plugins/common/npy.hpp"
 
 #include <fmt/core.h>
@@ -49,13 +49,31 @@ std::vector<std::byte> from_fortran_order(const Array& array, std::size_t size) 
   return ordered;
 }
 
+#ifdef __x86_64__
+using Float16 = _Float16;
+#else
+using Float16 = __fp16;
+#endif
+
+template <class Stored, class T>
+void convert_if(const Array& array, const char* type, std::vector<T>& numbers) {
+  if (array.type != type) return;
+  numbers.resize(array.data.size() / sizeof(Stored));
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    Stored value;
+    std::memcpy(&value, &array.data[i * sizeof value], sizeof value);
+    numbers[i] = static_cast<T>(value);
+  }
+}
+
 }  // namespace
 
 Array parse_npy(std::string_view bytes, const std::string& name) {
   const auto require = [&](bool holds, const std::string& cause) {
     if (!holds) throw tune::BadInput(name + ": " + cause);
   };
-  require(!bytes.starts_with("PK"), "it is a .npz archive; save each array with numpy.save");
+  require(!bytes.starts_with("PK"),
+          "it is a zip archive, such as .npz or .xlsx; save an array with numpy.save, or a sheet as CSV");
   require(bytes.size() >= 12 && bytes.starts_with("\x93NUMPY") && bytes[6] >= 1 && bytes[6] <= 3,
           "it is not a .npy file of version 1 to 3");
   const std::size_t start = bytes[6] == 1 ? 10 : 12;
@@ -68,7 +86,8 @@ Array parse_npy(std::string_view bytes, const std::string& name) {
   std::string_view type = value_of(header, "descr");
   type = type.substr(0, type.find_first_of("'\""));
   const bool plain = type.size() == 3 && type.find_first_of("<>|=") == 0 && type.find_first_of("biuf") == 1 &&
-                     type.find_first_of("1248") == 2;
+                     type.find_first_of("1248") == 2 && type.substr(1) != "f1" &&
+                     (type[1] != 'b' || type[2] == '1');
   require(plain,
           fmt::format("its elements are '{}', not integers or floats of up to 8 bytes", type.substr(0, 20)));
   require(value_of(header, "shape").starts_with('('), "its header has no shape");
@@ -91,6 +110,40 @@ Array parse_npy(std::string_view bytes, const std::string& name) {
 
 Array read_npy(const std::filesystem::path& path) {
   return parse_npy(read_file(path, max_npy_bytes), path.string());
+}
+
+bool is_npy(std::string_view bytes) {
+  return bytes.starts_with("\x93NUMPY") || bytes.starts_with("PK\x03\x04");
+}
+
+template <class T>
+std::vector<T> numbers_of(const Array& array) {
+  std::vector<T> numbers;
+  convert_if<Float16>(array, "f2", numbers);
+  convert_if<float>(array, "f4", numbers);
+  convert_if<double>(array, "f8", numbers);
+  convert_if<std::int8_t>(array, "i1", numbers);
+  convert_if<std::int16_t>(array, "i2", numbers);
+  convert_if<std::int32_t>(array, "i4", numbers);
+  convert_if<std::int64_t>(array, "i8", numbers);
+  convert_if<std::uint8_t>(array, "u1", numbers);
+  convert_if<std::uint16_t>(array, "u2", numbers);
+  convert_if<std::uint32_t>(array, "u4", numbers);
+  convert_if<std::uint64_t>(array, "u8", numbers);
+  return numbers;
+}
+template std::vector<float> numbers_of(const Array&);
+template std::vector<double> numbers_of(const Array&);
+
+std::string encode_npy(const Array& array) {
+  std::string header = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': (", array.type);
+  for (const std::size_t extent : array.shape) header += fmt::format("{}, ", extent);
+  header += "), }";
+  // The data starts at a multiple of 64 bytes.
+  header.append(63 - (header.size() + 10) % 64, ' ') += '\n';
+  std::string bytes("\x93NUMPY\x01\x00", 8);
+  bytes += {static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
+  return (bytes + header).append(reinterpret_cast<const char*>(array.data.data()), array.data.size());
 }
 
 }  // namespace common

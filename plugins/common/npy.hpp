@@ -1,4 +1,4 @@
-// Reads NumPy's .npy files, versions 1 to 3.
+// NumPy's .npy files: versions 1 to 3 are read.
 #pragma once
 
 #include <filesystem>
@@ -16,5 +16,12 @@ struct Array {
 // Both throw tune::BadInput, which names the file and the cause.
 Array parse_npy(std::string_view bytes, const std::string& name);
 Array read_npy(const std::filesystem::path& path);
+bool is_npy(std::string_view bytes);
+
+// For float and double. What is too large for T becomes infinite.
+template <class T>
+std::vector<T> numbers_of(const Array& array);
+
+std::string encode_npy(const Array& array);
 
 }  // namespace common

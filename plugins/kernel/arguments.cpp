@@ -11,7 +11,7 @@
 namespace kernel {
 namespace {
 
-using common::refuse;
+using common::reject;
 
 constexpr std::uint64_t max_argument_bytes = 64ULL << 30;
 
@@ -38,7 +38,7 @@ void fill_by_formula(Bytes& bytes, const Python& formula, const ElementType& typ
       names["i"] = i;
       const Json result = formula.evaluate(names);
       if (!result.is_number() && !result.is_boolean())
-        refuse("an element must be a number, not {}", common::plain_text(result));
+        reject("an element must be a number, not {}", common::plain_text(result));
       value = result.is_boolean() ? static_cast<double>(result.get<bool>()) : result.get<double>();
     }
     type.store(&bytes[i * type.bytes], value);
@@ -47,7 +47,7 @@ void fill_by_formula(Bytes& bytes, const Python& formula, const ElementType& typ
 
 std::size_t bytes_of(const Argument& argument, const Spec& spec) {
   if (!argument.size && (!argument.expected || argument.expected->file.empty()))
-    refuse("the argument {} needs a size", argument.name);
+    reject("the argument {} needs a size", argument.name);
   if (!argument.size) return from_file(*argument.expected, *argument.type).size();
   return static_cast<std::size_t>(argument.size->count(spec.description.constants, 1)) * argument.type->bytes;
 }
@@ -90,10 +90,10 @@ void settle_types(Spec& spec) {
   for (Argument& argument : spec.arguments) {
     const Contents& model =
         is_npy(argument.contents) || !argument.expected ? argument.contents : *argument.expected;
-    if (argument.type == nullptr && !is_npy(model)) refuse("the argument {} needs a type", argument.name);
+    if (argument.type == nullptr && !is_npy(model)) reject("the argument {} needs a type", argument.name);
     if (argument.type == nullptr) argument.type = &element_type("numpy " + common::read_npy(model.file).type);
     if (argument.access == Access::scratch && !argument.size)
-      refuse("the argument {} needs a size", argument.name);
+      reject("the argument {} needs a size", argument.name);
   }
 }
 
@@ -102,12 +102,12 @@ Bytes values_for(const Contents& contents, const ElementType& type, std::optiona
   if (!contents.file.empty()) {
     Bytes bytes = from_file(contents, type);
     if (bytes.empty() || bytes.size() != count.value_or(bytes.size() / type.bytes) * type.bytes)
-      refuse("{} holds {} elements, but {} are needed", contents.file.string(), bytes.size() / type.bytes,
+      reject("{} holds {} elements, but {} are needed", contents.file.string(), bytes.size() / type.bytes,
              count.value_or(1));
     return bytes;
   }
   if (count.value() > max_argument_bytes / type.bytes)
-    refuse("an argument may have at most {} GiB", max_argument_bytes >> 30);
+    reject("an argument may have at most {} GiB", max_argument_bytes >> 30);
   Bytes bytes(*count * type.bytes);
   if (contents.formula) fill_by_formula(bytes, *contents.formula, type, constants);
   std::mt19937_64 random(seed);

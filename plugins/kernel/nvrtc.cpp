@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "plugins/common/files.hpp"
+#include "plugins/common/toolkit.hpp"
 
 namespace kernel {
 namespace {
@@ -26,19 +27,11 @@ int newest_usable_major() {
 }
 
 void* find_library() {
-  std::vector<std::string> folders;
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (const char* root = std::getenv(variable))
-      folders.insert(folders.end(), {root + std::string("/lib64/"), root + std::string("/lib/")});
-  }
-  folders.insert(folders.end(), {"", "/usr/local/cuda/lib64/"});
-  const int newest = newest_usable_major();
-  for (const std::string& folder : folders) {
-    for (int major = newest; major >= 12; --major) {
-      if (void* library =
-              dlopen(fmt::format("{}libnvrtc.so.{}", folder, major).c_str(), RTLD_NOW | RTLD_LOCAL))
-        return library;
-    }
+  for (int major = newest_usable_major(); major >= 12; --major) {
+    const std::string name = fmt::format("libnvrtc.so.{}", major);
+    if (void* library =
+            dlopen(common::find_toolkit_library(name).value_or(name).c_str(), RTLD_NOW | RTLD_LOCAL))
+      return library;
   }
   throw tune::BadInput(
       "the kernel plugin needs NVRTC from a CUDA Toolkit of version 12 or later, and not newer than the "

@@ -23,7 +23,7 @@ Spec spec_for(tune::Problem& problem) {
   const auto t1 = problem.setting<std::filesystem::path>("t1");
   if (t1.empty()) return read_spec(std::move(description), problem.awkward());
   if (!description.keys.empty() || !description.constants.empty())
-    common::refuse("a T1 file describes the whole problem, so it takes no other setting");
+    common::reject("a T1 file describes the whole problem, so it takes no other setting");
   std::vector<std::string> notes;
   Spec spec = parse_t1(common::read_file(t1, max_t1_bytes), t1, notes);
   for (const std::string& note : notes) problem.note(note);

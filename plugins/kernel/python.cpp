@@ -10,7 +10,7 @@
 namespace kernel {
 namespace {
 
-using common::refuse;
+using common::reject;
 using Node = Python::Node;
 
 constexpr std::int64_t max_steps = 2'000'000;
@@ -19,7 +19,7 @@ constexpr double largest_exact = 0x1p53;
 
 double number(const Json& value) {
   if (!value.is_number() && !value.is_boolean())
-    refuse("{} is not a number", common::plain_text(value).substr(0, 40));
+    reject("{} is not a number", common::plain_text(value).substr(0, 40));
   return value.is_boolean() ? static_cast<double>(value.get<bool>()) : value.get<double>();
 }
 
@@ -31,7 +31,7 @@ bool truth(const Json& value) {
 
 Json result(double value, bool whole) {
   if (!std::isfinite(value) || (whole && std::abs(value) > largest_exact))
-    refuse("it divides by zero or gives too large a number");
+    reject("it divides by zero or gives too large a number");
   return whole ? Json(static_cast<std::int64_t>(value)) : Json(value);
 }
 
@@ -50,7 +50,7 @@ Json arithmetic(const std::string& op, const Json& left, const Json& right) {
 
 bool compares(const std::string& op, const Json& a, const Json& b) {
   if (op.ends_with("in")) {
-    if (!b.is_array()) refuse("'in' is supported only for lists");
+    if (!b.is_array()) reject("'in' is supported only for lists");
     return (std::ranges::find(b, a) != b.end()) == (op == "in");
   }
   if (op == "==" || op == "!=")
@@ -84,13 +84,13 @@ class Evaluator {
  private:
   void spend(std::size_t steps) {
     steps_ += static_cast<std::int64_t>(steps);
-    if (steps_ > max_steps) refuse("it takes more than {} steps", max_steps);
+    if (steps_ > max_steps) reject("it takes more than {} steps", max_steps);
   }
 
   Json look_up(const std::string& name) {
     const auto local = std::ranges::find_if(locals_.rbegin(), locals_.rend(),
                                             [&](const auto& one) { return one.first == name; });
-    if (local == locals_.rend() && !names_.contains(name)) refuse("the name {} is not known there", name);
+    if (local == locals_.rend() && !names_.contains(name)) reject("the name {} is not known there", name);
     const Json& value = local != locals_.rend() ? local->second : names_[name];
     spend(value.is_array() ? value.flatten().size() : 0);
     return value;
@@ -108,7 +108,7 @@ class Evaluator {
     if (node.op == "index") {
       const auto size = static_cast<double>(values[0].size());
       const double index = number(values[1]) + (number(values[1]) < 0 ? size : 0);
-      if (!values[0].is_array() || index < 0 || index >= size) refuse("an index is out of range");
+      if (!values[0].is_array() || index < 0 || index >= size) reject("an index is out of range");
       return values[0][static_cast<std::size_t>(index)];
     }
     if (node.op != "+" || !values[0].is_array() || !values[1].is_array())
@@ -119,7 +119,7 @@ class Evaluator {
 
   Json comprehension(const Node& node) {
     const Json source = (*this)(node.operands[1]);
-    if (!source.is_array()) refuse("'for' is supported only over lists and ranges");
+    if (!source.is_array()) reject("'for' is supported only over lists and ranges");
     Json list = Json::array();
     for (const Json& item : source) {
       locals_.emplace_back(node.value.get<std::string>(), item);
@@ -156,7 +156,7 @@ class Evaluator {
     if ((name == "list" || name == "len") && &list != &arguments)
       return name == "list" ? list : Json(list.size());
     if ((name != "min" && name != "max" && name != "sum") || list.empty())
-      refuse("the function {} of {} arguments is not supported", name, count);
+      reject("the function {} of {} arguments is not supported", name, count);
     Json best = list[0];
     for (std::size_t i = 1; i < list.size(); ++i)
       best = name == "sum" ? arithmetic("+", best, list[i])
@@ -176,7 +176,7 @@ void collect_names(const Node& node, common::Names& names) {
 }
 
 std::string constant_text(const Json& value) {
-  if (value.is_array()) refuse("a list is supported in a condition only after 'in'");
+  if (value.is_array()) reject("a list is supported in a condition only after 'in'");
   if (value.is_string()) return "'" + value.get<std::string>() + "'";
   return number(value) < 0 ? "(" + value.dump() + ")" : value.dump();
 }
@@ -204,7 +204,7 @@ std::string constraint_text(const Node& node, const Json& constants, const Json&
   if (node.op == "call" && (node.value == "min" || node.value == "max" || node.value == "abs"))
     return fmt::format("{}({})", node.value.get<std::string>(), fmt::join(parts, ", "));
   if (std::isalpha(node.op[0]) != 0 && node.op != "compare" && node.op != "and" && node.op != "or")
-    refuse("'{}' over parameters is not supported in a condition",
+    reject("'{}' over parameters is not supported in a condition",
            node.op == "call" ? node.value.get<std::string>() : node.op);
   std::string joined = parts[0];
   for (std::size_t i = 1; i < parts.size(); ++i)
@@ -219,7 +219,7 @@ auto quoting(const std::string& text, Body body) {
   try {
     return body();
   } catch (const tune::BadInput& error) {
-    refuse("in the expression \"{}\": {}", text.substr(0, 200), error.what());
+    reject("in the expression \"{}\": {}", text.substr(0, 200), error.what());
   }
 }
 
@@ -236,7 +236,7 @@ std::int64_t Python::count(const Json& names, std::int64_t least) const {
   return quoting(text_, [&] {
     const double value = number(Evaluator(names)(root_));
     if (value != std::floor(value) || value < static_cast<double>(least))
-      refuse("it gives {}, not a whole number from {} up; ceil(a / b) rounds up", value, least);
+      reject("it gives {}, not a whole number from {} up; ceil(a / b) rounds up", value, least);
     return result(value, true).get<std::int64_t>();
   });
 }

@@ -36,8 +36,8 @@ class PythonParser {
   }
 
   [[noreturn]] void unsupported() {
-    if (peek().empty()) common::refuse("it ends too early");
-    common::refuse("'{}' is not supported here", rest_.substr(0, 24));
+    if (peek().empty()) common::reject("it ends too early");
+    common::reject("'{}' is not supported here", rest_.substr(0, 24));
   }
 
   // Longer tokens must come first. Empty if none is next.
@@ -58,14 +58,14 @@ class PythonParser {
 
   template <class... Operands>
   Node make(std::string op, Json value, Operands... operands) {
-    if (++operators_ > max_operators) common::refuse("it has more than {} operations", max_operators);
+    if (++operators_ > max_operators) common::reject("it has more than {} operations", max_operators);
     Node node{std::move(op), std::move(value), {}};
     (node.operands.push_back(std::move(operands)), ...);
     return node;
   }
 
   Node deeper(Node (PythonParser::*rule)()) {
-    if (++depth_ > max_depth) common::refuse("it is nested too deeply");
+    if (++depth_ > max_depth) common::reject("it is nested too deeply");
     Node node = (this->*rule)();
     --depth_;
     return node;
@@ -178,7 +178,7 @@ class PythonParser {
     const std::string word = name();
     if (word == "True" || word == "False" || word == "true" || word == "false")
       return {"value", word.size() == 4, {}};
-    if (word == "lambda" || word == "import") common::refuse("{} is not supported", word);
+    if (word == "lambda" || word == "import") common::reject("{} is not supported", word);
     if (!accept("(")) return {"name", word, {}};
     Node arguments = items(")", comma);
     return arguments.op == "for" ? make("call", word, std::move(arguments))
@@ -194,7 +194,7 @@ class PythonParser {
 }  // namespace
 
 Python::Node parse_python(std::string_view text) {
-  if (text.size() > max_length) common::refuse("it has more than {} characters", max_length);
+  if (text.size() > max_length) common::reject("it has more than {} characters", max_length);
   return PythonParser(text).whole();
 }
 

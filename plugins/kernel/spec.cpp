@@ -9,7 +9,7 @@ namespace {
 
 using common::member;
 using common::plain_text;
-using common::refuse;
+using common::reject;
 
 class SpecReader {
  public:
@@ -19,16 +19,16 @@ class SpecReader {
     const Json& given = spec_.description.keys;
     for (const char* key : {"source", "kernel", "arguments"}) {
       if (!given.contains(key))
-        refuse("the kernel plugin needs a --config file with {} under [problem]", key);
+        reject("the kernel plugin needs a --config file with {} under [problem]", key);
     }
     read_awkward(member(given, "awkward"), awkward);
-    if (!given["arguments"].is_object()) refuse("arguments must be a table: [problem.arguments]");
+    if (!given["arguments"].is_object()) reject("arguments must be a table: [problem.arguments]");
     for (const auto& item : given["arguments"].items())
       spec_.arguments.push_back(argument(item.key(), item.value()));
     if (std::ranges::none_of(spec_.arguments, [](const Argument& one) {
           return one.access == Access::out || one.access == Access::in_out;
         }))
-      refuse(R"(no argument has access = "out" or "in_out", so nothing could be checked)");
+      reject(R"(no argument has access = "out" or "in_out", so nothing could be checked)");
     spec_.tuned = program(given["kernel"], "kernel");
     if (given.contains("reference") && given["reference"] != "default")
       spec_.reference = program(given["reference"], "reference");
@@ -59,10 +59,10 @@ class SpecReader {
   void read_awkward(const Json& sizes, bool apply) {
     const Json usual = spec_.description.constants;
     if (!sizes.is_null() && !sizes.is_object())
-      refuse(R"(awkward must be a table, such as awkward = {{ n = "n // 2 + 1" }})");
+      reject(R"(awkward must be a table, such as awkward = {{ n = "n // 2 + 1" }})");
     for (const auto& size : sizes.items()) {
       if (!usual.contains(size.key()))
-        refuse("awkward names {}, which is no setting of the problem", size.key());
+        reject("awkward names {}, which is no setting of the problem", size.key());
       const Json value = Python(plain_text(size.value())).evaluate(usual);
       if (apply) spec_.description.constants[size.key()] = value;
     }
@@ -83,7 +83,7 @@ class SpecReader {
                              : table.contains("expect") ? "out"
                                                         : "in";
     if (!known.contains(name))
-      refuse("the access of {} must be in, out, in_out or scratch, not '{}'", what, name);
+      reject("the access of {} must be in, out, in_out or scratch, not '{}'", what, name);
     return known.at(name);
   }
 
@@ -97,17 +97,17 @@ class SpecReader {
     Argument result{name, access_of(table, what)};
     const bool read = result.access == Access::in || result.access == Access::in_out;
     if (!read && (table.contains("fill") || table.contains("file") || table.contains("symbol")))
-      refuse(R"({} starts unwritten; to give it values, write access = "in_out")", what);
+      reject(R"({} starts unwritten; to give it values, write access = "in_out")", what);
     if (table.contains("type")) result.type = &element_type(plain_text(table["type"]));
     result.size = expression(member(table, result.access == Access::value ? "value" : "size"));
     result.contents = table.contains("file") ? contents(table) : contents(member(table, "fill"));
     if (table.contains("expect")) result.expected = contents(table["expect"]);
     if (result.expected &&
         (result.expected->random() || result.access == Access::in || result.access == Access::scratch))
-      refuse("expect is for outputs, and is a .npy file or an expression of i; see {}", what);
+      reject("expect is for outputs, and is a .npy file or an expression of i; see {}", what);
     if (const Json& range = member(table, "range"); !range.is_null()) {
       if (!range.is_array() || range.size() != 2 || !range[0].is_number() || !range[1].is_number())
-        refuse("the range of {} must be two numbers", what);
+        reject("the range of {} must be two numbers", what);
       result.contents.low = range[0];
       result.contents.high = range[1];
     } else if (result.type != nullptr && result.type->accuracy == 0) {
@@ -126,13 +126,13 @@ class SpecReader {
     std::vector<Python> all;
     for (const std::string& text : common::texts_in(member(table, key), key))
       all.push_back(*expression(text));
-    if (all.empty() || all.size() > 3) refuse("{} needs a {} of one to three expressions", what, key);
+    if (all.empty() || all.size() > 3) reject("{} needs a {} of one to three expressions", what, key);
     return all;
   }
 
   Call call(const Json& table, const std::string& what) {
     common::require_keys(table, what, {"name", "grid", "block", "shared", "arguments", "source"});
-    if (!table.contains("name")) refuse("{} needs a name", what);
+    if (!table.contains("name")) reject("{} needs a name", what);
     Call result{plain_text(table["name"]),
                 dimensions(table, "grid", what),
                 dimensions(table, "block", what),
@@ -145,7 +145,7 @@ class SpecReader {
     for (const std::string& name : common::texts_in(member(table, "arguments"), "arguments")) {
       const auto found = std::ranges::find(spec_.arguments, name, &Argument::name);
       if (found == spec_.arguments.end())
-        refuse("{} takes {}, which is not under [problem.arguments]", result.name, name);
+        reject("{} takes {}, which is not under [problem.arguments]", result.name, name);
       result.arguments.push_back(static_cast<std::size_t>(found - spec_.arguments.begin()));
     }
     return result;
@@ -158,10 +158,10 @@ class SpecReader {
       const std::filesystem::path source =
           path(member(table.contains("source") ? table : spec_.description.keys, "source"));
       if (!result.source.empty() && source != result.source)
-        refuse("the kernels under {} must share one source", what);
+        reject("the kernels under {} must share one source", what);
       result.source = source;
     }
-    if (result.calls.empty()) refuse("{} names no kernel", what);
+    if (result.calls.empty()) reject("{} names no kernel", what);
     return result;
   }
 

@@ -10,14 +10,14 @@ namespace {
 
 using common::member;
 using common::plain_text;
-using common::refuse;
+using common::reject;
 
 std::string text_of(const Json& table, const char* key, const std::string& fallback = "") {
   return member(table, key).is_null() ? fallback : plain_text(member(table, key));
 }
 
 const Json& needed(const Json& table, const char* key) {
-  if (member(table, key).is_null()) refuse("{} is missing", key);
+  if (member(table, key).is_null()) reject("{} is missing", key);
   return member(table, key);
 }
 
@@ -26,7 +26,7 @@ Json parameters_in(const Json& space) {
   for (const Json& parameter : needed(space, "TuningParameters")) {
     const Json& given = needed(parameter, "Values");
     Json values = given.is_string() ? Python(given).evaluate(Json::object()) : given;
-    if (!values.is_array()) refuse("the values of {} are not a list", text_of(parameter, "Name"));
+    if (!values.is_array()) reject("the values of {} are not a list", text_of(parameter, "Name"));
     const auto preferred = std::ranges::find(values, member(parameter, "Default"));
     if (preferred != values.end()) std::iter_swap(values.begin(), preferred);
     parameters[plain_text(needed(parameter, "Name"))] = std::move(values);
@@ -58,7 +58,7 @@ Json fill_of(const Json& argument) {
   if (kind == "Random") return "random";
   if (kind == "Generator") return needed(argument, "DataSource");
   if (kind != "BinaryRaw")
-    refuse("the FillType {} of {} is not supported; Constant, Random, Generator and BinaryRaw are", kind,
+    reject("the FillType {} of {} is not supported; Constant, Random, Generator and BinaryRaw are", kind,
            text_of(argument, "Name"));
   return {{"file", needed(argument, "DataSource")}};
 }
@@ -72,7 +72,7 @@ Json argument_in(const Json& given, const std::string& name, const Json& size_na
   const std::int64_t lanes = vector ? Python(type.substr(digits)).count({}, 1) : 1;
   if (vector) type.resize(digits);
   if (type == "custom" || memory == "Local" || (vector && memory == "Scalar"))
-    refuse("{} is a {} of {}, which is not supported", name, memory, text_of(given, "Type"));
+    reject("{} is a {} of {}, which is not supported", name, memory, text_of(given, "Type"));
   if (memory == "Scalar") return {{"type", type}, {"value", needed(given, "FillValue")}};
   // An output has its initial values too, and the kernel may rely on them.
   const bool written = text_of(given, "AccessType", "ReadOnly") != "ReadOnly" || member(given, "Output") == 1;
@@ -87,7 +87,7 @@ Json argument_in(const Json& given, const std::string& name, const Json& size_na
 
 void add_reference(const Json& reference, Json& arguments) {
   const std::string target = text_of(reference, "TargetName");
-  if (!arguments.contains(target)) refuse("the reference's TargetName '{}' is no argument", target);
+  if (!arguments.contains(target)) reject("the reference's TargetName '{}' is no argument", target);
   Json& argument = arguments[target];
   argument["access"] = "in_out";
   argument["expect"] = fill_of(reference);
@@ -105,7 +105,7 @@ Spec spec_of(const Json& file, const std::filesystem::path& folder) {
   const Json& space = needed(file, "ConfigurationSpace");
   const Json& kernel = needed(file, "KernelSpecification");
   if (text_of(kernel, "Language") != "CUDA")
-    refuse("the Language {} is not supported; only CUDA is", text_of(kernel, "Language"));
+    reject("the Language {} is not supported; only CUDA is", text_of(kernel, "Language"));
   common::Description description{folder};
   description.parameters = parameters_in(space);
   Json constants = Json::object();
@@ -148,7 +148,7 @@ Spec spec_of(const Json& file, const std::filesystem::path& folder) {
 Spec parse_t1(std::string_view text, const std::filesystem::path& path, std::vector<std::string>& notes) {
   try {
     const auto shallow = [](int depth, Json::parse_event_t, Json&) {
-      if (depth > 32) refuse("it is nested too deeply");
+      if (depth > 32) reject("it is nested too deeply");
       return true;
     };
     const Json file = Json::parse(text, shallow);
@@ -159,10 +159,10 @@ Spec parse_t1(std::string_view text, const std::filesystem::path& path, std::vec
     }
     return spec_of(file, path.parent_path());
   } catch (const tune::BadInput& error) {
-    refuse("{}: {}", path.string(), error.what());
+    reject("{}: {}", path.string(), error.what());
   } catch (const Json::exception& error) {
     const std::string_view message = error.what();  // "[json.exception.<id>] <text>"
-    refuse("{} is not a T1 file: {}", path.string(), message.substr(message.find(' ') + 1, 200));
+    reject("{} is not a T1 file: {}", path.string(), message.substr(message.find(' ') + 1, 200));
   }
 }
 

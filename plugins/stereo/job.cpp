@@ -20,7 +20,7 @@ void write_maps(const tune::Job& job, const Workload& workload, const tune::Outp
                    encode_map(width, height, outputs[workload.normals[task]]));
     job.write_file(folder / "depth_maps" / (name + ".bin"), encode_map(width, height, depths));
     if (job.setting<bool>("pictures"))
-      job.write_file(folder / "depth_pictures" / (name + ".png"), depth_picture(width, height, depths));
+      job.write_file(folder / "depth_pictures" / (name + ".png"), depth_picture(width, depths));
   }
 }
 

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <tuple>
 
+#include "plugins/common/parallel.hpp"
 #include "plugins/stereo/cost_definition.hpp"
-#include "plugins/stereo/parallel.hpp"
 
 namespace stereo {
 namespace {
@@ -175,7 +175,7 @@ std::vector<Probe> search_probes(const Scene& scene, const Quality& quality) {
       }
     }
   }
-  in_parallel(probes.size(), [&](std::size_t i) { search(scene, quality, probes[i]); });
+  common::in_parallel(probes.size(), [&](std::size_t i) { search(scene, quality, probes[i]); });
   return probes;
 }
 

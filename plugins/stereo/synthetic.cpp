@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "plugins/common/parallel.hpp"
 #include "plugins/stereo/algorithm/random.hpp"
-#include "plugins/stereo/parallel.hpp"
 
 namespace stereo {
 namespace {
@@ -130,7 +130,8 @@ Scene render_scene(int width, int height, std::uint64_t seed) {
   }
   const std::uint32_t key =
       mix(static_cast<std::uint32_t>(seed) ^ mix(static_cast<std::uint32_t>(seed >> 32) + 1));
-  in_parallel(scene.views.size(), [&](std::size_t i) { render(scene.views[i], scene.tasks[i], key); });
+  common::in_parallel(scene.views.size(),
+                      [&](std::size_t i) { render(scene.views[i], scene.tasks[i], key); });
   return scene;
 }
 

@@ -3,8 +3,10 @@
 
 #include <zlib.h>
 
+#include "plugins/cholesky/files/matrix_files.hpp"
 #include "plugins/common/npy.hpp"
 #include "plugins/kernel/spec.hpp"
+#include "plugins/som/files/table.hpp"
 #include "plugins/stereo/files/image_file.hpp"
 #include "plugins/stereo/files/map_file.hpp"
 #include "plugins/stereo/files/pairing.hpp"
@@ -237,6 +239,24 @@ const std::vector<Reader>& readers() {
           [](const std::string& bytes) { ensure(common::parse_npy(bytes, "f").data.size() < bytes.size()); },
           {std::string("\x93NUMPY\x01\x00\x38\x00", 10) +
            "{'descr': '>i2', 'fortran_order': True, 'shape': (2, 3)}abcdefghijkl"}),
+      reader("matrices",
+             [](const std::string& bytes) {
+               const cholesky::MatrixFile file = cholesky::parse_matrices({"f", bytes});
+               ensure(file.values.size() == file.shape.batch * file.shape.each() && file.values.size() > 0);
+             },
+             {"%%MatrixMarket matrix coordinate real symmetric\n% c\n2 2 3\n1 1 4\n2 1 1D0\n2 2 3\n",
+              "%%MatrixMarket matrix array integer general\n2 2\n4\n1\n1\n3\n",
+              common::encode_npy({"u1", {2, 1, 1}, {std::byte{1}, std::byte{2}}})}),
+      reader(
+          "samples",
+          [](const std::string& bytes) {
+            const som::Table table = som::parse_table({"f", bytes}, bytes.size() % 4 == 1 ? "-1" : "");
+            ensure(table.rows() > 0 && table.rows() * table.columns == table.values.size());
+            ensure(std::ranges::all_of(table.values, [](float value) { return std::isfinite(value); }));
+          },
+          {"title\n;a;\"b;c\";kind\n0;1,5;2;x\n1;3;4e2;y\n", "% 2\n% 3\n% 9 1 1\n% k a b\n1\t2 3\n2\t4 5\n",
+           "%1 2\n%2\n1 2\n3 4\n", "+1 1:0.5 3:2 # c\n-1\n1 qid:2 2:1\n",
+           common::encode_npy({"u1", {1, 2}, {std::byte{1}, std::byte{2}}})}),
       reader("expression", read_expression, {"1 <= min(x, 2) ** 2 // 3 % 4 and not (mode == 'a' || !x)"}),
       reader("quantity", read_quantity, {"1h30m", "1.5 GiB", "25%"}),
       reader("run_file", read_run_file, {sample_run}),

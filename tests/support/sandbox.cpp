@@ -7,7 +7,9 @@
 
 #include "harness/client/plugins.hpp"
 #include "results/json_codec.hpp"
+#include "results/run_file.hpp"
 #include "results/stopwatch.hpp"
+#include "results/text.hpp"
 #include "tests/support/catch.hpp"
 
 namespace tune::test {
@@ -86,6 +88,30 @@ std::string Sandbox::refusal(const Words& arguments) const {
 Words operator+(Words a, const Words& b) {
   a.insert(a.end(), b.begin(), b.end());
   return a;
+}
+
+Words as_settings(const std::string& text) {
+  Words flags;
+  for (const std::string& setting : split(text, ' ')) flags.insert(flags.end(), {"--set", setting});
+  return flags;
+}
+
+void require_all_pass(const Words& arguments) {
+  INFO(join(arguments, " "));
+  const Sandbox sandbox;
+  const auto process =
+      sandbox.start(arguments + Words{"--trials", "9999", "--warm-cache", "--out", "all.jsonl"});
+  std::vector<Trial> trials;
+  const bool screened = eventually([&] {
+    const std::string said = sandbox.read(".err");
+    const std::size_t end = said.find(" configuration");
+    if (end == std::string::npos || sandbox.read("all.jsonl").find('\n') == std::string::npos) return false;
+    trials = read_run(sandbox.path("all.jsonl")).trials.all();
+    return trials.size() == std::stoul(said.substr(said.rfind(' ', end - 1)));
+  });
+  INFO(sandbox.read(".err"));
+  REQUIRE(screened);
+  for (const Trial& trial : trials) CHECK(trial.status == Status::ok);
 }
 
 std::string test_plugin(const std::string& name) {

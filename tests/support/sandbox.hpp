@@ -73,6 +73,11 @@ class Sandbox {
 
 Words operator+(Words a, const Words& b);
 
+// "a=1 b=2" as --set flags.
+Words as_settings(const std::string& text);
+// Screens the whole space, without the time for finals, and requires every trial to be ok.
+void require_all_pass(const Words& arguments);
+
 std::string test_plugin(const std::string& name);
 std::string source_file(const std::string& name);
 bool has_gpu();

@@ -93,6 +93,11 @@ TEST_CASE("a prior's winner is checked again and a run file replays") {
   CHECK(report.trial("kind", "nan").status == Status::wrong);
   CHECK(report.best->config == report.default_trial->config);
   CHECK_CONTAINS(sandbox.tune({"replay", report.run_file}).out, "2 configurations");
+  sandbox.write("night/runs/a.jsonl", sandbox.read(report.run_file));
+  const Result from_night = sandbox.tune(
+      {"--plugin", test_plugin("faults"), "--backend", "cpu", "--prior", "night", "--trials", "1"});
+  CHECK(from_night.status == 0);
+  CHECK(from_night.err.find("is ignored") == std::string::npos);
 }
 
 }  // namespace tune::test

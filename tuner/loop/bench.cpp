@@ -53,6 +53,7 @@ ProblemSpec problem_spec(const Bench& bench, const Options& options, const Value
   spec.device = bench.device;
   if (bench.gpu) {
     spec.device_uuid = bench.gpu->uuid;
+    spec.gpu_memory_bytes = bench.gpu->memory_bytes;
     spec.compute_capability =
         static_cast<int>(as_number(bench.gpu->limits.at("compute_capability")).value_or(0));
   }

@@ -129,6 +129,12 @@ Outcome tune_problem(const Bench& bench, const Options& asked, const Values& set
       file.append(summary);
     }
     return {file.run(), file.path(), nullptr};
+  } catch (const InputError&) {
+    if (!file.run().trials.all().empty()) return {file.run(), file.path(), std::current_exception()};
+    // The reference refused the problem, so there is no run to keep.
+    std::error_code ignored;
+    if (!options.resume) remove(file.path(), ignored);
+    throw;
   } catch (const std::exception&) {
     return {file.run(), file.path(), std::current_exception()};
   }

@@ -13,19 +13,19 @@ namespace stereo {
 
 // Unlike fminf and fmaxf, these are single instructions on the CPU too. A NaN in `a` gives `b`.
 template <class T>
-STEREO_SHARED T lesser(T a, T b) {
+TUNE_SHARED T lesser(T a, T b) {
   return a < b ? a : b;
 }
 template <class T>
-STEREO_SHARED T greater(T a, T b) {
+TUNE_SHARED T greater(T a, T b) {
   return a > b ? a : b;
 }
 template <class T>
-STEREO_SHARED T clamped(T value, T least, T most) {
+TUNE_SHARED T clamped(T value, T least, T most) {
   return lesser(greater(value, least), most);
 }
 
-STEREO_SHARED int lowest_bit(std::uint32_t bits) {
+TUNE_SHARED int lowest_bit(std::uint32_t bits) {
 #ifdef __CUDA_ARCH__
   return __ffs(static_cast<int>(bits)) - 1;
 #else
@@ -33,7 +33,7 @@ STEREO_SHARED int lowest_bit(std::uint32_t bits) {
 #endif
 }
 
-STEREO_SHARED int count_bits(std::uint32_t bits) {
+TUNE_SHARED int count_bits(std::uint32_t bits) {
 #ifdef __CUDA_ARCH__
   return __popc(bits);
 #else
@@ -41,7 +41,7 @@ STEREO_SHARED int count_bits(std::uint32_t bits) {
 #endif
 }
 
-STEREO_SHARED float inverse_root(float value) {
+TUNE_SHARED float inverse_root(float value) {
 #ifdef __CUDA_ARCH__
   return rsqrtf(value);
 #else
@@ -56,7 +56,7 @@ struct alignas(64) Patch {
 };
 
 // Turns patch.signal from grey values into what Patch describes.
-STEREO_SHARED void weigh(Patch& patch, float centre, const Window& window) {
+TUNE_SHARED void weigh(Patch& patch, float centre, const Window& window) {
   float total = 0;
   float sum = 0;
   float squares = 0;
@@ -113,7 +113,7 @@ struct Matcher {
   int x;
   int y;
 
-  [[nodiscard]] STEREO_SHARED float view_cost(const Plane& plane, int view) const {
+  [[nodiscard]] TUNE_SHARED float view_cost(const Plane& plane, int view) const {
     const Source& source = level.sources[view];
     Warp warp;  // NOLINT(*-member-init)
     STEREO_UNROLL
@@ -134,7 +134,7 @@ struct Matcher {
 
   // Scores a plane on the best few of its views, and narrows it to those. Gives up, with a cost of at
   // least `bound`, once it cannot get below that.
-  [[nodiscard]] STEREO_SHARED Scored score(Plane plane, float bound) const {
+  [[nodiscard]] TUNE_SHARED Scored score(Plane plane, float bound) const {
     const int kept = kept_views(level.source_count);
     float costs[max_kept_views] = {2, 2, 2};
     std::uint32_t bits[max_kept_views] = {};

@@ -3,13 +3,7 @@
 
 #include <cstdint>
 
-// Maths that both backends use. It is always inlined, so that on the CPU it takes on the vector
-// instructions of its caller.
-#ifdef __CUDACC__
-#define STEREO_SHARED __host__ __device__ __forceinline__
-#else
-#define STEREO_SHARED __attribute__((always_inline)) inline
-#endif
+#include "plugins/common/host_device.hpp"
 
 #ifdef __CUDA_ARCH__
 #define STEREO_UNROLL _Pragma("unroll")
@@ -22,7 +16,7 @@
 namespace stereo {
 
 // The finaliser of MurmurHash3.
-STEREO_SHARED std::uint32_t mix(std::uint32_t bits) {
+TUNE_SHARED std::uint32_t mix(std::uint32_t bits) {
   bits = (bits ^ bits >> 16) * 0x85EBCA6BU;
   bits = (bits ^ bits >> 13) * 0xC2B2AE35U;
   return bits ^ bits >> 16;
@@ -30,13 +24,13 @@ STEREO_SHARED std::uint32_t mix(std::uint32_t bits) {
 
 class PixelRandom {
  public:
-  STEREO_SHARED PixelRandom(std::uint32_t key, int x, int y)
+  TUNE_SHARED PixelRandom(std::uint32_t key, int x, int y)
       : state_(mix(mix(key) + static_cast<std::uint32_t>(x) + (static_cast<std::uint32_t>(y) << 16))) {}
 
   // In [0, 1).
-  STEREO_SHARED float unit() { return static_cast<float>(mix(state_ += 0x9E3779B9U) >> 8) * 0x1p-24F; }
+  TUNE_SHARED float unit() { return static_cast<float>(mix(state_ += 0x9E3779B9U) >> 8) * 0x1p-24F; }
   // In [-1, 1).
-  STEREO_SHARED float symmetric() { return 2 * unit() - 1; }
+  TUNE_SHARED float symmetric() { return 2 * unit() - 1; }
 
  private:
   std::uint32_t state_;

@@ -4,10 +4,9 @@
 
 #include <array>
 
+#include "plugins/common/vector_targets.hpp"
 #include "plugins/stereo/algorithm/finish.hpp"
 
-// Without a gather these gain little over the baseline, and each costs a compilation.
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3_DL)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "plugins/stereo/cpu/tiles.cpp"
 #include <hwy/foreach_target.h>

@@ -1,32 +1,13 @@
 // Depth and normal maps as COLMAP stores them, and depth maps as pictures.
 #include "plugins/stereo/files/map_file.hpp"
 
-#include <png.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cstring>
 
+#include "plugins/common/picture.hpp"
+
 namespace stereo {
-namespace {
-
-using Colour = std::array<std::uint8_t, 3>;
-
-// Lightness rises steadily, so that the order survives in grey and for the colour-blind.
-Colour colour_at(float nearness) {
-  static constexpr std::array<Colour, 5> stops{
-      {{30, 25, 95}, {40, 95, 160}, {35, 160, 145}, {150, 205, 80}, {255, 240, 130}}};
-  const float position = std::clamp(nearness, 0.0F, 0.9999F) * (stops.size() - 1);
-  const auto below = static_cast<std::size_t>(position);
-  Colour colour{};
-  for (std::size_t c = 0; c < colour.size(); ++c) {
-    colour.at(c) = static_cast<std::uint8_t>(
-        std::lerp(stops.at(below).at(c), stops.at(below + 1).at(c), position - static_cast<float>(below)));
-  }
-  return colour;
-}
-
-}  // namespace
 
 std::string encode_map(int width, int height, std::span<const float> values) {
   std::string bytes =
@@ -55,29 +36,18 @@ DepthMap decode_depth_map(const File& file) {
   return map;
 }
 
-std::string depth_picture(int width, int height, std::span<const float> depths) {
+std::string depth_picture(int width, std::span<const float> depths) {
   std::vector<float> known;
   std::ranges::copy_if(depths, std::back_inserter(known), [](float depth) { return depth > 0; });
   std::ranges::sort(known);
   // A few outliers must not use up the colours.
   const float near = known.empty() ? 1 : 1 / known[known.size() / 50];
   const float far = known.empty() ? 0 : 1 / known[known.size() - 1 - known.size() / 50];
-  std::vector<Colour> pixels(depths.size());
+  std::vector<common::Colour> pixels(depths.size());
   for (std::size_t i = 0; i < depths.size(); ++i) {
-    if (depths[i] > 0) pixels[i] = colour_at(near > far ? (1 / depths[i] - far) / (near - far) : 1);
+    if (depths[i] > 0) pixels[i] = common::ramp_colour(near > far ? (1 / depths[i] - far) / (near - far) : 1);
   }
-  png_image png{};
-  png.version = PNG_IMAGE_VERSION;
-  png.width = static_cast<png_uint_32>(width);
-  png.height = static_cast<png_uint_32>(height);
-  png.format = PNG_FORMAT_RGB;
-  png_alloc_size_t size = 2 * sizeof(Colour) * pixels.size() + 4096;
-  std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, pixels.data(), 0, nullptr) == 0) {
-    throw std::runtime_error(static_cast<const char*>(png.message));
-  }
-  bytes.resize(size);
-  return bytes;
+  return common::encode_png(width, pixels);
 }
 
 }  // namespace stereo

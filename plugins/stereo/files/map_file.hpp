@@ -14,6 +14,6 @@ std::string encode_map(int width, int height, std::span<const float> values);
 DepthMap decode_depth_map(const File& file);
 
 // A PNG: near is yellow, far is dark blue, unknown is black.
-std::string depth_picture(int width, int height, std::span<const float> depths);
+std::string depth_picture(int width, std::span<const float> depths);
 
 }  // namespace stereo

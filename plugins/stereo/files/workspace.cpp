@@ -7,9 +7,9 @@
 #include <optional>
 #include <set>
 
+#include "plugins/common/parallel.hpp"
 #include "plugins/stereo/files/image_file.hpp"
 #include "plugins/stereo/files/map_file.hpp"
-#include "plugins/stereo/parallel.hpp"
 
 namespace stereo {
 namespace {
@@ -95,7 +95,7 @@ void Workspace::read_model() {
     for (const std::string extension : {".bin", ".txt"}) {
       if (!is_file(folder / ("cameras" + extension))) continue;
       const auto read = [&](const std::string& stem) {
-        return read_file(description_files_.emplace_back(folder / (stem + extension)), max_model_bytes);
+        return load_file(description_files_.emplace_back(folder / (stem + extension)), max_model_bytes);
       };
       const ModelFiles files{read("cameras"), read("images"), read("points3D")};
       model_ = extension == ".bin" ? parse_binary_model(files) : parse_text_model(files);
@@ -110,7 +110,7 @@ void Workspace::read_model() {
 std::vector<Pairing> Workspace::read_pairings() {
   const fs::path path = root_ / "stereo" / "patch-match.cfg";
   if (is_file(path))
-    return parse_pairings(read_file(description_files_.emplace_back(path), max_pairing_bytes), model_);
+    return parse_pairings(load_file(description_files_.emplace_back(path), max_pairing_bytes), model_);
   notes_.emplace_back("there is no stereo/patch-match.cfg, so every image is matched as with '__auto__, 20'");
   return default_pairings(model_);
 }
@@ -183,10 +183,10 @@ Scene Workspace::load(std::span<const Task> tasks) const {
   const std::set<std::size_t> needed = images_of(tasks);
   const std::vector<std::size_t> images(needed.begin(), needed.end());
   Scene scene{std::vector<View>(images.size()), {tasks.begin(), tasks.end()}};
-  in_parallel(images.size(), [&](std::size_t i) {
+  common::in_parallel(images.size(), [&](std::size_t i) {
     const Model::Image& image = model_.images[images[i]];
     const Camera camera = camera_of(images[i]);
-    GreyImage pixels = decode_image(read_file(root_ / "images" / image.name, max_image_bytes), image.camera);
+    GreyImage pixels = decode_image(load_file(root_ / "images" / image.name, max_image_bytes), image.camera);
     if (camera.pixels() != image.camera.pixels()) pixels = shrink(pixels, camera.width, camera.height);
     scene.views[i] = {image.name, camera, image.pose, std::move(pixels)};
   });
@@ -195,7 +195,7 @@ Scene Workspace::load(std::span<const Task> tasks) const {
   };
   for (Task& task : scene.tasks) {
     if (const fs::path path = truth_path(task.reference); is_file(path))
-      task.truth = decode_depth_map(read_file(path, 2 * max_image_bytes));
+      task.truth = decode_depth_map(load_file(path, 2 * max_image_bytes));
     renumber(task.reference);
     std::ranges::for_each(task.sources, renumber);
   }

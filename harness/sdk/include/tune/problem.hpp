@@ -46,6 +46,14 @@ class Problem : public Stage {
     const std::size_t count = values.size();
     return {add(detail::describe_buffer<T>(name, TUNE_IN, place, count), std::move(values)), count};
   }
+  // On the device, but in pinned memory for configurations whose boolean parameter `streamed_if` is true.
+  template <class T>
+  Input<T> streamable_input(const std::string& name, std::vector<T> values, const char* streamed_if) {
+    const std::size_t count = values.size();
+    tune_buffer buffer = detail::describe_buffer<T>(name, TUNE_IN, TUNE_DEVICE, count);
+    buffer.streamed_if = streamed_if;
+    return {add(buffer, std::move(values)), count};
+  }
   // Gets pitched memory and, on cuda, a texture.
   template <class T>
   Input<T> input_image(const std::string& name, std::vector<T> pixels, std::size_t width) {
@@ -68,7 +76,8 @@ class Problem : public Stage {
   Output<std::byte> untyped(const std::string& name, tune_element element, tune_access access,
                             std::size_t bytes, std::vector<std::byte> values) {
     const std::size_t each = element == TUNE_U8 ? 1 : element == TUNE_I64 || element == TUNE_F64 ? 8 : 4;
-    return {add({sizeof(tune_buffer), name.c_str(), element, access, TUNE_DEVICE, bytes / each, 0, nullptr},
+    return {add({sizeof(tune_buffer), name.c_str(), element, access, TUNE_DEVICE, bytes / each, 0, nullptr,
+                 nullptr},
                 std::move(values)),
             bytes};
   }
@@ -77,6 +86,11 @@ class Problem : public Stage {
   template <class T>
   [[nodiscard]] std::span<const T> values(Input<T> buffer) const {
     return *static_cast<const std::vector<T>*>(buffers_.at(buffer.id).values.get());
+  }
+
+  template <class T>
+  [[nodiscard]] std::span<const T> initial_values(Output<T> in_out) const {
+    return values(Input<T>{in_out.id, in_out.count});
   }
 
   // `reference()` returns a std::vector of plain records, once per problem. `verdict(outputs, records)`

@@ -90,7 +90,8 @@ tune_buffer describe_buffer(const std::string& name, tune_access access, tune_pl
   static_assert(std::is_trivially_copyable_v<T>);
   const std::size_t scale = element_of<T>() == TUNE_U8 ? sizeof(T) : 1;
   if (count > SIZE_MAX / scale) throw std::bad_alloc();
-  return {sizeof(tune_buffer), name.c_str(), element_of<T>(), access, place, count * scale, 0, nullptr};
+  return {
+      sizeof(tune_buffer), name.c_str(), element_of<T>(), access, place, count * scale, 0, nullptr, nullptr};
 }
 
 }  // namespace detail
@@ -125,6 +126,8 @@ class Stage {
   // Every setting, as one object; a JSON setting is text within it.
   [[nodiscard]] std::string settings_json() const { return host_->settings_json(host_); }
   [[nodiscard]] int compute_capability() const { return host_->compute_capability(host_); }
+  // --max-memory, or else the GPU's memory; 0 with neither.
+  [[nodiscard]] std::uint64_t memory_limit() const { return host_->memory_limit(host_); }
   // A folder, yet to be created, that the workers share until the run ends.
   [[nodiscard]] std::filesystem::path workspace() const { return host_->workspace(host_); }
 

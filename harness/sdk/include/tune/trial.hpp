@@ -58,6 +58,9 @@ class Trial : public ConfiguredStage {
   [[nodiscard]] CUstream_st* stream() const { return static_cast<CUstream_st*>(host()->stream(host())); }
   void step(const char* name) const { host()->step(host(), name); }
 
+  // Shown by `tune run`, and ignored by a search.
+  void progress(std::size_t done, std::size_t total) const { host()->progress(host(), done, total); }
+
   // For the external backend, whose work the harness can neither time nor meter.
   void report(double time_ms, std::uint64_t peak_bytes) const { host()->report(host(), time_ms, peak_bytes); }
 

@@ -106,6 +106,9 @@ typedef struct tune_buffer {
   size_t count;        /* Elements. */
   size_t image_width;  /* Non-zero for an image: an input or scratch buffer of U8 or F32 rows. */
   const void* initial; /* For IN and IN_OUT: `count` elements, valid until the problem is closed. */
+  /* Optional, for an input on the device: the name of a boolean parameter. In a configuration that has it
+   * true, the buffer is in pinned memory instead, and the launch copies what it needs. */
+  const char* streamed_if;
 } tune_buffer;
 
 typedef struct tune_view {
@@ -173,7 +176,7 @@ struct tune_host {
   /* job. A job is a series of parts: begin one, declare it as `open` would, execute it, view its outputs. */
   void (*begin_part)(tune_host*);
   int32_t (*execute_part)(tune_host*, void* problem);
-  void (*progress)(tune_host*, size_t done, size_t total);
+  void (*progress)(tune_host*, size_t done, size_t total); /* A launch may too; a search ignores it. */
   /* Creates the folders, and leaves the whole file or none. */
   int32_t (*write_file)(tune_host*, const char* path, const void* data, size_t bytes);
 
@@ -192,6 +195,9 @@ struct tune_host {
 
   /* launch, external: its time and peak, in place of the harness's own figures. */
   void (*report)(tune_host*, double time_ms, uint64_t peak_bytes);
+
+  /* open and later: --max-memory, or else the GPU's memory; 0 with neither. For choosing defaults. */
+  uint64_t (*memory_limit)(tune_host*);
 };
 
 /* The stages, in the order they run. Each returns a tune_status. Only `launch` is timed. */

@@ -7,7 +7,7 @@
 #include <future>
 #include <vector>
 
-namespace stereo {
+namespace common {
 
 // Plain threads: OpenMP belongs to Kokkos, which is not started yet. An exception is passed on.
 template <class Body>
@@ -22,4 +22,4 @@ void in_parallel(std::size_t count, const Body& body) {
   for (auto& worker : workers) worker.get();
 }
 
-}  // namespace stereo
+}  // namespace common

@@ -1,0 +1,126 @@
+// Reads the Matrix Market exchange format (Boisvert, Pozo and Remington, NISTIR 5935).
+#include <algorithm>
+
+#include "plugins/cholesky/files/matrix_files.hpp"
+
+namespace cholesky {
+namespace {
+
+using common::Lines;
+using common::refuse;
+
+struct Banner {
+  bool coordinate = false;
+  bool symmetric = false;
+};
+
+Banner read_banner(const common::File& file) {
+  Lines lines(file, "");
+  if (!lines.next()) refuse(file.name, "it is empty");
+  const std::vector<std::string> words = common::split_list(common::lower_case(lines.rest()), " \t%");
+  if (words.size() < 5 || words[0] != "matrixmarket" || words[1] != "matrix") {
+    refuse(lines.place(),
+           "it is neither a .npy file nor starts with a line such as "
+           "'%%MatrixMarket matrix coordinate real symmetric'");
+  }
+  const auto require = [&](const std::string& word, std::initializer_list<const char*> known,
+                           const char* wanted) {
+    if (std::ranges::count(known, word) == 0)
+      refuse(lines.place(), "the matrix is '{}', and must be {}", word.substr(0, 40), wanted);
+  };
+  require(words[2], {"coordinate", "array"}, "coordinate or array");
+  require(words[3], {"real", "double", "integer"}, "real or integer");
+  require(words[4], {"symmetric", "hermitian", "general"}, "symmetric or general");
+  return {words[2] == "coordinate", words[4] != "general"};
+}
+
+void require_line_end(const Lines& lines) {
+  if (!lines.rest().empty() && !lines.rest().starts_with('%'))
+    refuse(lines.place(), "'{}' follows where the line should end", lines.rest().substr(0, 40));
+}
+
+std::size_t read_order(Lines& lines) {
+  const std::int64_t rows = lines.integer("number of rows");
+  const std::int64_t columns = lines.integer("number of columns");
+  if (rows != columns || rows < 0)
+    refuse(lines.place(), "the matrix is {}x{}, and must be square", rows, columns);
+  require_within_limits({static_cast<std::size_t>(rows), 1}, lines.place());
+  return rows;
+}
+
+// Asked before anything of that size is allocated.
+void require_room_for(const Lines& lines, std::size_t entries, std::size_t least_bytes_each) {
+  if (entries > (lines.bytes_left() + 1) / least_bytes_each)
+    refuse(lines.place(), "the file is too short for the {} entries that this line announces", entries);
+}
+
+void next_entry(Lines& lines, std::size_t read, std::size_t entries) {
+  if (!lines.next()) refuse(lines.place(), "the file ends after {} of its {} entries", read, entries);
+}
+
+// Repeated entries add up, as in an assembled matrix.
+std::vector<double> read_coordinates(Lines& lines, std::size_t n, bool symmetric) {
+  const std::int64_t entries = lines.integer("number of entries");
+  require_line_end(lines);
+  if (std::cmp_less(entries, n)) {
+    refuse(lines.place(), "the matrix is not positive definite: {} entries cannot fill a diagonal of {}",
+           entries, n);
+  }
+  require_room_for(lines, entries, 6);
+  std::vector<double> a(n * n);
+  const auto index = [&](const char* what) {
+    const std::int64_t given = lines.integer(what);
+    if (given < 1 || std::cmp_greater(given, n))
+      refuse(lines.place(), "the {} is {}, and must be from 1 to {}", what, given, n);
+    return static_cast<std::size_t>(given - 1);
+  };
+  for (std::int64_t read = 0; read < entries; ++read) {
+    next_entry(lines, read, entries);
+    const std::size_t row = index("row");
+    const std::size_t column = index("column");
+    const double sum = a[row * n + column] += lines.number("value");
+    require_line_end(lines);
+    if (const double mirror = a[column * n + row]; symmetric && mirror != 0 && mirror != sum) {
+      refuse(lines.place(), "the matrix is not symmetric: ({0}, {1}) is {2}, but ({1}, {0}) is {3}", row + 1,
+             column + 1, sum, mirror);
+    }
+  }
+  return a;
+}
+
+std::vector<double> read_columns(Lines& lines, std::size_t n, bool symmetric) {
+  require_line_end(lines);
+  const std::size_t entries = symmetric ? n * (n + 1) / 2 : n * n;
+  require_room_for(lines, entries, 2);
+  std::vector<double> a(n * n);
+  for (std::size_t column = 0, read = 0; column < n; ++column) {
+    for (std::size_t row = symmetric ? column : 0; row < n; ++row, ++read) {
+      if (lines.rest().empty() || lines.rest().starts_with('%')) next_entry(lines, read, entries);
+      a[row * n + column] = lines.number("value");
+    }
+  }
+  require_line_end(lines);
+  return a;
+}
+
+}  // namespace
+
+MatrixFile parse_matrix_market(const common::File& file) {
+  const Banner banner = read_banner(file);
+  Lines lines(file, "%#");
+  if (!lines.next()) refuse(lines.place(), "the file ends before the matrix's size");
+  const std::size_t n = read_order(lines);
+  std::vector<double> a = (banner.coordinate ? read_coordinates : read_columns)(lines, n, banner.symmetric);
+  if (lines.next()) refuse(lines.place(), "there are more entries than the file announces");
+  // Some programs store the upper triangle instead, or both.
+  for (std::size_t row = 0; banner.symmetric && row < n; ++row) {
+    for (std::size_t column = 0; column < row; ++column) {
+      double& lower = a[row * n + column];
+      if (lower == 0) lower = a[column * n + row];
+      a[column * n + row] = lower;
+    }
+  }
+  return {file.name, {n, 1}, {}, false, std::move(a)};
+}
+
+}  // namespace cholesky

@@ -1,0 +1,44 @@
+// Random, well-conditioned matrices.
+#include <numbers>
+
+#include "plugins/cholesky/gram.hpp"
+#include "plugins/cholesky/workload.hpp"
+#include "plugins/common/random.hpp"
+
+namespace cholesky {
+namespace {
+
+// The Box-Muller transform.
+void fill_normal(const common::Draws& draws, std::span<double> values) {
+  for (std::size_t i = 0; i < values.size(); i += 2) {
+    const float length = std::sqrt(-2 * std::log(1 - draws.unit(i)));
+    const float angle = 2 * std::numbers::pi_v<float> * draws.unit(i + 1);
+    values[i] = length * std::cos(angle);
+    if (i + 1 < values.size()) values[i + 1] = length * std::sin(angle);
+  }
+}
+
+}  // namespace
+
+template <class T>
+std::vector<T> generate(Shape shape, std::uint64_t seed) {
+  const std::size_t n = shape.n;
+  std::vector<T> values(shape.batch * shape.each());
+  for_each_gram(
+      shape, [&](std::size_t matrix, std::span<double> factor) { fill_normal({seed, matrix}, factor); },
+      [&](std::size_t matrix, std::span<const double> product) {
+        T* a = &values[matrix * shape.each()];
+        for (std::size_t column = 0; column < n; ++column) {
+          for (std::size_t row = column; row < n; ++row) {
+            a[row * n + column] = a[column * n + row] =
+                static_cast<T>(product[column * n + row] / static_cast<double>(n) + (row == column ? 1 : 0));
+          }
+        }
+      });
+  return values;
+}
+
+template std::vector<float> generate(Shape, std::uint64_t);
+template std::vector<double> generate(Shape, std::uint64_t);
+
+}  // namespace cholesky

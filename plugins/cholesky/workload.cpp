@@ -1,0 +1,30 @@
+// Declares the buffer, the work and the check.
+#include "plugins/cholesky/workload.hpp"
+
+#include "plugins/cholesky/reference.hpp"
+
+namespace cholesky {
+
+template <class T>
+Workload<T> declare_workload(tune::Problem& problem, Shape shape, std::vector<T> values,
+                             const std::string& origin) {
+  const tune::Output<T> matrices = problem.in_out("matrices", std::move(values));
+  const auto n = static_cast<double>(shape.n);
+  const auto batch = static_cast<double>(shape.batch);
+  problem.work(batch * n * (n + 1) * (2 * n + 1) / 6, batch * n * (n + 1) * sizeof(T));
+  const std::span<const T> given = problem.initial_values(matrices);
+  problem.check(
+      [=] {
+        if (!origin.empty()) require_positive_definite(shape, given, origin);
+        return std::vector<char>();
+      },
+      [=, random = origin.empty()](tune::Outputs& outputs, std::span<const char> /*nothing*/) {
+        outputs.metric("backward_error", check_factors(shape, given, outputs[matrices], random));
+      });
+  return {shape, matrices};
+}
+
+template Workload<float> declare_workload(tune::Problem&, Shape, std::vector<float>, const std::string&);
+template Workload<double> declare_workload(tune::Problem&, Shape, std::vector<double>, const std::string&);
+
+}  // namespace cholesky

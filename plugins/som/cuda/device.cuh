@@ -1,0 +1,34 @@
+// What the kernels share.
+#pragma once
+
+#include "plugins/som/cuda/kernels.hpp"
+
+namespace som {
+
+constexpr int warp_lanes = 32;
+constexpr unsigned whole_warp = ~0U;
+
+__device__ __forceinline__ float warp_sum(float value) {
+#pragma unroll
+  for (int offset = warp_lanes / 2; offset > 0; offset /= 2)
+    value += __shfl_xor_sync(whole_warp, value, offset);
+  return value;
+}
+
+// A power of two that takes the extent to about 1,000. A value that overflows all the same is clamped, which
+// only widens its window.
+__device__ __forceinline__ float scale_of(const Frame& frame) {
+  return frame.extent > 1e-15F ? ldexpf(1, 10 - ilogbf(frame.extent)) : 1;
+}
+
+// Turns a product of packed rows into its part of a score.
+__device__ __forceinline__ float score_factor(const Frame& frame) {
+  const float inverse = 1 / scale_of(frame);
+  return -2 * inverse * inverse;
+}
+
+__device__ __forceinline__ float window_of(const Search& search, int sample) {
+  return recheck_window(search.samples.lengths[sample], search.frame->units, search.samples.features);
+}
+
+}  // namespace som

@@ -1,0 +1,98 @@
+// Two searches for one training: our own on tensor cores, and cuBLAS's product. The prototypes and constants
+// are those of cublas_api.h.
+#include "plugins/som/cuda/variants.hpp"
+
+#include <library_types.h>
+
+#include "plugins/common/toolkit.hpp"
+#include "plugins/som/cuda/training.hpp"
+
+namespace som {
+namespace {
+
+constexpr std::size_t default_chunk = 16384;
+constexpr const char* cublas_file = CUDART_VERSION >= 13000 ? "libcublas.so.13" : "libcublas.so.12";
+constexpr std::size_t cublas_workspace_bytes = 32 << 20;  // As NVIDIA recommends for Hopper.
+
+tune::Variant& training_variant(tune::Problem& problem, const char* name, const Workload& workload) {
+  // The default is what fits, with a chunk's scratch to spare.
+  const std::uint64_t chunk_bytes = default_chunk * (2 * workload.features + workload.map.units() / 4);
+  const std::uint64_t limit = problem.memory_limit();
+  const bool tight = limit > 0 && resident_bytes(workload) + chunk_bytes > limit / 20 * 19;
+  const std::size_t useful_chunk =
+      problem.for_job() ? INT32_MAX : std::max(default_chunk, 4 * workload.samples - 1);
+  return problem.variant("cuda", name)
+      .parameter("chunk", std::vector<std::size_t>{default_chunk, 256, 1024, 4096, 65536})
+      .parameter("update", {"sorted", "atomic"})
+      .parameter("streamed", {tight, !tight})
+      .constraint(fmt::format("chunk <= {}", useful_chunk));
+}
+
+void add_fused(tune::Problem& problem, const Workload& workload) {
+  training_variant(problem, "fused", workload)
+      .parameter("tile_samples", {128, 256})
+      .parameter("tile_units", {128, 256})
+      .parameter("depth", {32, 64})
+      .constraint("tile_samples + tile_units < 512")
+      .prepare([=](tune::Trial& setup) {
+        return prepare_training(
+            setup, workload, true,
+            [samples = setup.parameter("tile_samples"), units = setup.parameter("tile_units"),
+             depth = setup.parameter("depth")](const Search& search, cudaStream_t stream) {
+              search_in_tiles(search, samples, units, depth, stream);
+            });
+      });
+}
+
+Searcher cublas_searcher(tune::Trial& setup, const Workload& workload, const common::LibraryContext& blas) {
+  blas.library.call("cublasSetStream_v2", blas.handle, setup.stream());
+  blas.library.call("cublasSetWorkspace_v2", blas.handle,
+                    static_cast<void*>(setup.scratch<std::byte>("workspace", cublas_workspace_bytes)),
+                    cublas_workspace_bytes);
+  auto* products =
+      setup.scratch<float>("products", chunk_rows(setup, workload) *
+                                           common::round_up<std::size_t>(workload.map.units(), row_multiple));
+  const auto gemm =
+      blas.library.function<void*, int, int, int, int, int, const void*, const void*, int, int, const void*,
+                            int, int, const void*, void*, int, int, int, int>("cublasGemmEx");
+  return [=, handle = blas.handle](const Search& search, cudaStream_t stream) {
+    constexpr int transposed = 1;
+    constexpr int as_stored = 0;
+    constexpr int compute_in_float = 68;
+    constexpr int any_algorithm = -1;
+    const float one = 1;
+    const float zero = 0;
+    const int type = search.units.halves ? CUDA_R_16F : CUDA_R_32F;
+    const int rows = search.samples.padded_rows();
+    const int pitch = search.samples.pitch();
+    gemm(handle, transposed, as_stored, rows, search.units.padded_rows(), pitch, &one, search.samples.values,
+         type, pitch, search.units.values, type, pitch, &zero, products, CUDA_R_32F, rows, compute_in_float,
+         any_algorithm);
+    group_products(search, products, stream);
+  };
+}
+
+void add_cublas(tune::Problem& problem, const Workload& workload) {
+  const auto path = common::library_for_variants(problem, cublas_file);
+  if (!path) return;
+  const auto blas = [=]() -> const common::LibraryContext& {
+    static const common::LibraryContext only(*path, "cublasCreate_v2");
+    return only;
+  };
+  training_variant(problem, "cublas", workload)
+      .parameter("precision", {"f16", "f32"})
+      .start([=](tune::ConfiguredStage& /*stage*/) { blas(); })
+      .prepare([=](tune::Trial& setup) {
+        return prepare_training(setup, workload, setup.parameter<std::string>("precision") == "f16",
+                                cublas_searcher(setup, workload, blas()));
+      });
+}
+
+}  // namespace
+
+void add_cuda_variants(tune::Problem& problem, const Workload& workload) {
+  add_fused(problem, workload);
+  add_cublas(problem, workload);
+}
+
+}  // namespace som

@@ -1,0 +1,61 @@
+// Trains a map and writes somoclu's files, whose headers are those of the ESOM tools.
+#include "plugins/som/job.hpp"
+
+#include <fmt/compile.h>
+
+#include "plugins/common/parallel.hpp"
+#include "plugins/som/reference.hpp"
+#include "plugins/som/u_matrix.hpp"
+
+namespace som {
+namespace {
+
+// The shortest digits that read back as the same number.
+std::string with_rows(std::string text, std::span<const float> values, std::size_t width) {
+  std::vector<std::string> lines(values.size() / width);
+  common::in_parallel(lines.size(), [&](std::size_t row) {
+    for (const float value : values.subspan(row * width, width))
+      fmt::format_to(std::back_inserter(lines[row]), FMT_COMPILE("{} "), value);
+    lines[row].back() = '\n';
+  });
+  for (std::string& line : lines) text += std::exchange(line, {});
+  return text;
+}
+
+std::string stem_of(const tune::Job& job) {
+  auto input = job.setting<std::filesystem::path>("input");
+  if (input.extension() == ".gz") input = input.stem();
+  return input.empty() ? "som" : input.stem().string();
+}
+
+}  // namespace
+
+void train_and_write(tune::Job& job, const Workload& workload, std::span<const float> data) {
+  if (std::error_code error; !create_directories(job.output(), error) && error)
+    common::refuse(job.output().string(), "it cannot be made a folder: {}", error.message());
+  const tune::Outputs outputs = job.execute_part();
+  const std::span<const float> codebook = outputs[workload.codebook];
+  const Map& map = workload.map;
+  const std::size_t features = workload.features;
+
+  const std::string header = fmt::format("%{} {}\n", map.rows, map.columns);
+  std::string matches = header + fmt::format("%{}\n", workload.samples);
+  double distances = 0;
+  std::size_t sample = 0;
+  for (const std::int32_t unit : outputs[workload.best_units]) {
+    fmt::format_to(std::back_inserter(matches), "{} {} {}\n", sample, unit / map.columns, unit % map.columns);
+    distances += distance(&data[sample++ * features], &codebook[unit * features], features);
+  }
+  const std::vector<float> heights = u_matrix(map, codebook);
+
+  const std::string stem = job.output() / stem_of(job);
+  job.write_file(stem + ".wts", with_rows(header + fmt::format("%{}\n", features), codebook, features));
+  job.write_file(stem + ".bm", matches);
+  job.write_file(stem + ".umx", with_rows(header, heights, map.columns));
+  job.write_file(stem + ".png", u_matrix_picture(map, heights));
+  job.metric("samples", static_cast<double>(workload.samples));
+  job.metric("features", static_cast<double>(features));
+  job.metric("quantisation_error", distances / static_cast<double>(workload.samples));
+}
+
+}  // namespace som

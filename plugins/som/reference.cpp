@@ -1,0 +1,125 @@
+// An epoch in double precision. The two products go through BLAS, a block at a time.
+#include "plugins/som/reference.hpp"
+
+#include <cblas.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "plugins/common/parallel.hpp"
+
+namespace som {
+namespace {
+
+constexpr std::size_t block_rows = 1024;
+
+// product = left right, or left right'; all are stored by rows.
+void multiply(std::size_t rows, std::size_t columns, std::size_t depth, const double* left,
+              const double* right, CBLAS_TRANSPOSE turn_right, double* product) {
+  const auto n = static_cast<blasint>(columns);
+  const auto k = static_cast<blasint>(depth);
+  cblas_dgemm(CblasRowMajor, CblasNoTrans, turn_right, static_cast<blasint>(rows), n, k, 1, left, k, right,
+              turn_right == CblasTrans ? k : n, 0, product, n);
+}
+
+}  // namespace
+
+template <class T>
+std::vector<std::size_t> nearest_rows(std::span<const float> data, std::span<const std::size_t> chosen,
+                                      std::span<const T> vectors, std::size_t features) {
+  std::vector<double> samples(chosen.size() * features);
+  for (std::size_t i = 0; i < chosen.size(); ++i)
+    std::copy_n(&data[chosen[i] * features], features, &samples[i * features]);
+  std::vector<std::size_t> nearest(chosen.size());
+  std::vector<double> least(chosen.size(), HUGE_VAL);
+  std::vector<double> block;
+  std::vector<double> squares(block_rows);
+  const std::size_t per_product = std::min(chosen.size(), 8 * block_rows);
+  std::vector<double> products(per_product * block_rows);
+  for (std::size_t first = 0, all = vectors.size() / features; first < all; first += block_rows) {
+    const std::size_t rows = std::min(block_rows, all - first);
+    block.resize(rows * features);
+    common::in_parallel(rows, [&](std::size_t row) {
+      double* vector = &block[row * features];
+      std::copy_n(&vectors[(first + row) * features], features, vector);
+      squares[row] = std::inner_product(vector, vector + features, vector, 0.0);
+    });
+    for (std::size_t start = 0; start < chosen.size(); start += per_product) {
+      const std::size_t count = std::min(per_product, chosen.size() - start);
+      multiply(count, rows, features, &samples[start * features], block.data(), CblasTrans, products.data());
+      for (std::size_t i = start; i < start + count; ++i) {
+        for (std::size_t row = 0; row < rows; ++row) {
+          const double score = squares[row] - 2 * products[(i - start) * rows + row];
+          if (score < least[i]) std::tie(least[i], nearest[i]) = std::pair(score, first + row);
+        }
+      }
+    }
+  }
+  return nearest;
+}
+
+template std::vector<std::size_t> nearest_rows(std::span<const float>, std::span<const std::size_t>,
+                                               std::span<const float>, std::size_t);
+template std::vector<std::size_t> nearest_rows(std::span<const float>, std::span<const std::size_t>,
+                                               std::span<const double>, std::size_t);
+
+UnitSums::UnitSums(const Map& map, std::span<const float> data, std::span<const std::int32_t> best_units) {
+  const std::size_t features = data.size() / best_units.size();
+  std::vector<std::vector<std::size_t>> members(map.units());
+  for (std::size_t sample = 0; sample < best_units.size(); ++sample)
+    members[best_units[sample]].push_back(sample);
+  for (int unit = 0; std::cmp_less(unit, members.size()); ++unit) {
+    if (members[unit].empty()) continue;
+    rows.push_back(unit / map.columns);
+    columns.push_back(unit % map.columns);
+    counts.push_back(static_cast<double>(members[unit].size()));
+  }
+  sums.resize(counts.size() * features);
+  common::in_parallel(counts.size(), [&](std::size_t i) {
+    for (const std::size_t sample : members[rows[i] * map.columns + columns[i]]) {
+      for (std::size_t f = 0; f < features; ++f) sums[i * features + f] += data[sample * features + f];
+    }
+  });
+}
+
+double UnitSums::weigh(const Map& map, const WeightTable<double>& table, std::size_t unit,
+                       double* weights) const {
+  const int row = static_cast<int>(unit) / map.columns;
+  const int column = static_cast<int>(unit) % map.columns;
+  double total = 0;
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    weights[i] = table.from(row, rows[i] - row)[columns[i] - column];
+    total += weights[i] * counts[i];
+  }
+  return total;
+}
+
+Fate fate_of(double total_weight) {
+  const double ratio = total_weight / least_total_weight;
+  return ratio < 0.999 ? Fate::kept : ratio > 1.001 ? Fate::moved : Fate::either;
+}
+
+void update_vectors(const Map& map, const WeightTable<double>& table, const UnitSums& sums,
+                    std::span<const std::size_t> units, std::span<double> vectors) {
+  const std::size_t features = vectors.size() / units.size();
+  const std::size_t listed = sums.counts.size();
+  const std::size_t most = std::min(block_rows, units.size());
+  std::vector<double> weights(most * listed);
+  std::vector<double> totals(most);
+  std::vector<double> weighted(most * features);
+  for (std::size_t first = 0; first < units.size(); first += most) {
+    const std::size_t count = std::min(most, units.size() - first);
+    common::in_parallel(count, [&](std::size_t i) {
+      totals[i] = sums.weigh(map, table, units[first + i], &weights[i * listed]);
+    });
+    multiply(count, features, listed, weights.data(), sums.sums.data(), CblasNoTrans, weighted.data());
+    for (std::size_t i = 0; i < count; ++i) {
+      const Fate fate = fate_of(totals[i]);
+      for (std::size_t f = 0; fate != Fate::kept && f < features; ++f)
+        vectors[(first + i) * features + f] =
+            fate == Fate::moved ? weighted[i * features + f] / totals[i] : NAN;
+    }
+  }
+}
+
+}  // namespace som

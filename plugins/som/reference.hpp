@@ -1,0 +1,44 @@
+// An epoch in double precision, straight from its definition.
+#pragma once
+
+#include <optional>
+
+#include "plugins/som/workload.hpp"
+
+namespace som {
+
+template <class A, class B>
+double distance(const A* a, const B* b, std::size_t features) {
+  double sum = 0;
+  for (std::size_t f = 0; f < features; ++f) sum += (double{a[f]} - b[f]) * (double{a[f]} - b[f]);
+  return std::sqrt(sum);
+}
+
+// For each of the `chosen` samples, the nearest row of `vectors`.
+template <class T>
+std::vector<std::size_t> nearest_rows(std::span<const float> data, std::span<const std::size_t> chosen,
+                                      std::span<const T> vectors, std::size_t features);
+
+// The samples of an epoch, added up by their best unit. Only units that have some are listed.
+struct UnitSums {
+  std::vector<int> rows;
+  std::vector<int> columns;
+  std::vector<double> counts;
+  std::vector<double> sums;
+
+  UnitSums(const Map& map, std::span<const float> data, std::span<const std::int32_t> best_units);
+
+  // Fills in how strongly each listed unit pulls `unit`, and returns the total over all samples.
+  double weigh(const Map& map, const WeightTable<double>& table, std::size_t unit, double* weights) const;
+};
+
+enum class Fate : std::uint8_t { kept, moved, either };
+
+// Rounding decides for a total weight at the threshold.
+Fate fate_of(double total_weight);
+
+// Moves the `vectors` of `units` to the weighted mean of the samples. One whose fate is open becomes NaN.
+void update_vectors(const Map& map, const WeightTable<double>& table, const UnitSums& sums,
+                    std::span<const std::size_t> units, std::span<double> vectors);
+
+}  // namespace som

@@ -1,0 +1,168 @@
+// The settings, whose defaults and meanings are somoclu's, and the inputs that they describe.
+#include "plugins/som/settings.hpp"
+
+#include <algorithm>
+
+#include "plugins/common/parallel.hpp"
+#include "plugins/common/random.hpp"
+
+namespace som {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int max_side = 2048;
+
+std::size_t choice(const tune::Stage& stage, const char* name, const std::vector<std::string>& known) {
+  const auto given = stage.setting<std::string>(name);
+  const auto found = std::ranges::find(known, common::lower_case(given));
+  if (found != known.end()) return found - known.begin();
+  std::string list = known.front();
+  for (const std::string& one : std::span(known).subspan(1))
+    list += (&one == &known.back() ? " or " : ", ") + one;
+  common::refuse(name, "it is '{}', and must be {}", given, list);
+}
+
+// In single precision, so that a radius that equals a distance includes it whenever somoclu's does.
+float radius_in(int epoch, int epochs, float first, float last, bool linear) {
+  const auto now = static_cast<float>(epoch);
+  const auto all = static_cast<float>(epochs);
+  if (epoch == 0) return first;
+  return linear ? first - now * ((first - last) / (all - 1))
+                : first * std::exp(now * (std::log(last / first) / all));
+}
+
+Training read_training(const tune::Stage& stage) {
+  const Map map{stage.setting<int>("rows"), stage.setting<int>("columns"),
+                static_cast<Grid>(choice(stage, "grid", {"rectangular", "hexagonal", "honeycomb"})),
+                choice(stage, "map", {"planar", "toroid"}) == 1};
+  if (map.grid == Grid::honeycomb && map.toroid && map.rows % 2 != 0)
+    common::refuse("rows", "a honeycomb closes into a toroid only with an even number, not {}", map.rows);
+  const bool bubble = choice(stage, "neighbourhood", {"gaussian", "bubble"}) == 1;
+  const bool linear = choice(stage, "cooling", {"linear", "exponential"}) == 0;
+  auto first = stage.setting<float>("radius");
+  if (first == 0) first = static_cast<float>(std::min(map.rows, map.columns)) / 2;
+  Training training{map, {}};
+  for (int epoch = 0, epochs = stage.setting<int>("epochs"); epoch < epochs; ++epoch) {
+    const float radius =
+        std::max(radius_in(epoch, epochs, first, stage.setting<float>("final_radius"), linear), 1e-3F);
+    training.epochs.push_back({radius, bubble ? 0 : radius * stage.setting<float>("spread"),
+                               bubble || stage.setting<bool>("truncate")});
+  }
+  return training;
+}
+
+void require_size(const char* what, std::size_t rows, std::size_t features) {
+  if (rows * features > max_table_values)
+    common::refuse("the settings", "{} {} of {} features are past the limit of {} numbers", rows, what,
+                   features, max_table_values);
+}
+
+// Each feature is uniform within its range.
+std::vector<float> random_rows(common::Draws draws, std::size_t rows, const std::vector<float>& low,
+                               const std::vector<float>& high) {
+  const std::size_t features = low.size();
+  std::vector<float> values(rows * features);
+  const std::size_t per_task = 65536 / features + 1;
+  common::in_parallel(common::ceil_div(rows, per_task), [&](std::size_t task) {
+    for (std::size_t row = task * per_task; row < std::min(rows, (task + 1) * per_task); ++row) {
+      for (std::size_t f = 0; f < features; ++f)
+        values[row * features + f] = low[f] + (high[f] - low[f]) * draws.unit(row * features + f);
+    }
+  });
+  return values;
+}
+
+std::vector<float> given_codebook(tune::Problem& problem, const fs::path& path, const Map& map,
+                                  std::size_t features) {
+  Table table = read_table(path, "");
+  problem.input_file(path);
+  if (table.map_rows != 0 && std::cmp_not_equal(table.map_rows, map.rows)) {
+    common::refuse(path.string(), "it is of another map; use --set rows={} --set columns={}", table.map_rows,
+                   table.rows() / table.map_rows);
+  }
+  if (table.rows() != map.units() || table.columns != features) {
+    common::refuse(path.string(), "it has {} units of {} features, but the map has {}x{} of {}", table.rows(),
+                   table.columns, map.rows, map.columns, features);
+  }
+  return std::move(table.values);
+}
+
+Table read_samples(const tune::Stage& stage, const fs::path& path) {
+  Table table = read_table(path, stage.setting<std::string>("skip_columns"));
+  for (const std::string& note : table.notes) stage.note(note);
+  return table;
+}
+
+}  // namespace
+
+void describe(tune::Settings& settings) {
+  settings.input("A table of samples, in place of generated ones: text, .lrn, sparse, CSV or .npy");
+  settings.add("skip_columns", "", "Of the input, such as labels: names, or numbers from 1; -1 is the last");
+  settings.add("samples", 5000, "Generated samples", 1, INT32_MAX);
+  settings.add("features", 32, "Numbers in a generated sample", 1, max_table_columns);
+  settings.add("rows", 50, "Of the map", 1, max_side);
+  settings.add("columns", 50, "Of the map", 1, max_side);
+  settings.add("epochs", 10, "Passes over the samples", 1, 100'000);
+  settings.add("map", "planar", "planar or toroid");
+  settings.add("grid", "rectangular",
+               "rectangular, hexagonal (with somoclu's distances) or honeycomb (exact)");
+  settings.add("neighbourhood", "gaussian", "gaussian or bubble");
+  settings.add("truncate", true, "End the Gaussian at the radius");
+  settings.add("spread", 0.5, "The Gaussian's sigma, as a share of the radius", 0.01, 100);
+  settings.add("radius", 0.0, "In the first epoch; 0 is half the map's shorter side", 0, 1e4);
+  settings.add("final_radius", 1.0, "Where the cooling ends", 0.001, 1e4);
+  settings.add("cooling", "linear", "Of the radius: linear or exponential");
+  settings.add("codebook", fs::path(),
+               "A .wts file or other table to start from, in place of a random start");
+}
+
+Workload load_workload(tune::Problem& problem, bool is_job) {
+  Training training = read_training(problem);
+  const std::size_t units = training.map.units();
+  const auto input = problem.setting<fs::path>("input");
+  const auto start = problem.setting<fs::path>("codebook");
+  // Asking for the seed would make a search take a file's problem for a generated one.
+  const std::uint64_t seed = input.empty() || is_job ? problem.seed() : 0;
+  Table data;
+  std::vector<float> low;
+  std::vector<float> high;
+  if (input.empty()) {
+    auto samples = problem.setting<std::size_t>("samples");
+    data.columns = problem.setting<std::size_t>("features");
+    require_size("samples", samples, data.columns);
+    require_size("units", units, data.columns);
+    if (problem.awkward()) samples = samples / 7 | 1;
+    if (problem.awkward() && start.empty()) data.columns = data.columns / 3 | 1;
+    low.assign(data.columns, 0);
+    high.assign(data.columns, 1);
+    data.values = random_rows({seed, 0}, samples, low, high);
+  } else {
+    data = read_samples(problem, input);
+    problem.input_file(input);
+    require_size("units", units, data.columns);
+    low.assign(data.values.begin(), data.values.begin() + static_cast<std::ptrdiff_t>(data.columns));
+    high = low;
+    for (std::size_t row = 0; row < data.values.size(); row += data.columns) {
+      for (std::size_t f = 0; f < data.columns; ++f) {
+        low[f] = std::min(low[f], data.values[row + f]);
+        high[f] = std::max(high[f], data.values[row + f]);
+      }
+    }
+  }
+  std::vector<float> codebook = start.empty() ? random_rows({seed, 1}, units, low, high)
+                                              : given_codebook(problem, start, training.map, data.columns);
+  return declare_workload(problem, std::move(training), std::move(data), std::move(codebook), is_job);
+}
+
+Workload outline_of_job(const tune::Problem& problem) {
+  Training training = read_training(problem);
+  const auto input = problem.setting<fs::path>("input");
+  if (input.empty())
+    return outline(std::move(training),
+                   {problem.setting<std::size_t>("samples"), problem.setting<std::size_t>("features")});
+  const Table data = read_samples(problem, input);
+  return outline(std::move(training), {data.rows(), data.columns});
+}
+
+}  // namespace som
