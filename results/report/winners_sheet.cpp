@@ -88,7 +88,8 @@ Sheet winners_sheet(const Entries& newest) {
     sheet.notes.emplace_back(
         "The share of the ceiling is the larger of the useful FLOP/s and bytes/s over the machine's: a GPU's "
         "from its "
-        "highest clocks, a CPU's as measured with the run.");
+        "highest clocks, a CPU's as measured with the run. A plugin that states no FLOPs is held against "
+        "bandwidth alone.");
   }
   sheet.drop_empty_columns();
   return sheet;

@@ -90,11 +90,20 @@ TEST_CASE("samples that are larger than the limit are streamed", "[gpu]") {
   const Report report =
       Sandbox().report(Words{"--plugin", "som", "--param", "variant=fused", "--param", "chunk=1024",
                              "--param", "update=sorted", "--param", "depth=32", "--param", "tile_samples=128",
-                             "--param", "tile_units=128", "--max-memory", "16MiB", "--budget", "4s"} +
+                             "--param", "tile_units=128", "--max-memory", "16MiB", "--trials", "2"} +
                        as_settings("samples=100000 features=100 epochs=2 rows=20 columns=20"));
   CHECK(report.trial("streamed", false).status == Status::out_of_memory);
   CHECK(report.default_trial->config.parameters.at("streamed") == Value(true));
   CHECK(report.best->peak_bytes < 16 << 20);
+}
+
+TEST_CASE("som's own kernels are clean under compute-sanitizer", "[gpu]") {
+  SKIP_UNLESS(has_gpu(), "there is no GPU");
+  CHECK(Sandbox()
+            .report(Words{"--plugin", "som", "--backend", "cuda", "--trials", "1", "--budget", "1s",
+                          "--sanitize"} +
+                    as_settings("rows=9 columns=20 samples=300 features=130 epochs=1 truncate=false"))
+            .sanitized);
 }
 
 TEST_CASE("the check of som names each planted fault") {
