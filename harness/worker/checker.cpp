@@ -12,12 +12,20 @@ void require_results_written(const Host& host) {
 }
 
 bool Checker::passed_before() const {
-  if (!last_passed_) return false;
-  auto earlier = last_passed_->begin();
+  if (!tested_) return false;
+  auto earlier = last_passed_.begin();
   for (const auto& [id, bytes] : host_.results) {
-    if (host_memory().first_difference(bytes, (earlier++)->data())) return false;
+    if (host_memory().first_difference(bytes, (earlier++)->get())) return false;
   }
   return true;
+}
+
+void Checker::keep_results() {
+  std::size_t next = 0;
+  for (const auto& [id, bytes] : host_.results) {
+    if (next == last_passed_.size()) last_passed_.push_back(host_memory().allocate(bytes.size()));
+    host_memory().copy(last_passed_[next++].get(), bytes);
+  }
 }
 
 void Checker::judge() {
@@ -31,11 +39,9 @@ void Checker::judge() {
     Metrics from_launch = std::exchange(host_.metrics, {});
     host_.run(Stage::check, host_.plugin.check, problem_);
     last_metrics_ = host_.metrics;
-    std::vector<std::vector<std::byte>> copies;
-    copies.reserve(host_.results.size());
-    for (const auto& [id, bytes] : host_.results) copies.emplace_back(bytes.begin(), bytes.end());
-    if (!last_passed_) require_sensitive_check();
-    last_passed_ = std::move(copies);
+    keep_results();
+    if (!tested_) require_sensitive_check();
+    tested_ = true;
     host_.metrics = std::move(from_launch);
   }
   for (const auto& [name, value] : last_metrics_) host_.metrics[name] = value;

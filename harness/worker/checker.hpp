@@ -14,11 +14,13 @@ class Checker {
 
  private:
   [[nodiscard]] bool passed_before() const;
+  void keep_results();
   void require_sensitive_check();
 
   Host& host_;
   void* problem_;
-  std::optional<std::vector<std::vector<std::byte>>> last_passed_;
+  bool tested_ = false;  // An output has passed, and its corruption has not.
+  std::vector<Allocation> last_passed_;
   Metrics last_metrics_;
 };
 

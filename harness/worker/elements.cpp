@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cmath>
 #include <cstring>
 
 #include "harness/worker/failure.hpp"
+#include "harness/worker/pieces.hpp"
 
 namespace tune {
 namespace {
@@ -55,7 +57,11 @@ std::string format_element(tune_element element, const std::byte* value) {
 void require_written(const std::string& name, tune_element element, ConstBytes values) {
   with_type(element, [&]<class T>(T /*zero*/) {
     const std::span typed(reinterpret_cast<const T*>(values.data()), values.size() / sizeof(T));
-    const auto count = std::ranges::count_if(typed, [](T value) { return is_bad(value); });
+    std::atomic<std::size_t> count = 0;
+    in_pieces(values.size(), [&](std::size_t start, std::size_t size) {
+      count += std::ranges::count_if(typed.subspan(start / sizeof(T), size / sizeof(T)),
+                                     [](T value) { return is_bad(value); });
+    });
     if (count == 0) return;
     const auto first = std::ranges::find_if(typed, is_bad<T>);
     const std::string what =
@@ -65,23 +71,25 @@ void require_written(const std::string& name, tune_element element, ConstBytes v
             ? "got NaN, expected a finite number; reading unwritten output or scratch also gives NaN"
             : fmt::format("got {}, expected a finite number", *first);
     throw Failure(Status::wrong, fmt::format("{}[{}]: {} ({} of {} elements)", name, first - typed.begin(),
-                                             what, count, typed.size()));
+                                             what, count.load(), typed.size()));
   });
 }
 
 void corrupt(tune_element element, Bytes values) {
   with_type(element, [&]<class T>(T /*zero*/) {
-    const std::span typed(reinterpret_cast<T*>(values.data()), values.size() / sizeof(T));
-    if constexpr (std::is_floating_point_v<T>) {
-      T scale = 1;
-      for (const T value : typed) scale = std::max(scale, std::abs(value));
-      // Towards the other sign, which cannot overflow; unevenly, so that no sum or difference survives.
-      for (std::size_t i = 0; i < typed.size(); ++i) {
-        typed[i] -= std::copysign(scale, typed[i]) * (1 - static_cast<T>(i % 7) / 16);
+    in_pieces(values.size(), [&](std::size_t start, std::size_t size) {
+      const std::span typed(reinterpret_cast<T*>(values.data() + start), size / sizeof(T));
+      if constexpr (std::is_floating_point_v<T>) {
+        T scale = 1;
+        for (const T value : typed) scale = std::max(scale, std::abs(value));
+        // Towards the other sign, which cannot overflow; unevenly, so that no sum or difference survives.
+        for (std::size_t i = 0; i < typed.size(); ++i) {
+          typed[i] -= std::copysign(scale, typed[i]) * (1 - static_cast<T>(i % 7) / 16);
+        }
+      } else {
+        for (std::size_t i = 0; i < typed.size(); ++i) typed[i] ^= static_cast<T>(0x40 + i % 61);
       }
-    } else {
-      for (std::size_t i = 0; i < typed.size(); ++i) typed[i] ^= static_cast<T>(0x40 + i % 61);
-    }
+    });
   });
 }
 

@@ -113,6 +113,11 @@ void TrialRunner::verify(int launches, Trial& trial) {
     }
     for (const auto& [name, time_ms] : gate_->steps_ms()) steps[name].push_back(time_ms);
   }
+  // A first launch also loads the code, which is no step's time.
+  if (launches == 1 && !steps.empty() && samples.front() < long_launch_ms) {
+    gate_->timed_launch();
+    for (const auto& [name, time_ms] : gate_->steps_ms()) steps[name] = {time_ms};
+  }
   for (const auto& [name, times] : steps) trial.steps_ms[name] = median(times);
 }
 

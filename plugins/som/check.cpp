@@ -4,6 +4,7 @@
 #include "plugins/som/check.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <numeric>
 #include <set>
 
@@ -61,6 +62,22 @@ std::vector<std::size_t> units_to_watch(const Map& map, std::size_t most) {
   return {units.begin(), units.end()};
 }
 
+// To the largest size that each feature has in `rows`.
+void raise_sizes(std::span<const float> rows, std::vector<float>& sizes) {
+  const std::size_t features = sizes.size();
+  const std::size_t per_task = common::round_up<std::size_t>(1 << 20, features);
+  std::mutex mutex;
+  common::in_parallel(common::ceil_div(rows.size(), per_task), [&](std::size_t task) {
+    std::vector<float> own(features);
+    for (std::size_t row = task * per_task; row < std::min(rows.size(), (task + 1) * per_task);
+         row += features) {
+      for (std::size_t f = 0; f < features; ++f) own[f] = std::max(own[f], std::abs(rows[row + f]));
+    }
+    const std::scoped_lock lock(mutex);
+    for (std::size_t f = 0; f < features; ++f) sizes[f] = std::max(sizes[f], own[f]);
+  });
+}
+
 class Replay {
  public:
   Replay(const Workload& workload, std::span<const float> data, std::span<const float> start)
@@ -72,11 +89,8 @@ class Replay {
                                 affordable(updates_budget / static_cast<double>(workload.epochs.size()),
                                            std::min(workload.map.units(), workload.samples), features_))),
         sizes_(features_, 1e-30F) {
-    for (const std::span<const float> rows : {data, start}) {
-      for (std::size_t row = 0; row < rows.size(); row += features_) {
-        for (std::size_t f = 0; f < features_; ++f) sizes_[f] = std::max(sizes_[f], std::abs(rows[row + f]));
-      }
-    }
+    raise_sizes(data, sizes_);
+    raise_sizes(start, sizes_);
     for (const std::size_t unit : watched_)
       vectors_.insert(vectors_.end(), &start[unit * features_], &start[unit * features_] + features_);
     for (std::size_t f = 0; f < features_; ++f)

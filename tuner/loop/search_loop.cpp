@@ -51,20 +51,20 @@ class SearchLoop {
         continue;
       }
       if (next && screen(next->point, session_.remaining_s() - reserve_s())) continue;
-      // Rather shorter finals than a backend that was never looked at.
-      const std::optional<Point> overlooked = default_of_untried_backend();
+      // Rather shorter finals than a variant that was never looked at.
+      const std::optional<Point> overlooked = default_of_untried_variant();
       if (!overlooked || session_.remaining_s() <= 0 || !screen(*overlooked, session_.remaining_s() / 2))
         return;
     }
   }
 
  private:
-  [[nodiscard]] std::optional<Point> default_of_untried_backend() const {
+  [[nodiscard]] std::optional<Point> default_of_untried_variant() const {
     for (std::size_t branch = 0; branch < space_.branches().size(); ++branch) {
-      const auto on_backend = [&](const Trial& trial) {
-        return trial.config.backend == space_.branches()[branch].variant().backend;
+      const auto is_its = [&, &variant = space_.branches()[branch].variant()](const Trial& trial) {
+        return trial.config.backend == variant.backend && trial.config.variant == variant.name;
       };
-      if (std::ranges::none_of(session_.trials().all(), on_backend)) return space_.default_point(branch);
+      if (std::ranges::none_of(session_.trials().all(), is_its)) return space_.default_point(branch);
     }
     return std::nullopt;
   }

@@ -15,6 +15,7 @@ namespace {
 // A first launch also loads code and faults pages in, hence the fixed allowances.
 constexpr double loser_factor = 2;
 constexpr double loser_allowance_ms = 25;
+constexpr double cuda_loser_allowance_ms = 400;  // cuBLAS takes up to some 100 ms to load one kernel.
 constexpr double stop_factor = 10;
 constexpr double stop_allowance_s = 1;
 
@@ -80,7 +81,8 @@ std::optional<Trial> Session::screen(const Configuration& config, double seconds
   if (goal().objective == Objective::time && !goal().min_power_w &&
       std::ranges::count(pinned_, config) == 0) {
     if (best_ms_.contains(config.backend))
-      request.loser_ms = loser_factor * best_ms_[config.backend] + loser_allowance_ms;
+      request.loser_ms = loser_factor * best_ms_[config.backend] +
+                         (config.backend == "cuda" ? cuda_loser_allowance_ms : loser_allowance_ms);
     if (const auto best = best_ms_.find(variant_key(config)); best != best_ms_.end()) {
       const double limit_s = stop_factor * best->second / 1000 + stop_allowance_s;
       limits.launch = {limit_s, fmt::format("after {} it was far slower than the best of its variant ({})",
