@@ -111,10 +111,12 @@ void TrialRunner::verify(int launches, Trial& trial) {
       if (i > 1) failure.add_context(fmt::format("on launch {} of {}", i, launches));
       throw;
     }
+    // A first launch also loads the code, which is no step's time.
+    if (i == 2) steps.clear();
     for (const auto& [name, time_ms] : gate_->steps_ms()) steps[name].push_back(time_ms);
   }
-  // A first launch also loads the code, which is no step's time.
-  if (launches == 1 && !steps.empty() && samples.front() < long_launch_ms) {
+  if (launches == 1 && !steps.empty() &&
+      samples.front() < (backend_->is_device() ? 10 : 1) * long_launch_ms) {
     gate_->timed_launch();
     for (const auto& [name, time_ms] : gate_->steps_ms()) steps[name] = {time_ms};
   }

@@ -50,7 +50,7 @@ class Lines {
   [[nodiscard]] std::string_view rest() const { return line_; }
   // The same before any was taken, and with its tabs.
   [[nodiscard]] std::string_view whole() const { return whole_; }
-  [[nodiscard]] std::size_t bytes_left() const { return text_.size(); }
+  [[nodiscard]] std::string_view unread() const { return text_; }
   // "file:line"
   [[nodiscard]] std::string place() const;
 

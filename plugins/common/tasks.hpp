@@ -4,19 +4,24 @@
 #include <omp.h>
 
 #include <Kokkos_Core.hpp>
+#include <atomic>
 
 namespace common {
 
-// Calls `body(task, thread)`. Threads take the tasks one at a time; `thread` indexes their scratch memory.
+// Calls `body(task, thread)`; `thread` indexes scratch memory. Threads draw the tasks from one counter, since
+// Kokkos's own dynamic schedule costs microseconds a task on many cores.
 template <class Body>
 void for_each_task(std::size_t tasks, const Body& body) {
   if (tasks == 1) {
     body(0, 0);
     return;
   }
-  using Policy = Kokkos::RangePolicy<Kokkos::OpenMP, Kokkos::Schedule<Kokkos::Dynamic>>;
-  Kokkos::parallel_for(Policy(0, tasks, Kokkos::ChunkSize(1)),
-                       [&](std::size_t task) { body(task, static_cast<std::size_t>(omp_get_thread_num())); });
+  std::atomic<std::size_t> next = 0;
+  const Kokkos::RangePolicy<Kokkos::OpenMP> threads(0, Kokkos::OpenMP().concurrency(), Kokkos::ChunkSize(1));
+  Kokkos::parallel_for(threads, [&](std::size_t /*index*/) {
+    for (std::size_t task = next++; task < tasks; task = next++)
+      body(task, static_cast<std::size_t>(omp_get_thread_num()));
+  });
 }
 
 }  // namespace common

@@ -36,7 +36,7 @@ template <class T>
 void add_lapack(tune::Problem& problem, const Workload<T>& workload) {
   const Shape shape = workload.shape;
   tune::kokkos_variant(problem, "lapack")
-      .parameter("matrices_per_task", {1, 8, 64})
+      .parameter("matrices_per_task", shape.batch >= 1024 ? std::vector{64, 8, 1} : std::vector{1, 8, 64})
       .constraint("matrices_per_task <= " + std::to_string(problem.for_job() ? max_elements : shape.batch))
       .prepare([=](tune::Trial& setup) -> tune::Launch {
         const auto per_task = setup.parameter<std::size_t>("matrices_per_task");

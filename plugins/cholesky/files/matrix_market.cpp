@@ -50,7 +50,7 @@ std::size_t read_order(Lines& lines) {
 
 // Asked before anything of that size is allocated.
 void require_room_for(const Lines& lines, std::size_t entries, std::size_t least_bytes_each) {
-  if (entries > (lines.bytes_left() + 1) / least_bytes_each)
+  if (entries > (lines.unread().size() + 1) / least_bytes_each)
     refuse(lines.place(), "the file is too short for the {} entries that this line announces", entries);
 }
 

@@ -4,12 +4,13 @@
 #include <cmath>
 #include <span>
 
-#include "plugins/som/files/cells.hpp"
+#include "plugins/common/cells.hpp"
 #include "plugins/som/files/table.hpp"
 
 namespace som {
 namespace {
 
+using common::Cells;
 using common::refuse;
 
 constexpr std::size_t max_heading_lines = 10;
@@ -100,6 +101,10 @@ class DenseReader {
     choose_columns(skip_columns);
     std::size_t rows = 0;
     do {
+      if (is_total()) {
+        table_.notes.push_back(cells_.place() + " is left out as a row of totals");
+        continue;
+      }
       read_row();
       ++rows;
     } while (cells_.next());
@@ -146,6 +151,13 @@ class DenseReader {
     const std::size_t width = cells_.all().size();
     if (width > roles_.size() || std::ranges::count(std::span(roles_).subspan(width), Role::feature) > 0)
       refuse(cells_.place(), "the row has {} columns, and the table {}", width, roles_.size());
+  }
+
+  // As a spreadsheet puts it under a table.
+  [[nodiscard]] bool is_total() const {
+    return !cells_.number(0) && cells_.is_last() &&
+           std::ranges::count(std::array{"total", "totals", "sum", "grand total", "average", "mean"},
+                              common::lower_case(cells_.all()[0])) > 0;
   }
 
   void read_row() {

@@ -25,6 +25,8 @@ TEST_CASE("every form of a table gives the same samples") {
     CHECK(table.columns == 3);
     CHECK(table.values == expected);
   }
+  CHECK(som::parse_table({"f", "k;a;b\nx;1.234,5;1\u00A0234\nTotal;7;8\n"}, "").values ==
+        std::vector{1234.5F, 1234.0F});
   CHECK(som::parse_table({"f", "id,a,b,c,class\n1,1.5,0,-2,0\n2,0,4,250,1\n"}, "id, -1").values == expected);
 }
 
