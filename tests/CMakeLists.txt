@@ -1,7 +1,8 @@
 include_directories("${PROJECT_SOURCE_DIR}")
 
 add_library(test_readers STATIC fuzz/readers.cpp plugins/stereo/workspace_writer.cpp)
-target_link_libraries(test_readers PUBLIC tune_tuner stereo_scene kernel_core cholesky_core som_core PRIVATE Eigen3::Eigen JPEG::JPEG PNG::PNG ZLIB::ZLIB)
+target_link_libraries(test_readers PUBLIC tune_tuner stereo_scene kernel_core cholesky_core som_core registration_core splat_core
+                                   PRIVATE Eigen3::Eigen JPEG::JPEG PNG::PNG ZLIB::ZLIB)
 tune_build_quickly(test_readers)
 
 # Compiled in every build, so that it cannot rot and the linter sees it.
@@ -14,8 +15,9 @@ endif()
 
 set(test_plugins "${PROJECT_BINARY_DIR}/lib/test-plugins")
 add_subdirectory(faults)
-tune_add_plugin(broken_stereo SOURCES plugins/stereo/broken_stereo.cpp LIBRARIES stereo_core FOLDER "${test_plugins}")
-tune_add_plugin(broken_som SOURCES plugins/som/broken_som.cpp LIBRARIES som_core FOLDER "${test_plugins}")
+foreach(name stereo som registration splat)
+  tune_add_plugin(broken_${name} SOURCES plugins/${name}/broken_${name}.cpp LIBRARIES ${name}_core FOLDER "${test_plugins}")
+endforeach()
 
 # Compiled here so that the compilers' warnings and the linter see them; the tests build them as users do.
 add_library(examples OBJECT ../examples/command/app.cpp ../examples/starter/plugin.cpp ../examples/wrapped/plugin.cpp)
@@ -27,7 +29,7 @@ find_package(Catch2 REQUIRED)
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(tune-tests ${test_sources} support/invented.cpp support/sandbox.cpp
                ../harness/worker/energy.cpp ../harness/worker/telemetry.cpp)
-target_link_libraries(tune-tests PRIVATE test_readers tune_search ${CMAKE_DL_LIBS})
+target_link_libraries(tune-tests PRIVATE test_readers tune_search PNG::PNG ${CMAKE_DL_LIBS})
 target_compile_options(tune-tests PRIVATE -O0)
 set_target_properties(tune-tests PROPERTIES UNITY_BUILD ON)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -28,10 +28,8 @@ MatrixFile source_of(const tune::Stage& stage) {
 // Calls `body` with a zero of the type to work in.
 template <class Body>
 void with_precision(const tune::Stage& stage, const MatrixFile& source, const Body& body) {
-  const std::string precision = common::lower_case(stage.setting<std::string>("precision"));
-  if (precision != "f32" && precision != "f64" && precision != "auto")
-    common::refuse("precision", "it is '{}', and must be f32, f64 or auto", precision);
-  precision == "f32" || (precision == "auto" && source.single_precision) ? body(0.0F) : body(0.0);
+  const std::size_t precision = common::choice(stage, "precision", {"f32", "f64", "auto"});
+  precision == 0 || (precision == 2 && source.single_precision) ? body(0.0F) : body(0.0);
 }
 
 template <class T>

@@ -4,3 +4,11 @@ target_include_directories(plugins_common PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(plugins_common PUBLIC Truetune::sdk fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
                                      PRIVATE Boost::headers PNG::PNG ZLIB::ZLIB ${CMAKE_DL_LIBS})
 tune_build_quickly(plugins_common)
+
+add_library(plugins_sorter INTERFACE)
+if(TUNE_HAS_CUDA)
+  add_library(plugins_cub STATIC cuda/sorter.cu)
+  target_include_directories(plugins_cub PUBLIC "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(plugins_cub PUBLIC Truetune::sdk CUDA::cudart)
+  target_link_libraries(plugins_sorter INTERFACE plugins_cub)
+endif()

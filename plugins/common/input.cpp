@@ -8,6 +8,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <span>
 
 #include "plugins/common/files.hpp"
 
@@ -64,6 +65,16 @@ std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return lower;
+}
+
+std::size_t choice(const tune::Stage& stage, const char* name, const std::vector<std::string>& known) {
+  const auto given = stage.setting<std::string>(name);
+  const auto found = std::ranges::find(known, lower_case(given));
+  if (found != known.end()) return found - known.begin();
+  std::string list = known.front();
+  for (const std::string& one : std::span(known).subspan(1))
+    list += (&one == &known.back() ? " or " : ", ") + one;
+  refuse(name, "it is '{}', and must be {}", given, list);
 }
 
 Lines::Lines(const File& file, std::string_view comments)

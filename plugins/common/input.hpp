@@ -36,6 +36,9 @@ std::vector<std::string> split_list(std::string_view text, std::string_view sepa
 std::optional<double> parse_number(std::string_view text);
 std::string lower_case(std::string_view text);
 
+// Which of the `known` words a setting is.
+std::size_t choice(const tune::Stage& stage, const char* name, const std::vector<std::string>& known);
+
 // Reads text with any line ending, in UTF-8 or, as Windows saves it, UTF-16.
 class Lines {
  public:

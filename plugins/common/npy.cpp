@@ -55,15 +55,24 @@ using Float16 = _Float16;
 using Float16 = __fp16;
 #endif
 
-template <class Stored, class T>
-void convert_if(const Array& array, const char* type, std::vector<T>& numbers) {
-  if (array.type != type) return;
-  numbers.resize(array.data.size() / sizeof(Stored));
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    Stored value;
-    std::memcpy(&value, &array.data[i * sizeof value], sizeof value);
-    numbers[i] = static_cast<T>(value);
-  }
+template <class Stored>
+double load_number(const void* from) {
+  Stored value;
+  std::memcpy(&value, from, sizeof value);
+  return static_cast<double>(value);
+}
+
+using NumberLoader = double (*)(const void*);
+
+NumberLoader loader_for(std::string_view type) {
+  const bool real = type[0] == 'f';
+  const bool has_sign = type[0] == 'i';
+  if (type[1] == '1') return has_sign ? load_number<std::int8_t> : load_number<std::uint8_t>;
+  if (type[1] == '2')
+    return real ? load_number<Float16> : has_sign ? load_number<std::int16_t> : load_number<std::uint16_t>;
+  if (type[1] == '4')
+    return real ? load_number<float> : has_sign ? load_number<std::int32_t> : load_number<std::uint32_t>;
+  return real ? load_number<double> : has_sign ? load_number<std::int64_t> : load_number<std::uint64_t>;
 }
 
 }  // namespace
@@ -118,22 +127,18 @@ bool is_npy(std::string_view bytes) {
 
 template <class T>
 std::vector<T> numbers_of(const Array& array) {
-  std::vector<T> numbers;
-  convert_if<Float16>(array, "f2", numbers);
-  convert_if<float>(array, "f4", numbers);
-  convert_if<double>(array, "f8", numbers);
-  convert_if<std::int8_t>(array, "i1", numbers);
-  convert_if<std::int16_t>(array, "i2", numbers);
-  convert_if<std::int32_t>(array, "i4", numbers);
-  convert_if<std::int64_t>(array, "i8", numbers);
-  convert_if<std::uint8_t>(array, "u1", numbers);
-  convert_if<std::uint16_t>(array, "u2", numbers);
-  convert_if<std::uint32_t>(array, "u4", numbers);
-  convert_if<std::uint64_t>(array, "u8", numbers);
+  const std::size_t size = array.type[1] - '0';
+  const NumberLoader load = loader_for(array.type);
+  std::vector<T> numbers(array.data.size() / size);
+  for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = static_cast<T>(load(&array.data[i * size]));
   return numbers;
 }
 template std::vector<float> numbers_of(const Array&);
 template std::vector<double> numbers_of(const Array&);
+
+double stored_number(std::string_view type, const void* bytes) {
+  return loader_for(type)(bytes);
+}
 
 std::string encode_npy(const Array& array) {
   std::string header = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': (", array.type);

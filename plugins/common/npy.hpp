@@ -21,6 +21,8 @@ bool is_npy(std::string_view bytes);
 // For float and double. What is too large for T becomes infinite.
 template <class T>
 std::vector<T> numbers_of(const Array& array);
+// One little-endian number of such a type.
+double stored_number(std::string_view type, const void* bytes);
 
 std::string encode_npy(const Array& array);
 

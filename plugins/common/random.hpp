@@ -1,7 +1,9 @@
 // Random numbers by index, so that threads can generate the parts of an input in any order.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <vector>
 
 namespace common {
 
@@ -27,5 +29,12 @@ class Draws {
  private:
   std::uint64_t key_;
 };
+
+// Up to `most` of `all` indices, evenly, with the first and the last.
+inline std::vector<std::size_t> spread_over(std::size_t all, std::size_t most) {
+  std::vector<std::size_t> chosen(std::min(all, most));
+  for (std::size_t i = 1; i < chosen.size(); ++i) chosen[i] = i * (all - 1) / (chosen.size() - 1);
+  return chosen;
+}
 
 }  // namespace common

@@ -15,6 +15,8 @@
 namespace som {
 namespace {
 
+using common::spread_over;
+
 constexpr double distance_tolerance = 1e-6;  // Relative; 16 bits or TF32 without a recheck exceed it.
 constexpr double vector_tolerance = 2e-5;    // Of the feature's largest size.
 
@@ -37,13 +39,6 @@ struct Probe {
 std::size_t affordable(double budget, std::size_t others, std::size_t length) {
   const double each = static_cast<double>(others) * static_cast<double>(std::max<std::size_t>(length, 200));
   return std::max<std::size_t>(64, static_cast<std::size_t>(budget / each));
-}
-
-// With the first and the last.
-std::vector<std::size_t> spread_over(std::size_t all, std::size_t most) {
-  std::vector<std::size_t> chosen(std::min(all, most));
-  for (std::size_t i = 1; i < chosen.size(); ++i) chosen[i] = i * (all - 1) / (chosen.size() - 1);
-  return chosen;
 }
 
 // In patches, since a sample's rivals are mostly neighbours; the first two are corners.

@@ -10,18 +10,9 @@ namespace som {
 namespace {
 
 namespace fs = std::filesystem;
+using common::choice;
 
 constexpr int max_side = 2048;
-
-std::size_t choice(const tune::Stage& stage, const char* name, const std::vector<std::string>& known) {
-  const auto given = stage.setting<std::string>(name);
-  const auto found = std::ranges::find(known, common::lower_case(given));
-  if (found != known.end()) return found - known.begin();
-  std::string list = known.front();
-  for (const std::string& one : std::span(known).subspan(1))
-    list += (&one == &known.back() ? " or " : ", ") + one;
-  common::refuse(name, "it is '{}', and must be {}", given, list);
-}
 
 // In single precision, so that a radius that equals a distance includes it whenever somoclu's does.
 float radius_in(int epoch, int epochs, float first, float last, bool linear) {

@@ -6,7 +6,9 @@
 #include "plugins/cholesky/files/matrix_files.hpp"
 #include "plugins/common/npy.hpp"
 #include "plugins/kernel/spec.hpp"
+#include "plugins/registration/files/scan.hpp"
 #include "plugins/som/files/table.hpp"
+#include "plugins/splat/model_file.hpp"
 #include "plugins/stereo/files/image_file.hpp"
 #include "plugins/stereo/files/map_file.hpp"
 #include "plugins/stereo/files/pairing.hpp"
@@ -78,6 +80,25 @@ stereo::Model read_model(std::string_view bytes, stereo::Model (*parse)(const st
       ensure(source != i && source < model.images.size());
   }
   return model;
+}
+
+void read_scan(const std::string& bytes) {
+  for (const auto& [x, y, z] : registration::parse_scan({"f", bytes}).points)
+    ensure(std::isfinite(x) && std::isfinite(y) && std::isfinite(z));
+}
+
+void read_splat_model(const std::string& bytes) {
+  const splat::ModelFile model = splat::parse_model({"f", bytes}, splat::max_coefficients);
+  ensure(model.shape.gaussians > 0 && model.values.size() == model.shape.size());
+  ensure(std::ranges::all_of(model.values, [](float value) { return std::isfinite(value); }));
+}
+
+std::string sample_splat_model() {
+  std::string text = "ply\nformat ascii 1.0\nelement vertex 1\n";
+  for (const std::string& name :
+       split("x y z f_dc_0 f_dc_1 f_dc_2 opacity scale_0 scale_1 scale_2 rot_0 rot_1 rot_2 rot_3", ' '))
+    text += "property float " + name + "\n";
+  return text + "end_header\n1 2 3 4 5 6 inf -1 -2 -3 1 0 0 0\n";
 }
 
 void read_pairings(const std::string& bytes) {
@@ -257,6 +278,15 @@ const std::vector<Reader>& readers() {
           {"title\n;a;\"b;c\";kind\n0;1,5;2;x\n1;3;4e2;y\n", "% 2\n% 3\n% 9 1 1\n% k a b\n1\t2 3\n2\t4 5\n",
            "%1 2\n%2\n1 2\n3 4\n", "+1 1:0.5 3:2 # c\n-1\n1 qid:2 2:1\n",
            common::encode_npy({"u1", {1, 2}, {std::byte{1}, std::byte{2}}})}),
+      reader(
+          "scan", read_scan,
+          {"x,y,z\n1,2,3\n4,5,6\n7,8,9\n",
+           "ply\nformat binary_big_endian 1.0\nelement f 1\nproperty list uchar uchar i\nelement vertex 3\n"
+           "property char x\nproperty char y\nproperty short z\nend_header\n\1abcdefghijklm",
+           "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nPOINTS 3\nDATA ascii\n1 2 3\n4 5 6\n7 8 9\n",
+           std::string("FIELDS x y z\nSIZE 1 1 1\nTYPE U U U\nPOINTS 3\nDATA binary_compressed\n") +
+               std::string("\6\0\0\0\11\0\0\0\2abc\200\2", 14)}),
+      reader("splat_model", read_splat_model, {sample_splat_model()}),
       reader("expression", read_expression, {"1 <= min(x, 2) ** 2 // 3 % 4 and not (mode == 'a' || !x)"}),
       reader("quantity", read_quantity, {"1h30m", "1.5 GiB", "25%"}),
       reader("run_file", read_run_file, {sample_run}),

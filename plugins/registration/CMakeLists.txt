@@ -1,0 +1,7 @@
+# Tests link this library; it needs no Kokkos.
+add_library(registration_core STATIC check.cpp files/pcd.cpp files/scan.cpp reference.cpp settings.cpp workload.cpp)
+target_link_libraries(registration_core PUBLIC plugins_common nanoflann::nanoflann PRIVATE Eigen3::Eigen LZF::LZF)
+
+tune_add_plugin(registration SOURCES plugin.cpp cpu/lanes.cpp cpu/variants.cpp
+                CUDA_SOURCES cuda/exhaustive.cu cuda/index.cu cuda/steps.cu cuda/variants.cpp
+                LIBRARIES registration_core plugins_sorter Kokkos::kokkos hwy::hwy)

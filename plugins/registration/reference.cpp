@@ -1,0 +1,116 @@
+// The right answers, in double precision.
+#include "plugins/registration/reference.hpp"
+
+#include <Eigen/Geometry>
+#include <Eigen/SVD>
+
+#include "plugins/common/parallel.hpp"
+#include "plugins/common/random.hpp"
+#include "plugins/registration/fit.hpp"
+#include "plugins/registration/kd_tree.hpp"
+
+namespace registration {
+namespace {
+
+constexpr double probe_budget = 1e10;  // Differences.
+constexpr int points_per_task = 4096;
+
+using Pose = Eigen::Matrix<double, 3, 4, Eigen::RowMajor>;
+
+Eigen::Vector3d position(const Clouds& clouds, int cloud, std::size_t index) {
+  return {clouds.row(cloud, 0)[index], clouds.row(cloud, 1)[index], clouds.row(cloud, 2)[index]};
+}
+
+struct Match {
+  int source = 0;
+  std::uint32_t target = 0;
+  double squared_distance = 0;
+};
+
+std::vector<Match> matches_at(const Clouds& sources, int cloud, const KdTree<double>& tree, const Pose& pose,
+                              float reach) {
+  std::vector<Match> matches(sources.points);
+  const auto match_from = [&](std::size_t task) {
+    const int first = static_cast<int>(task) * points_per_task;
+    for (int i = first; i < std::min(sources.points, first + points_per_task); ++i) {
+      const Eigen::Vector3d at = pose * position(sources, cloud, i).homogeneous();
+      matches[i].source = i;
+      tree.find({at.x(), at.y(), at.z()}, 1, &matches[i].target, &matches[i].squared_distance);
+    }
+  };
+  common::in_parallel(common::ceil_div(sources.points, points_per_task), match_from);
+  std::erase_if(matches, [&](const Match& match) { return match.squared_distance > reach; });
+  return matches;
+}
+
+// Kabsch's method.
+Pose best_pose(const Clouds& sources, const Clouds& targets, int cloud, const std::vector<Match>& matches) {
+  Eigen::Vector3d from = Eigen::Vector3d::Zero();
+  Eigen::Vector3d to = Eigen::Vector3d::Zero();
+  for (const Match& match : matches) {
+    from += position(sources, cloud, match.source) / matches.size();
+    to += position(targets, cloud, match.target) / matches.size();
+  }
+  Eigen::Matrix3d covariance = Eigen::Matrix3d::Zero();
+  for (const Match& match : matches)
+    covariance += (position(targets, cloud, match.target) - to) *
+                  (position(sources, cloud, match.source) - from).transpose();
+  const Eigen::JacobiSVD<Eigen::Matrix3d> svd(covariance, Eigen::ComputeFullU | Eigen::ComputeFullV);
+  Eigen::Matrix3d left = svd.matrixU();
+  if (left.determinant() * svd.matrixV().determinant() < 0) left.col(2) *= -1;
+  const Eigen::Matrix3d rotation = left * svd.matrixV().transpose();
+  Pose pose;
+  pose << rotation, to - rotation * from;
+  return pose;
+}
+
+}  // namespace
+
+std::vector<std::size_t> probed_rows(const Clouds& clouds) {
+  const double each = static_cast<double>(clouds.points) * std::max(clouds.channels, 10);
+  return common::spread_over(static_cast<std::size_t>(clouds.count) * clouds.points,
+                             std::max<std::size_t>(64, static_cast<std::size_t>(probe_budget / each)));
+}
+
+std::vector<float> reference_distances(const Clouds& clouds, int k) {
+  const std::vector<std::size_t> rows = probed_rows(clouds);
+  std::vector<float> least(rows.size() * k);
+  common::in_parallel(rows.size(), [&](std::size_t probe) {
+    std::vector<double> all(clouds.points);
+    for (int channel = 0; channel < clouds.channels; ++channel) {
+      const float* values = clouds.row(static_cast<int>(rows[probe] / clouds.points), channel);
+      const double own = values[rows[probe] % clouds.points];
+      for (std::size_t i = 0; i < all.size(); ++i) all[i] += (values[i] - own) * (values[i] - own);
+    }
+    std::ranges::partial_sort(all, all.begin() + k);
+    std::copy_n(all.begin(), k, &least[probe * k]);
+  });
+  return least;
+}
+
+std::vector<double> reference_poses(const Clouds& sources, const Clouds& targets, int iterations,
+                                    float reach) {
+  std::vector<double> poses(static_cast<std::size_t>(sources.count) * pose_numbers);
+  common::in_parallel(sources.count, [&](std::size_t index) {
+    const auto cloud = static_cast<int>(index);
+    const KdTree<double> tree(targets, cloud, 10);
+    Pose pose = Pose::Identity();
+    for (int iteration = 0; iteration < iterations; ++iteration) {
+      const std::vector<Match> matches = matches_at(sources, cloud, tree, pose, reach);
+      if (matches.size() >= 3) pose = best_pose(sources, targets, cloud, matches);
+    }
+    std::copy_n(pose.data(), pose_numbers, &poses[index * pose_numbers]);
+  });
+  return poses;
+}
+
+Overlap overlap_at(const Clouds& sources, const Clouds& targets, std::span<const double> pose, float reach) {
+  const std::vector<Match> matches =
+      matches_at(sources, 0, KdTree<double>(targets, 0, 10), Pose(pose.data()), reach);
+  const auto count = static_cast<double>(matches.size());
+  double squares = 0;
+  for (const Match& match : matches) squares += match.squared_distance / count;
+  return {count / sources.points, std::sqrt(squares)};
+}
+
+}  // namespace registration

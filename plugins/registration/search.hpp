@@ -1,0 +1,43 @@
+// What every variant's search is asked, on either backend.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "plugins/common/host_device.hpp"
+
+namespace registration {
+
+constexpr int max_neighbours = 64;
+constexpr int max_channels = 256;
+
+// By cloud, channel and point, as DGCNN keeps them.
+struct Clouds {
+  const float* values = nullptr;
+  int count = 0;
+  int channels = 0;
+  int points = 0;
+
+  [[nodiscard]] TUNE_SHARED const float* row(int cloud, int channel) const {
+    return values + (static_cast<std::size_t>(cloud) * channels + channel) * points;
+  }
+  [[nodiscard]] Clouds part(int first, int clouds) const { return {row(first, 0), clouds, channels, points}; }
+};
+
+struct Search {
+  Clouds queries;
+  Clouds targets;  // The queries themselves, but in ICP.
+  int k = 1;
+  std::int32_t* neighbours = nullptr;  // By cloud, query and rank.
+  // For ICP. A search may then give any target for a query that has none within the squared distance `reach`.
+  // In a `repeat`, only the queries have moved, and `neighbours` still holds the last result.
+  float reach = 0;
+  bool repeat = false;
+
+  [[nodiscard]] TUNE_SHARED bool within_itself() const { return queries.values == targets.values; }
+  [[nodiscard]] TUNE_SHARED std::int32_t* result(int cloud, int query) const {
+    return neighbours + (static_cast<std::size_t>(cloud) * queries.points + query) * k;
+  }
+};
+
+}  // namespace registration

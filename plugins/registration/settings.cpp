@@ -1,0 +1,149 @@
+// The settings, and the clouds that they describe.
+#include "plugins/registration/settings.hpp"
+
+#include <Eigen/Geometry>
+
+#include <numbers>
+#include <numeric>
+
+#include "plugins/common/random.hpp"
+#include "plugins/registration/files/scan.hpp"
+
+namespace registration {
+namespace {
+
+namespace fs = std::filesystem;
+using common::refuse;
+
+constexpr double max_numbers = 0x1p31;
+constexpr double max_extent = 1e15;
+
+// Each cloud turned by 10 degrees about a random axis, shifted by up to 0.05, with noise of 0.001, and
+// shuffled.
+std::vector<float> moved_copies(const Task& task, const std::vector<float>& sources, std::uint64_t seed) {
+  std::vector<float> targets(sources.size());
+  const std::size_t n = task.points;
+  for (std::size_t cloud = 0; std::cmp_less(cloud, task.clouds); ++cloud) {
+    const common::Draws draws(seed, cloud);
+    std::uint64_t drawn = 0;
+    const auto vector = [&](float size) {
+      Eigen::Vector3f v;
+      for (float& part : v) part = size * (2 * draws.unit(drawn++) - 1);
+      return v;
+    };
+    const Eigen::AngleAxisf turn(std::numbers::pi_v<float> / 18, vector(1).normalized());
+    const Eigen::Vector3f shift = vector(0.05F);
+    std::vector<std::size_t> order(n);
+    std::iota(order.begin(), order.end(), 0);
+    for (std::size_t i = 1; i < n; ++i) std::swap(order[i], order[draws.bits(drawn++) % (i + 1)]);
+    for (std::size_t i = 0; i < n; ++i) {
+      const float* from = &sources[3 * n * cloud + order[i]];
+      Eigen::Vector3f point = turn * Eigen::Vector3f(from[0], from[n], from[2 * n]) + shift;
+      // Three uniform terms are near enough normal.
+      for (int term = 0; term < 3; ++term) point += vector(0.001F);
+      for (int axis = 0; axis < 3; ++axis) targets[(3 * cloud + axis) * n + i] = point[axis];
+    }
+  }
+  return targets;
+}
+
+Scan load_scan(tune::Problem& problem, const fs::path& path) {
+  Scan scan = read_scan(path);
+  problem.input_file(path);
+  if (scan.skipped > 0)
+    problem.note(
+        fmt::format("{}: {} points are skipped as not finite or at (0, 0, 0)", path.string(), scan.skipped));
+  return scan;
+}
+
+// The median, which a few wild points cannot move.
+std::array<double, 3> middle_of(const Scan& scan) {
+  std::array<double, 3> middle{};
+  std::vector<double> along(scan.points.size());
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    for (std::size_t i = 0; i < along.size(); ++i) along[i] = scan.points[i].at(axis);
+    std::ranges::nth_element(along, along.begin() + std::ssize(along) / 2);
+    middle.at(axis) = along[along.size() / 2];
+  }
+  return middle;
+}
+
+std::vector<float> by_channel(const Scan& scan, const std::array<double, 3>& origin) {
+  std::vector<float> values;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    for (const auto& point : scan.points) {
+      const double value = point.at(axis) - origin.at(axis);
+      if (std::abs(value) > max_extent)
+        refuse(scan.name, "a coordinate is {:g}, past the limit of {:g}", point.at(axis), max_extent);
+      values.push_back(static_cast<float>(value));
+    }
+  }
+  return values;
+}
+
+void require_sizes(const Task& task) {
+  if (task.k > task.points) refuse("k", "it is {}, but a cloud has only {} points", task.k, task.points);
+  if (static_cast<double>(task.rows()) * std::max(task.channels, task.k) >= max_numbers)
+    refuse("the settings", "clouds x points x the larger of channels and k must be under {}", max_numbers);
+}
+
+}  // namespace
+
+void describe(tune::Settings& settings) {
+  settings.input("A scan, in place of generated clouds: PLY, PCD, XYZ or .npy");
+  settings.add("target", fs::path(), "The scan that ICP aligns the input to");
+  settings.add("op", "auto", "knn, edges, icp, or auto: icp if there is a target, else knn");
+  settings.add("clouds", 8, "Generated clouds", 1, 65535);
+  settings.add("points", 2048, "In a generated cloud", 3, max_scan_points);
+  settings.add("channels", 3, "Of a generated point; ICP takes 3", 1, max_channels);
+  settings.add("k", 20, "Neighbours of a point, itself included", 1, max_neighbours);
+  settings.add("iterations", 50, "Of ICP", 1, 10'000);
+  settings.add("max_distance", 1.0, "ICP matches no points that are farther apart; in the scans' unit", 1e-15,
+               max_extent);
+}
+
+Task read_task(const tune::Stage& stage) {
+  const bool has_input = !stage.setting<fs::path>("input").empty();
+  const bool has_target = !stage.setting<fs::path>("target").empty();
+  const std::size_t op = common::choice(stage, "op", {"knn", "edges", "icp", "auto"});
+  Task task;
+  task.op = op < 3 ? static_cast<Op>(op) : has_target ? Op::icp : Op::knn;
+  const bool icp = task.op == Op::icp;
+  if (has_target != (icp && has_input))
+    refuse("target",
+           "ICP on scans needs both --input SOURCE and --set target=TARGET; knn and edges take no target");
+  task.k = icp ? 1 : stage.setting<int>("k");
+  task.iterations = stage.setting<int>("iterations");
+  task.reach = std::pow(stage.setting<float>("max_distance"), 2.0F);
+  if (has_input) return task;
+  task.clouds = stage.setting<int>("clouds");
+  task.channels = stage.setting<int>("channels");
+  task.points = task.target_points = stage.setting<int>("points");
+  if (icp && task.channels != 3) refuse("channels", "ICP takes 3, not {}", task.channels);
+  return task;
+}
+
+Workload load_workload(tune::Problem& problem) {
+  Task task = read_task(problem);
+  const auto input = problem.setting<fs::path>("input");
+  if (input.empty()) {
+    require_sizes(task);
+    if (problem.awkward()) {
+      task.clouds = task.clouds / 5 | 1;
+      task.points = task.target_points = (task.points / 3 + 2 * max_neighbours) | 1;
+    }
+    std::vector<float> sources = problem.uniform(task.rows() * task.channels, -1.0F, 1.0F);
+    std::vector<float> targets =
+        task.op == Op::icp ? moved_copies(task, sources, problem.seed()) : std::vector<float>();
+    return declare_workload(problem, task, std::move(sources), std::move(targets));
+  }
+  const Scan source = load_scan(problem, input);
+  const Scan target = task.op == Op::icp ? load_scan(problem, problem.setting<fs::path>("target")) : source;
+  task.points = static_cast<int>(source.points.size());
+  task.target_points = static_cast<int>(target.points.size());
+  task.origin = middle_of(target);
+  require_sizes(task);
+  return declare_workload(problem, task, by_channel(source, task.origin), by_channel(target, task.origin));
+}
+
+}  // namespace registration

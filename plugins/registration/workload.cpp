@@ -1,0 +1,52 @@
+// Declares the buffers, the work and the check.
+#include "plugins/registration/workload.hpp"
+
+#include "plugins/registration/check.hpp"
+#include "plugins/registration/fit.hpp"
+#include "plugins/registration/reference.hpp"
+
+namespace registration {
+
+Search Workload::search_for(const tune::Trial& trial, int first, int count) const {
+  return {as_sources(trial[sources]).part(first, count), as_targets(trial[targets]).part(first, count), k,
+          op == Op::icp ? nullptr : trial[neighbours] + static_cast<std::size_t>(first) * points * k, reach};
+}
+
+float* Workload::edges_of(const tune::Trial& trial, int cloud) const {
+  return trial[edges] + edges.count / clouds * cloud;
+}
+
+Workload declare_workload(tune::Problem& problem, const Task& task, std::vector<float> sources,
+                          std::vector<float> targets) {
+  Workload workload{task, problem.input("sources", std::move(sources)), {}, {}, {}, {}};
+  const bool icp = task.op == Op::icp;
+  workload.targets = icp ? problem.input("targets", std::move(targets)) : workload.sources;
+  const Clouds from = task.as_sources(problem.values(workload.sources).data());
+  const Clouds to = task.as_targets(problem.values(workload.targets).data());
+  if (icp) {
+    workload.poses = problem.output<double>("poses", static_cast<std::size_t>(task.clouds) * pose_numbers);
+    problem.check([=] { return reference_poses(from, to, task.iterations, task.reach); },
+                  [=](tune::Outputs& outputs, std::span<const double> expected) {
+                    outputs.metric("pose_error", check_poses(from, outputs[workload.poses], expected));
+                  });
+  } else {
+    workload.neighbours = problem.output<std::int32_t>("neighbours", task.rows() * task.k);
+    if (task.op == Op::edges)
+      workload.edges = problem.output<float>("edges", 2 * workload.neighbours.count * task.channels);
+    problem.check([=] { return reference_distances(from, task.k); },
+                  [=](tune::Outputs& outputs, std::span<const float> expected) {
+                    check_neighbours(from, task.k, outputs[workload.neighbours], expected);
+                    if (task.op == Op::edges)
+                      check_edges(from, task.k, outputs[workload.neighbours], outputs[workload.edges]);
+                  });
+  }
+  // An index skips most distances, so only an exhaustive search has FLOPs to count.
+  const double flops =
+      task.channels == 3 ? 0 : 3.0 * static_cast<double>(workload.sources.count) * task.points;
+  const std::size_t numbers = icp ? task.iterations * (workload.sources.count + workload.targets.count)
+                                  : workload.sources.count + workload.neighbours.count + workload.edges.count;
+  problem.work(flops, 4 * static_cast<double>(numbers));
+  return workload;
+}
+
+}  // namespace registration

@@ -1,0 +1,107 @@
+// A Gaussian as the camera sees it, and the pixels and tiles that it reaches.
+#pragma once
+
+#include "plugins/splat/algorithm/triple.hpp"
+#include "plugins/splat/scene.hpp"
+
+namespace splat {
+
+constexpr float least_level = -7.9943534F;  // log2(least_alpha)
+
+// From `first` to before `end`.
+struct Span {
+  int first;
+  int end;
+
+  [[nodiscard]] TUNE_SHARED bool empty() const { return end <= first; }
+  [[nodiscard]] TUNE_SHARED int size() const { return empty() ? 0 : end - first; }
+};
+
+// Gives `low` for a NaN.
+template <class T>
+TUNE_SHARED T clamp(T value, T low, T high) {
+  const T raised = value > low ? value : low;
+  return raised < high ? raised : high;
+}
+
+// The pixels of `within` whose centres lie from `low` to `high`.
+TUNE_SHARED Span pixels_between(float low, float high, const Span& within) {
+  const auto first = static_cast<float>(within.first);
+  const auto end = static_cast<float>(within.end);
+  return {static_cast<int>(clamp(low + 0.999F, first, end)),
+          static_cast<int>(clamp(high + 1.001F, first, end))};
+}
+
+// At (dx, dy) from the centre, alpha is 2 to the power of level - u u - v v, where u = p dx + q dy and v = r
+// dy. Unlike the usual quadratic form, this does not cancel for long, thin Gaussians.
+struct Splat {
+  float x = 0;
+  float y = 0;
+  float p = 1;
+  float q = 0;
+  float r = 1;
+  float level = -100;
+  Triple colour{0, 0, 0};
+
+  [[nodiscard]] TUNE_SHARED bool drawn() const { return level >= least_level; }
+
+  [[nodiscard]] TUNE_SHARED Span rows(const Span& within) const {
+    if (!drawn()) return {0, 0};
+    const float half = sqrtf(level - least_level) / r;
+    return pixels_between(y - half, y + half, within);
+  }
+
+  // In any of `some` of its rows.
+  [[nodiscard]] TUNE_SHARED Span columns(const Span& some, const Span& within) const {
+    const float reach = level - least_level;
+    const float rightmost_row = -q / r * sqrtf(reach / (q * q + r * r));
+    const auto edge = [&](float side) {
+      const float dy = clamp(side * rightmost_row, static_cast<float>(some.first) - y,
+                             static_cast<float>(some.end - 1) - y);
+      return x + (side * sqrtf(clamp(reach - r * dy * r * dy, 0.0F, reach)) - q * dy) / p;
+    };
+    return pixels_between(edge(-1), edge(1), within);
+  }
+};
+
+// Over a splat's pixels: the loss's derivative by the logarithm of alpha times 1, u, v, u u, u v and v v, and
+// its derivatives by the colour.
+constexpr int sum_count = 9;
+
+// The tiles of a strip of the frame, counted along the rows.
+struct Tiling {
+  int width;
+  Span strip;
+  int tile_width;
+  int tile_height;
+
+  [[nodiscard]] TUNE_SHARED int across() const { return common::ceil_div(width, tile_width); }
+  [[nodiscard]] TUNE_SHARED int tiles() const {
+    return across() * common::ceil_div(strip.size(), tile_height);
+  }
+  [[nodiscard]] TUNE_SHARED Span columns_of(int tile) const {
+    const int first = tile % across() * tile_width;
+    return {first, clamp(first + tile_width, 0, width)};
+  }
+  [[nodiscard]] TUNE_SHARED Span rows_of(int tile) const {
+    const int first = strip.first + tile / across() * tile_height;
+    return {first, clamp(first + tile_height, 0, strip.end)};
+  }
+
+  // Calls `take` with each run of tiles that the splat's ellipse touches, which are far fewer than its box
+  // does.
+  template <class Take>
+  TUNE_SHARED void for_each_run(const Splat& splat, const Take& take) const {
+    const Span rows = splat.rows(strip);
+    for (int first = rows.first, line = (first - strip.first) / tile_height; first < rows.end; ++line) {
+      const int end = clamp(strip.first + (line + 1) * tile_height, 0, rows.end);
+      const Span columns = splat.columns({first, end}, {0, width});
+      if (!columns.empty())
+        take(Span{line * across() + columns.first / tile_width,
+                  line * across() + (columns.end - 1) / tile_width + 1});
+      first = end;
+    }
+  }
+};
+
+}  // namespace splat

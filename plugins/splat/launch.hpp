@@ -1,0 +1,74 @@
+// The order of a launch's steps, which is the same on both backends.
+#pragma once
+
+#include <memory>
+
+#include "plugins/splat/algorithm/canvas.hpp"
+#include "plugins/splat/algorithm/sinks.hpp"
+#include "plugins/splat/workload.hpp"
+
+namespace splat {
+
+class Rasterizer {
+ public:
+  Rasterizer() = default;
+  Rasterizer(const Rasterizer&) = delete;
+  Rasterizer& operator=(const Rasterizer&) = delete;
+  virtual ~Rasterizer() = default;
+
+  // Clears the view's record, and puts its photo where the backend can read it. Views come in order.
+  virtual const std::uint8_t* begin_view(tune::Trial& trial, int view, double* record) = 0;
+  // These two name their own steps.
+  virtual void project(tune::Trial& trial, const Model& model, const Camera& camera) = 0;
+  virtual void bin(tune::Trial& trial, const Tiling& tiling) = 0;
+  virtual void blend(const Tiling& tiling, const Canvas& canvas) = 0;
+  // Adds to the sums, which the `first` strip clears.
+  virtual void blend_back(const Tiling& tiling, const Canvas& canvas, bool first) = 0;
+  virtual void project_back(const Camera& camera, const Store& sink) = 0;
+  virtual void project_back(const Camera& camera, const Adam& sink) = 0;
+};
+
+// `frame` is the tiling of all rows. Strips bound the memory for sorting and, in training, for the picture.
+inline tune::Launch make_launch(tune::Trial& setup, const Workload& workload, const Tiling& frame,
+                                const std::shared_ptr<Rasterizer>& rasterizer) {
+  const bool train = workload.op == Op::train;
+  const int height = frame.strip.end;
+  const int strip_rows =
+      common::round_up(common::ceil_div(height, setup.parameter("strips")), frame.tile_height);
+  float* image = train ? setup.scratch<float>("strip", std::size_t{3} * frame.width * strip_rows)
+                       : setup[workload.image];
+  float* moments = train ? setup.scratch<float>("moments", 2 * workload.shape.size()) : nullptr;
+  return [=](tune::Trial& trial) {
+    const Model model = workload.model_at(train ? trial[workload.trained] : trial[workload.model]);
+    for (int view = 0; view < std::ssize(workload.cameras); ++view) {
+      Canvas canvas{frame.width, height, image, frame.strip};
+      if (workload.op == Op::gradient) canvas.gradient = trial[workload.image_gradient];
+      if (train) {
+        trial.step("photos");
+        canvas.record = trial[workload.records] + view * record_numbers;
+        canvas.photo = rasterizer->begin_view(trial, view, canvas.record);
+      }
+      rasterizer->project(trial, model, workload.cameras[view]);
+      for (int top = 0; top < height; top += strip_rows) {
+        Tiling tiling = frame;
+        tiling.strip = {top, std::min(height, top + strip_rows)};
+        if (train) canvas.stored = tiling.strip;
+        rasterizer->bin(trial, tiling);
+        trial.step("blend");
+        rasterizer->blend(tiling, canvas);
+        if (workload.op == Op::render) continue;
+        trial.step("blend backward");
+        rasterizer->blend_back(tiling, canvas, top == 0);
+      }
+      if (workload.op == Op::render) continue;
+      trial.step(train ? "project backward and Adam" : "project backward");
+      if (train) {
+        rasterizer->project_back(workload.cameras[view], Adam(model, trial[workload.trained], moments, view));
+      } else {
+        rasterizer->project_back(workload.cameras[view], Store{model, trial[workload.gradients]});
+      }
+    }
+  };
+}
+
+}  // namespace splat

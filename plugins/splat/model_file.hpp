@@ -1,0 +1,21 @@
+// Trained models, in the PLY layout that the original trainer writes and the others follow.
+#pragma once
+
+#include "plugins/common/input.hpp"
+#include "plugins/splat/scene.hpp"
+
+namespace splat {
+
+constexpr int max_gaussians = 1 << 25;
+
+struct ModelFile {
+  Model shape;
+  std::vector<float> values;
+  std::size_t skipped = 0;  // Not finite, or without a rotation.
+};
+
+// Leaves out the harmonics past `most_coefficients`. Both throw tune::BadInput.
+ModelFile read_model(const std::filesystem::path& path, int most_coefficients);
+ModelFile parse_model(const common::File& file, int most_coefficients);
+
+}  // namespace splat

@@ -1,0 +1,63 @@
+// Training by the reference's gradients.
+#include "plugins/splat/reference/training.hpp"
+
+#include <algorithm>
+
+#include "plugins/common/parallel.hpp"
+#include "plugins/splat/reference/rendering.hpp"
+
+namespace splat {
+namespace {
+
+constexpr std::size_t followed_budget = 8'000'000;  // Pixels and Gaussians, over all views.
+
+double mean_difference(std::span<const double> image, std::span<const std::uint8_t> photo) {
+  double sum = 0;
+  for (std::size_t i = 0; i < image.size(); ++i) sum += std::abs(image[i] - photo[i] / 255.0);
+  return sum / static_cast<double>(image.size());
+}
+
+}  // namespace
+
+std::size_t Training::followed_views() const {
+  return std::min(cameras.size(),
+                  std::max<std::size_t>(2, followed_budget / (cameras.front().pixels() + start.gaussians)));
+}
+
+double Training::loss_of(const Model& model, std::size_t view) const {
+  return mean_difference(render(model, cameras[view]).image, photo(view));
+}
+
+Trained train(const Training& training) {
+  Model model = training.start;
+  Trained trained{{}, {model.values, model.values + model.size()}, std::vector<double>(model.size())};
+  model.values = trained.values.data();
+  std::vector<double> momenta(model.size());
+  for (std::size_t view = 0; view < training.cameras.size(); ++view) {
+    if (view + 1 == training.followed_views() && view + 1 < training.cameras.size()) {
+      trained.losses.push_back(training.loss_of(model, view));
+      return {trained.losses, {}, {}};
+    }
+    const std::span<const std::uint8_t> photo = training.photo(view);
+    const Rendering rendering = render(model, training.cameras[view], [&](std::size_t place, double value) {
+      return (value > photo[place] / 255.0 ? 1 : -1) / static_cast<double>(photo.size());
+    });
+    trained.losses.push_back(mean_difference(rendering.image, photo));
+    const double momentum_share = 1 - std::pow(momentum_decay, view + 1);
+    const double variance_share = 1 - std::pow(variance_decay, view + 1);
+    common::in_parallel(model.numbers(), [&](std::size_t number) {
+      for (std::size_t i = number * model.gaussians; i < (number + 1) * model.gaussians; ++i) {
+        const double gradient = rendering.gradients[i];
+        momenta[i] = momentum_decay * momenta[i] + (1 - momentum_decay) * gradient;
+        trained.variances[i] =
+            variance_decay * trained.variances[i] + (1 - variance_decay) * gradient * gradient;
+        const double step =
+            momenta[i] / momentum_share / (std::sqrt(trained.variances[i] / variance_share) + adam_epsilon);
+        trained.values[i] -= static_cast<float>(learning_rate(static_cast<int>(number)) * step);
+      }
+    });
+  }
+  return trained;
+}
+
+}  // namespace splat

@@ -1,0 +1,60 @@
+// Declares the buffers, the work and the check.
+#include "plugins/splat/workload.hpp"
+
+#include "plugins/splat/check.hpp"
+#include "plugins/splat/reference/training.hpp"
+#include "plugins/splat/synthetic.hpp"
+
+namespace splat {
+namespace {
+
+void declare_picture(tune::Problem& problem, Workload& workload, std::vector<float> values) {
+  workload.model = problem.input("model", std::move(values));
+  workload.image = problem.output<float>("image", workload.picture_size());
+  std::span<const float> image_gradient;
+  if (workload.op == Op::gradient) {
+    workload.image_gradient =
+        problem.input("image gradient", problem.uniform(workload.picture_size(), -1.0F, 1.0F));
+    workload.gradients = problem.output<float>("gradients", workload.shape.size());
+    image_gradient = problem.values(workload.image_gradient);
+  }
+  const Model model = workload.model_at(problem.values(workload.model).data());
+  const Camera camera = workload.cameras.front();
+  problem.check([=] { return expected_picture(model, camera, image_gradient); },
+                [=](tune::Outputs& outputs, std::span<const float> expected) {
+                  check_image(outputs, camera, outputs[workload.image], expected);
+                  if (workload.op == Op::gradient)
+                    check_gradients(outputs, workload.model_at(outputs[workload.gradients].data()), camera,
+                                    expected);
+                });
+}
+
+void declare_training(tune::Problem& problem, Workload& workload, std::vector<float> values) {
+  workload.trained = problem.in_out("model", std::move(values));
+  workload.photos = problem.streamable_input("photos", generate_photos(workload.cameras), "streamed");
+  workload.records = problem.output<double>("records", workload.cameras.size() * record_numbers);
+  const Training training{workload.model_at(problem.initial_values(workload.trained).data()),
+                          workload.cameras, problem.values(workload.photos)};
+  problem.check([=] { return expected_training(training); },
+                [=](tune::Outputs& outputs, std::span<const double> expected) {
+                  check_training(outputs, training, workload.model_at(outputs[workload.trained].data()),
+                                 outputs[workload.records], expected);
+                });
+}
+
+}  // namespace
+
+Workload declare_workload(tune::Problem& problem, const Task& task, std::vector<float> model) {
+  Workload workload(task);
+  (task.op == Op::train ? declare_training : declare_picture)(problem, workload, std::move(model));
+  // The arithmetic depends on the picture, so only bytes are stated. Adam reads and writes three numbers for
+  // each.
+  const auto numbers = static_cast<double>(task.shape.size());
+  const auto picture = static_cast<double>(task.picture_size());
+  const double bytes =
+      task.op == Op::train ? 24 * numbers + picture : (task.op == Op::gradient ? 8 : 4) * (numbers + picture);
+  problem.work(0, bytes * static_cast<double>(task.cameras.size()));
+  return workload;
+}
+
+}  // namespace splat

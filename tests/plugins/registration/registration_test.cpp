@@ -1,0 +1,128 @@
+// The registration plugin: its searches, its check and its job.
+#include <fmt/core.h>
+
+#include <array>
+#include <cmath>
+#include <sstream>
+
+#include "results/files.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/sandbox.hpp"
+
+namespace tune::test {
+namespace {
+
+using PoseMatrix = std::array<double, 16>;
+
+PoseMatrix parse_pose(const std::string& text) {
+  PoseMatrix pose{};
+  std::istringstream numbers(text);
+  for (double& number : pose) REQUIRE(numbers >> number);
+  return pose;
+}
+
+// Every point twice, on a lattice, so that nearly all distances tie.
+std::string lattice_scan() {
+  std::string text;
+  for (int i = 0; i < 2 * 343; ++i) text += fmt::format("{} {} {}\n", 1 + i % 7, i / 7 % 7, i / 49 % 7);
+  return text;
+}
+
+void pass_awkward_clouds(const Words& narrowing) {
+  const Sandbox sandbox;
+  sandbox.write("lattice.xyz", lattice_scan());
+  const Words plugin = Words{"--plugin", "registration"} + narrowing;
+  require_all_pass(plugin + Words{"--input", sandbox.path("lattice.xyz")});
+  for (const char* settings :
+       {"op=edges clouds=5 points=1101 k=7", "op=edges clouds=2 points=64 channels=67 k=64",
+        "op=icp clouds=5 points=333 iterations=6 max_distance=0.2"})
+    require_all_pass(plugin + as_settings(settings));
+}
+
+void align_the_lidar_pair(const std::string& backend) {
+  const std::filesystem::path folder = test_data("registration");
+  SKIP_UNLESS(!folder.empty(), "TUNE_TEST_DATA has no scans");
+  const Sandbox sandbox;
+  const Result result = sandbox.tune(
+      {"run", "--plugin", "registration", "--backend", backend, "--input", folder / "lidar_source.ply",
+       "--set", "target=" + (folder / "lidar_target.ply").string(), "--output", "pose.txt"});
+  CHECK_CONTAINS(result.err, "5107 points are skipped");
+  const PoseMatrix got = parse_pose(sandbox.read("pose.txt"));
+  const PoseMatrix right = parse_pose(read_file(folder / "lidar_T_target_source.txt", 1000));
+  double apart = 0;
+  for (std::size_t i = 0; i < 12; ++i) apart += i % 4 < 3 ? std::pow(got.at(i) - right.at(i), 2) : 0;
+  // For a small angle, two rotations' matrices are the root of 2 times that apart.
+  CHECK(std::sqrt(apart / 2) < 0.5 * M_PI / 180);
+  CHECK(std::hypot(got[3] - right[3], got[7] - right[7], got[11] - right[11]) < 0.1);
+}
+
+}  // namespace
+
+TEST_CASE("every CPU configuration of registration passes on ties and awkward sizes") {
+  pass_awkward_clouds({"--backend", "cpu", "--param", "queries_per_task=64"});
+}
+
+TEST_CASE("every CUDA configuration of registration passes on ties and awkward sizes", "[gpu]") {
+  SKIP_UNLESS(has_gpu(), "there is no GPU");
+  pass_awkward_clouds({"--backend", "cuda", "--param", "block=32,256"});
+}
+
+TEST_CASE("the CPU aligns the LiDAR pair") {
+  align_the_lidar_pair("cpu");
+}
+
+TEST_CASE("CUDA aligns the LiDAR pair", "[gpu]") {
+  SKIP_UNLESS(has_gpu(), "there is no GPU");
+  align_the_lidar_pair("cuda");
+}
+
+TEST_CASE("the check of registration names each planted fault") {
+  const Words plugin{"--plugin", test_plugin("broken_registration")};
+  const Report report =
+      Sandbox().report(plugin + Words{"--trials", "7"} + as_settings("op=edges clouds=2 points=300"));
+  CHECK(report.trial("fault", "none").status == Status::ok);
+  CHECK_CONTAINS(report.trial("fault", "tf32").reason, "away, but another only");
+  CHECK_CONTAINS(report.trial("fault", "drops_a_point").reason, "away, but another only");
+  CHECK_CONTAINS(report.trial("fault", "repeats").reason, "is listed twice");
+  CHECK_CONTAINS(report.trial("fault", "unsorted").reason, "cloud 0, point 7, neighbour 2");
+  CHECK_CONTAINS(report.trial("fault", "reversed_edges").reason, "edges of cloud");
+
+  const Report icp = Sandbox().report(plugin + Words{"--param", "fault=none,stale_matches"} +
+                                      as_settings("op=icp clouds=1 points=300 iterations=5"));
+  CHECK_CONTAINS(icp.trial("fault", "stale_matches").reason, "the pose of cloud 0 is off");
+}
+
+TEST_CASE("scans of different sizes in map coordinates are aligned to a millimetre") {
+  const Sandbox sandbox;
+  const std::array origin{500'000.0, 5'400'000.0, 300.0};
+  std::string source;
+  std::string target;
+  for (int i = 1; i <= 900; ++i) {
+    const std::array at{10 * std::sin(1.7 * i), 10 * std::sin(i * i), 3 * std::cos(0.37 * i)};
+    if (i % 3 != 0)
+      source += fmt::format("{} {} {}\n0 0 0\n", origin[0] + at[0], origin[1] + at[1], origin[2] + at[2]);
+    target +=
+        fmt::format("{} {} {}\n", origin[0] + 0.1 + std::cos(0.01) * at[0] - std::sin(0.01) * at[1],
+                    origin[1] + std::sin(0.01) * at[0] + std::cos(0.01) * at[1], origin[2] + at[2] - 0.05);
+  }
+  sandbox.write("source.xyz", source);
+  sandbox.write("target.xyz", target);
+  const Words job{"run", "--plugin", "registration", "--input", "source.xyz", "--output", "pose.txt"};
+  REQUIRE(sandbox.tune(job + as_settings("target=target.xyz")).status == 0);
+  const PoseMatrix pose = parse_pose(sandbox.read("pose.txt"));
+  const std::array shift{0.1, 0.0, -0.05};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const double* row = &pose.at(4 * axis);
+    CHECK(std::abs(row[0] * origin[0] + row[1] * origin[1] + row[2] * origin[2] + row[3] - origin.at(axis) -
+                   shift.at(axis)) < 1e-3);
+  }
+  CHECK(std::abs(pose[4] - std::sin(0.01)) < 1e-6);
+
+  CHECK_CONTAINS(sandbox.refusal(job), "--set target=TARGET");
+  CHECK_CONTAINS(sandbox.refusal(job + as_settings("target=target.xyz max_distance=0.0001")),
+                 "fewer than 3 points");
+  sandbox.write("bad.xyz", "1 2 3\n4 five 6\n");
+  CHECK_CONTAINS(sandbox.refusal(job + as_settings("target=bad.xyz")), "bad.xyz:2: y is 'five'");
+}
+
+}  // namespace tune::test

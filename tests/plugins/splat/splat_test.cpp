@@ -1,0 +1,142 @@
+// The splat plugin: its rasterizers, its check, its files and its job.
+#include <png.h>
+
+#include <cmath>
+
+#include "plugins/splat/model_file.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/sandbox.hpp"
+
+namespace tune::test {
+namespace {
+
+// A row is x, y, z, three of colour, opacity, three scales, a quaternion, and then `rest` harmonics.
+std::string splat_ply(const Words& rows, int rest = 0) {
+  std::string text = fmt::format("ply\nformat ascii 1.0\nelement vertex {}\n", rows.size());
+  for (const std::string& name : common::split_list(
+           "x y z f_dc_0 f_dc_1 f_dc_2 opacity scale_0 scale_1 scale_2 rot_0 rot_1 rot_2 rot_3", " "))
+    text += "property float " + name + "\n";
+  for (int i = 0; i < rest; ++i) text += fmt::format("property float f_rest_{}\n", i);
+  text += "end_header\n";
+  for (const std::string& row : rows) text += row + "\n";
+  return text;
+}
+
+std::string splat_error(const std::string& bytes) {
+  return error_of([&] { splat::parse_model({"f", bytes}, 16); });
+}
+
+// Red, green and blue of each pixel.
+std::vector<std::uint8_t> read_colours(const std::string& bytes) {
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  REQUIRE(png_image_begin_read_from_memory(&image, bytes.data(), bytes.size()) != 0);
+  image.format = PNG_FORMAT_RGB;
+  std::vector<std::uint8_t> colours(std::size_t{3} * image.width * image.height);
+  REQUIRE(png_image_finish_read(&image, nullptr, colours.data(), 0, nullptr) != 0);
+  return colours;
+}
+
+void pass_awkward_scenes(const Words& narrowing) {
+  const Words plugin = Words{"--plugin", "splat"} + narrowing;
+  // From within the model, Gaussians are behind the camera, huge, or past the view's margin.
+  for (const char* settings :
+       {"op=gradient gaussians=1500 width=131 height=77 degree=2 camera=1,0.5,4 look_at=0,0,9 up=1,-2,0",
+        "op=train gaussians=700 width=70 height=51 degree=1 views=6",
+        "op=gradient gaussians=1 width=3 height=2 degree=0 look_at=0,0,-1"})
+    require_all_pass(plugin + as_settings(settings));
+  // An opaque needle across the frame, a disc seen edge on, and a speck.
+  const Sandbox sandbox;
+  sandbox.write("extremes.ply",
+                splat_ply({"0 0 2 1 1 1 inf 3 -9 -9 1 0 0 0.3", "0.2 0 3 1 -3 1 9 0 -inf 0 1 0 0 0",
+                           "0.1 0.1 1 9 0 0 -5 -20 -20 -20 1 1 1 1"}));
+  require_all_pass(plugin + Words{"--input", sandbox.path("extremes.ply")} +
+                   as_settings("op=gradient width=400 camera=0,0,0 look_at=0,0,1"));
+}
+
+}  // namespace
+
+TEST_CASE("every CPU configuration of splat passes on awkward scenes") {
+  pass_awkward_scenes({"--backend", "cpu", "--param", "tile_width=64", "--param", "tile_height=16"});
+}
+
+TEST_CASE("every CUDA configuration of splat passes on awkward scenes", "[gpu]") {
+  SKIP_UNLESS(has_gpu(), "there is no GPU");
+  pass_awkward_scenes({"--backend", "cuda", "--param", "tiles_per_block=4", "--param", "strips=1,4"});
+}
+
+TEST_CASE("a training that is too long to follow passes, and so does a trained model") {
+  const Words one{"--plugin", "splat", "--backend", "cpu", "--trials", "1", "--budget", "1s"};
+  const Report report =
+      Sandbox().report(one + as_settings("op=train gaussians=5 width=800 height=600 views=18 focal=20"));
+  CHECK(report.best->metrics.at("followed_views") == 16);
+  const std::filesystem::path folder = test_data("splat");
+  SKIP_UNLESS(!folder.empty(), "TUNE_TEST_DATA has no splat models");
+  CHECK(
+      Sandbox()
+          .report(one + Words{"--input", folder / "playbot_1873.ply"} + as_settings("op=gradient width=320"))
+          .best->metrics.at("mean_red") > 0.02);
+}
+
+TEST_CASE("the check of splat names each planted fault") {
+  const Words plugin = Words{"--plugin", test_plugin("broken_splat"), "--trials", "6", "--budget", "2s"} +
+                       as_settings("gaussians=300 width=48");
+  const Report picture = Sandbox().report(plugin + as_settings("op=gradient"));
+  for (const char* fault : {"drops_a_gaussian", "lower_degree", "shifted"})
+    CHECK_CONTAINS(picture.trial("fault", fault).reason, " of pixel (");
+  CHECK_CONTAINS(picture.trial("fault", "one_gradient_lost").reason, "number 0 (position)");
+  CHECK_CONTAINS(picture.trial("fault", "gradients_too_long").reason, "opacity");
+
+  const Report training = Sandbox().report(plugin + as_settings("op=train views=3"));
+  CHECK_CONTAINS(training.trial("fault", "stale_photo").reason, "view 2 was trained on other pixels");
+  CHECK_CONTAINS(training.trial("fault", "stale_camera").reason, "the loss of view 2");
+  CHECK_CONTAINS(training.trial("fault", "frozen_harmonics").reason, "the changes of the colour");
+}
+
+TEST_CASE("a model's harmonics are put in order, and what is unusable is skipped or refused") {
+  const std::string good = "1 2 3 4 5 6 7 -1 -2 -3 1 0 0 0";
+  const std::string file =
+      splat_ply({good + " 10 11 12 20 21 22 30 31 32", "nan" + good.substr(1) + " 0 0 0 0 0 0 0 0 0"}, 9);
+  const splat::ModelFile model = splat::parse_model({"f", file}, 16);
+  CHECK(model.values ==
+        std::vector<float>{1, 2, 3, -1, -2, -3, 1, 0, 0, 0, 7, 4, 5, 6, 10, 20, 30, 11, 21, 31, 12, 22, 32});
+  CHECK(model.skipped == 1);
+  CHECK(splat::parse_model({"f", file}, 1).values.size() == 14);
+
+  CHECK_CONTAINS(splat_error("PK\3\4"), "f: it is not a PLY file");
+  CHECK_CONTAINS(splat_error("ply\nformat ascii 1.0\nelement vertex 0\nproperty float x\nend_header\n"),
+                 "point cloud");
+  CHECK_CONTAINS(splat_error(splat_ply({good + " 1 2"}, 2)), "fit no degree");
+  CHECK_CONTAINS(splat_error(splat_ply({"1 2 3 4 5 6 7 -1 -2 -3 0 0 0 0"})), "no usable Gaussian");
+  CHECK_CONTAINS(splat_error(splat_ply({good, "1 2 3 4 5 6 7 -1 50 -3 1 0 0 0"})),
+                 "scale_1 of vertex 2 is 50");
+}
+
+TEST_CASE("the job frames a model the right way up, or looks from where it is told") {
+  const Sandbox sandbox;
+  // Red at the top left, and blue at the bottom right.
+  sandbox.write("two.ply",
+                splat_ply({"99 -1 7 2 -2 -2 9 -1 -1 -1 1 0 0 0", "101 1 7 -2 -2 2 9 -1 -1 -1 1 0 0 0"}));
+  const Words job =
+      Words{"run", "--plugin", "splat", "--input", "two.ply"} + as_settings("width=40 height=40");
+  const auto corner_colours = [&](const Words& more) {
+    REQUIRE(sandbox.tune(job + Words{"--output", "a.png"} + more).status == 0);
+    const std::vector<std::uint8_t> colours = read_colours(sandbox.read("a.png"));
+    REQUIRE(colours.size() == 4800);
+    std::string seen;
+    for (const int pixel : {11 * 40 + 11, 11 * 40 + 28, 28 * 40 + 11, 28 * 40 + 28})
+      seen += colours[3 * pixel] > 200 ? 'r' : colours[3 * pixel + 2] > 200 ? 'b' : '.';
+    return seen;
+  };
+  CHECK(corner_colours({}) == "r..b");
+  CHECK(corner_colours(as_settings("camera=100,0,10")) == ".rb.");
+  CHECK(corner_colours(as_settings("up=0,1,0")) == "b..r");
+
+  CHECK_CONTAINS(sandbox.refusal(job + Words{"--output", "a.jpg"}), "must end in .png");
+  CHECK_CONTAINS(sandbox.refusal(job + Words{"--output", "a.png", "--set", "camera=1,2"}),
+                 "'1,2' is not three numbers");
+  CHECK_CONTAINS(sandbox.refusal(job + Words{"--output", "a.png", "--set", "camera=100,5,7"}),
+                 "up: the camera looks along it");
+}
+
+}  // namespace tune::test
