@@ -6,3 +6,4 @@ target_link_libraries(splat_core PUBLIC plugins_common PRIVATE Eigen3::Eigen)
 tune_add_plugin(splat SOURCES plugin.cpp cpu/lanes.cpp cpu/variants.cpp
                 CUDA_SOURCES cuda/binning.cu cuda/blend.cu cuda/gaussians.cu cuda/variant.cpp
                 LIBRARIES splat_core plugins_sorter Kokkos::kokkos hwy::hwy)
+target_compile_options(splat_plugin PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)

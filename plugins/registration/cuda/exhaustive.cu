@@ -1,5 +1,7 @@
 // The searches that try every target. Distances are sums of squared differences: the quicker form with a dot
 // product cancels, and then orders close neighbours wrongly.
+#include <cuda_pipeline.h>
+
 #include "plugins/registration/cuda/nearest.cuh"
 
 namespace registration {
@@ -10,11 +12,19 @@ template <int Queries>
 __device__ __forceinline__ void measure(const Clouds& queries, const int (&own)[Queries], const float* staged,
                                         int pitch, float (&sums)[Queries][warp_lanes]) {
   const float* values = queries.row(blockIdx.y, 0);
-#pragma unroll 4
-  for (int channel = 0; channel < queries.channels; ++channel, values += queries.points, staged += pitch) {
-    float query[Queries];
+  // Few warps share a multiprocessor, so each loads a channel ahead.
+  float next[Queries];
 #pragma unroll
-    for (int q = 0; q < Queries; ++q) query[q] = __ldg(values + own[q]);
+  for (int q = 0; q < Queries; ++q) next[q] = __ldg(values + own[q]);
+#pragma unroll 4
+  for (int left = queries.channels; left > 0; --left, staged += pitch) {
+    float query[Queries];
+    values += left > 1 ? queries.points : 0;
+#pragma unroll
+    for (int q = 0; q < Queries; ++q) {
+      query[q] = next[q];
+      next[q] = __ldg(values + own[q]);
+    }
 #pragma unroll
     for (int i = 0; i < warp_lanes; i += 4) {
       const float4 four = *reinterpret_cast<const float4*>(staged + i);
@@ -28,22 +38,35 @@ __device__ __forceinline__ void measure(const Clouds& queries, const int (&own)[
   }
 }
 
+// Starts the copy, which await_staged() ends.
 __device__ __forceinline__ void stage(const Clouds& targets, int first, int tile, float* staged) {
   const int shift = __ffs(tile) - 1;
-#pragma unroll 8
+  const float* values = targets.row(blockIdx.y, 0);
+#pragma unroll 4
   for (int i = threadIdx.x; i < targets.channels * tile; i += blockDim.x) {
     const int target = first + (i & (tile - 1));
-    staged[i] =
-        target < targets.points ? __ldg(targets.row(blockIdx.y, i >> shift) + target) : padding_point().x;
+    if (target < targets.points) {
+      __pipeline_memcpy_async(staged + i, values + ((i >> shift) * targets.points + target), sizeof(float));
+    } else {
+      staged[i] = padding_point().x;
+    }
   }
+  __pipeline_commit();
+}
+
+__device__ __forceinline__ void await_staged() {
+  __pipeline_wait_prior(0);
+  __syncthreads();
 }
 
 template <int Ranks, int Queries>
-__global__ void __launch_bounds__(max_block) fused_kernel(Search search, int tile) {
+__global__ void __launch_bounds__(max_block) fused_kernel(Search search, int tile, int buffers) {
   extern __shared__ float4 shared[];
-  float* const staged = reinterpret_cast<float*>(shared);
+  const auto buffer = [&](int index) {
+    return reinterpret_cast<float*>(shared) + index * search.targets.channels * tile;
+  };
   // Registers cannot be indexed, so a thread reads the distances that it wants from here.
-  float* const parked = staged + search.targets.channels * tile + threadIdx.x;
+  float* const parked = buffer(buffers) + threadIdx.x;
   const int first_query = blockIdx.x * Queries * blockDim.x + threadIdx.x;
   int own[Queries];
   Nearest<Ranks> nearest[Queries];
@@ -52,10 +75,15 @@ __global__ void __launch_bounds__(max_block) fused_kernel(Search search, int til
     own[q] = min(first_query + q * static_cast<int>(blockDim.x), search.queries.points - 1);
     nearest[q].clear(search.k);
   }
-  for (int start = 0; start < search.targets.points; start += tile) {
-    __syncthreads();
-    stage(search.targets, start, tile, staged);
-    __syncthreads();
+  for (int start = 0, current = 0; start < search.targets.points; start += tile, current ^= buffers - 1) {
+    float* const staged = buffer(current);
+    if (start == 0 || buffers == 1) {
+      __syncthreads();
+      stage(search.targets, start, tile, staged);
+    }
+    await_staged();
+    if (buffers == 2 && start + tile < search.targets.points)
+      stage(search.targets, start + tile, tile, buffer(1 - current));
     for (int first = start; first < min(start + tile, search.targets.points); first += warp_lanes) {
       float sums[Queries][warp_lanes] = {};
       measure(search.queries, own, staged + first - start, tile, sums);
@@ -84,7 +112,7 @@ __global__ void __launch_bounds__(max_block) distance_kernel(Search search, floa
   for (int first = blockIdx.z * warp_lanes; first < search.targets.points; first += gridDim.z * warp_lanes) {
     __syncthreads();
     stage(search.targets, first, warp_lanes, reinterpret_cast<float*>(shared));
-    __syncthreads();
+    await_staged();
     float sums[1][warp_lanes] = {};
     measure(search.queries, own, reinterpret_cast<float*>(shared), warp_lanes, sums);
 #pragma unroll
@@ -129,13 +157,14 @@ void select_nearest(const Search& search, const float* distances, int block, cud
   });
 }
 
-void search_fused(const Search& search, int block, int queries_per_thread, int tile, cudaStream_t stream) {
-  const std::size_t bytes = (search.targets.channels * tile + warp_lanes * block) * sizeof(float);
+void search_fused(const Search& search, int block, int queries_per_thread, int tile, int buffers,
+                  cudaStream_t stream) {
+  const std::size_t bytes = (buffers * search.targets.channels * tile + warp_lanes * block) * sizeof(float);
   with_ranks(search.k, [&](auto ranks) {
     // Two lists of the most ranks would not fit in the registers.
     const auto kernel = queries_per_thread == 1 ? fused_kernel<ranks(), 1>
                                                 : fused_kernel<ranks(), (ranks() < max_neighbours ? 2 : 1)>;
-    kernel<<<grid_for(search, block * queries_per_thread), block, bytes, stream>>>(search, tile);
+    kernel<<<grid_for(search, block * queries_per_thread), block, bytes, stream>>>(search, tile, buffers);
   });
 }
 

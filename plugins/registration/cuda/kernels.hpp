@@ -13,8 +13,10 @@ constexpr int warp_lanes = 32;  // And the points of a leaf.
 void write_distances(const Search& search, float* distances, cudaStream_t stream);
 void select_nearest(const Search& search, const float* distances, int block, cudaStream_t stream);
 
-// `tile` targets are in shared memory at a time, and no distance leaves the multiprocessor.
-void search_fused(const Search& search, int block, int queries_per_thread, int tile, cudaStream_t stream);
+// `tile` targets are in shared memory at a time, and no distance leaves the multiprocessor. With two
+// `buffers`, the next tile arrives meanwhile.
+void search_fused(const Search& search, int block, int queries_per_thread, int tile, int buffers,
+                  cudaStream_t stream);
 
 // Gives each point its cloud and `3 * bits` of curve position as a key, and its index as a value. `bounds`
 // has room for a box for each cloud.

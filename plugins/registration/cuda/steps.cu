@@ -5,22 +5,44 @@ namespace registration {
 namespace {
 
 constexpr int fit_threads = 512;
+constexpr unsigned edges_per_block = 8192;
 
-// A thread for each edge. Its channel's values stay in the cache, and the results stream past it.
-__global__ void gather_kernel(Search search, float* __restrict__ edges) {
+template <class T, int Width>
+struct alignas(sizeof(T) * Width) Several {
+  T values[Width];
+};
+
+// A block for some edges of one channel, and `Width` of them for a thread at a time. Scattered reads are
+// several times quicker from shared memory than from the cache, so a channel that fits is `staged`.
+template <int Width>
+__global__ void gather_kernel(Search search, bool staged, float* __restrict__ edges) {
+  extern __shared__ float channel[];
   const Clouds& clouds = search.queries;
-  const unsigned plane = clouds.points * search.k;
-  const unsigned edge = blockIdx.x * blockDim.x + threadIdx.x;
-  if (edge >= plane) return;
-  const int point = edge / search.k;
-  const int neighbour = search.result(blockIdx.y, 0)[edge];
-  float* to = edges + 2 * std::size_t{blockIdx.y} * clouds.channels * plane + edge;
-#pragma unroll 8
-  for (int channel = 0; channel < clouds.channels; ++channel, to += plane) {
-    const float* values = clouds.row(blockIdx.y, channel);
-    const float own = __ldg(values + point);
-    __stcs(to, __ldg(values + neighbour) - own);
-    __stcs(to + std::size_t(clouds.channels) * plane, own);
+  const float* values = clouds.row(blockIdx.z, blockIdx.y);
+  if (staged) {
+    for (int i = threadIdx.x; i < clouds.points; i += blockDim.x) channel[i] = values[i];
+    __syncthreads();
+    values = channel;
+  }
+  const unsigned k = search.k;
+  const unsigned plane = clouds.points * k;
+  float* const to = edges + (2 * std::size_t{blockIdx.z} * clouds.channels + blockIdx.y) * plane;
+  const unsigned end = min(plane, (blockIdx.x + 1) * edges_per_block);
+#pragma unroll 2
+  for (unsigned edge = blockIdx.x * edges_per_block + threadIdx.x * Width; edge < end;
+       edge += blockDim.x * Width) {
+    const auto neighbours =
+        *reinterpret_cast<const Several<int, Width>*>(search.result(blockIdx.z, 0) + edge);
+    const float own = values[edge / k];
+    Several<float, Width> differences;
+    Several<float, Width> centres;
+#pragma unroll
+    for (int i = 0; i < Width; ++i) {
+      differences.values[i] = values[neighbours.values[i]] - own;
+      centres.values[i] = own;
+    }
+    *reinterpret_cast<Several<float, Width>*>(to + edge) = differences;
+    *reinterpret_cast<Several<float, Width>*>(to + std::size_t(clouds.channels) * plane + edge) = centres;
   }
 }
 
@@ -63,9 +85,12 @@ __global__ void __launch_bounds__(fit_threads) fit_kernel(Alignment alignment, b
 }  // namespace
 
 void gather_edges(const Search& search, float* edges, cudaStream_t stream) {
-  const dim3 grid(common::ceil_div<std::size_t>(std::size_t(search.queries.points) * search.k, max_block),
-                  search.queries.count);
-  gather_kernel<<<grid, max_block, 0, stream>>>(search, edges);
+  const Clouds& clouds = search.queries;
+  const dim3 grid(common::ceil_div<unsigned>(clouds.points * search.k, edges_per_block), clouds.channels,
+                  clouds.count);
+  const bool staged = clouds.points <= static_cast<int>(edges_per_block);
+  const auto kernel = search.k % 4 == 0 ? gather_kernel<4> : gather_kernel<1>;
+  kernel<<<grid, max_block, staged ? clouds.points * sizeof(float) : 0, stream>>>(search, staged, edges);
 }
 
 void move_sources(const Alignment& alignment, bool start, cudaStream_t stream) {

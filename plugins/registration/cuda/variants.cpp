@@ -45,9 +45,10 @@ Searcher by_matrix(tune::Trial& setup, const Workload& workload, int clouds) {
 
 Searcher by_tiles(tune::Trial& setup, const Workload& /*workload*/, int /*clouds*/) {
   return [block = setup.parameter("block"), queries = setup.parameter("queries_per_thread"),
-          tile = setup.parameter("tile")](tune::Trial& trial, const Search& search) {
+          tile = setup.parameter("tile"),
+          buffers = setup.parameter("buffers")](tune::Trial& trial, const Search& search) {
     trial.step("search");
-    search_fused(search, block, queries, tile, trial.stream());
+    search_fused(search, block, queries, tile, buffers, trial.stream());
   };
 }
 
@@ -82,8 +83,9 @@ void add_cuda_variants(tune::Problem& problem, const Workload& workload) {
   add_variant(problem, "matrix", workload, by_matrix);
   add_variant(problem, "fused", workload, by_tiles)
       .parameter("queries_per_thread", workload.k <= 32 ? std::vector{1, 2} : std::vector{1})
-      .parameter("tile", {32, 64, 128, 512, 2048})
-      .constraint(fmt::format("4 * ({} * tile + 32 * block) <= 49152", workload.channels));
+      .parameter("tile", {32, 64, 128, 512})
+      .parameter("buffers", {2, 1})
+      .constraint(fmt::format("4 * ({} * tile * buffers + 32 * block) <= 49152", workload.channels));
   if (workload.op != Op::icp && workload.channels == 3) add_variant(problem, "index", workload, by_index);
 }
 

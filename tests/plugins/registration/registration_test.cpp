@@ -34,7 +34,7 @@ void pass_awkward_clouds(const Words& narrowing) {
   const Words plugin = Words{"--plugin", "registration"} + narrowing;
   require_all_pass(plugin + Words{"--input", sandbox.path("lattice.xyz")});
   for (const char* settings :
-       {"op=edges clouds=5 points=1101 k=7", "op=edges clouds=2 points=64 channels=67 k=64",
+       {"op=edges clouds=2 points=8201 k=7", "op=edges clouds=2 points=64 channels=67 k=64",
         "op=icp clouds=5 points=333 iterations=6 max_distance=0.2"})
     require_all_pass(plugin + as_settings(settings));
 }
