@@ -18,7 +18,11 @@ target_compile_definitions(tune-worker PRIVATE BOOST_DLL_USE_STD_FS)
 set_source_files_properties(worker/cpu_ceilings.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 if(TUNE_HAS_CUDA)
   target_sources(tune-worker PRIVATE worker/cuda/allocation_hooks.cpp worker/cuda/backend.cpp
-                                     worker/cuda/kernels.cu worker/cuda/probe.cpp)
+                                     worker/cuda/ceilings.cu worker/cuda/kernels.cu worker/cuda/probe.cpp
+                                     worker/cuda/profiler.cpp)
+  if(TARGET CUDA::cupti)
+    target_include_directories(tune-worker SYSTEM PRIVATE $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)
+  endif()
   target_link_libraries(tune-worker PRIVATE CUDA::cudart)
 else()
   target_sources(tune-worker PRIVATE worker/cuda/absent.cpp)

@@ -9,8 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "results/fields.hpp"
-#include "results/value.hpp"
+#include "results/explanation.hpp"
 
 namespace tune {
 
@@ -29,18 +28,6 @@ template <class Enum>
 std::string_view name_of(Enum value) {
   return names_of(value)[static_cast<std::size_t>(value)];
 }
-
-struct Configuration {
-  std::string backend;
-  std::string variant;
-  Values parameters;  // Only the active ones.
-
-  bool operator==(const Configuration&) const = default;
-  bool operator<(const Configuration& other) const;
-};
-
-// "cuda/variant a=1 b=2"; only the parameters for an imported configuration.
-std::string to_string(const Configuration& config);
 
 using Metrics = std::map<std::string, double>;
 using Interval = std::array<double, 2>;
@@ -67,13 +54,6 @@ struct Trial {
 
 // In a reason, what follows this is the command that reruns the configuration.
 inline constexpr std::string_view rerun_marker = ". Rerun it with: ";
-
-// The most that a backend can do.
-struct Ceilings {
-  double flops_per_s = 0;  // In single precision, without tensor cores.
-  double bytes_per_s = 0;
-  TUNE_FIELDS(flops_per_s, bytes_per_s)
-};
 
 struct Gpu {
   std::string name;
@@ -172,8 +152,9 @@ struct Summary {
   double elapsed_s = 0;
   std::optional<double> search_s;  // Of those, before the finals: start-up, compiling and screening.
   std::vector<std::string> notes;
+  std::optional<Explanation> explanation;  // tune explain appends the summary again, with this.
   TUNE_FIELDS(best, default_config, ties, space_size, exhausted, sanitized, cuda_other_way_ms, cpu_ceilings,
-              gate_steps, elapsed_s, search_s, notes)
+              gate_steps, elapsed_s, search_s, notes, explanation)
 };
 
 // One trial per configuration, in the order first tried. A configuration's last record stands.

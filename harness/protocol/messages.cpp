@@ -38,9 +38,9 @@ bool take(std::string& bytes, Message& message) {
 }  // namespace
 
 std::span<const std::string_view> names_of(Action /*tag*/) {
-  static constexpr std::array<std::string_view, 14> names{
-      "probe",  "probe_cpu", "ceilings", "describe", "open",   "reference", "build",
-      "attach", "screen",    "verify",   "sample",   "energy", "job",       "quit"};
+  static constexpr std::array<std::string_view, 15> names{
+      "probe",  "probe_cpu", "ceilings", "describe", "open",    "reference", "build", "attach",
+      "screen", "verify",    "sample",   "energy",   "profile", "job",       "quit"};
   return names;
 }
 

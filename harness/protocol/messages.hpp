@@ -49,6 +49,7 @@ enum class Action : std::uint8_t {
   verify,     // `launches` checked launches.
   sample,     // One timed launch, after `launches` untimed ones.
   energy,     // A loop long enough for the energy counter.
+  profile,    // -> profile. It spoils the worker for timing.
   job,
   quit
 };
@@ -76,12 +77,14 @@ struct Reply {
   PluginInfo plugin;
   Declaration declaration;
   Trial trial;
+  Profile profile;
+  std::optional<std::string> no_profile;  // Why its kernels are missing.
   std::vector<std::string> notes;
   double launch_cost_s = 0;   // Of one checked launch, with its check.
   bool broken_check = false;  // The check accepted a corrupted output.
   bool spoiled = false;       // This process must not run another trial.
-  TUNE_FIELDS(answers, stage, progress, bad_input, hardware, cpu_ceilings, plugin, declaration, trial, notes,
-              launch_cost_s, broken_check, spoiled)
+  TUNE_FIELDS(answers, stage, progress, bad_input, hardware, cpu_ceilings, plugin, declaration, trial,
+              profile, no_profile, notes, launch_cost_s, broken_check, spoiled)
 };
 
 // A frame is its payload's length in four bytes, then the payload as CBOR, which unlike JSON text carries

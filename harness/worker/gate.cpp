@@ -127,6 +127,15 @@ double Gate::checked_launch() {
   return time_ms;
 }
 
+void Gate::watched_launch(const std::function<void(const std::function<void()>&)>& watch) {
+  announce_("launch");
+  reset_buffers(false);
+  if (!host_.problem.method.warm_cache) flush_cache();
+  backend_.start_clock();
+  watch([&] { enqueue(); });
+  backend_.stop_clock([] {});
+}
+
 void Gate::burst(std::size_t launches) {
   for (std::size_t i = 0; i < launches; ++i) {
     reset_buffers(false);

@@ -27,6 +27,9 @@ class Gate {
   // Launches back to back, without clock or flush, and waits for the end.
   void burst(std::size_t launches);
 
+  // As a WatchedLaunch. A profiler's own memory would count as the configuration's, so the peak is not read.
+  void watched_launch(const std::function<void(const std::function<void()>&)>& watch);
+
   // Of the last launch that got as far as its stop.
   [[nodiscard]] std::optional<double> last_time_ms() const { return last_time_ms_; }
   // Of the last launch, if host.records_steps was set.

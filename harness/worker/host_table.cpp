@@ -160,8 +160,10 @@ void add_declarations(tune_host& table) {
 
 void add_trial(tune_host& table) {
   table.parameter = [](tune_host* self, const char* name, tune_value* value) {
-    return serve(self, "parameter", {build, start, prepare, launch, job},
-                 [&](Host& host) { *value = look_up(host.config.parameters, "parameter", name); });
+    return serve(self, "parameter", {build, start, prepare, launch, job}, [&](Host& host) {
+      *value = text_of(name) == "backend" ? tune_value{TUNE_TEXT, 0, 0, host.config.backend.c_str()}
+                                          : look_up(host.config.parameters, "parameter", name);
+    });
   };
   table.view = [](tune_host* self, std::int32_t id, tune_view* view) {
     return serve(self, "view", {prepare, launch, check, job, reference},

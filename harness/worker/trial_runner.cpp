@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "harness/worker/energy.hpp"
+#include "harness/worker/profiler.hpp"
 #include "results/error.hpp"
 #include "results/statistics.hpp"
 #include "results/stopwatch.hpp"
@@ -141,6 +142,24 @@ void TrialRunner::measure_power(Trial& trial) {
   gate_->checked_launch();
 }
 
+void TrialRunner::profile(Reply& reply) {
+  const WatchedLaunch launch = [&](const auto& watch) { gate_->watched_launch(watch); };
+  reply.spoiled = true;
+  gate_->timed_launch();
+  if (!backend_->is_device()) {
+    reply.profile.cpu = profile_cpu(launch);
+    return;
+  }
+  if (telemetry_.energy_j()) measure_power(reply.trial);
+  reply.profile.power_w = reply.trial.power_w;
+  reply.profile.ceilings = measure_device_ceilings();
+  try {
+    reply.profile.device = profile_device(host_.problem.device, launch);
+  } catch (const InputError& error) {
+    reply.no_profile = error.what();
+  }
+}
+
 void TrialRunner::perform(const Request& request, Reply& reply) {
   if (request.action == Action::attach) {
     attach();
@@ -151,6 +170,7 @@ void TrialRunner::perform(const Request& request, Reply& reply) {
   if (request.action == Action::verify) verify(request.launches, reply.trial);
   if (request.action == Action::sample) sample(request, reply.trial);
   if (request.action == Action::energy) measure_power(reply.trial);
+  if (request.action == Action::profile) profile(reply);
   if (!reply.trial.samples_ms.empty()) reply.trial.time_ms = median(reply.trial.samples_ms.front());
 }
 

@@ -18,7 +18,7 @@ class TrialRunner {
   // Drops the buffers of the problem before. A job's parts have no reference, and so are not `checked`.
   void set_problem(void* problem, bool checked);
 
-  // Serves attach, screen, verify, sample and energy. A configuration's failure goes into the reply.
+  // Serves attach, screen, verify, sample, energy and profile. A configuration's failure goes into the reply.
   void serve(const Request& request, Reply& reply);
 
   // For a job or a reference: prepares host.config and launches it once. Throws Failure.
@@ -33,6 +33,7 @@ class TrialRunner {
   void verify(int launches, Trial& trial);
   void sample(const Request& request, Trial& trial);
   void measure_power(Trial& trial);
+  void profile(Reply& reply);
   void record_failure(const Failure& failure, Reply& reply);
   void look_for_lost_context(Reply& reply);
   void release(Reply& reply);

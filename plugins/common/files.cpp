@@ -1,6 +1,7 @@
 // Whole files, for plugins.
 #include "plugins/common/files.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 #include <tune/stage.hpp>
@@ -23,14 +24,29 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t max_bytes
   return bytes;
 }
 
-void write_file(const std::filesystem::path& path, std::string_view contents) {
+void write_file(const std::filesystem::path& path, std::string_view contents, std::string_view more) {
   std::error_code error;
   create_directories(path.parent_path(), error);
+  if (error)
+    throw tune::BadInput(
+        fmt::format("cannot create the folder {}: {}", path.parent_path().string(), error.message()));
   const std::string partial = fmt::format("{}.{}.partial", path.string(), getpid());
-  const bool written =
-      std::ofstream(partial, std::ios::binary).write(contents.data(), std::ssize(contents)).flush().good();
-  if (written && rename(partial.c_str(), path.c_str()) == 0) return;
-  const std::string cause = error ? error.message() : std::strerror(errno);
+  const auto write_to = [&](const std::string& name) {
+    return std::ofstream(name, std::ios::binary)
+        .write(contents.data(), std::ssize(contents))
+        .write(more.data(), std::ssize(more))
+        .flush()
+        .good();
+  };
+  // Where the file system allows it, the file has no name until it is whole, so that a killed process leaves
+  // nothing.
+  const int unnamed = open(path.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  const std::string handle = fmt::format("/proc/self/fd/{}", unnamed);
+  const bool linked = unnamed >= 0 && write_to(handle) &&
+                      linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, partial.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  if (unnamed >= 0) close(unnamed);
+  if ((linked || write_to(partial)) && rename(partial.c_str(), path.c_str()) == 0) return;
+  const std::string cause = std::strerror(errno);
   unlink(partial.c_str());
   throw tune::BadInput(fmt::format("cannot write {}: {}", path.string(), cause));
 }

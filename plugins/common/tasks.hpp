@@ -8,6 +8,11 @@
 
 namespace common {
 
+inline int thread_count() {
+  return Kokkos::OpenMP()
+      .concurrency();  // NOLINT(readability-static-accessed-through-instance): not in Kokkos 4.
+}
+
 // Calls `body(task, thread)`; `thread` indexes scratch memory. Threads draw the tasks from one counter, since
 // Kokkos's own dynamic schedule costs microseconds a task on many cores.
 template <class Body>
@@ -17,7 +22,7 @@ void for_each_task(std::size_t tasks, const Body& body) {
     return;
   }
   std::atomic<std::size_t> next = 0;
-  const Kokkos::RangePolicy<Kokkos::OpenMP> threads(0, Kokkos::OpenMP().concurrency(), Kokkos::ChunkSize(1));
+  const Kokkos::RangePolicy<Kokkos::OpenMP> threads(0, thread_count(), Kokkos::ChunkSize(1));
   Kokkos::parallel_for(threads, [&](std::size_t /*index*/) {
     for (std::size_t task = next++; task < tasks; task = next++)
       body(task, static_cast<std::size_t>(omp_get_thread_num()));

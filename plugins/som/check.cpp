@@ -60,7 +60,7 @@ std::vector<std::size_t> units_to_watch(const Map& map, std::size_t most) {
 // To the largest size that each feature has in `rows`.
 void raise_sizes(std::span<const float> rows, std::vector<float>& sizes) {
   const std::size_t features = sizes.size();
-  const std::size_t per_task = common::round_up<std::size_t>(1 << 20, features);
+  const auto per_task = common::round_up<std::size_t>(1 << 20, features);
   std::mutex mutex;
   common::in_parallel(common::ceil_div(rows.size(), per_task), [&](std::size_t task) {
     std::vector<float> own(features);
@@ -131,7 +131,7 @@ class Replay {
     // The launch searched its own rounded vectors.
     const double slack = 2 * vector_tolerance *
                          std::sqrt(std::inner_product(sizes_.begin(), sizes_.end(), sizes_.begin(), 0.0,
-                                                      std::plus(), std::multiplies<double>()));
+                                                      std::plus(), [](double a, double b) { return a * b; }));
     const std::vector<std::size_t> nearest = nearest_rows<double>(data_, chosen, vectors_, features_);
     for (std::size_t i = 0; i < chosen.size(); ++i) {
       const float* sample = &data_[chosen[i] * features_];

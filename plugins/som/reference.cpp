@@ -46,6 +46,7 @@ std::vector<std::size_t> nearest_rows(std::span<const float> data, std::span<con
     });
     for (std::size_t start = 0; start < chosen.size(); start += per_product) {
       const std::size_t count = std::min(per_product, chosen.size() - start);
+      // NOLINTNEXTLINE(readability-suspicious-call-argument): the codebook's rows are the product's columns.
       multiply(count, rows, features, &samples[start * features], block.data(), CblasTrans, products.data());
       for (std::size_t i = start; i < start + count; ++i) {
         for (std::size_t row = 0; row < rows; ++row) {

@@ -28,6 +28,20 @@ class Rasterizer {
   virtual void project_back(const Camera& camera, const Adam& sink) = 0;
 };
 
+inline void draw_strips(tune::Trial& trial, Rasterizer& rasterizer, Tiling tiling, int strip_rows,
+                        Canvas canvas) {
+  for (int top = 0; top < canvas.height; top += strip_rows) {
+    tiling.strip = {top, std::min(canvas.height, top + strip_rows)};
+    if (canvas.photo != nullptr) canvas.stored = tiling.strip;
+    rasterizer.bin(trial, tiling);
+    trial.step("blend");
+    rasterizer.blend(tiling, canvas);
+    if (canvas.photo == nullptr && canvas.gradient == nullptr) continue;
+    trial.step("blend backward");
+    rasterizer.blend_back(tiling, canvas, top == 0);
+  }
+}
+
 // `frame` is the tiling of all rows. Strips bound the memory for sorting and, in training, for the picture.
 inline tune::Launch make_launch(tune::Trial& setup, const Workload& workload, const Tiling& frame,
                                 const std::shared_ptr<Rasterizer>& rasterizer) {
@@ -49,17 +63,7 @@ inline tune::Launch make_launch(tune::Trial& setup, const Workload& workload, co
         canvas.photo = rasterizer->begin_view(trial, view, canvas.record);
       }
       rasterizer->project(trial, model, workload.cameras[view]);
-      for (int top = 0; top < height; top += strip_rows) {
-        Tiling tiling = frame;
-        tiling.strip = {top, std::min(height, top + strip_rows)};
-        if (train) canvas.stored = tiling.strip;
-        rasterizer->bin(trial, tiling);
-        trial.step("blend");
-        rasterizer->blend(tiling, canvas);
-        if (workload.op == Op::render) continue;
-        trial.step("blend backward");
-        rasterizer->blend_back(tiling, canvas, top == 0);
-      }
+      draw_strips(trial, *rasterizer, frame, strip_rows, canvas);
       if (workload.op == Op::render) continue;
       trial.step(train ? "project backward and Adam" : "project backward");
       if (train) {

@@ -5,6 +5,9 @@
 
 #include <algorithm>
 
+#include "plugins/common/random.hpp"
+#include "plugins/stereo/cost_definition.hpp"
+
 namespace stereo {
 namespace {
 
@@ -19,6 +22,8 @@ constexpr double worse_allowance = 0.03;
 constexpr double max_worse_share = 0.2;
 constexpr double min_coverage = 0.9;
 constexpr int least_matchable_probes = 20;
+constexpr std::size_t agreement_probes = 20011;
+constexpr double max_lone_share = 0.001;
 
 struct Tally {
   int matchable = 0;
@@ -44,7 +49,7 @@ void require_planes(const Workload& workload, std::size_t index, std::span<const
     for (int column = 0; column < view.camera.width; ++column) {
       const std::size_t i = static_cast<std::size_t>(row) * view.camera.width + column;
       const Vector normal{normals[i], normals[i + depths.size()], normals[i + 2 * depths.size()]};
-      if (workload.quality.filter && depths[i] == 0 && dot(normal, normal) == 0) continue;
+      if (workload.quality.filters(task) && depths[i] == 0 && dot(normal, normal) == 0) continue;
       if (depths[i] < 0.999 * task.depth_min || depths[i] > 1.001 * task.depth_max) {
         throw tune::Wrong(fmt::format("depths of {} at ({}, {}): got {}, expected {:.4g} to {:.4g}",
                                       view.name, column, row, depths[i], task.depth_min, task.depth_max));
@@ -59,13 +64,47 @@ void require_planes(const Workload& workload, std::size_t index, std::span<const
   }
 }
 
+// Whether a depth at a pixel agrees with two of the sources' photometric maps, or with the only one.
+bool agrees(const Workload& workload, const Task& task, const tune::Outputs& outputs, std::size_t pixel,
+            double depth) {
+  const std::vector<View>& views = workload.scene.views;
+  const auto agreeing = std::ranges::count_if(task.sources, [&](std::size_t source) {
+    const std::span<const float> map =
+        outputs[workload.depths[workload.photometric_task(source).value_or(0)]];
+    return reprojected_by(views[task.reference], pixel, depth, views[source], map) <=
+           1.01 * consistent_reprojection;
+  });
+  return agreeing >= std::min<std::ptrdiff_t>(2, std::ssize(task.sources));
+}
+
+// A few of the pixels that the geometric filter kept may disagree, since rounding can pick a neighbouring
+// depth.
+void require_agreement(const Workload& workload, std::size_t index, const tune::Outputs& outputs) {
+  const Task& task = workload.scene.tasks[index];
+  const View& view = workload.scene.views[task.reference];
+  const std::span<const float> depths = outputs[workload.depths[index]];
+  double kept = 0;
+  double lone = 0;
+  for (const std::size_t i : common::spread_over(depths.size(), agreement_probes)) {
+    kept += depths[i] > 0 ? 1 : 0;
+    lone += depths[i] > 0 && !agrees(workload, task, outputs, i, depths[i]) ? 1 : 0;
+  }
+  if (lone > 1 + max_lone_share * kept)
+    throw tune::Wrong(
+        fmt::format("geometric depths of {}: {} of {} kept pixels disagree with the sources' maps", view.name,
+                    lone, kept));
+}
+
 void judge(const Workload& workload, const tune::Outputs& outputs, const Probe& probe, Tally& tally) {
   if (probe.cost > matchable_cost || probe.rival_cost <= probe.cost + distinct_by) return;
-  ++tally.matchable;
   const std::span<const float> depths = outputs[workload.depths[probe.task]];
   const std::span<const float> normals = outputs[workload.normals[probe.task]];
-  const Camera& camera = workload.scene.views[workload.scene.tasks[probe.task].reference].camera;
+  const Task& task = workload.scene.tasks[probe.task];
+  const Camera& camera = workload.scene.views[task.reference].camera;
   const std::size_t i = static_cast<std::size_t>(probe.row) * camera.width + probe.column;
+  // Where the sources' maps contradict the reference, the geometric pass is right to differ from it.
+  if (task.geometric && !agrees(workload, task, outputs, i, probe.depth)) return;
+  ++tally.matchable;
   if (depths[i] == 0) return;
   ++tally.judged;
   const double cost = plane_cost(workload.scene, workload.quality, probe, depths[i],
@@ -101,8 +140,10 @@ void require_quality(const std::string& name, const Tally& tally) {
 
 void check_maps(const Workload& workload, tune::Outputs& outputs, std::span<const Probe> probes) {
   const Scene& scene = workload.scene;
-  for (std::size_t task = 0; task < scene.tasks.size(); ++task)
+  for (std::size_t task = 0; task < scene.tasks.size(); ++task) {
     require_planes(workload, task, outputs[workload.depths[task]], outputs[workload.normals[task]]);
+    if (scene.tasks[task].geometric && workload.quality.filter) require_agreement(workload, task, outputs);
+  }
   std::vector<Tally> tallies(scene.tasks.size());
   for (const Probe& probe : probes) judge(workload, outputs, probe, tallies[probe.task]);
   Tally all;
@@ -118,7 +159,9 @@ void check_maps(const Workload& workload, tune::Outputs& outputs, std::span<cons
   outputs.metric("worse_share", all.worse_share());
   if (workload.quality.filter) outputs.metric("coverage", all.coverage());
   Accuracy accuracy;
-  accuracy.add(workload, outputs);
+  for (std::size_t task = 0; task < scene.tasks.size(); ++task)
+    accuracy.add(scene.tasks[task].truth, scene.views[scene.tasks[task].reference].camera,
+                 outputs[workload.depths[task]]);
   accuracy.report(outputs);
   for (std::size_t task = 0; task < tallies.size(); ++task) {
     require_quality(scene.views[scene.tasks[task].reference].name, tallies[task]);
@@ -126,21 +169,16 @@ void check_maps(const Workload& workload, tune::Outputs& outputs, std::span<cons
   require_quality("all views", all);
 }
 
-void Accuracy::add(const Workload& workload, const tune::Outputs& outputs) {
-  for (std::size_t index = 0; index < workload.scene.tasks.size(); ++index) {
-    const DepthMap& truth = workload.scene.tasks[index].truth;
-    const Camera& camera = workload.scene.views[workload.scene.tasks[index].reference].camera;
-    const std::span<const float> depths = outputs[workload.depths[index]];
-    for (int row = 0; row < camera.height && !truth.values.empty(); ++row) {
-      for (int column = 0; column < camera.width; ++column) {
-        const float expected = truth.at(static_cast<int>((column + 0.5) * truth.width / camera.width),
-                                        static_cast<int>((row + 0.5) * truth.height / camera.height));
-        const float got = depths[static_cast<std::size_t>(row) * camera.width + column];
-        if (expected == 0) continue;
-        known_ += 1;
-        kept_ += got > 0 ? 1 : 0;
-        right_ += std::abs(got - expected) <= 0.01F * expected ? 1 : 0;
-      }
+void Accuracy::add(const DepthMap& truth, const Camera& camera, std::span<const float> depths) {
+  for (int row = 0; row < camera.height && !truth.values.empty(); ++row) {
+    for (int column = 0; column < camera.width; ++column) {
+      const float expected = truth.at(static_cast<int>((column + 0.5) * truth.width / camera.width),
+                                      static_cast<int>((row + 0.5) * truth.height / camera.height));
+      const float got = depths[static_cast<std::size_t>(row) * camera.width + column];
+      if (expected == 0) continue;
+      known_ += 1;
+      kept_ += got > 0 ? 1 : 0;
+      right_ += std::abs(got - expected) <= 0.01F * expected ? 1 : 0;
     }
   }
 }

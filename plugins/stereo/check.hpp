@@ -12,7 +12,7 @@ void check_maps(const Workload& workload, tune::Outputs& outputs, std::span<cons
 // Counts, over any number of maps, the ground-truth pixels whose depth is within 1%.
 class Accuracy {
  public:
-  void add(const Workload& workload, const tune::Outputs& outputs);
+  void add(const DepthMap& truth, const Camera& camera, std::span<const float> depths);
   // Nothing without ground truth.
   void report(const tune::Stage& stage) const;
 

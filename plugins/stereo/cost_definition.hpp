@@ -37,6 +37,12 @@ inline constexpr float variance_floor = 0.1F / (255 * 255);
 // A view that sees something else, or nothing, costs this much and no more.
 inline constexpr float max_cost = 0.6F;
 
+// In the geometric pass a view also costs this much for each pixel of reprojection error, up to the most. The
+// filter then counts only the views that are within `consistent_reprojection`.
+inline constexpr float reprojection_weight = 0.1F;
+inline constexpr float max_reprojection = 3;
+inline constexpr float consistent_reprojection = 1;
+
 inline constexpr int max_kept_views = 3;
 TUNE_SHARED constexpr int kept_views(int sources) {
   return sources >= 5 ? max_kept_views : (sources >= 2 ? 2 : 1);

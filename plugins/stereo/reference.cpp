@@ -179,6 +179,24 @@ std::vector<Probe> search_probes(const Scene& scene, const Quality& quality) {
   return probes;
 }
 
+double reprojected_by(const View& view, std::size_t pixel, double depth, const View& source,
+                      std::span<const float> source_depths) {
+  const auto carry = [](const View& from, Vector at, const View& to) {
+    const Vector seen =
+        to.camera.project(to.pose.to_camera(from.pose.to_world(at.z * from.camera.ray(at.x, at.y))));
+    return Vector{seen.x / seen.z, seen.y / seen.z, seen.z};
+  };
+  const std::size_t row = pixel / view.camera.width;
+  const Vector start{static_cast<double>(pixel % view.camera.width), static_cast<double>(row), depth};
+  Vector there = carry(view, start, source);
+  if (!(there.z > 0 && there.x > -0.5 && there.y > -0.5 && there.x < source.camera.width - 0.5 &&
+        there.y < source.camera.height - 0.5))
+    return HUGE_VAL;
+  there.z = source_depths[std::lround(there.y) * source.camera.width + std::lround(there.x)];
+  const Vector back = carry(source, there, view);
+  return std::hypot(back.x - start.x, back.y - start.y);
+}
+
 double plane_cost(const Scene& scene, const Quality& quality, const Probe& probe, double depth,
                   Vector normal) {
   return PixelScorer(scene, quality, probe).cost(depth, normal);

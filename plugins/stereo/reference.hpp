@@ -1,6 +1,8 @@
 // The reference: plain double-precision code that scores planes and searches a few pixels exhaustively.
 #pragma once
 
+#include <span>
+
 #include "plugins/stereo/scene.hpp"
 
 namespace stereo {
@@ -21,5 +23,9 @@ std::vector<Probe> search_probes(const Scene& scene, const Quality& quality);
 // The cost of the plane that meets the probe's ray at `depth` with `normal`, in the camera's frame.
 double plane_cost(const Scene& scene, const Quality& quality, const Probe& probe, double depth,
                   Vector normal);
+
+// How many pixels off a pixel at `depth` lands, if it is carried to the source's depth map and back.
+double reprojected_by(const View& view, std::size_t pixel, double depth, const View& source,
+                      std::span<const float> source_depths);
 
 }  // namespace stereo

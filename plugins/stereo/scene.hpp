@@ -77,6 +77,9 @@ struct View {
   Camera camera;
   Pose pose;
   GreyImage image;
+  // Its photometric maps, where a geometric task reads them and no task of the scene makes them.
+  std::vector<float> earlier_depths = {};
+  std::vector<float> earlier_normals = {};
 };
 
 inline constexpr std::size_t max_sources = 32;
@@ -88,6 +91,8 @@ struct Task {
   double depth_min = 0;
   double depth_max = 0;
   DepthMap truth;  // Empty without ground truth.
+  // It starts from the view's photometric maps, and heeds the sources'. Such tasks come last.
+  bool geometric = false;
 };
 
 struct Scene {
@@ -100,6 +105,10 @@ struct Quality {
   int window = 11;     // Side of the matching window, in pixels.
   int iterations = 2;  // More find thin and weakly textured surfaces.
   bool filter = true;  // Clears pixels that the sources do not agree on.
+  bool geometric = false;
+
+  // The geometric pass needs whole photometric maps.
+  [[nodiscard]] bool filters(const Task& task) const { return filter && task.geometric == geometric; }
 };
 
 }  // namespace stereo

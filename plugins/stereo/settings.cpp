@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "plugins/stereo/passes.hpp"
 #include "plugins/stereo/synthetic.hpp"
 
 namespace stereo {
@@ -17,6 +18,8 @@ void describe(tune::Settings& settings) {
   settings.input("A COLMAP dense workspace; without it, a built-in scene");
   settings.add("views", "", "Reference images, as a.jpg,b.jpg (a few for tuning, all for tune run)");
   settings.add("filter", defaults.filter, "Clear the pixels that the sources do not agree on");
+  settings.add("geometric", defaults.geometric,
+               "Add a pass that makes the views' maps agree with each other");
   settings.add("window", defaults.window, "Side of the matching window in pixels; odd", 7, 31);
   settings.add("iterations", defaults.iterations, "Rounds of propagation at each resolution", 1, 100);
   settings.add("depth_min", 0.0, "Nearest depth (0: from the sparse points)", 0, 1e12);
@@ -24,11 +27,12 @@ void describe(tune::Settings& settings) {
   settings.add("max_image_size", 0, "Shrink images to this longer side (0: keep); sizes the built-in scene",
                0, max_image_side);
   settings.add("pictures", false, "tune run also writes each depth map as a PNG");
+  settings.add("overwrite", false, "tune run also makes the maps that an earlier job left");
 }
 
 Quality read_quality(const tune::Stage& stage) {
   const Quality quality{stage.setting<int>("window"), stage.setting<int>("iterations"),
-                        stage.setting<bool>("filter")};
+                        stage.setting<bool>("filter"), stage.setting<bool>("geometric")};
   if (quality.window % 2 == 0) refuse("window", "it must be odd, not {}", quality.window);
   return quality;
 }
@@ -36,7 +40,7 @@ Quality read_quality(const tune::Stage& stage) {
 Selection read_selection(const tune::Stage& stage) {
   Selection selection{split_list(stage.setting<std::string>("views"), ","),
                       stage.setting<double>("depth_min"), stage.setting<double>("depth_max"),
-                      stage.setting<int>("max_image_size")};
+                      stage.setting<int>("max_image_size"), stage.setting<bool>("geometric")};
   if (selection.max_image_size > 0 && selection.max_image_size < 64) {
     refuse("max_image_size", "it must be 0 or at least 64, not {}", selection.max_image_size);
   }
@@ -58,13 +62,14 @@ Scene built_in_scene(const tune::Problem& problem, std::size_t default_views) {
                   names.begin() + static_cast<std::ptrdiff_t>(std::min(default_views, names.size())));
   std::vector<Task> tasks;
   for (const std::size_t index : pick_views(wanted, names)) {
-    Task& task = tasks.emplace_back(std::move(scene.tasks[index]));
+    Task& task = scene.tasks[index];
     if (selection.depth_min > 0) task.depth_min = selection.depth_min;
     if (selection.depth_max > 0) task.depth_max = selection.depth_max;
     if (task.depth_min >= task.depth_max)
       refuse("depth_min", "it must be less than depth_max, {}", task.depth_max);
+    tasks.push_back(task);
   }
-  scene.tasks = std::move(tasks);
+  scene.tasks = selection.geometric ? with_geometric_pass(tasks, scene.tasks) : tasks;
   return scene;
 }
 
@@ -73,14 +78,17 @@ Scene scene_for_tuning(const tune::Problem& problem) {
   if (input.empty()) return built_in_scene(problem, 2);
   const Selection selection = read_selection(problem);
   const Workspace workspace(input, selection);
-  const std::vector<Task> tasks = selection.views.empty() ? workspace.few_tasks() : workspace.tasks();
+  const std::vector<Task> tasks =
+      workspace.with_passes(selection.views.empty() ? workspace.few_tasks() : workspace.tasks());
   for (const auto& file : workspace.files(tasks)) problem.input_file(file);
   for (const std::string& note : workspace.notes()) problem.note(note);
   Scene scene = workspace.load(tasks);
   if (selection.views.empty()) {
     std::string names;
-    for (const Task& task : scene.tasks)
-      names += (names.empty() ? "" : ",") + scene.views[task.reference].name;
+    for (const Task& task : scene.tasks) {
+      if (task.geometric == selection.geometric)
+        names += (names.empty() ? "" : ",") + scene.views[task.reference].name;
+    }
     problem.note("tuned on views=" + names);
   }
   return scene;

@@ -13,6 +13,10 @@ struct Workload {
   std::vector<tune::Input<std::uint8_t>> images;  // By view.
   std::vector<tune::Output<float>> depths;        // By task.
   std::vector<tune::Output<float>> normals;
+  std::vector<tune::Input<float>> earlier_depths;  // By view; of no length where it has none.
+  std::vector<tune::Input<float>> earlier_normals;
+
+  [[nodiscard]] std::optional<std::size_t> photometric_task(std::size_t view) const;
 };
 using SharedWorkload = std::shared_ptr<const Workload>;
 

@@ -139,6 +139,13 @@ Run Redaction::apply(const Run& run) const {
   }
   for (Configuration& config : clean.summary->ties) config = apply(config);
   for (std::string& note : clean.summary->notes) note = apply(note);
+  if (!clean.summary->explanation) return clean;
+  Explanation& explanation = *clean.summary->explanation;
+  for (Profile& profile : explanation.profiles) profile.config = apply(profile.config);
+  for (Finding& finding : explanation.findings) finding.text = apply(finding.text);
+  for (Gain& gain : explanation.gains)
+    gain = {gain.parameter, apply(gain.from), apply(gain.to), gain.speed_up};
+  for (std::string& note : explanation.notes) note = apply(note);
   return clean;
 }
 

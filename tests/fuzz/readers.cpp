@@ -263,7 +263,7 @@ const std::vector<Reader>& readers() {
       reader("matrices",
              [](const std::string& bytes) {
                const cholesky::MatrixFile file = cholesky::parse_matrices({"f", bytes});
-               ensure(file.values.size() == file.shape.batch * file.shape.each() && file.values.size() > 0);
+               ensure(file.values.size() == file.shape.batch * file.shape.each() && file.shape.batch > 0);
              },
              {"%%MatrixMarket matrix coordinate real symmetric\n% c\n2 2 3\n1 1 4\n2 1 1D0\n2 2 3\n",
               "%%MatrixMarket matrix array integer general\n2 2\n4\n1\n1\n3\n",
@@ -308,7 +308,7 @@ const std::vector<Reader>& readers() {
              [](const std::string& bytes) {
                ensure(stereo::decode_depth_map({"f", bytes}).values.size() < bytes.size());
              },
-             {stereo::encode_map(2, 2, std::vector{1.F, 2.F, 0.F, 4.F})}),
+             {stereo::map_heading(2, 1, 1) + "12345678"}),
   };
   return all;
 }

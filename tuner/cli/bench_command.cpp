@@ -40,29 +40,9 @@ Entries own_runs(const Entries& runs, const Options& given, const Hardware& hard
   return own;
 }
 
-// The recorded problem and way of timing; what the user gave comes later, and so overrides it.
 Options options_for(const Entry& model, bool own, const Entries& runs, const Options& given) {
   const Header& header = model.run.header;
-  Options options = given;
-  if (options.plugin.empty()) {
-    options.plugin = recorded_plugin(header);
-    options.plugin_origin = model.path;
-  }
-  options.settings.clear();
-  for (const auto& [name, value] : header.problem) {
-    // The recorded default of a setting that has since been dropped must not be an error.
-    const bool changed = std::ranges::count(header.changed_settings, name) > 0;
-    options.settings.push_back({name, {to_string(value)}, model.path, {}, "", !changed});
-  }
-  std::ranges::copy_if(given.settings, std::back_inserter(options.settings), [&](const Assignment& setting) {
-    return header.problem.contains(setting.name) && !to_string(header.problem.at(setting.name)).empty();
-  });
-  options.seed = header.seed;
-  options.method = header.method;
-  options.objective = header.goal.objective;
-  if (header.goal.min_power_w && header.gpu && header.gpu->power_limit_w)
-    options.min_power_share = *header.goal.min_power_w / *header.gpu->power_limit_w;
-  if (!options.timeout_s && header.timeout_s > 0) options.timeout_s = header.timeout_s;
+  Options options = recorded_options(model, given);
   if (own) options.machine = header.machine;
   if (own && !header.gpu && model.run.best()->config.backend == "cpu")
     options.parameters.push_back({"backend", {"cpu"}, model.path, {}});

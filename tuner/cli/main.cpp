@@ -25,6 +25,7 @@ constexpr std::array commands{
     Command{"new", "write a plugin project that builds", new_command},
     Command{"run", "do a plugin's job once, with a run's winner or the default", run_command},
     Command{"bench", "check and time recorded winners with today's binary", bench_command},
+    Command{"explain", "why a run's winner is as fast as it is", explain_command},
     Command{"replay", "search a recorded space", replay_command},
     Command{"compare", "judge new runs against a baseline", compare_command},
     Command{"baseline", "accept runs as the baseline", baseline_command},

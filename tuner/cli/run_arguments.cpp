@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "harness/client/interrupt.hpp"
+#include "harness/client/plugins.hpp"
 #include "results/error.hpp"
 #include "results/run_file.hpp"
 #include "results/text.hpp"
@@ -37,6 +38,31 @@ History read_some(const Paths& paths, bool skip_damaged) {
     throw InputError("there is no complete run in {}",
                      shorten(join({paths.begin(), paths.end()}, ", "), 400));
   return history;
+}
+
+Options recorded_options(const Entry& model, const Options& given) {
+  const Header& header = model.run.header;
+  Options options = given;
+  if (options.plugin.empty()) {
+    options.plugin = recorded_plugin(header);
+    options.plugin_origin = model.path;
+  }
+  options.settings.clear();
+  for (const auto& [name, value] : header.problem) {
+    // The recorded default of a setting that has since been dropped must not be an error.
+    const bool changed = std::ranges::count(header.changed_settings, name) > 0;
+    options.settings.push_back({name, {to_string(value)}, model.path, {}, "", !changed});
+  }
+  std::ranges::copy_if(given.settings, std::back_inserter(options.settings), [&](const Assignment& setting) {
+    return header.problem.contains(setting.name) && !to_string(header.problem.at(setting.name)).empty();
+  });
+  options.seed = header.seed;
+  options.method = header.method;
+  options.objective = header.goal.objective;
+  if (header.goal.min_power_w && header.gpu && header.gpu->power_limit_w)
+    options.min_power_share = *header.goal.min_power_w / *header.gpu->power_limit_w;
+  if (!options.timeout_s && header.timeout_s > 0) options.timeout_s = header.timeout_s;
+  return options;
 }
 
 void add_standard(CommandLine& line, Standard& standard) {

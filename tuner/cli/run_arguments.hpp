@@ -13,6 +13,9 @@ History read_complete(const Paths& paths, bool skip_damaged = false);
 // Throws InputError if there is no complete run.
 History read_some(const Paths& paths, bool skip_damaged = false);
 
+// The recorded problem and way of timing; what the user gave comes later, and so overrides it.
+Options recorded_options(const Entry& model, const Options& given);
+
 void add_standard(CommandLine& line, Standard& standard);
 
 // `asked` or, if that is empty, the format that `extensions` gives for `out`, or else `fallback`. The keys

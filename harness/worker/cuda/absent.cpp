@@ -1,6 +1,7 @@
 // Stands in for the CUDA backend in a build without the toolkit.
 #include "harness/worker/backend.hpp"
 #include "harness/worker/hardware.hpp"
+#include "harness/worker/profiler.hpp"
 #include "results/error.hpp"
 
 namespace tune {
@@ -12,6 +13,14 @@ constexpr const char* reason = "this build was made without the CUDA Toolkit";
 
 std::unique_ptr<Backend> make_cuda_backend(int /*device*/) {
   throw InputError("{}", reason);
+}
+
+DeviceProfile profile_device(int /*device*/, const WatchedLaunch& /*launch*/) {
+  throw InputError("{}", reason);
+}
+
+std::optional<Ceilings> measure_device_ceilings() {
+  return std::nullopt;
 }
 
 void probe_gpus(Hardware& hardware) {

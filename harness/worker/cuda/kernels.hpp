@@ -1,4 +1,4 @@
-// The gate's own kernels: fill and compare, at any alignment.
+// The harness's own kernels. Fill and compare take any alignment.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -14,5 +14,8 @@ void launch_fill(void* target, std::size_t bytes, std::uint32_t word, cudaStream
 // `other` is null.
 void launch_compare(const void* data, const void* other, std::uint32_t word, std::size_t bytes,
                     unsigned long long* first, cudaStream_t stream);
+
+// False if the device has no room for that.
+bool measure_rates(double& flops_per_s, double& bytes_per_s);
 
 }  // namespace tune

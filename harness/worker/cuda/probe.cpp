@@ -2,7 +2,9 @@
 #include <cuda_runtime_api.h>
 #include <fmt/core.h>
 
+#include "harness/worker/cuda/kernels.hpp"
 #include "harness/worker/hardware.hpp"
+#include "harness/worker/profiler.hpp"
 #include "harness/worker/telemetry.hpp"
 
 namespace tune {
@@ -72,6 +74,11 @@ Gpu describe(const cudaDeviceProp& device) {
 }
 
 }  // namespace
+
+std::optional<Ceilings> measure_device_ceilings() {
+  Ceilings ceilings;
+  return measure_rates(ceilings.flops_per_s, ceilings.bytes_per_s) ? std::optional(ceilings) : std::nullopt;
+}
 
 void probe_gpus(Hardware& hardware) {
   int count = 0;

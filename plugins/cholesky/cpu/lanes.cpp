@@ -14,6 +14,7 @@
 
 #include <hwy/highway.h>
 
+// NOLINTBEGIN(*-avoid-c-arrays): vectors keep their attributes only so.
 HWY_BEFORE_NAMESPACE();
 namespace cholesky::HWY_NAMESPACE {
 namespace {
@@ -58,7 +59,7 @@ class Interleaved {
   void factor(const T* next, std::size_t count) const {
     const std::size_t each = n_ * n_;
     for (std::size_t column = 0; column < padded_; column += Panel) {
-      hn::Vec<Tag> inverses[Panel];  // NOLINT(*-avoid-c-arrays): vectors keep their attributes only so.
+      hn::Vec<Tag> inverses[Panel];
       finish_block<Panel, true>(column, column, inverses);
       for (std::size_t row = column + Panel; row < padded_; row += Panel)
         finish_block<Panel, false>(row, column, inverses);
@@ -100,10 +101,10 @@ class Interleaved {
     const Tag tag;
     T* const end = at(padded_, 0);
     for (T* first = data_; first < end; first += piece * lanes) {
-      hn::Vec<Tag> now[piece];  // NOLINT(*-avoid-c-arrays)
+      hn::Vec<Tag> now[piece];
       for (std::size_t i = 0; i < piece; ++i) now[i] = hn::LoadU(tag, first + i * lanes);
       for (std::size_t round = 1; round < piece; round *= 2) {
-        hn::Vec<Tag> mixed[piece];  // NOLINT(*-avoid-c-arrays)
+        hn::Vec<Tag> mixed[piece];
         for (std::size_t i = 0; i < piece / 2; ++i) {
           mixed[2 * i] = hn::InterleaveLower(tag, now[i], now[i + piece / 2]);
           mixed[2 * i + 1] = hn::InterleaveUpper(tag, now[i], now[i + piece / 2]);
@@ -118,7 +119,7 @@ class Interleaved {
   // A square block stays in registers while all earlier columns are taken from it.
   template <std::size_t Panel, bool Diagonal>
   HWY_INLINE void finish_block(std::size_t row, std::size_t column, hn::Vec<Tag>* inverses) const {
-    hn::Vec<Tag> block[Panel][Panel];  // NOLINT(*-avoid-c-arrays)
+    hn::Vec<Tag> block[Panel][Panel];
     // A block's rows lie within one strip.
     T* const rows = at(row, 0);
     const T* const above = at(column, 0);
@@ -180,6 +181,7 @@ void factor_doubles(double* matrices, std::size_t n, std::size_t count, int pane
 }  // namespace
 }  // namespace cholesky::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+// NOLINTEND(*-avoid-c-arrays)
 
 #if HWY_ONCE
 namespace cholesky {

@@ -63,7 +63,7 @@ void add_blocked(tune::Problem& problem, const Workload<T>& workload) {
       .prepare([=](tune::Trial& setup) {
         const int side = setup.parameter("side");
         const int panel = setup.parameter("panel");
-        const std::size_t panels = common::ceil_div<std::size_t>(workload.shape.n, panel);
+        const auto panels = common::ceil_div<std::size_t>(workload.shape.n, panel);
         auto* counters =
             setup.scratch<unsigned>("counters", 1 + panels * matrices_per_launch(setup, workload.shape));
         return in_launches(setup, workload,

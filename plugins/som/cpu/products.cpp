@@ -70,7 +70,7 @@ double squared_distance(const float* a, const float* b, std::size_t features) {
 }
 
 // Leaves the one best unit, the first of equals.
-void recheck(const Search& search, const float* sample, Shortlist& list) {
+void recheck(const PackedSearch& search, const float* sample, Shortlist& list) {
   const auto contends = [&](float score) { return score <= list.limit; };
   const bool contested = std::count_if(list.scores.begin(), list.scores.begin() + list.count, contends) > 1;
   double least = HUGE_VAL;
@@ -88,7 +88,7 @@ void recheck(const Search& search, const float* sample, Shortlist& list) {
   list.count = 1;
 }
 
-HWY_INLINE void consider(const Search& search, const float* sample, const float* products,
+HWY_INLINE void consider(const PackedSearch& search, const float* sample, const float* products,
                          std::size_t first_unit, Shortlist& list) {
   const auto score = [&](std::size_t at) HWY_ATTR {
     return hn::NegMulAdd(hn::Set(Floats(), 2), hn::LoadU(Floats(), products + at),
@@ -115,7 +115,7 @@ HWY_INLINE void consider(const Search& search, const float* sample, const float*
 }
 
 template <std::size_t Rows>
-void search_in_tiles(const Search& search, const float* samples, std::size_t count, float* packed,
+void search_in_tiles(const PackedSearch& search, const float* samples, std::size_t count, float* packed,
                      Shortlist* lists, std::int32_t* best_units) {
   const std::size_t features = search.features;
   for (std::size_t i = 0; i < common::round_up(count, Rows); ++i) {
@@ -145,15 +145,18 @@ void search_in_tiles(const Search& search, const float* samples, std::size_t cou
 
 // Lists the units that pull any of the tile's, with their weights, and adds up the weighted counts.
 template <std::size_t Rows>
-std::size_t list_sources(const Smoothing& job, int line, int first, int count, float* weights,
+std::size_t list_sources(const SmoothingPass& job, int line, int first, int count, float* weights,
                          std::size_t* sources, std::array<float, Rows>& totals) {
   const bool down = job.pass == Pass::along_column;
   const bool in_row = job.pass == Pass::along_row;
   std::size_t depth = 0;
-  for (int y = in_row ? line : 0; y < (in_row ? line + 1 : job.map.rows); ++y) {
+  const int end_y = in_row ? line + 1 : job.map.rows;
+  const int first_x = down ? line : 0;
+  const int end_x = down ? line + 1 : job.map.columns;
+  for (int y = in_row ? line : 0; y < end_y; ++y) {
     const float* across = down ? nullptr : job.weights->from(line, y - line);
     if (!down && across[0] == 0) continue;
-    for (int x = down ? line : 0; x < (down ? line + 1 : job.map.columns); ++x) {
+    for (int x = first_x; x < end_x; ++x) {
       const std::size_t source = static_cast<std::size_t>(y) * job.map.columns + x;
       if (job.counts[source] == 0) continue;
       float* weight = weights + depth * Rows;
@@ -172,7 +175,7 @@ std::size_t list_sources(const Smoothing& job, int line, int first, int count, f
 }
 
 template <std::size_t Rows>
-void smooth_tile(const Smoothing& job, int line, int first, float* weights, std::size_t* sources) {
+void smooth_tile(const SmoothingPass& job, int line, int first, float* weights, std::size_t* sources) {
   const bool down = job.pass == Pass::along_column;
   const int count = std::min<int>(Rows, (down ? job.map.rows : job.map.columns) - first);
   const auto unit_of = [&](int row) -> std::size_t {
@@ -197,14 +200,15 @@ void smooth_tile(const Smoothing& job, int line, int first, float* weights, std:
   }
 }
 
-void search_any(const Search& search, int tile, const float* samples, std::size_t count, float* packed,
+void search_any(const PackedSearch& search, int tile, const float* samples, std::size_t count, float* packed,
                 Shortlist* lists, std::int32_t* best_units) {
   (tile == 4   ? search_in_tiles<4>
    : tile == 6 ? search_in_tiles<6>
                : search_in_tiles<max_tile>)(search, samples, count, packed, lists, best_units);
 }
 
-void smooth_any(const Smoothing& job, int tile, int line, int first, float* weights, std::size_t* sources) {
+void smooth_any(const SmoothingPass& job, int tile, int line, int first, float* weights,
+                std::size_t* sources) {
   (tile == 4   ? smooth_tile<4>
    : tile == 6 ? smooth_tile<6>
                : smooth_tile<max_tile>)(job, line, first, weights, sources);
@@ -220,12 +224,13 @@ namespace som {
 HWY_EXPORT(search_any);
 HWY_EXPORT(smooth_any);
 
-void find_best_units(const Search& search, int tile, const float* samples, std::size_t count, float* packed,
-                     Shortlist* lists, std::int32_t* best_units) {
+void find_best_units(const PackedSearch& search, int tile, const float* samples, std::size_t count,
+                     float* packed, Shortlist* lists, std::int32_t* best_units) {
   HWY_DYNAMIC_DISPATCH(search_any)(search, tile, samples, count, packed, lists, best_units);
 }
 
-void smooth(const Smoothing& smoothing, int tile, int line, int first, float* weights, std::size_t* sources) {
+void smooth(const SmoothingPass& smoothing, int tile, int line, int first, float* weights,
+            std::size_t* sources) {
   HWY_DYNAMIC_DISPATCH(smooth_any)(smoothing, tile, line, first, weights, sources);
 }
 

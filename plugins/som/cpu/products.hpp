@@ -20,7 +20,7 @@ struct Shortlist {
   std::array<float, 16> scores{};
 };
 
-struct Search {
+struct PackedSearch {
   std::size_t features = 0;
   std::size_t units = 0;
   const float* codebook = nullptr;
@@ -31,10 +31,10 @@ struct Search {
 };
 
 // `packed` and `lists` have room for `count` samples, rounded up to whole tiles.
-void find_best_units(const Search& search, int tile, const float* samples, std::size_t count, float* packed,
-                     Shortlist* lists, std::int32_t* best_units);
+void find_best_units(const PackedSearch& search, int tile, const float* samples, std::size_t count,
+                     float* packed, Shortlist* lists, std::int32_t* best_units);
 
-struct Smoothing {
+struct SmoothingPass {
   Map map;
   const WeightTable<float>* weights = nullptr;
   Pass pass = Pass::whole_map;
@@ -47,6 +47,7 @@ struct Smoothing {
 
 // For `tile` units from `first` on, along the map's column or else row `line`. `weights` has room for a tile
 // of each source, and `sources` for each.
-void smooth(const Smoothing& smoothing, int tile, int line, int first, float* weights, std::size_t* sources);
+void smooth(const SmoothingPass& smoothing, int tile, int line, int first, float* weights,
+            std::size_t* sources);
 
 }  // namespace som

@@ -49,7 +49,7 @@ class CpuTraining {
       std::int32_t* best_units = trial[workload_.best_units] + workload_.first_unit_of(epoch);
       if (workload_.is_job) trial.progress(epoch, workload_.searches());
       trial.step("pack");
-      const Search search = pack_codebook();
+      const PackedSearch search = pack_codebook();
       trial.step("search");
       common::for_each_task(common::ceil_div(workload_.samples, chunk_),
                             [&](std::size_t task, std::size_t thread) {
@@ -67,7 +67,7 @@ class CpuTraining {
   }
 
  private:
-  [[nodiscard]] Search pack_codebook() const {
+  [[nodiscard]] PackedSearch pack_codebook() const {
     std::fill_n(centre_, features_, 0.0F);
     for (std::size_t i = 0; i < centre_units; ++i) {
       const float* unit = codebook_ + i * units_ / centre_units * features_;
@@ -118,7 +118,7 @@ class CpuTraining {
     });
   }
 
-  void run_pass(const Smoothing& pass) const {
+  void run_pass(const SmoothingPass& pass) const {
     const bool down = pass.pass == Pass::along_column;
     const std::size_t tiles = common::ceil_div(down ? pass.map.rows : pass.map.columns, tile_);
     common::for_each_task(

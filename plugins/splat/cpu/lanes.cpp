@@ -145,7 +145,7 @@ Tally draw_back(Floats floats, const TileWork& work, const Canvas& canvas, float
     for (Vector& sum : sums) sum = hn::Zero(floats);
     cover(floats, planes, splat, [&](float* pixel, Vector u, Vector v, Vector alpha, Vector weight) HWY_ATTR {
       Vector own = hn::Zero(floats);
-      Vector* by_colour = sums + 6;
+      Vector* by_colour = sums + 6;  // NOLINT(*-avoid-c-arrays)
       for (const float shade : {splat.colour.x, splat.colour.y, splat.colour.z}) {
         pixel += pitch;
         const Vector part = hn::Mul(weight, hn::LoadU(floats, pixel));

@@ -29,7 +29,7 @@ class CpuRasterizer : public Rasterizer {
         sums_(workload.op == Op::render ? nullptr
                                         : setup.scratch<float>("sums", std::size_t{sum_count} * gaussians_)),
         places_(setup.scratch<std::size_t>("places", static_cast<std::size_t>(pieces_) * frame.tiles())),
-        planes_(setup.scratch<float>("planes", plane_room(frame) * Kokkos::OpenMP().concurrency())) {}
+        planes_(setup.scratch<float>("planes", plane_room(frame) * common::thread_count())) {}
 
   const std::uint8_t* begin_view(tune::Trial& trial, int view, double* record) override {
     std::fill_n(record, record_numbers, 0.0);

@@ -50,7 +50,9 @@ TUNE_SHARED bool consistent(const Matcher<Sampler>& at, const Plane& plane) {
     const float dz = depth - centre[2];
     const float cosine = (x * dx + y * dy + depth * dz) * inverse_root(x * x + y * y + depth * depth) *
                          inverse_root(dx * dx + dy * dy + dz * dz);
-    if (cosine < max_cosine_between_rays && at.view_cost(plane, view) < consistent_cost) --missing;
+    if (!(cosine < max_cosine_between_rays)) continue;
+    const Match match = at.match(plane, view);
+    if (match.cost < consistent_cost && match.reprojection <= consistent_reprojection) --missing;
   }
   return missing == 0;
 }

@@ -35,7 +35,8 @@ struct alignas(16) Source {
   float last_row;
   float atlas_x;
   float atlas_y;
-  float centre[3];  // Of its camera, in the reference's frame.
+  float centre[3];      // Of its camera, in the reference's frame.
+  const float* depths;  // Its photometric map, in the geometric pass.
 };
 
 struct Window {
@@ -64,6 +65,8 @@ struct Level {
   bool sharpens_only;  // Full resolution, below a coarser level that has found the surfaces.
   float* depths;       // The outputs, written at full resolution.
   float* normals;
+  const float* start_depths;  // The photometric maps, in the geometric pass.
+  const float* start_normals;
 };
 
 // NOLINTEND(*-avoid-c-arrays)

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "plugins/stereo/algorithm/level.hpp"
+#include "plugins/stereo/algorithm/reprojection.hpp"
 
 namespace stereo {
 
@@ -100,6 +100,11 @@ struct Moments {
   float correlation;  // Of signal * s.
 };
 
+struct Match {
+  float cost;
+  float reprojection;  // 0 in the photometric pass.
+};
+
 struct Scored {
   Plane plane;
   float cost;
@@ -113,7 +118,7 @@ struct Matcher {
   int x;
   int y;
 
-  [[nodiscard]] TUNE_SHARED float view_cost(const Plane& plane, int view) const {
+  [[nodiscard]] TUNE_SHARED Match match(const Plane& plane, int view) const {
     const Source& source = level.sources[view];
     Warp warp;  // NOLINT(*-member-init)
     STEREO_UNROLL
@@ -126,10 +131,17 @@ struct Matcher {
     }
     const bool inside = warp.centre[0] > 0 && warp.centre[0] < warp.centre[2] && warp.centre[1] > 0 &&
                         warp.centre[1] < warp.centre[2];
-    if (!inside) return max_cost;
+    if (!inside) return {max_cost, max_reprojection};
     const Moments moments = sampler(patch, source, warp);
     const float variance = greater(moments.squares - moments.sum * moments.sum, 0.0F) + variance_floor;
-    return lesser(1 - moments.correlation * inverse_root(variance), max_cost);
+    return {lesser(1 - moments.correlation * inverse_root(variance), max_cost),
+            is_geometric<Sampler> ? reprojection_error(level, source, x, y, plane.inverse_depth, warp.centre)
+                                  : 0};
+  }
+
+  [[nodiscard]] TUNE_SHARED float view_cost(const Plane& plane, int view) const {
+    const Match found = match(plane, view);
+    return is_geometric<Sampler> ? found.cost + reprojection_weight * found.reprojection : found.cost;
   }
 
   // Scores a plane on the best few of its views, and narrows it to those. Gives up, with a cost of at

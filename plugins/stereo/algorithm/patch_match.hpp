@@ -58,6 +58,18 @@ TUNE_SHARED Plane random_plane(const Level& level, PixelRandom& random) {
   return turned(level, facing, 2 * random.unit(), random);
 }
 
+// The plane that the photometric maps hold at a pixel.
+TUNE_SHARED Plane photometric_plane(const Level& level, int x, int y) {
+  const float* normal = level.start_normals + index_of(level, x, y);
+  const std::size_t pixels = index_of(level, 0, level.image.height);
+  const float per_column = normal[0] / level.fx;
+  const float per_row = normal[pixels] / level.fy;
+  const float inverse_depth = 1 / level.start_depths[index_of(level, x, y)];
+  const float scale = inverse_depth / (per_column * (static_cast<float>(x) - level.cx) +
+                                       per_row * (static_cast<float>(y) - level.cy) + normal[2 * pixels]);
+  return {inverse_depth, scale * per_column, scale * per_row, all_views(level)};
+}
+
 template <class Sampler>
 TUNE_SHARED void store(const Matcher<Sampler>& at, const Scored& best) {
   at.level.planes[index_of(at.level, at.x, at.y)] = best.plane;
@@ -68,7 +80,9 @@ template <class Sampler>
 TUNE_SHARED void initialise(const Matcher<Sampler>& at) {
   const Level& level = at.level;
   Plane plane;  // NOLINT(*-member-init)
-  if (level.coarser == nullptr) {
+  if constexpr (is_geometric<Sampler>) {
+    plane = photometric_plane(level, at.x, at.y);
+  } else if (level.coarser == nullptr) {
     PixelRandom random(level.key, at.x, at.y);
     plane = random_plane(level, random);
   } else {

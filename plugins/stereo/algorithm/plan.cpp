@@ -114,10 +114,35 @@ struct Slot {
   float* costs;
 };
 
+// The geometric pass works at full resolution alone.
+int depth_of(const Scene& scene, const Task& task) {
+  return task.geometric ? 1 : pyramid_depth(scene.views[task.reference].camera);
+}
+
+// A view's photometric depths and normals: another task's outputs, or else inputs.
+std::array<const float*, 2> photometric_maps(const Workload& workload, const tune::Trial& trial,
+                                             std::size_t view) {
+  if (const auto task = workload.photometric_task(view))
+    return {trial[workload.depths[*task]], trial[workload.normals[*task]]};
+  const tune::Input<float>& normals = workload.earlier_normals[view];
+  return {trial[workload.earlier_depths[view]], normals.count > 0 ? trial[normals] : nullptr};
+}
+
+void make_geometric(const Workload& workload, const tune::Trial& trial, const Task& task, Level& level,
+                    std::span<Source> sources) {
+  const auto [depths, normals] = photometric_maps(workload, trial, task.reference);
+  level.start_depths = depths;
+  level.start_normals = normals;
+  level.iterations = workload.quality.iterations;
+  level.key = mix(level.key);
+  for (std::size_t i = 0; i < sources.size(); ++i)
+    sources[i].depths = photometric_maps(workload, trial, task.sources[i])[0];
+}
+
 Level make_level(const Workload& workload, const Task& task, int index, const Slot& slot, Plan& plan) {
   const Scene& scene = workload.scene;
   const View& view = scene.views[task.reference];
-  const int depth = pyramid_depth(view.camera);
+  const int depth = depth_of(scene, task);
   Level level{};
   if (index >= depth) return level;
   const Camera camera = halved(view.camera, index);
@@ -145,11 +170,22 @@ Level make_level(const Workload& workload, const Task& task, int index, const Sl
   return level;
 }
 
-void make_batches(Plan& plan, std::size_t tasks, std::size_t in_flight) {
-  for (std::size_t first = 0; first < tasks; first += in_flight) {
+void make_batches(const Workload& workload, Plan& plan, std::size_t in_flight) {
+  const std::vector<Task>& all = workload.scene.tasks;
+  const std::size_t tasks = all.size();
+  for (std::size_t first = 0, count = 0; first < tasks; first += count) {
+    count = 1;
+    while (count < in_flight && first + count < tasks && all[first + count].geometric == all[first].geometric)
+      ++count;
     std::vector<Batch>& pyramid = plan.batches.emplace_back();
     for (int index = plan.depth - 1; index >= 0; --index) {
-      Batch batch{index * tasks + first, static_cast<int>(std::min(in_flight, tasks - first)), 0, 0, 0};
+      Batch batch{index * tasks + first,
+                  static_cast<int>(count),
+                  0,
+                  0,
+                  0,
+                  all[first].geometric,
+                  workload.quality.filters(all[first])};
       for (const Level& level : std::span(plan.levels).subspan(batch.first, batch.count)) {
         batch.width = std::max(batch.width, level.image.width);
         batch.height = std::max(batch.height, level.image.height);
@@ -169,9 +205,9 @@ Plan make_plan(const Workload& workload, tune::Trial& trial, int views_in_flight
   std::size_t sources = 0;
   for (const Task& task : scene.tasks) {
     const Camera& camera = scene.views[task.reference].camera;
-    plan.depth = std::max(plan.depth, pyramid_depth(camera));
+    plan.depth = std::max(plan.depth, depth_of(scene, task));
     pixels = std::max(pixels, camera.pixels());
-    sources += task.sources.size() * pyramid_depth(camera);
+    sources += task.sources.size() * depth_of(scene, task);
   }
   pack_atlas(scene, plan);
   plan.window = make_window(workload.quality.window);
@@ -188,9 +224,12 @@ Plan make_plan(const Workload& workload, tune::Trial& trial, int views_in_flight
       Level& level = plan.levels.emplace_back(make_level(workload, scene.tasks[task], index, slot, plan));
       level.depths = trial[workload.depths[task]];
       level.normals = trial[workload.normals[task]];
+      if (scene.tasks[task].geometric && index == 0)
+        make_geometric(workload, trial, scene.tasks[task], level,
+                       std::span(plan.sources).last(level.source_count));
     }
   }
-  make_batches(plan, scene.tasks.size(), in_flight);
+  make_batches(workload, plan, in_flight);
   return plan;
 }
 

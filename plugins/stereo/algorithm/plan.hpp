@@ -13,6 +13,8 @@ struct Batch {
   int width;  // The largest among them.
   int height;
   int iterations;
+  bool geometric;
+  bool filter;
 };
 
 struct Plan {
@@ -38,7 +40,9 @@ void run_plan(const Plan& plan, tune::Trial& trial, const Steps& steps) {
   steps.build_pyramid();
   for (const std::vector<Batch>& pyramid : plan.batches) {
     for (const Batch& batch : pyramid) {
-      trial.step(&batch == &pyramid.back() ? "full resolution" : "coarse levels");
+      trial.step(batch.geometric             ? "geometric"
+                 : &batch == &pyramid.back() ? "full resolution"
+                                             : "coarse levels");
       steps.initialise(batch);
       for (int iteration = 0; iteration < batch.iterations; ++iteration) steps.iterate(batch, iteration);
     }

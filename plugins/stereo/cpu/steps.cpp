@@ -44,8 +44,7 @@ CpuSteps::CpuSteps(const Workload& workload, tune::Trial& trial)
              plan_.atlas_width},
       tile_width_(trial.parameter("tile_width")),
       tile_height_(trial.parameter("tile_height")),
-      dynamic_(trial.parameter<std::string>("schedule") == "dynamic"),
-      filter_(workload.quality.filter) {
+      dynamic_(trial.parameter<std::string>("schedule") == "dynamic") {
   std::ranges::copy(plan_.sources, plan_.source_table);
   for (const auto& image : workload.images) images_.push_back(trial.image(image));
 }
@@ -96,7 +95,7 @@ void CpuSteps::iterate(const Batch& batch, int iteration) const {
 }
 
 void CpuSteps::finish(const Batch& batch) const {
-  run(batch, {filter_ ? Pass::Kind::finish_and_filter : Pass::Kind::finish});
+  run(batch, {batch.filter ? Pass::Kind::finish_and_filter : Pass::Kind::finish});
 }
 
 tune::Variant& declare_cpu_variant(tune::Problem& problem, const Workload& workload, const char* name) {

@@ -26,7 +26,6 @@ class CpuSteps {
   int tile_width_;
   int tile_height_;
   bool dynamic_;
-  bool filter_;
 };
 
 // Declares the parameters that CpuSteps reads.

@@ -106,20 +106,16 @@ void load_patch(const Level& level, const Window& window, const GatherSampler& f
   weigh(patch, static_cast<float>(from.atlas.row(level.image, y)[x] & 0xFF) * (1.0F / 255), window);
 }
 
-}  // namespace
-
-// NOLINTNEXTLINE(misc-use-internal-linkage): HWY_EXPORT names it from outside.
-void tile_pixels(const Level& level, const Window& window, const QuadAtlas& atlas, const Pass& pass,
-                 const Placement& tile) {
-  const Grid grid(window);
-  const GatherSampler sampler{atlas, grid};
+template <class Sampler>
+void visit_tile(const Level& level, const Window& window, const Sampler& sampler, const Pass& pass,
+                const Placement& tile) {
   const bool one_colour = pass.kind == Pass::Kind::improve;
   Patch patch{};
   for (int y = tile.y; y < tile.y + tile.height; ++y) {
     for (int x = tile.x + (one_colour ? (tile.x + y + pass.colour) % 2 : 0); x < tile.x + tile.width;
          x += one_colour ? 2 : 1) {
       if (pass.kind != Pass::Kind::finish) load_patch(level, window, sampler, x, y, patch);
-      const Matcher<GatherSampler> at{level, patch, sampler, x, y};
+      const Matcher<Sampler> at{level, patch, sampler, x, y};
       if (pass.kind == Pass::Kind::initialise) {
         initialise(at);
       } else if (one_colour) {
@@ -129,6 +125,20 @@ void tile_pixels(const Level& level, const Window& window, const QuadAtlas& atla
         write_outputs(level, x, y, plane, pass.kind == Pass::Kind::finish || consistent(at, plane));
       }
     }
+  }
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(misc-use-internal-linkage): HWY_EXPORT names it from outside.
+void tile_pixels(const Level& level, const Window& window, const QuadAtlas& atlas, const Pass& pass,
+                 const Placement& tile) {
+  const Grid grid(window);
+  const GatherSampler sampler{atlas, grid};
+  if (level.start_depths != nullptr) {
+    visit_tile(level, window, Geometric<GatherSampler>{sampler}, pass, tile);
+  } else {
+    visit_tile(level, window, sampler, pass, tile);
   }
 }
 

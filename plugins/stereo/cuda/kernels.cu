@@ -7,7 +7,7 @@
 namespace stereo {
 namespace {
 
-using TextureMatcher = Matcher<TextureSampler>;
+using GeometricSampler = Geometric<TextureSampler>;
 
 unsigned blocks_over(int size, int each) {
   return (size - 1) / each + 1;
@@ -36,26 +36,31 @@ struct EveryPixel {
 };
 
 struct Initialise : EveryPixel {
-  __device__ __forceinline__ void operator()(const TextureMatcher& at) const { initialise(at); }
+  template <class Sampler>
+  __device__ __forceinline__ void operator()(const Matcher<Sampler>& at) const {
+    initialise(at);
+  }
 };
 
 struct Improve {
   static constexpr int stride = 2;
   int iteration;
   int colour;
-  __device__ __forceinline__ void operator()(const TextureMatcher& at) const {
+  template <class Sampler>
+  __device__ __forceinline__ void operator()(const Matcher<Sampler>& at) const {
     improve(at, CheckerboardNeighbours(), iteration, iteration);
   }
 };
 
 struct Filter : EveryPixel {
-  __device__ __forceinline__ void operator()(const TextureMatcher& at) const {
+  template <class Sampler>
+  __device__ __forceinline__ void operator()(const Matcher<Sampler>& at) const {
     const Plane plane = median_plane(at.level, at.x, at.y);
     write_outputs(at.level, at.x, at.y, plane, consistent(at, plane));
   }
 };
 
-template <class Visit>
+template <class Visit, class Sampler>
 __global__ void __launch_bounds__(max_block_threads)
     visit_pixels(const __grid_constant__ KernelContext context, std::size_t first, Visit visit) {
   extern __shared__ float staged[];
@@ -73,7 +78,7 @@ __global__ void __launch_bounds__(max_block_threads)
     if (!contains(level, x, y)) continue;
     Patch patch;
     reference.load(x, y, patch);
-    visit(TextureMatcher{level, patch, {context.atlas, context.window}, x, y});
+    visit(Matcher<Sampler>{level, patch, {TextureSampler{context.atlas, context.window}}, x, y});
   }
 }
 
@@ -86,11 +91,14 @@ void launch_visit(const KernelContext& context, const Batch& batch, Visit visit)
   const std::size_t shared_bytes =
       geometry.shared_staging ? sizeof(float) * (columns + margin) * (rows + margin) : 0;
   const dim3 grid(blocks_over(batch.width, columns), blocks_over(batch.height, rows), batch.count);
-  visit_pixels<<<grid, dim3(geometry.block_x, geometry.block_y), shared_bytes, context.stream>>>(
+  const auto kernel =
+      batch.geometric ? visit_pixels<Visit, GeometricSampler> : visit_pixels<Visit, TextureSampler>;
+  kernel<<<grid, dim3(geometry.block_x, geometry.block_y), shared_bytes, context.stream>>>(
       context, batch.first, visit);
 }
 
 // One thread walks a whole column or row, so a map keeps only a few dozen warps busy.
+template <class Sampler>
 __global__ void sweep(const __grid_constant__ KernelContext context, std::size_t first, int iteration,
                       int direction) {
   const Level& level = context.levels[first + blockIdx.z];
@@ -104,8 +112,8 @@ __global__ void sweep(const __grid_constant__ KernelContext context, std::size_t
   for (; contains(level, x, y); x += step.dx, y += step.dy) {
     Patch patch;
     reference.load(x, y, patch);
-    improve(TextureMatcher{level, patch, {context.atlas, context.window}, x, y}, step, iteration,
-            4 * iteration + direction);
+    improve(Matcher<Sampler>{level, patch, {TextureSampler{context.atlas, context.window}}, x, y}, step,
+            iteration, 4 * iteration + direction);
   }
 }
 
@@ -138,11 +146,12 @@ void launch_checkerboard(const KernelContext& context, const Batch& batch, int i
 
 void launch_sweep(const KernelContext& context, const Batch& batch, int iteration, int direction, int block) {
   const dim3 grid(blocks_over(direction % 2 == 0 ? batch.width : batch.height, block), 1, batch.count);
-  sweep<<<grid, block, 0, context.stream>>>(context, batch.first, iteration, direction);
+  const auto kernel = batch.geometric ? sweep<GeometricSampler> : sweep<TextureSampler>;
+  kernel<<<grid, block, 0, context.stream>>>(context, batch.first, iteration, direction);
 }
 
-void launch_finish(const KernelContext& context, const Batch& batch, bool filter) {
-  if (filter) return launch_visit(context, batch, Filter());
+void launch_finish(const KernelContext& context, const Batch& batch) {
+  if (batch.filter) return launch_visit(context, batch, Filter());
   const dim3 grid(blocks_over(batch.width, 32), blocks_over(batch.height, 8), batch.count);
   finish_unfiltered<<<grid, dim3(32, 8), 0, context.stream>>>(context.levels + batch.first);
 }

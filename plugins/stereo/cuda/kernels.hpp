@@ -45,6 +45,6 @@ void launch_initialise(const KernelContext& context, const Batch& batch);
 void launch_checkerboard(const KernelContext& context, const Batch& batch, int iteration, int colour);
 // The directions are down, right, up and left.
 void launch_sweep(const KernelContext& context, const Batch& batch, int iteration, int direction, int block);
-void launch_finish(const KernelContext& context, const Batch& batch, bool filter);
+void launch_finish(const KernelContext& context, const Batch& batch);
 
 }  // namespace stereo

@@ -19,8 +19,7 @@ class CudaSteps {
   CudaSteps(const Workload& workload, tune::Trial& trial, Geometry geometry, int sweep_block)
       : plan_(make_plan(workload, trial, trial.parameter("views_in_flight"))),
         atlas_(trial.scratch_image<std::uint8_t>("atlas", plan_.atlas_width, plan_.atlas_height)),
-        sweep_block_(sweep_block),
-        filter_(workload.quality.filter) {
+        sweep_block_(sweep_block) {
     auto* levels = trial.persistent<Level>("levels", plan_.levels.size());
     context_ = {levels, atlas_.texture, plan_.window, geometry, trial.stream()};
     upload(levels, plan_.levels, trial.stream());
@@ -59,7 +58,7 @@ class CudaSteps {
       for (const int colour : {0, 1}) launch_checkerboard(context_, batch, iteration, colour);
     }
   }
-  void finish(const Batch& batch) const { launch_finish(context_, batch, filter_); }
+  void finish(const Batch& batch) const { launch_finish(context_, batch); }
 
  private:
   [[nodiscard]] std::uint8_t* pixel(const Placement& image) const {
@@ -71,7 +70,6 @@ class CudaSteps {
   KernelContext context_{};
   Resample* resamples_ = nullptr;
   int sweep_block_;
-  bool filter_;
 };
 
 tune::Launch launch_of(CudaSteps steps) {

@@ -9,10 +9,8 @@
 
 namespace stereo {
 
-std::string encode_map(int width, int height, std::span<const float> values) {
-  std::string bytes =
-      fmt::format("{}&{}&{}&", width, height, values.size() / (static_cast<std::size_t>(width) * height));
-  return bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+std::string map_heading(int width, int height, int channels) {
+  return fmt::format("{}&{}&{}&", width, height, channels);
 }
 
 DepthMap decode_depth_map(const File& file) {

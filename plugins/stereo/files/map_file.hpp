@@ -8,8 +8,8 @@
 
 namespace stereo {
 
-// "width&height&channels&", then little-endian floats: rows, one channel after the other.
-std::string encode_map(int width, int height, std::span<const float> values);
+// "width&height&channels&". Little-endian floats follow: rows, one channel after the other.
+std::string map_heading(int width, int height, int channels);
 // Throws tune::BadInput.
 DepthMap decode_depth_map(const File& file);
 

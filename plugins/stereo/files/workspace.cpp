@@ -10,6 +10,7 @@
 #include "plugins/common/parallel.hpp"
 #include "plugins/stereo/files/image_file.hpp"
 #include "plugins/stereo/files/map_file.hpp"
+#include "plugins/stereo/passes.hpp"
 
 namespace stereo {
 namespace {
@@ -71,7 +72,7 @@ Workspace::Workspace(fs::path root, Selection selection)
   read_model();
   const std::vector<Pairing> pairings = read_pairings();
   if (selection_.views.empty()) {
-    for (const Pairing& pairing : pairings) add_task(pairing);
+    for (const Pairing& pairing : pairings) add_task(pairing, tasks_);
     if (tasks_.empty()) refuse(root_.string(), "no view can be computed: {}", notes_.back());
   } else {
     std::vector<std::string> names;
@@ -79,12 +80,14 @@ Workspace::Workspace(fs::path root, Selection selection)
     for (const Pairing& pairing : pairings) names.push_back(model_.images[pairing.reference].name);
     for (const std::size_t index : pick_views(selection_.views, names)) {
       const std::size_t before = tasks_.size();
-      add_task(pairings[index]);
+      add_task(pairings[index], tasks_);
       if (tasks_.size() == before) refuse("views", "{}", notes_.back());
     }
   }
+  known_tasks_ = tasks_;
+  if (selection_.geometric) add_source_tasks(pairings);
   // Found now, rather than hours into a job.
-  for (const std::size_t image : images_of(tasks_)) {
+  for (const std::size_t image : images_of(known_tasks_)) {
     const fs::path path = root_ / "images" / model_.images[image].name;
     if (!is_file(path)) refuse(path.string(), "the sparse model has this image, but there is no such file");
   }
@@ -115,7 +118,7 @@ std::vector<Pairing> Workspace::read_pairings() {
   return default_pairings(model_);
 }
 
-void Workspace::add_task(const Pairing& pairing) {
+void Workspace::add_task(const Pairing& pairing, std::vector<Task>& tasks) {
   const Model::Image& image = model_.images[pairing.reference];
   const auto range = depth_range(model_, image).value_or(std::pair(0.0, 0.0));
   Task task{pairing.reference,
@@ -145,7 +148,53 @@ void Workspace::add_task(const Pairing& pairing) {
     notes_.push_back(image.name + " is left out: no source sees its points from another place");
     return;
   }
-  tasks_.push_back(std::move(task));
+  tasks.push_back(std::move(task));
+}
+
+// A source that patch-match.cfg gives no sources of its own gets the default ones.
+void Workspace::add_source_tasks(const std::vector<Pairing>& pairings) {
+  std::set<std::size_t> missing = images_of(tasks_);
+  for (const Task& task : tasks_) missing.erase(task.reference);
+  for (const std::vector<Pairing>& some : {pairings, default_pairings(model_)}) {
+    for (const Pairing& pairing : some) {
+      if (missing.erase(pairing.reference) > 0) add_task(pairing, known_tasks_);
+    }
+  }
+  std::set<std::size_t> mapped;
+  for (const Task& task : known_tasks_) mapped.insert(task.reference);
+  std::erase_if(tasks_, [&](const Task& task) {
+    if (std::ranges::any_of(task.sources, [&](std::size_t source) { return mapped.contains(source); }))
+      return false;
+    notes_.push_back(name_of(task.reference) + " is left out: none of its sources has a depth map");
+    return true;
+  });
+  if (tasks_.empty()) refuse("geometric", "no view can be computed: {}", notes_.back());
+}
+
+std::vector<Task> Workspace::with_passes(const std::vector<Task>& tasks) const {
+  return selection_.geometric ? with_geometric_pass(tasks, known_tasks_) : tasks;
+}
+
+DepthMap Workspace::truth_of(const Task& task) const {
+  const fs::path path = truth_path(task.reference);
+  if (task.geometric != selection_.geometric || !is_file(path)) return {};
+  return decode_depth_map(load_file(path, 2 * max_image_bytes));
+}
+
+std::string Workspace::fingerprint(const Task& task) const {
+  std::string text = fmt::format("{} {}", task.depth_min, task.depth_max);
+  for (const std::size_t image : images_of({&task, 1})) {
+    const Camera camera = camera_of(image);
+    const Pose& pose = model_.images[image].pose;
+    const fs::path path = root_ / "images" / name_of(image);
+    std::error_code unreadable;
+    text += fmt::format(" {} {} {} {} {} {} {} {} {}", name_of(image), file_size(path, unreadable),
+                        last_write_time(path, unreadable).time_since_epoch().count(), camera.width,
+                        camera.height, camera.fx, camera.fy, camera.cx, camera.cy);
+    for (const Vector& row : {pose.rows[0], pose.rows[1], pose.rows[2], pose.translation})
+      text += fmt::format(" {} {} {}", row.x, row.y, row.z);
+  }
+  return text;
 }
 
 Camera Workspace::camera_of(std::size_t image) const {
@@ -194,8 +243,7 @@ Scene Workspace::load(std::span<const Task> tasks) const {
     image = static_cast<std::size_t>(std::ranges::lower_bound(images, image) - images.begin());
   };
   for (Task& task : scene.tasks) {
-    if (const fs::path path = truth_path(task.reference); is_file(path))
-      task.truth = decode_depth_map(load_file(path, 2 * max_image_bytes));
+    task.truth = truth_of(task);
     renumber(task.reference);
     std::ranges::for_each(task.sources, renumber);
   }

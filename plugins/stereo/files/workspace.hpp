@@ -12,6 +12,7 @@ struct Selection {
   double depth_min = 0;            // 0: from the sparse points.
   double depth_max = 0;
   int max_image_size = 0;  // 0: as they are.
+  bool geometric = false;
 };
 
 // Everything here throws tune::BadInput.
@@ -25,6 +26,16 @@ class Workspace {
   [[nodiscard]] std::vector<Task> few_tasks() const;
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
+  // All that has to be computed for some of its tasks.
+  [[nodiscard]] std::vector<Task> with_passes(const std::vector<Task>& tasks) const;
+
+  [[nodiscard]] const std::string& name_of(std::size_t image) const { return model_.images[image].name; }
+  [[nodiscard]] Camera camera_of(std::size_t image) const;
+  // Empty if there is none, or the task's map is not the final one.
+  [[nodiscard]] DepthMap truth_of(const Task& task) const;
+  // Changes with the task's depth range, cameras and image files.
+  [[nodiscard]] std::string fingerprint(const Task& task) const;
+
   [[nodiscard]] Scene load(std::span<const Task> tasks) const;
   // All that `tasks` depend on.
   [[nodiscard]] std::vector<std::filesystem::path> files(std::span<const Task> tasks) const;
@@ -32,8 +43,8 @@ class Workspace {
  private:
   void read_model();
   std::vector<Pairing> read_pairings();
-  void add_task(const Pairing& pairing);
-  [[nodiscard]] Camera camera_of(std::size_t image) const;
+  void add_task(const Pairing& pairing, std::vector<Task>& tasks);
+  void add_source_tasks(const std::vector<Pairing>& pairings);
   [[nodiscard]] std::filesystem::path truth_path(std::size_t image) const;
 
   std::filesystem::path root_;
@@ -41,6 +52,7 @@ class Workspace {
   Model model_;
   std::vector<std::filesystem::path> description_files_;
   std::vector<Task> tasks_;
+  std::vector<Task> known_tasks_;  // Those, and for the geometric pass their sources'.
   std::vector<std::string> notes_;
 };
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "results/explain/explanation_sheets.hpp"
 #include "results/report/html/page.hpp"
 #include "results/report/html/plot.hpp"
 #include "results/standings.hpp"
@@ -127,7 +128,12 @@ std::string run_section(const Run& run) {
   const std::string figures = run.header.kind == RunKind::bench
                                   ? ""
                                   : progress_figure(run) + memory_figure(run) + parameter_figures(run);
-  return facts(run) + "<div class=\"figures\">\n" + figures + "</div>\n" + rejections(run);
+  std::string explained;
+  if (run.summary->explanation) {
+    for (const Sheet& sheet : explanation_sheets(run.header, *run.summary->explanation))
+      explained += "<h3>" + xml_text(sheet.title) + "</h3>\n" + html_table(sheet);
+  }
+  return facts(run) + explained + "<div class=\"figures\">\n" + figures + "</div>\n" + rejections(run);
 }
 
 }  // namespace tune

@@ -12,8 +12,7 @@ TEST_CASE("every form of a table gives the same samples") {
   const auto bytes = std::as_bytes(std::span(expected));
   for (const std::string& text : std::vector<std::string>{
            "# somoclu's\n1.5 0 -2 \r\n0\t4 2.5e2\r\n\r\n", "1.5,0,-2\n0,4,250", "1.5, 0, -2\r0, 4, +250\r",
-           "\xEF\xBB\xBF"
-           "a;b;c\n1,5;0;-2\n;;\n0;4;250\n",
+           "\357\273\277a;b;c\n1,5;0;-2\n;;\n0;4;250\n",
            "sep=,\nMy title,,\n\"a,1\",b,c,\n\"1.5\",0,-2,\n0,4,250,\n",
            "a\tb\tc\tkind\n1,5\t0\t-2\tfirst one\n0\t4\t250\t\n", ",0,1,2\n0,1.5,0,-2\n1,0,4,250\n",
            "2,3,red,green,blue\n1.5,0,-2,x\n0,4,250,y\n",

@@ -15,7 +15,13 @@ struct FaultySteps {
   const std::string& fault;
 
   void build_pyramid() const { sound.build_pyramid(); }
-  void finish(const Batch& batch) const { sound.finish(batch); }
+
+  void finish(const Batch& batch) const {
+    const bool unchecked = batch.geometric && fault == "no_geometric_filter";
+    Batch changed = batch;
+    changed.filter = batch.filter && !unchecked;
+    sound.finish(changed);
+  }
 
   // Like COLMAP's, a launch that was to set the normals never ran: the memory keeps what it held.
   void initialise(const Batch& batch) const {
@@ -57,11 +63,12 @@ void damage(const std::string& fault, const Task& task, std::span<float> depths,
 void open(tune::Problem& problem) {
   const SharedWorkload workload = declare_workload(problem, scene_for_tuning(problem), read_quality(problem));
   declare_cpu_variant(problem, *workload, "checkerboard")
-      .parameter("fault", {"none", "noise", "zeros", "half_zeros", "half_stale", "skips_iterations",
-                           "normals_not_initialised", "zero_normals", "depths_3_percent_off"})
+      .parameter("fault",
+                 {"none", "noise", "zeros", "half_zeros", "half_stale", "skips_iterations",
+                  "normals_not_initialised", "zero_normals", "depths_3_percent_off", "no_geometric_filter"})
       .constraint(
           "threads == cores and tile_width == 64 and tile_height == 8 and schedule == 'dynamic' and "
-          "views_in_flight == 1")
+          "views_in_flight == 1 and (geometric or fault != 'no_geometric_filter')")
       .prepare([workload](tune::Trial& setup) -> tune::Launch {
         return [workload, steps = CpuSteps(*workload, setup)](tune::Trial& trial) {
           const auto fault = trial.parameter<std::string>("fault");

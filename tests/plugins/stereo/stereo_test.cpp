@@ -3,39 +3,21 @@
 
 #include "plugins/stereo/files/map_file.hpp"
 #include "plugins/stereo/reference.hpp"
-#include "results/json_codec.hpp"
-#include "tests/plugins/stereo/workspace_writer.hpp"
-#include "tests/support/catch.hpp"
-#include "tests/support/sandbox.hpp"
+#include "tests/plugins/stereo/jobs.hpp"
 
 namespace tune::test {
 namespace {
-
-void write_workspace(const Sandbox& sandbox) {
-  stereo::test::Files files = stereo::test::images_and_pairings(stereo::test::small_scene());
-  files.merge(stereo::test::binary_model(stereo::test::small_scene()));
-  for (const auto& [name, contents] : files) sandbox.write("ws/" + name, contents);
-}
-
-Trial run_job(const Sandbox& sandbox, const Words& arguments) {
-  const Result result = sandbox.tune(Words{"run", "--json"} + arguments);
-  INFO(result.err);
-  REQUIRE(result.status == 0);
-  Trial trial;
-  decode(parse_json(result.out), trial);
-  return trial;
-}
 
 // 150 pixels give levels of odd width.
 void check_same_maps(const std::string& backend, const std::vector<Words>& geometries) {
   const Sandbox sandbox;
   std::set<std::string> hashes;
   for (const Words& geometry : geometries) {
-    Words arguments{"--plugin",           "stereo",   "--backend", backend, "--set",
-                    "max_image_size=150", "--output", "o"};
+    Words arguments{"--plugin",       "stereo", "--backend",          backend,    "--set",
+                    "geometric=true", "--set",  "max_image_size=150", "--output", "o"};
     for (const std::string& parameter : geometry) arguments = arguments + Words{"--param", parameter};
     run_job(sandbox, arguments);
-    const std::string maps = sandbox.read("o/stereo/depth_maps/below.png.photometric.bin") +
+    const std::string maps = sandbox.read("o/stereo/depth_maps/below.png.geometric.bin") +
                              sandbox.read("o/stereo/normal_maps/left.png.photometric.bin");
     REQUIRE(maps.size() > std::size_t{150} * 112 * 16);
     hashes.insert(hash_bytes(maps));
@@ -98,9 +80,10 @@ TEST_CASE("both CUDA variants pass the check and are clean under compute-sanitiz
   for (const Words& variant :
        {Words{"--param", "variant=sweep"},
         Words{"--backend", "cuda", "--param", "staging=shared", "--param", "views_in_flight=2"}}) {
-    const Report report = Sandbox().report(Words{"--plugin", "stereo", "--set", "max_image_size=101",
-                                                 "--trials", "1", "--budget", "3s", "--sanitize"} +
-                                           variant);
+    const Report report =
+        Sandbox().report(Words{"--plugin", "stereo", "--set", "max_image_size=101", "--set", "geometric=true",
+                               "--trials", "1", "--budget", "3s", "--sanitize"} +
+                         variant);
     CHECK(report.sanitized);
   }
 }

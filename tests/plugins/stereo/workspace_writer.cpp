@@ -133,7 +133,9 @@ Files images_and_pairings(const Scene& scene) {
     files["stereo/patch-match.cfg"] += view.name + "\n__all__\n";
   }
   const DepthMap& truth = scene.tasks[0].truth;
-  files["ground_truth/" + scene.views[0].name + ".bin"] = encode_map(truth.width, truth.height, truth.values);
+  files["ground_truth/" + scene.views[0].name + ".bin"] =
+      map_heading(truth.width, truth.height, 1)
+          .append(reinterpret_cast<const char*>(truth.values.data()), sizeof(float) * truth.values.size());
   return files;
 }
 

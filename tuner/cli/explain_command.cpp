@@ -1,0 +1,82 @@
+// `tune explain`: why a run's winner is as fast as it is.
+#include "harness/client/plugins.hpp"
+#include "results/error.hpp"
+#include "results/explain/explanation_sheets.hpp"
+#include "results/history/identity.hpp"
+#include "results/run_file.hpp"
+#include "tuner/cli/commands.hpp"
+#include "tuner/cli/run_arguments.hpp"
+#include "tuner/loop/explaining.hpp"
+
+namespace tune {
+namespace {
+
+Explanation measure_explanation(const Entry& entry, const Options& given) {
+  Options options = recorded_options(entry, given);
+  const std::vector<Assignment> asked = std::exchange(options.parameters, {});
+  const Header& header = entry.run.header;
+  if (!header.gpu) options.parameters.push_back({"backend", {"cpu"}, entry.path, {}});
+  const Bench bench = set_up_bench(options);
+  if (bench.plugin.name != header.plugin)
+    throw InputError("{} is a run of {}, not of {}", entry.path.string(), header.plugin, bench.plugin.name);
+  Header here;
+  here.cpu = bench.cpu;
+  here.gpu = bench.gpu;
+  if (!same_hardware(header, here))
+    throw InputError(
+        "{} is a run on {}, which this machine is not: explain it there, and the findings stay in the file",
+        entry.path.string(), header.machine);
+  Progress progress(options.verbose);
+  return explain_run(bench, options, entry.run, asked, progress);
+}
+
+// A run that cannot be written to is still explained.
+void keep_explanation(const Entry& entry, Summary summary, const Explanation& explanation) {
+  summary.explanation = explanation;
+  try {
+    RunFile::resume(entry.path, entry.run.header, [](const Header& stored, const Header& read) {
+      if (stored.started != read.started) throw InputError("another run has replaced it");
+    }).append(summary);
+  } catch (const InputError& error) {
+    remark(fmt::format("warning: the findings are not kept: {}", error.what()));
+  }
+}
+
+}  // namespace
+
+int explain_command(const Arguments& arguments) {
+  std::string path;
+  Options given;
+  bool recorded = false;
+  CommandLine line("tune explain",
+                   "Profiles a run's winner and its default, or what --param names, and keeps the findings "
+                   "in the run file.");
+  line.add_positional("RUN", "A run file", path, true);
+  line.add_options(given, {"param", "backend", "plugin", "input", "device", "timeout", "json", "verbose"});
+  line.add_switch("--recorded", "Show what the run file holds, and measure nothing", recorded);
+  line.parse(arguments);
+
+  const Entry entry{path, read_run(path)};
+  if (!entry.run.summary) throw InputError("{} is unfinished; finish it with --resume", path);
+  if (entry.run.best() == nullptr) throw InputError("{} has no checked winner to explain", path);
+  std::optional<Explanation> explanation = entry.run.summary->explanation;
+  if (!recorded) {
+    try {
+      explanation = measure_explanation(entry, given);
+      keep_explanation(entry, *entry.run.summary, *explanation);
+    } catch (const InputError& error) {
+      if (!explanation || !given.parameters.empty()) throw;
+      remark(fmt::format("note: these are the recorded findings, since nothing can be measured: {}",
+                         error.what()));
+    }
+  }
+  if (!explanation) throw InputError("{} holds no findings yet; explain it without --recorded", path);
+  const std::string lead = fmt::format("{} on {}, profiled {}", case_label(entry.run.header),
+                                       entry.run.header.machine, explanation->measured);
+  print_result(given.json
+                   ? explanation_json(*explanation) + '\n'
+                   : as_terminal_text({"", lead, explanation_sheets(entry.run.header, *explanation), ""}));
+  return exit_done;
+}
+
+}  // namespace tune
