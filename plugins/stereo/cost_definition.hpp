@@ -43,9 +43,9 @@ inline constexpr float reprojection_weight = 0.1F;
 inline constexpr float max_reprojection = 3;
 inline constexpr float consistent_reprojection = 1;
 
-inline constexpr int max_kept_views = 3;
+inline constexpr int max_kept_views = 4;
 TUNE_SHARED constexpr int kept_views(int sources) {
-  return sources >= 5 ? max_kept_views : (sources >= 2 ? 2 : 1);
+  return sources >= 7 ? max_kept_views : (sources == 2 ? 2 : (sources + 1) / 2);
 }
 
 }  // namespace stereo

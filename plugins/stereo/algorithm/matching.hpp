@@ -148,7 +148,9 @@ struct Matcher {
   // least `bound`, once it cannot get below that.
   [[nodiscard]] TUNE_SHARED Scored score(Plane plane, float bound) const {
     const int kept = kept_views(level.source_count);
-    float costs[max_kept_views] = {2, 2, 2};
+    float costs[max_kept_views];
+    STEREO_UNROLL
+    for (float& cost : costs) cost = 2;
     std::uint32_t bits[max_kept_views] = {};
     int left = count_bits(plane.views);
     float sum = 0;
@@ -172,7 +174,9 @@ struct Matcher {
       }
       if (sum >= bound * static_cast<float>(kept)) return {plane, bound};
     }
-    plane.views = bits[0] | (kept > 1 ? bits[1] : 0) | (kept > 2 ? bits[2] : 0);
+    plane.views = 0;
+    STEREO_UNROLL
+    for (int i = 0; i < max_kept_views; ++i) plane.views |= i < kept ? bits[i] : 0;
     return {plane, sum / static_cast<float>(kept)};
   }
 };
