@@ -101,8 +101,8 @@ class Examiner {
     if (share_of(idle_ms) < 0.25) return;
     int calls = 0;
     for (const KernelUse& kernel : device.kernels) calls += kernel.calls;
-    // The profiler itself adds some microseconds of host time to each call.
-    if (device.host_ms > idle_ms / 2 && device.host_ms > 0.02 + 0.005 * (calls + device.transfers)) {
+    // The profiler itself adds host time: 8 microseconds for a launch and a wait, on one machine.
+    if (device.host_ms > idle_ms / 2 && device.host_ms > 0.02 + 0.02 * (calls + device.transfers)) {
       find("host", share_of(idle_ms),
            fmt::format("It spends its time on the host: the GPU is idle for {} of the time, while the launch "
                        "runs {} of host code outside CUDA's calls.",

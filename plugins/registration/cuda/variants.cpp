@@ -17,7 +17,7 @@ tune::Variant& add_variant(tune::Problem& problem, const char* name, const Workl
                            MakeSearcher make_searcher) {
   return problem.variant("cuda", name)
       .parameter("clouds_per_launch", {0, 1, 4, 16})
-      .parameter("block", {128, 32, 64, 256})
+      .parameter("block", {256, 32, 64, 128})
       .constraint(fmt::format("clouds_per_launch < {}", problem.for_job() ? INT32_MAX : workload.clouds))
       .prepare([=](tune::Trial& setup) {
         const int asked = setup.parameter("clouds_per_launch");
@@ -82,7 +82,7 @@ void add_cuda_variants(tune::Problem& problem, const Workload& workload) {
   if (workload.op == Op::icp) add_variant(problem, "index", workload, by_index);
   add_variant(problem, "matrix", workload, by_matrix);
   add_variant(problem, "fused", workload, by_tiles)
-      .parameter("queries_per_thread", workload.k <= 32 ? std::vector{1, 2} : std::vector{1})
+      .parameter("queries_per_thread", workload.k <= 32 ? std::vector{2, 1} : std::vector{1})
       .parameter("tile", {32, 64, 128, 512})
       .parameter("buffers", {2, 1})
       .constraint(fmt::format("4 * ({} * tile * buffers + 32 * block) <= 49152", workload.channels));
