@@ -4,6 +4,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <csignal>
 #include <ctime>
 
@@ -24,9 +25,8 @@ void take_sample(int /*signal*/, siginfo_t* /*details*/, [[maybe_unused]] void* 
   if (!launch_is_running) return;
   Arithmetic kind = Arithmetic::none;
 #ifdef __x86_64__
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): a saved register is an integer.
-  kind = arithmetic_at(
-      reinterpret_cast<const std::uint8_t*>(static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]));
+  const greg_t address = static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP];
+  kind = arithmetic_at(std::bit_cast<const std::uint8_t*>(address));
 #endif
   ++samples_by_arithmetic[static_cast<std::size_t>(kind)];
 }

@@ -9,8 +9,8 @@
 namespace common {
 
 inline int thread_count() {
-  return Kokkos::OpenMP()
-      .concurrency();  // NOLINT(readability-static-accessed-through-instance): not in Kokkos 4.
+  // NOLINTNEXTLINE(readability-static-accessed-through-instance): it is not static in Kokkos 4.
+  return Kokkos::OpenMP().concurrency();
 }
 
 // Calls `body(task, thread)`; `thread` indexes scratch memory. Threads draw the tasks from one counter, since

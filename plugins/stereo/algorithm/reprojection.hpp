@@ -14,9 +14,10 @@ namespace stereo {
 TUNE_SHARED float reprojection_error(const Level& level, const Source& source, int x, int y,
                                      float inverse_depth, const float* seen) {
   const float inverse = 1 / seen[2];
-  const auto column = static_cast<int>(seen[0] * inverse * source.last_column +
-                                       0.5F);  // NOLINT(*-roundings): it is positive.
-  const auto row = static_cast<int>(seen[1] * inverse * source.last_row + 0.5F);  // NOLINT(*-roundings)
+  // NOLINTBEGIN(bugprone-incorrect-roundings): both are positive.
+  const auto column = static_cast<int>(seen[0] * inverse * source.last_column + 0.5F);
+  const auto row = static_cast<int>(seen[1] * inverse * source.last_row + 0.5F);
+  // NOLINTEND(bugprone-incorrect-roundings)
   const float depth = source.depths[row * (static_cast<int>(source.last_column) + 1) + column] * inverse;
   // The moved point is `depth` times the pixel's ray plus `towards` times the source's centre.
   const float towards = 1 - depth * inverse_depth;
