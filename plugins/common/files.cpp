@@ -26,7 +26,7 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t max_bytes
 
 void write_file(const std::filesystem::path& path, std::string_view contents, std::string_view more) {
   std::error_code error;
-  create_directories(path.parent_path(), error);
+  if (path.has_parent_path()) create_directories(path.parent_path(), error);
   if (error)
     throw tune::BadInput(
         fmt::format("cannot create the folder {}: {}", path.parent_path().string(), error.message()));
