@@ -117,7 +117,7 @@ TEST_CASE("scalar and vector instructions are told apart") {
 
 TEST_CASE("explain names scalar code and the gain's parameters, and its findings travel with the run") {
   const Sandbox sandbox;
-  sandbox.report({"--plugin", test_plugin("sluggish"), "--backend", "cpu", "--warm-cache", "--budget", "3s",
+  sandbox.report({"--plugin", test_plugin("sluggish"), "--backend", "cpu", "--warm-cache", "--trials", "4",
                   "--out", "run.jsonl"});
   CHECK_CONTAINS(sandbox.refusal({"explain", "run.jsonl", "--recorded"}), "holds no findings yet");
   sandbox.write("elsewhere.jsonl", replace_all(sandbox.read("run.jsonl"), R"("cores":)", R"("cores":7)"));

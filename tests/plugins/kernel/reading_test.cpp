@@ -61,7 +61,7 @@ np.savez('many', a)")sh");
     CHECK(values(name) == kernel::values_for({{}, Python("i")}, type, 24, {}, 0));
   CHECK_CONTAINS(error_of([&] { values("c.npy", 25); }), "holds 24 elements, but 25 are needed");
   CHECK_CONTAINS(error_of([&] { values("odd.npy"); }), "its elements are '<c8'");
-  CHECK_CONTAINS(error_of([&] { common::read_npy(sandbox.path("many.npz")); }), ".npz archive");
+  CHECK_CONTAINS(error_of([&] { common::read_npy(sandbox.path("many.npz")); }), "such as .npz");
   CHECK_CONTAINS(error_of([&] { common::parse_npy(sandbox.read("c.npy").substr(0, 200), "f"); }),
                  "needs 96 bytes");
 }

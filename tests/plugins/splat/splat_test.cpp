@@ -79,8 +79,8 @@ TEST_CASE("a training that is too long to follow passes, and so does a trained m
 }
 
 TEST_CASE("the check of splat names each planted fault") {
-  const Words plugin = Words{"--plugin", test_plugin("broken_splat"), "--trials", "6", "--budget", "2s"} +
-                       as_settings("gaussians=300 width=48");
+  const Words plugin =
+      Words{"--plugin", test_plugin("broken_splat"), "--trials", "6"} + as_settings("gaussians=300 width=48");
   const Report picture = Sandbox().report(plugin + as_settings("op=gradient"));
   for (const char* fault : {"drops_a_gaussian", "lower_degree", "shifted"})
     CHECK_CONTAINS(picture.trial("fault", fault).reason, " of pixel (");
