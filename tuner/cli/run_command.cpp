@@ -22,11 +22,7 @@ void adopt_winner(const Run& run, const std::string& from, Options& options) {
   if (run.best() == nullptr) {
     throw InputError("{} has no verified winner{}", from, run.summary ? "" : "; finish it with --resume");
   }
-  const Configuration& best = run.best()->config;
-  const std::string origin = "the winner of " + from;
-  std::vector<Assignment> winner{{"backend", {best.backend}, origin, {}},
-                                 {"variant", {best.variant}, origin, {}}};
-  for (const auto& [name, value] : best.parameters) winner.push_back({name, {to_string(value)}, origin, {}});
+  const std::vector<Assignment> winner = assignments_of(run.best()->config, "the winner of " + from);
   options.parameters.insert(options.parameters.begin(), winner.begin(), winner.end());
   const auto input = run.header.problem.find("input");
   const bool has_input = std::ranges::count(options.settings, "input", &Assignment::name) > 0;

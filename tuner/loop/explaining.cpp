@@ -18,13 +18,7 @@
 namespace tune {
 namespace {
 
-std::vector<Assignment> assignments_of(const Configuration& config) {
-  std::vector<Assignment> all{{"backend", {config.backend}, "the run", {}},
-                              {"variant", {config.variant}, "the run", {}}};
-  for (const auto& [name, value] : config.parameters)
-    all.push_back({name, {to_string(value)}, "the run", {}});
-  return all;
-}
+constexpr const char* from_the_run = "the run";
 
 class Explainer {
  public:
@@ -70,7 +64,7 @@ class Explainer {
     const double whole = time_of(from) / time_of(to);
     std::vector<Gain> gains;
     if (from.backend != to.backend || from.variant != to.variant) {
-      const Configuration start = configuration(assignments_of({to.backend, to.variant, {}}));
+      const Configuration start = configuration(assignments_of({to.backend, to.variant, {}}, from_the_run));
       const Configuration& next = std::isnan(time_of(start)) ? to : start;
       gains.push_back({"variant", from.backend + "/" + from.variant, to.backend + "/" + to.variant,
                        time_of(from) / time_of(next)});
@@ -122,7 +116,7 @@ class Explainer {
   double time_with(Configuration config, const std::string& name, const Value& value) {
     config.parameters[name] = value;
     try {
-      config = configuration(assignments_of(config));
+      config = configuration(assignments_of(config, from_the_run));
     } catch (const InputError&) {
       return NAN;  // A constraint forbids it.
     }
@@ -145,7 +139,7 @@ std::vector<Assignment> varied(const Configuration& winner, const std::vector<As
     return (one.name == "backend" && one.values != std::vector{winner.backend}) ||
            (one.name == "variant" && one.values != std::vector{winner.variant});
   });
-  std::vector<Assignment> all = elsewhere ? std::vector<Assignment>() : assignments_of(winner);
+  std::vector<Assignment> all = elsewhere ? std::vector<Assignment>() : assignments_of(winner, from_the_run);
   for (const Assignment& one : asked) {
     if (one.values.size() != 1)
       throw InputError("{}: tune explain takes one value for {}", one.origin, one.name);
@@ -167,12 +161,12 @@ Explanation explain_run(const Bench& bench, const Options& options, const Run& r
   if (today.header.plugin_hash != run.header.plugin_hash)
     explanation.notes.emplace_back("the plugin binary had changed since the run");
 
-  const Configuration winner = explainer.configuration(assignments_of(run.best()->config));
+  const Configuration winner = explainer.configuration(assignments_of(run.best()->config, from_the_run));
   std::vector<std::pair<std::string, Configuration>> roles{{"winner", winner}};
   if (!asked.empty()) {
     roles.emplace_back("asked", explainer.configuration(varied(winner, asked)));
   } else if (const Trial* first = run.default_trial(); first != nullptr && first->status == Status::ok) {
-    roles.emplace_back("default", explainer.configuration(assignments_of(first->config)));
+    roles.emplace_back("default", explainer.configuration(assignments_of(first->config, from_the_run)));
   }
   if (roles.size() == 2 && roles[1].second == winner) {
     explanation.notes.push_back(fmt::format("the {} configuration is the winner", roles[1].first));

@@ -96,6 +96,13 @@ bool narrow(VariantInfo& variant, const Assignment& given) {
 
 }  // namespace
 
+std::vector<Assignment> assignments_of(const Configuration& config, const std::string& origin) {
+  std::vector<Assignment> all{{"backend", {config.backend}, origin, {}},
+                              {"variant", {config.variant}, origin, {}}};
+  for (const auto& [name, value] : config.parameters) all.push_back({name, {to_string(value)}, origin, {}});
+  return all;
+}
+
 Space narrowed_space(const Bench& bench, const Options& options, const Declaration& declaration,
                      const Values& settings, std::vector<std::string>& notes) {
   const Variants& declared = declaration.variants;
