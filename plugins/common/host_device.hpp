@@ -1,4 +1,4 @@
-// Marks maths that both backends use.
+// Marks maths that both backends use, and holds the plainest of it.
 #pragma once
 
 // It is always inlined, so that on the CPU it takes on the vector instructions of its caller.
@@ -9,6 +9,25 @@
 #endif
 
 namespace common {
+
+constexpr int warp_lanes = 32;
+
+// Unlike fminf and fmaxf, these are single instructions on the CPU too. A NaN in `a` gives `b`.
+template <class T>
+TUNE_SHARED T lesser(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <class T>
+TUNE_SHARED T greater(T a, T b) {
+  return a > b ? a : b;
+}
+
+// Gives `least` for a NaN.
+template <class T>
+TUNE_SHARED T clamped(T value, T least, T most) {
+  return lesser(greater(value, least), most);
+}
 
 template <class T>
 TUNE_SHARED constexpr T ceil_div(T count, T each) {

@@ -111,6 +111,13 @@ std::string_view Lines::word(const char* what) {
   return taken;
 }
 
+double Lines::any_number(const char* what) {
+  const std::string_view text = word(what);
+  const std::optional<double> value = parse_number(text);
+  if (!value) refuse(place(), "'{}' is not a number", text.substr(0, 40));
+  return *value;
+}
+
 double Lines::number(const char* what) {
   const std::string_view text = word(what);
   const std::optional<double> value = parse_number(text);

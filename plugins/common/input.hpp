@@ -58,6 +58,8 @@ class Lines {
   [[nodiscard]] std::string place() const;
 
   std::string_view word(const char* what);
+  // Also an infinity or a NaN, which number() refuses.
+  double any_number(const char* what);
   double number(const char* what);
   std::int64_t integer(const char* what);
 

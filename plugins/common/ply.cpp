@@ -45,12 +45,7 @@ class PlyBody {
   }
 
   double next(const std::string& type) {
-    if (text_) {
-      const std::string_view word = lines_.word("last property");
-      const std::optional<double> value = parse_number(word);
-      if (!value) refuse(lines_.place(), "'{}' is not a number", word.substr(0, 40));
-      return *value;
-    }
+    if (text_) return lines_.any_number("last property");
     const std::size_t size = type[1] - '0';
     if (bytes_.size() < size) refuse(name_, "it is cut short");
     std::array<char, 8> value{};

@@ -138,12 +138,14 @@ Workload load_workload(tune::Problem& problem) {
     return declare_workload(problem, task, std::move(sources), std::move(targets));
   }
   const Scan source = load_scan(problem, input);
-  const Scan target = task.op == Op::icp ? load_scan(problem, problem.setting<fs::path>("target")) : source;
+  const bool icp = task.op == Op::icp;
+  const Scan other = icp ? load_scan(problem, problem.setting<fs::path>("target")) : Scan();
+  const Scan& target = icp ? other : source;
   task.points = static_cast<int>(source.points.size());
   task.target_points = static_cast<int>(target.points.size());
   task.origin = middle_of(target);
   require_sizes(task);
-  return declare_workload(problem, task, by_channel(source, task.origin), by_channel(target, task.origin));
+  return declare_workload(problem, task, by_channel(source, task.origin), by_channel(other, task.origin));
 }
 
 }  // namespace registration

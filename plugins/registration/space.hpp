@@ -42,10 +42,10 @@ struct Box {
   Point high{-INFINITY, -INFINITY, -INFINITY, 0};
 
   TUNE_SHARED void include(const Box& other) {
-    const auto least = [](float a, float b) { return a < b ? a : b; };
-    const auto most = [](float a, float b) { return a > b ? a : b; };
-    low = {least(low.x, other.low.x), least(low.y, other.low.y), least(low.z, other.low.z), 0};
-    high = {most(high.x, other.high.x), most(high.y, other.high.y), most(high.z, other.high.z), 0};
+    using common::greater;
+    using common::lesser;
+    low = {lesser(low.x, other.low.x), lesser(low.y, other.low.y), lesser(low.z, other.low.z), 0};
+    high = {greater(high.x, other.high.x), greater(high.y, other.high.y), greater(high.z, other.high.z), 0};
   }
 
   [[nodiscard]] TUNE_SHARED float squared_gap(const Box& other) const {

@@ -57,9 +57,9 @@ Sheet times_sheet(const Header& header, const Explanation& explanation) {
       if (const double all = vectors + cpu->scalar; all > 0)
         row[6] = {format_share(vectors / all), fmt::format("{} samples", all), {vectors / all}};
     }
-    if (profile.power_w) row[7] = {format_figure(*profile.power_w) + " W", "", {profile.power_w}};
-    if (profile.power_w && header.gpu && header.gpu->power_limit_w)
-      row[7].detail = format_share(*profile.power_w / *header.gpu->power_limit_w) + " of the limit";
+    if (profile.power_w)
+      row[7] = limited_cell(format_figure(*profile.power_w) + " W", *profile.power_w,
+                            header.gpu ? header.gpu->power_limit_w : std::nullopt, " of the limit");
     row[8] = rate_cell(header.flops, profile, &Ceilings::flops_per_s, "GFLOP/s");
     row[9] = rate_cell(header.bytes, profile, &Ceilings::bytes_per_s, "GB/s");
     sheet.notes.push_back(profile.role + ": " + to_string(profile.config));

@@ -37,6 +37,8 @@ std::string comparison_method(const Standard& standard);
 
 // With its interval; "no winner" for null.
 Cell time_cell(const Trial* trial);
+// A figure, with its share of a limit if that is known.
+Cell limited_cell(std::string text, double figure, std::optional<double> limit, const char* of);
 Column time_column(const std::string& name, const std::string& prefix);
 std::string times_text(double ratio);
 

@@ -12,13 +12,6 @@
 namespace tune {
 namespace {
 
-// A figure, with its share of a limit if that is known.
-Cell limited(std::string text, double figure, std::optional<double> limit, const char* of) {
-  if (!(limit > 0)) return {std::move(text), "", {figure}};
-  const double share = figure / *limit;
-  return {std::move(text), format_share(share) + of, {figure, share}};
-}
-
 std::vector<Cell> figures_of(const Run& run, const Trial& winner) {
   const Header& header = run.header;
   const bool on_gpu = winner.config.backend == "cuda" && header.gpu;
@@ -30,16 +23,22 @@ std::vector<Cell> figures_of(const Run& run, const Trial& winner) {
   if (const auto share = share_of_ceiling(run, winner)) cells[1] = {format_share(*share), "", {share}};
   if (winner.energy_j) cells[2] = {format_joules(*winner.energy_j), "", {winner.energy_j}};
   if (winner.power_w)
-    cells[3] = limited(format_figure(*winner.power_w) + " W", *winner.power_w,
-                       on_gpu ? header.gpu->power_limit_w : std::nullopt, " of the limit");
+    cells[3] = limited_cell(format_figure(*winner.power_w) + " W", *winner.power_w,
+                            on_gpu ? header.gpu->power_limit_w : std::nullopt, " of the limit");
   if (winner.peak_bytes) {
-    cells[4] = limited(format_bytes(*winner.peak_bytes), static_cast<double>(*winner.peak_bytes),
-                       on_gpu ? header.gpu->memory_bytes : header.cpu.memory_bytes, "");
+    cells[4] = limited_cell(format_bytes(*winner.peak_bytes), static_cast<double>(*winner.peak_bytes),
+                            on_gpu ? header.gpu->memory_bytes : header.cpu.memory_bytes, "");
   }
   return cells;
 }
 
 }  // namespace
+
+Cell limited_cell(std::string text, double figure, std::optional<double> limit, const char* of) {
+  if (!(limit > 0)) return {std::move(text), "", {figure}};
+  const double share = figure / *limit;
+  return {std::move(text), format_share(share) + of, {figure, share}};
+}
 
 std::string times_text(double ratio) {
   return format_figure(ratio) + "x";

@@ -3,6 +3,7 @@
 #include <cub/device/device_scan.cuh>
 
 #include "plugins/common/cuda/sorter.hpp"
+#include "plugins/common/host_device.hpp"
 
 namespace common {
 namespace {
@@ -18,7 +19,7 @@ struct CappedSum {
 void Sorter::reserve(tune::Trial& trial, std::size_t count) {
   if (count <= room_) return;
   stream_ = trial.stream();
-  room_ = (count + 63) / 64 * 64;
+  room_ = round_up<std::size_t>(count, 64);
   const int most = static_cast<int>(std::min<std::size_t>(room_, max_count));
   cub::DoubleBuffer<unsigned> none;
   std::size_t for_scan = 0;

@@ -85,9 +85,7 @@ __global__ void __launch_bounds__(max_block) search_kernel(Search search, Index 
   };
   // Of up to 32 boxes, those that the warp as a whole may need.
   const auto within_reach = [&](const Box* some, int count) {
-    float reach = nearest.limit();
-    for (int offset = warp_lanes / 2; offset > 0; offset /= 2)
-      reach = fmaxf(reach, __shfl_xor_sync(whole_warp, reach, offset));
+    const float reach = common::warp_max(nearest.limit());
     return __ballot_sync(whole_warp, lane < count && some[lane].squared_gap(all_queries) < reach);
   };
 

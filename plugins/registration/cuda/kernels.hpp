@@ -7,7 +7,7 @@
 
 namespace registration {
 
-constexpr int warp_lanes = 32;  // And the points of a leaf.
+using common::warp_lanes;  // And the points of a leaf.
 
 // As PyTorch's users do it: `distances` has room for all pairs of every cloud.
 void write_distances(const Search& search, float* distances, cudaStream_t stream);

@@ -3,11 +3,13 @@
 
 #include <type_traits>
 
+#include "plugins/common/cuda/warp.cuh"
 #include "plugins/registration/cuda/kernels.hpp"
 
 namespace registration {
 
-constexpr unsigned whole_warp = ~0U;
+using common::whole_warp;
+
 constexpr int max_block = 256;
 
 // It keeps k of `Ranks`: the first ranks hold a distance that nothing can beat.

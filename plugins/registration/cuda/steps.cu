@@ -60,9 +60,7 @@ __global__ void __launch_bounds__(fit_threads) fit_kernel(Alignment alignment, b
       alignment.add_match(cloud, i, matches);
 #pragma unroll
     for (int i = 0; i < 16; ++i) {
-      double sum = matches.sums[i / 4][i % 4];
-      for (int offset = warp_lanes / 2; offset > 0; offset /= 2)
-        sum += __shfl_xor_sync(whole_warp, sum, offset);
+      const double sum = common::warp_sum<double>(matches.sums[i / 4][i % 4]);
       if (threadIdx.x % warp_lanes == 0) parts[threadIdx.x / warp_lanes][i] = sum;
     }
     __syncthreads();

@@ -76,12 +76,7 @@ void read_lines(const Layout& layout, Lines& lines, Scan& scan) {
   std::vector<double> values;
   for (std::size_t point = 0; point < layout.points; ++point) {
     if (!lines.next()) refuse(lines.place(), "the file ends after {} of its {} points", point, layout.points);
-    for (values.clear(); values.size() <= last;) {
-      const std::string_view word = lines.word("coordinates");
-      const std::optional<double> value = common::parse_number(word);
-      if (!value) refuse(lines.place(), "'{}' is not a number", word.substr(0, 40));
-      values.push_back(*value);
-    }
+    for (values.clear(); values.size() <= last;) values.push_back(lines.any_number("coordinates"));
     scan.add(values[layout.axes[0].column], values[layout.axes[1].column], values[layout.axes[2].column]);
   }
 }

@@ -1,19 +1,14 @@
 // What the kernels share.
 #pragma once
 
+#include "plugins/common/cuda/warp.cuh"
 #include "plugins/som/cuda/kernels.hpp"
 
 namespace som {
 
-constexpr int warp_lanes = 32;
-constexpr unsigned whole_warp = ~0U;
-
-__device__ __forceinline__ float warp_sum(float value) {
-#pragma unroll
-  for (int offset = warp_lanes / 2; offset > 0; offset /= 2)
-    value += __shfl_xor_sync(whole_warp, value, offset);
-  return value;
-}
+using common::warp_lanes;
+using common::warp_sum;
+using common::whole_warp;
 
 // A power of two that takes the extent to about 1,000. A value that overflows all the same is clamped, which
 // only widens its window.

@@ -31,8 +31,7 @@ __global__ void centre_kernel(const float* codebook, int units, const float* dat
   float extent = 0;
 #pragma unroll
   for (const float value : values) extent = fmaxf(extent, fabsf(value - mean));
-  for (int offset = warp_lanes / 2; offset > 0; offset /= 2)
-    extent = fmaxf(extent, __shfl_xor_sync(whole_warp, extent, offset));
+  extent = common::warp_max(extent);
   if (threadIdx.x % warp_lanes == 0) raise_to(&frame->extent, extent);
 }
 

@@ -50,9 +50,7 @@ __device__ int best_unit(const Search& search, int sample, const float* vector, 
   const Group* groups = search.groups + std::size_t(sample) * count;
   float limit = INFINITY;
   for (int i = lane; i < count; i += warp_lanes) limit = fminf(limit, groups[i].least);
-  for (int offset = warp_lanes / 2; offset > 0; offset /= 2)
-    limit = fminf(limit, __shfl_xor_sync(whole_warp, limit, offset));
-  limit += window_of(search, sample);
+  limit = common::warp_min(limit) + window_of(search, sample);
 
   const auto distance_to = [&](int unit) {
     return squared_distance(vector, codebook + std::size_t(unit) * features, features);

@@ -41,7 +41,7 @@ struct Geometry {
       const float limit =
           view_margin * static_cast<float>(i == 0 ? camera.width : camera.height) / (2 * camera.focal);
       slopes[i] = dot(offset, triple_of(camera.axes[i])) * inverse_depth;
-      held[i] = clamp(slopes[i], -limit, limit);
+      held[i] = clamped(slopes[i], -limit, limit);
       lens[i] =
           (triple_of(camera.axes[i]) - triple_of(camera.axes[2]) * held[i]) * (camera.focal * inverse_depth);
     }

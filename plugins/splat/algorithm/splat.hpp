@@ -6,6 +6,8 @@
 
 namespace splat {
 
+using common::clamped;
+
 constexpr float least_level = -7.9943534F;  // log2(least_alpha)
 
 // From `first` to before `end`.
@@ -17,19 +19,12 @@ struct Span {
   [[nodiscard]] TUNE_SHARED int size() const { return empty() ? 0 : end - first; }
 };
 
-// Gives `low` for a NaN.
-template <class T>
-TUNE_SHARED T clamp(T value, T low, T high) {
-  const T raised = value > low ? value : low;
-  return raised < high ? raised : high;
-}
-
 // The pixels of `within` whose centres lie from `low` to `high`.
 TUNE_SHARED Span pixels_between(float low, float high, const Span& within) {
   const auto first = static_cast<float>(within.first);
   const auto end = static_cast<float>(within.end);
-  return {static_cast<int>(clamp(low + 0.999F, first, end)),
-          static_cast<int>(clamp(high + 1.001F, first, end))};
+  return {static_cast<int>(clamped(low + 0.999F, first, end)),
+          static_cast<int>(clamped(high + 1.001F, first, end))};
 }
 
 // At (dx, dy) from the centre, alpha is 2 to the power of level - u u - v v, where u = p dx + q dy and v = r
@@ -56,9 +51,9 @@ struct Splat {
     const float reach = level - least_level;
     const float rightmost_row = -q / r * sqrtf(reach / (q * q + r * r));
     const auto edge = [&](float side) {
-      const float dy = clamp(side * rightmost_row, static_cast<float>(some.first) - y,
-                             static_cast<float>(some.end - 1) - y);
-      return x + (side * sqrtf(clamp(reach - r * dy * r * dy, 0.0F, reach)) - q * dy) / p;
+      const float dy = clamped(side * rightmost_row, static_cast<float>(some.first) - y,
+                               static_cast<float>(some.end - 1) - y);
+      return x + (side * sqrtf(clamped(reach - r * dy * r * dy, 0.0F, reach)) - q * dy) / p;
     };
     return pixels_between(edge(-1), edge(1), within);
   }
@@ -81,11 +76,11 @@ struct Tiling {
   }
   [[nodiscard]] TUNE_SHARED Span columns_of(int tile) const {
     const int first = tile % across() * tile_width;
-    return {first, clamp(first + tile_width, 0, width)};
+    return {first, clamped(first + tile_width, 0, width)};
   }
   [[nodiscard]] TUNE_SHARED Span rows_of(int tile) const {
     const int first = strip.first + tile / across() * tile_height;
-    return {first, clamp(first + tile_height, 0, strip.end)};
+    return {first, clamped(first + tile_height, 0, strip.end)};
   }
 
   // Calls `take` with each run of tiles that the splat's ellipse touches, which are far fewer than its box
@@ -94,7 +89,7 @@ struct Tiling {
   TUNE_SHARED void for_each_run(const Splat& splat, const Take& take) const {
     const Span rows = splat.rows(strip);
     for (int first = rows.first, line = (first - strip.first) / tile_height; first < rows.end; ++line) {
-      const int end = clamp(strip.first + (line + 1) * tile_height, 0, rows.end);
+      const int end = clamped(strip.first + (line + 1) * tile_height, 0, rows.end);
       const Span columns = splat.columns({first, end}, {0, width});
       if (!columns.empty())
         take(Span{line * across() + columns.first / tile_width,

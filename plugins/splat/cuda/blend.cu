@@ -2,12 +2,15 @@
 // reduced once.
 #include <type_traits>
 
+#include "plugins/common/cuda/warp.cuh"
 #include "plugins/splat/cuda/kernels.hpp"
 
 namespace splat {
 namespace {
 
-constexpr unsigned whole_warp = ~0U;
+using common::warp_sum;
+using common::whole_warp;
+
 constexpr int max_tiles_per_block = 4;
 
 __device__ __forceinline__ float quick_exp2(float exponent) {
@@ -20,13 +23,6 @@ __device__ __forceinline__ float quick_reciprocal(float value) {
   float result;
   asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(value));
   return result;
-}
-
-template <class T>
-__device__ __forceinline__ T warp_sum(T value, int from = warp_lanes / 2) {
-#pragma unroll
-  for (int offset = from; offset > 0; offset /= 2) value += __shfl_xor_sync(whole_warp, value, offset);
-  return value;
 }
 
 // A lane's pixels, and the light that is left on them.

@@ -8,7 +8,7 @@
 
 namespace splat {
 
-constexpr int warp_lanes = 32;
+using common::warp_lanes;
 
 // Gives each Gaussian its depth as a key, and its index as a value.
 void project_gaussians(const Model& model, const Camera& camera, Splat* splats, unsigned* keys,

@@ -9,21 +9,11 @@
 
 namespace stereo {
 
-// NOLINTBEGIN(*-avoid-c-arrays): std::array's members are not device functions.
+using common::clamped;
+using common::greater;
+using common::lesser;
 
-// Unlike fminf and fmaxf, these are single instructions on the CPU too. A NaN in `a` gives `b`.
-template <class T>
-TUNE_SHARED T lesser(T a, T b) {
-  return a < b ? a : b;
-}
-template <class T>
-TUNE_SHARED T greater(T a, T b) {
-  return a > b ? a : b;
-}
-template <class T>
-TUNE_SHARED T clamped(T value, T least, T most) {
-  return lesser(greater(value, least), most);
-}
+// NOLINTBEGIN(*-avoid-c-arrays): std::array's members are not device functions.
 
 TUNE_SHARED int lowest_bit(std::uint32_t bits) {
 #ifdef __CUDA_ARCH__
