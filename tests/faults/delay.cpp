@@ -1,5 +1,6 @@
 // A plugin whose launches take a known time: `twins` equal configurations, of which number 7 may be faster.
-// DELAY_FACTOR and DELAY_WRONG in the environment stand for a later build that is slower, or wrong.
+// DELAY_FACTOR in the environment stands for a later build that is slower, and DELAY_WRONG for one in which
+// so many of the first twins are wrong.
 #include <tune/plugin.hpp>
 
 #include <chrono>
@@ -16,6 +17,11 @@ void describe(tune::Settings& settings) {
   settings.add("scratch_mib", 0, "Twin i takes i times this much scratch, and 1 / (i + 1) of the time", 0,
                1024);
   settings.input("A file, whose contents only identify the problem");
+}
+
+bool is_wrong(int twin) {
+  const char* below = std::getenv("DELAY_WRONG");
+  return below != nullptr && twin < std::stoi(below);
 }
 
 void open(tune::Problem& problem) {
@@ -43,14 +49,14 @@ void open(tune::Problem& problem) {
   });
 #endif
   problem.variant("cpu", "spin").parameter("twin", twins).prepare([=](tune::Trial& setup) -> tune::Launch {
-    return [=, length = prepare(setup),
-            answer = std::getenv("DELAY_WRONG") != nullptr ? 2 : 1](tune::Trial& trial) {
-      trial.step("spin");
-      for (const auto end = std::chrono::steady_clock::now() + length;
-           std::chrono::steady_clock::now() < end;) {
-      }
-      *trial[done] = answer;
-    };
+    return
+        [=, length = prepare(setup), answer = is_wrong(setup.parameter("twin")) ? 2 : 1](tune::Trial& trial) {
+          trial.step("spin");
+          for (const auto end = std::chrono::steady_clock::now() + length;
+               std::chrono::steady_clock::now() < end;) {
+          }
+          *trial[done] = answer;
+        };
   });
 }
 

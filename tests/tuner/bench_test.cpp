@@ -27,7 +27,7 @@ TEST_CASE("bench checks and times the recorded winner, and can judge it for git 
   const Result slower = sandbox.tune({"bench", "base", "--compare"}, "export DELAY_FACTOR=8");
   CHECK(slower.status == 1);
   CHECK_CONTAINS(slower.out, "the step spin went from");
-  CHECK(sandbox.tune({"bench", "base", "--out", "wrong"}, "export DELAY_WRONG=1").status == 1);
+  CHECK(sandbox.tune({"bench", "base", "--out", "wrong"}, "export DELAY_WRONG=1000").status == 1);
   CHECK_CONTAINS(sandbox.tune({"compare", "base", "wrong"}).out, "is now wrong: done[0]: got 2");
 }
 

@@ -142,6 +142,30 @@ TEST_CASE("explain names scalar code and the gain's parameters, and its findings
   CHECK_CONTAINS(sandbox.refusal({"explain", "run.jsonl", "--param", "lanes=3"}), "lanes cannot be '3'");
 }
 
+TEST_CASE("old findings never stand in for a winner that is wrong today") {
+  const Sandbox sandbox;
+  sandbox.report({"--plugin", test_plugin("delay"), "--backend", "cpu", "--set", "scratch_mib=1", "--set",
+                  "microseconds=2000", "--param", "twin=0,9", "--out", "run.jsonl"});
+  REQUIRE(explained(sandbox).profiles.size() == 2);
+  const std::string kept = sandbox.read("run.jsonl");
+
+  const Result winner = sandbox.tune({"explain", "run.jsonl"}, "export DELAY_WRONG=10");
+  CHECK((winner.status == 1 && winner.out.empty()));
+  CHECK_CONTAINS(winner.err, "the winner configuration fails today: wrong: cpu/spin twin=9: done[0]: got 2");
+  const Result asked = sandbox.tune({"explain", "run.jsonl", "--param", "twin=1"}, "export DELAY_WRONG=2");
+  CHECK(asked.status == 1);
+  CHECK_CONTAINS(asked.err, "the asked configuration fails today");
+  CHECK_CONTAINS(sandbox.refusal({"explain", "run.jsonl", "--plugin", "./moved.so"}), "moved.so");
+  CHECK_CONTAINS(sandbox.refusal({"explain", "run.jsonl", "--recorded", "--param", "twin=1"}),
+                 "takes no --param");
+  CHECK(sandbox.read("run.jsonl") == kept);
+
+  const Result first = sandbox.tune({"explain", "run.jsonl"}, "export DELAY_WRONG=1");
+  CHECK(first.status == 0);
+  CHECK_CONTAINS(first.out, "the default configuration fails today");
+  CHECK(read_run(sandbox.path("run.jsonl")).summary->explanation->profiles.size() == 1);
+}
+
 TEST_CASE("explain finds each planted cause on CUDA", "[gpu]") {
   SKIP_UNLESS(has_gpu(), "there is no GPU");
   const Sandbox sandbox;

@@ -46,7 +46,7 @@ TEST_CASE("a slower cell alarms only if it is slower again") {
   CHECK_CONTAINS(fluke.err, "d on rig (again)");
   CHECK(night("lasting", "export DELAY_FACTOR=20").status == 1);
   CHECK(parse_json(sandbox.read("n/lasting/comparison.json"))["pairs"][0]["verdict"] == "slower");
-  CHECK_CONTAINS(night("wrong", "export DELAY_WRONG=1").out, "now wrong");
+  CHECK_CONTAINS(night("wrong", "export DELAY_WRONG=1000").out, "now wrong");
 }
 
 TEST_CASE("a failed cell costs no other, and users' text stays text in the scripts") {

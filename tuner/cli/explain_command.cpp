@@ -30,6 +30,11 @@ Explanation measure_explanation(const Entry& entry, const Options& given) {
   return explain_run(bench, options, entry.run, asked, progress);
 }
 
+// The record does not answer one who names something to measure.
+bool asks_to_measure(const Options& given) {
+  return !given.parameters.empty() || !given.settings.empty() || !given.plugin.empty() || given.device;
+}
+
 // A run that cannot be written to is still explained.
 void keep_explanation(const Entry& entry, Summary summary, const Explanation& explanation) {
   summary.explanation = explanation;
@@ -55,6 +60,9 @@ int explain_command(const Arguments& arguments) {
   line.add_options(given, {"param", "backend", "plugin", "input", "device", "timeout", "json", "verbose"});
   line.add_switch("--recorded", "Show what the run file holds, and measure nothing", recorded);
   line.parse(arguments);
+  if (recorded && asks_to_measure(given))
+    throw InputError(
+        "--recorded measures nothing, so it takes no --param, --backend, --plugin, --input or --device");
 
   const Entry entry{path, read_run(path)};
   if (!entry.run.summary) throw InputError("{} is unfinished; finish it with --resume", path);
@@ -64,8 +72,11 @@ int explain_command(const Arguments& arguments) {
     try {
       explanation = measure_explanation(entry, given);
       keep_explanation(entry, *entry.run.summary, *explanation);
+    } catch (const NothingToExplain& failure) {
+      remark(fmt::format("tune: {}", failure.what()));
+      return exit_bad_answer;
     } catch (const InputError& error) {
-      if (!explanation || !given.parameters.empty()) throw;
+      if (!explanation || asks_to_measure(given)) throw;
       remark(fmt::format("note: these are the recorded findings, since nothing can be measured: {}",
                          error.what()));
     }

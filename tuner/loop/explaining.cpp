@@ -47,7 +47,7 @@ class Explainer {
   const Trial& timed(const Configuration& config) {
     if (trials_.contains(config)) return trials_[config];
     progress_.doing("timing " + to_string(config));
-    pool_.compute_reference(timeout_limit(options_.timeout_s.value_or(default_timeout_s)));
+    pool_.compute_reference(deadline_.stage);
     Trial trial = pool_.run(make_request(Action::screen, config), deadline_).trial;
     std::vector<double> samples;
     for (const Stopwatch watch;
@@ -175,11 +175,16 @@ Explanation explain_run(const Bench& bench, const Options& options, const Run& r
 
   const Descriptor lock =
       bench.gpu ? lock_device(bench.gpu->uuid, [&] { progress.say(waiting_for_device); }) : Descriptor();
-  for (const auto& [role, config] : roles) {
-    if (const Trial& trial = explainer.timed(config); trial.status != Status::ok)
-      throw InputError("there is no time to explain: {} is {}: {}", to_string(config), name_of(trial.status),
-                       trial.reason);
-  }
+  std::erase_if(roles, [&](const auto& entry) {
+    const auto& [role, config] = entry;
+    const Trial& trial = explainer.timed(config);
+    if (trial.status == Status::ok) return false;
+    const std::string failure = fmt::format("the {} configuration fails today: {}: {}: {}", role,
+                                            name_of(trial.status), to_string(config), trial.reason);
+    if (role != "default") throw NothingToExplain(failure);
+    explanation.notes.push_back(failure);
+    return true;
+  });
   if (roles.size() == 2) explanation.gains = explainer.gains(roles[1].second, winner);
   for (const auto& [role, config] : roles) {
     explanation.profiles.push_back(explainer.profile(role, config, explanation.notes));
