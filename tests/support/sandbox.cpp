@@ -114,6 +114,11 @@ void require_all_pass(const Words& arguments) {
   for (const Trial& trial : trials) CHECK(trial.status == Status::ok);
 }
 
+void require_sanitized(const Words& arguments) {
+  INFO(join(arguments, " "));
+  CHECK(Sandbox().report(arguments + Words{"--trials", "1", "--budget", "3s", "--sanitize"}).sanitized);
+}
+
 std::string test_plugin(const std::string& name) {
   return program_folder().parent_path() / "lib" / "test-plugins" / (name + ".so");
 }

@@ -77,6 +77,8 @@ Words operator+(Words a, const Words& b);
 Words as_settings(const std::string& text);
 // Screens the whole space, without the time for finals, and requires every trial to be ok.
 void require_all_pass(const Words& arguments);
+// Requires the first configuration of the space to pass, also under compute-sanitizer.
+void require_sanitized(const Words& arguments);
 
 std::string test_plugin(const std::string& name);
 std::string source_file(const std::string& name);

@@ -43,12 +43,8 @@ TEST_CASE("every CUDA configuration of cholesky passes at orders that fill no ti
 TEST_CASE("cholesky's own kernels are clean under compute-sanitizer", "[gpu]") {
   SKIP_UNLESS(has_gpu(), "there is no GPU");
   // The blocked kernel includes the code of the one for a block.
-  for (const auto& [variant, n] : {std::pair("variant=warp", "n=29"), {"variant=blocked", "n=135"}}) {
-    CHECK(Sandbox()
-              .report({"--plugin", "cholesky", "--param", variant, "--set", n, "--set", "batch=3", "--trials",
-                       "1", "--budget", "1s", "--sanitize"})
-              .sanitized);
-  }
+  for (const auto& [variant, n] : {std::pair("variant=warp", "n=29"), {"variant=blocked", "n=135"}})
+    require_sanitized({"--plugin", "cholesky", "--param", variant, "--set", n, "--set", "batch=3"});
 }
 
 TEST_CASE("one bad factor in ten thousand is caught, however badly the matrices are scaled") {

@@ -67,6 +67,17 @@ TEST_CASE("every CUDA configuration of registration passes on ties and awkward s
   pass_awkward_clouds({"--backend", "cuda", "--param", "block=32,256"});
 }
 
+TEST_CASE("registration's kernels are clean under compute-sanitizer", "[gpu]") {
+  SKIP_UNLESS(has_gpu(), "there is no GPU");
+  for (const auto& [variant, settings] : {std::pair("variant=matrix", "op=knn channels=5"),
+                                          {"variant=fused", "op=edges channels=67"},
+                                          {"variant=index", "op=knn"},
+                                          {"variant=index", "op=icp iterations=2"}}) {
+    require_sanitized(Words{"--plugin", "registration", "--backend", "cuda", "--param", variant} +
+                      as_settings("clouds=2 points=333") + as_settings(settings));
+  }
+}
+
 TEST_CASE("the CPU aligns the LiDAR pair") {
   align_the_lidar_pair("cpu");
 }

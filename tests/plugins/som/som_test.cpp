@@ -99,11 +99,8 @@ TEST_CASE("samples that are larger than the limit are streamed", "[gpu]") {
 
 TEST_CASE("som's own kernels are clean under compute-sanitizer", "[gpu]") {
   SKIP_UNLESS(has_gpu(), "there is no GPU");
-  CHECK(Sandbox()
-            .report(Words{"--plugin", "som", "--backend", "cuda", "--trials", "1", "--budget", "1s",
-                          "--sanitize"} +
-                    as_settings("rows=9 columns=20 samples=300 features=130 epochs=1 truncate=false"))
-            .sanitized);
+  require_sanitized(Words{"--plugin", "som", "--backend", "cuda"} +
+                    as_settings("rows=9 columns=20 samples=300 features=130 epochs=1 truncate=false"));
 }
 
 TEST_CASE("the check of som names each planted fault") {

@@ -65,6 +65,15 @@ TEST_CASE("every CUDA configuration of splat passes on awkward scenes", "[gpu]")
   pass_awkward_scenes({"--backend", "cuda", "--param", "tiles_per_block=4", "--param", "strips=1,4"});
 }
 
+TEST_CASE("splat's kernels are clean under compute-sanitizer", "[gpu]") {
+  SKIP_UNLESS(has_gpu(), "there is no GPU");
+  const Words scene =
+      Words{"--plugin", "splat", "--backend", "cuda"} + as_settings("gaussians=300 width=70 height=51");
+  require_sanitized(scene + as_settings("op=gradient"));
+  require_sanitized(scene + as_settings("op=train views=3") +
+                    Words{"--param", "streamed=true", "--param", "strips=2"});
+}
+
 TEST_CASE("a training that is too long to follow passes, and so does a trained model") {
   const Words one{"--plugin", "splat", "--backend", "cpu", "--trials", "1", "--budget", "1s"};
   const Report report =

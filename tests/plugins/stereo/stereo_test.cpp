@@ -80,11 +80,8 @@ TEST_CASE("both CUDA variants pass the check and are clean under compute-sanitiz
   for (const Words& variant :
        {Words{"--param", "variant=sweep"},
         Words{"--backend", "cuda", "--param", "staging=shared", "--param", "views_in_flight=2"}}) {
-    const Report report =
-        Sandbox().report(Words{"--plugin", "stereo", "--set", "max_image_size=101", "--set", "geometric=true",
-                               "--trials", "1", "--budget", "3s", "--sanitize"} +
-                         variant);
-    CHECK(report.sanitized);
+    require_sanitized(Words{"--plugin", "stereo"} + as_settings("max_image_size=101 geometric=true") +
+                      variant);
   }
 }
 
