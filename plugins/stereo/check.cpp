@@ -22,10 +22,12 @@ constexpr double worse_allowance = 0.03;
 constexpr double max_worse_share = 0.2;
 constexpr double min_coverage = 0.9;
 constexpr int least_matchable_probes = 20;
+constexpr double sparse_match_share = 0.07;  // Below it, many of the reference's own matches are chance.
 constexpr std::size_t agreement_probes = 20011;
 constexpr double max_lone_share = 0.001;
 
 struct Tally {
+  int probes = 0;
   int matchable = 0;
   int judged = 0;
   int worse = 0;
@@ -96,6 +98,7 @@ void require_agreement(const Workload& workload, std::size_t index, const tune::
 }
 
 void judge(const Workload& workload, const tune::Outputs& outputs, const Probe& probe, Tally& tally) {
+  ++tally.probes;
   if (probe.cost > matchable_cost || probe.rival_cost <= probe.cost + distinct_by) return;
   const std::span<const float> depths = outputs[workload.depths[probe.task]];
   const std::span<const float> normals = outputs[workload.normals[probe.task]];
@@ -122,17 +125,23 @@ double sampling_error(double share, int count) {
 }
 
 void require_quality(const std::string& name, const Tally& tally) {
+  const std::string doubt = tally.matchable >= sparse_match_share * tally.probes
+                                ? ""
+                                : fmt::format(
+                                      "; the reference matches only {} of {} probes, so the sources may show "
+                                      "too little of this view",
+                                      tally.matchable, tally.probes);
   if (tally.coverage() < min_coverage - sampling_error(min_coverage, tally.matchable)) {
     throw tune::Wrong(
         fmt::format("depths of {}: the filter kept {:.0f}% of the probes that the reference can match, "
-                    "expected at least {:.0f}%",
-                    name, 100 * tally.coverage(), 100 * min_coverage));
+                    "expected at least {:.0f}%{}",
+                    name, 100 * tally.coverage(), 100 * min_coverage, doubt));
   }
   if (tally.worse_share() > max_worse_share + sampling_error(max_worse_share, tally.matchable)) {
-    throw tune::Wrong(
-        fmt::format("depths of {}: {:.0f}% of {} probes match clearly worse than the reference, expected at "
-                    "most {:.0f}%; {}",
-                    name, 100 * tally.worse_share(), tally.matchable, 100 * max_worse_share, tally.example));
+    throw tune::Wrong(fmt::format(
+        "depths of {}: {:.0f}% of {} probes match clearly worse than the reference, expected at "
+        "most {:.0f}%; {}{}",
+        name, 100 * tally.worse_share(), tally.matchable, 100 * max_worse_share, tally.example, doubt));
   }
 }
 
@@ -148,8 +157,8 @@ void check_maps(const Workload& workload, tune::Outputs& outputs, std::span<cons
   for (const Probe& probe : probes) judge(workload, outputs, probe, tallies[probe.task]);
   Tally all;
   for (const Tally& tally : tallies)
-    all = {all.matchable + tally.matchable, all.judged + tally.judged, all.worse + tally.worse,
-           tally.worse > 0 ? tally.example : all.example};
+    all = {all.probes + tally.probes, all.matchable + tally.matchable, all.judged + tally.judged,
+           all.worse + tally.worse, tally.worse > 0 ? tally.example : all.example};
   if (all.matchable < least_matchable_probes) {
     throw tune::BadInput(fmt::format(
         "the reference can match only {} of {} probes, too few to judge a depth map by; check the poses and "

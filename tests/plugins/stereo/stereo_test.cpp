@@ -56,8 +56,18 @@ TEST_CASE("the stereo check rejects every broken map and passes the sound one") 
     const bool sound = trial.config.parameters.at("fault") == Value("none");
     CHECK(trial.status == (sound ? Status::ok : Status::wrong));
     if (!sound) CHECK_CONTAINS(trial.reason, ".png");
+    CHECK(trial.reason.find("too little of this view") == std::string::npos);
   }
   CHECK(report.best->metrics.at("accuracy") > 0.75);
+}
+
+TEST_CASE("a rejection that rests on few probes says so") {
+  // The depth range holds a sliver of the scene.
+  const Report report =
+      Sandbox().report(Words{"--plugin", test_plugin("broken_stereo"), "--param", "fault=zeros"} +
+                           as_settings("depth_min=3 depth_max=3.3 views=centre.png"),
+                       1);
+  CHECK_CONTAINS(report.trials.front().reason, "probes, so the sources may show too little of this view");
 }
 
 TEST_CASE("tiles and threads and batch size do not change the CPU's maps") {
