@@ -14,7 +14,6 @@ namespace {
 constexpr std::array<const char*, kinds> kind_names{"position", "scale", "rotation", "opacity", "colour"};
 constexpr std::array<const char*, 3> channel_names{"red", "green", "blue"};
 constexpr double gradient_limit = 5e-3;
-constexpr double loss_limit = 2e-4;
 constexpr double change_limit = 0.03;
 
 struct Apart {
@@ -105,8 +104,8 @@ void check_gradients(const tune::Stage& stage, const Model& gradients, const Cam
       }));
 }
 
-// Each view's checksum, the followed views' losses, and then either the trained model and its weights or the
-// loss of the untrained one in the last view.
+// Each view's checksum, the followed views' losses, their leeways, and then either the trained model and its
+// weights or the loss of the untrained one in the last view.
 std::vector<double> expected_training(const Training& training) {
   const std::size_t views = training.cameras.size();
   std::vector<double> all(views);
@@ -118,6 +117,7 @@ std::vector<double> expected_training(const Training& training) {
   });
   const Trained trained = train(training);
   all.insert(all.end(), trained.losses.begin(), trained.losses.end());
+  all.insert(all.end(), trained.loss_leeways.begin(), trained.loss_leeways.end());
   all.insert(all.end(), trained.values.begin(), trained.values.end());
   for (const double variance : trained.variances) all.push_back(std::sqrt(variance));
   if (trained.values.empty()) all.push_back(training.loss_of(training.start, views - 1));
@@ -132,14 +132,15 @@ void check_training(const tune::Stage& stage, const Training& training, const Mo
   for (std::size_t view = 0; view < views; ++view) {
     if (records[view * record_numbers + checksum_at] != expected[view])
       throw tune::Wrong(fmt::format("view {} was trained on other pixels than its photo's", view));
-    if (view < followed && !(std::abs(loss(view) / expected[views + view] - 1) <= loss_limit))
+    if (view < followed &&
+        !(std::abs(loss(view) - expected[views + view]) <= expected[views + followed + view]))
       throw tune::Wrong(fmt::format("the loss of view {} is {:.6g}, expected {:.6g}", view, loss(view),
                                     expected[views + view]));
   }
   stage.metric("first_loss", loss(0));
   stage.metric("last_loss", loss(views - 1));
   stage.metric("followed_views", static_cast<double>(followed));
-  const std::span<const double> rest = expected.subspan(views + followed);
+  const std::span<const double> rest = expected.subspan(views + 2 * followed);
   if (followed < views) {
     const double reached = training.loss_of(trained, views - 1);
     if (reached < rest[0] && std::abs(reached / loss(views - 1) - 1) < 0.05) return;

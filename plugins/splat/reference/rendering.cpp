@@ -2,6 +2,7 @@
 #include "plugins/splat/reference/rendering.hpp"
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 #include <span>
 
@@ -36,6 +37,14 @@ struct Hit {
 struct Slopes {
   Footprint value{};
   Footprint leeway{};
+};
+
+// For two Gaussians, the sum over the image of what changes if they change places.
+using Swaps = std::map<std::pair<int, int>, double>;
+
+struct Band {
+  std::vector<Slopes> sums;  // By member.
+  Swaps swaps;               // Of members.
 };
 
 template <class Body>
@@ -154,9 +163,21 @@ void differentiate_hits(std::span<const Hit> hits, std::span<const Seen> members
   }
 }
 
-std::vector<Slopes> draw_band(const Camera& camera, int top, std::span<const Seen> members,
-                              const ImageSlope& slope, Rendering& result) {
-  std::vector<Slopes> sums(slope ? members.size() : 0);
+void add_swaps(std::span<const Hit> hits, std::span<const Seen> members, double depth_doubt, Swaps& swaps) {
+  for (std::size_t i = 1; i < hits.size() && !may_be_left_out(hits[i]); ++i) {
+    const Seen& front = members[hits[i - 1].member];
+    const Seen& back = members[hits[i].member];
+    if (back.depth - front.depth > depth_doubt + 5e-7 * back.depth) continue;
+    double& change = swaps[{hits[i - 1].member, hits[i].member}];
+    for (int k = shade_at; k < footprint_numbers; ++k)
+      change += hits[i - 1].light * hits[i - 1].alpha * hits[i].alpha *
+                std::abs(front.footprint[k] - back.footprint[k]);
+  }
+}
+
+Band draw_band(const Camera& camera, int top, std::span<const Seen> members, const ImageSlope& slope,
+               double depth_doubt, Rendering& result) {
+  Band band{std::vector<Slopes>(slope ? members.size() : 0), {}};
   std::vector<std::vector<Hit>> pixels(camera.width);
   for (int row = top; row < std::min(camera.height, top + band_rows); ++row) {
     for (int member = 0; member < std::ssize(members); ++member)
@@ -170,11 +191,12 @@ std::vector<Slopes> draw_band(const Camera& camera, int top, std::span<const See
         result.image[channel * camera.pixels() + place] = pixel.colour[channel];
         if (slope) slopes[channel] = slope(channel * camera.pixels() + place, pixel.colour[channel]);
       }
-      if (slope) differentiate_hits(pixels[column], members, pixel, slopes, column, row, sums);
+      if (slope) differentiate_hits(pixels[column], members, pixel, slopes, column, row, band.sums);
+      if (depth_doubt > 0) add_swaps(pixels[column], members, depth_doubt, band.swaps);
       pixels[column].clear();
     }
   }
-  return sums;
+  return band;
 }
 
 // The chain rule, from the footprint to the Gaussian's numbers.
@@ -208,7 +230,7 @@ void carry_back(const Model& model, const Camera& camera, int gaussian, const Sl
 
 }  // namespace
 
-Rendering render(const Model& model, const Camera& camera, const ImageSlope& slope) {
+Rendering render(const Model& model, const Camera& camera, const ImageSlope& slope, double depth_doubt) {
   std::vector<Seen> seen(model.gaussians);
   for_each_gaussian(model, [&](int gaussian) { seen[gaussian] = look_at(model, camera, gaussian); });
   std::vector<std::vector<std::pair<float, int>>> bands(common::ceil_div(camera.height, band_rows));
@@ -219,14 +241,17 @@ Rendering render(const Model& model, const Camera& camera, const ImageSlope& slo
   }
   Rendering result{std::vector<double>(3 * camera.pixels()), std::vector<float>(camera.pixels()), {}, {}};
   std::vector<Slopes> sums(slope ? model.gaussians : 0);
+  Swaps swaps;
   std::mutex adding;
   common::in_parallel(bands.size(), [&](std::size_t band) {
     std::ranges::sort(bands[band]);
     std::vector<Seen> members;
     for (const auto& [depth, gaussian] : bands[band]) members.push_back(seen[gaussian]);
-    const std::vector<Slopes> parts =
-        draw_band(camera, static_cast<int>(band) * band_rows, members, slope, result);
+    const auto [parts, swapped] =
+        draw_band(camera, static_cast<int>(band) * band_rows, members, slope, depth_doubt, result);
     const std::lock_guard lock(adding);
+    for (const auto& [pair, change] : swapped)
+      swaps[{bands[band][pair.first].second, bands[band][pair.second].second}] += change;
     for (std::size_t member = 0; member < parts.size(); ++member) {
       Slopes& sum = sums[bands[band][member].second];
       for (int k = 0; k < footprint_numbers; ++k) {
@@ -235,6 +260,9 @@ Rendering render(const Model& model, const Camera& camera, const ImageSlope& slo
       }
     }
   });
+  // Swaps are independent, so that many small ones mostly cancel.
+  for (const auto& [pair, change] : swaps)
+    result.order_leeway = std::hypot(result.order_leeway, change / static_cast<double>(result.image.size()));
   if (!slope) return result;
   result.gradients.resize(model.size());
   result.gradient_leeway.resize(model.place(kinds, 0));

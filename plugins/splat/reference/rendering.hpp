@@ -21,12 +21,15 @@ struct Rendering {
   std::vector<float> pixel_leeway;
   std::vector<float> gradients;        // Laid out as the model.
   std::vector<float> gradient_leeway;  // By kind and Gaussian.
+  double order_leeway = 0;             // Of the image's mean difference from anything.
 };
 
 // The loss's derivative by the image's value at a place.
 using ImageSlope = std::function<double(std::size_t place, double value)>;
 
-// Without a `slope` there are no gradients.
-Rendering render(const Model& model, const Camera& camera, const ImageSlope& slope = {});
+// Without a `slope` there are no gradients. Gaussians whose depths are closer than `depth_doubt` may change
+// places, which gives the `order_leeway`.
+Rendering render(const Model& model, const Camera& camera, const ImageSlope& slope = {},
+                 double depth_doubt = 0);
 
 }  // namespace splat

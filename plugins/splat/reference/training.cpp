@@ -10,6 +10,15 @@ namespace splat {
 namespace {
 
 constexpr std::size_t followed_budget = 8'000'000;  // Pixels and Gaussians, over all views.
+constexpr std::size_t max_followed = 64;  // Beyond it, rounding has taken two sound trainings apart.
+
+// Two sound trainings drift apart, since each step feeds on the rounding of those before. On a gradient that
+// is mere noise, Adam takes a whole step either way.
+constexpr double depth_drift = 2 * learning_rate(position_at);
+
+double drift_of_loss(std::size_t view) {
+  return 2e-4 * std::pow(std::max(static_cast<double>(view) / 10, 1.0), 2);
+}
 
 double mean_difference(std::span<const double> image, std::span<const std::uint8_t> photo) {
   double sum = 0;
@@ -20,8 +29,8 @@ double mean_difference(std::span<const double> image, std::span<const std::uint8
 }  // namespace
 
 std::size_t Training::followed_views() const {
-  return std::min(cameras.size(),
-                  std::max<std::size_t>(2, followed_budget / (cameras.front().pixels() + start.gaussians)));
+  const std::size_t affordable = followed_budget / (cameras.front().pixels() + start.gaussians);
+  return std::min(cameras.size(), std::clamp<std::size_t>(affordable, 2, max_followed));
 }
 
 double Training::loss_of(const Model& model, std::size_t view) const {
@@ -30,19 +39,20 @@ double Training::loss_of(const Model& model, std::size_t view) const {
 
 Trained train(const Training& training) {
   Model model = training.start;
-  Trained trained{{}, {model.values, model.values + model.size()}, std::vector<double>(model.size())};
+  Trained trained{{}, {}, {model.values, model.values + model.size()}, std::vector<double>(model.size())};
   model.values = trained.values.data();
   std::vector<double> momenta(model.size());
   for (std::size_t view = 0; view < training.cameras.size(); ++view) {
-    if (view + 1 == training.followed_views() && view + 1 < training.cameras.size()) {
-      trained.losses.push_back(training.loss_of(model, view));
-      return {trained.losses, {}, {}};
-    }
+    const bool stops = view + 1 == training.followed_views() && view + 1 < training.cameras.size();
     const std::span<const std::uint8_t> photo = training.photo(view);
-    const Rendering rendering = render(model, training.cameras[view], [&](std::size_t place, double value) {
+    const ImageSlope slope = [&](std::size_t place, double value) {
       return (value > photo[place] / 255.0 ? 1 : -1) / static_cast<double>(photo.size());
-    });
+    };
+    const Rendering rendering =
+        render(model, training.cameras[view], stops ? ImageSlope() : slope, view > 0 ? depth_drift : 0);
     trained.losses.push_back(mean_difference(rendering.image, photo));
+    trained.loss_leeways.push_back(drift_of_loss(view) * trained.losses.back() + rendering.order_leeway);
+    if (stops) return {trained.losses, trained.loss_leeways, {}, {}};
     const double momentum_share = 1 - std::pow(momentum_decay, view + 1);
     const double variance_share = 1 - std::pow(variance_decay, view + 1);
     common::in_parallel(model.numbers(), [&](std::size_t number) {

@@ -16,13 +16,14 @@ struct Training {
   [[nodiscard]] std::span<const std::uint8_t> photo(std::size_t view) const {
     return photos.subspan(3 * cameras[view].pixels() * view, 3 * cameras[view].pixels());
   }
-  // As many as the reference has time for.
+  // As many as the reference has time for, and can foretell.
   [[nodiscard]] std::size_t followed_views() const;
   [[nodiscard]] double loss_of(const Model& model, std::size_t view) const;
 };
 
 struct Trained {
   std::vector<double> losses;  // Of the followed views.
+  std::vector<double> loss_leeways;
   // These two only if all were followed.
   std::vector<float> values;
   std::vector<double> variances;

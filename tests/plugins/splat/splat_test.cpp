@@ -87,6 +87,16 @@ TEST_CASE("a training that is too long to follow passes, and so does a trained m
           .best->metrics.at("mean_red") > 0.02);
 }
 
+TEST_CASE("a sound training passes however far its rounding drifts") {
+  // With this seed, two Gaussians may change places in view 51.
+  for (const char* views : {"views=64", "views=200"}) {
+    const Report report = Sandbox().report(
+        Words{"--plugin", "splat", "--backend", "cpu", "--trials", "1", "--budget", "1s", "--seed", "6"} +
+        as_settings("op=train gaussians=2000 width=64") + as_settings(views));
+    CHECK(report.best->metrics.at("followed_views") == 64);
+  }
+}
+
 TEST_CASE("the check of splat names each planted fault") {
   const Words plugin =
       Words{"--plugin", test_plugin("broken_splat"), "--trials", "6"} + as_settings("gaussians=300 width=48");
@@ -100,6 +110,10 @@ TEST_CASE("the check of splat names each planted fault") {
   CHECK_CONTAINS(training.trial("fault", "stale_photo").reason, "view 2 was trained on other pixels");
   CHECK_CONTAINS(training.trial("fault", "stale_camera").reason, "the loss of view 2");
   CHECK_CONTAINS(training.trial("fault", "frozen_harmonics").reason, "the changes of the colour");
+
+  const Report drifted = Sandbox().report(plugin + as_settings("op=train views=24"));
+  CHECK_CONTAINS(drifted.trial("fault", "stale_camera").reason, "the loss of view 23");
+  CHECK_CONTAINS(drifted.trial("fault", "frozen_harmonics").reason, "the changes of the colour");
 }
 
 TEST_CASE("a model's harmonics are put in order, and what is unusable is skipped or refused") {
