@@ -111,7 +111,7 @@ TEST_CASE("compute-sanitizer rejects a stray read and the next is promoted", "[g
   SKIP_UNLESS(has_gpu(), "no GPU");
   const Report report =
       Sandbox().report(faults("cuda") + Words{"--set", "stray_read=true", "--param",
-                                              "kind=winner,reads_past_end", "--sanitize", "--budget", "8s"});
+                                              "kind=winner,reads_past_end", "--sanitize", "--trials", "2"});
   CHECK_CONTAINS(report.trial("kind", "reads_past_end").reason,
                  "under compute-sanitizer's memcheck: Invalid __global__ read");
   REQUIRE(report.best);
