@@ -46,11 +46,14 @@ bool FinalChecks::check(const std::vector<Finalist>& finalists) {
   pool.retire();
   for (const Finalist& finalist : pending) {
     session_.progress().doing("checking the finalist " + to_string(finalist.config));
+    const Stopwatch watch;
     const Trial outcome = pool.run(make_request(Action::verify, finalist.config, finalist.checked_launches),
                                    session_.deadline())
                               .trial;
     if (!accept(outcome, "in a fresh worker")) continue;
     passed_[finalist.config] = outcome;
+    fresh_worker_s_ = std::max(fresh_worker_s_,
+                               watch.seconds() - finalist.checked_launches * launch_cost_s(finalist.config));
     if (&finalist == pending.data()) passed_alone_.insert(finalist.config);
   }
   pool.retire();
@@ -68,12 +71,18 @@ bool FinalChecks::check(const std::vector<Finalist>& finalists) {
   return std::ranges::all_of(pending, survives);
 }
 
-bool FinalChecks::confirm(const Configuration& config) {
-  if (passed_alone_.contains(config)) return true;
+bool FinalChecks::confirm(const Configuration& config, double spare_s) {
+  const int launches = launches_in(spare_s - fresh_worker_s_, launch_cost_s(config), full_checked_launches);
+  const bool more = launches > launches_of(config);
+  if (!more && passed_alone_.contains(config)) return true;
   session_.progress().doing("checking the winner alone");
   session_.pool().retire();
-  return accept(session_.pool().run(make_request(Action::verify, config, 1), session_.deadline()).trial,
-                "alone in a fresh worker");
+  const Trial outcome =
+      session_.pool()
+          .run(make_request(Action::verify, config, more ? launches : 1), session_.deadline())
+          .trial;
+  if (more) passed_[config] = outcome;
+  return accept(outcome, "alone in a fresh worker");
 }
 
 bool FinalChecks::sanitize(const Configuration& config) {

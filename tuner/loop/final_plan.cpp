@@ -68,10 +68,6 @@ std::vector<std::pair<const Trial*, bool>> choose(const Session& session,
   return chosen;
 }
 
-int launches_in(double seconds, double launch_s, int most) {
-  return static_cast<int>(std::clamp(seconds / std::max(launch_s, 1e-6), 1.0, static_cast<double>(most)));
-}
-
 FinalPlan plan_with(const Session& session, const std::vector<std::pair<const Trial*, bool>>& chosen,
                     const Effort& effort, const std::map<Configuration, Trial>& checked) {
   const WorkerPool& pool = session.pool();
@@ -105,6 +101,10 @@ FinalPlan plan_with(const Session& session, const std::vector<std::pair<const Tr
 }
 
 }  // namespace
+
+int launches_in(double seconds, double launch_s, int most) {
+  return static_cast<int>(std::clamp(seconds / std::max(launch_s, 1e-6), 1.0, static_cast<double>(most)));
+}
 
 FinalPlan plan_finals(const Session& session, const Configuration& default_config, double seconds,
                       const std::map<Configuration, Trial>& checked) {

@@ -24,6 +24,9 @@ struct FinalPlan {
 
 inline constexpr int full_checked_launches = 20;
 
+// From 1 to `most`.
+int launches_in(double seconds, double launch_s, int most);
+
 // The most thorough plan that takes at most `seconds`, or else the least thorough. Those in `checked`
 // need no more checking.
 FinalPlan plan_finals(const Session& session, const Configuration& default_config, double seconds,

@@ -18,6 +18,7 @@ namespace {
 constexpr double longest_finals_s = 20;
 // What is left over absorbs the error of the plan's estimates.
 constexpr double planned_share = 0.85;
+constexpr double unspent_share = 0.03;  // Of the budget: extra checks must not make a run overrun.
 
 std::vector<Configuration> ties_of(const std::vector<const Timed*>& order, const Goal& goal) {
   std::vector<const Timed*> rivals;
@@ -62,8 +63,7 @@ class Finals {
     summary.sanitized = sanitize_ && best.backend == "cuda";
     if (sanitize_ && !summary.sanitized)
       summary.notes.emplace_back("--sanitize did nothing: the winner runs on the CPU");
-    if (const std::size_t launches = checks_.passed().at(best).samples_ms.front().size();
-        launches < full_checked_launches) {
+    if (const int launches = checks_.launches_of(best); launches < full_checked_launches) {
       summary.notes.push_back(fmt::format("the budget allowed {} of the winner's {} final checked launches",
                                           launches, full_checked_launches));
     }
@@ -92,7 +92,11 @@ class Finals {
   }
 
   bool confirm(const Configuration& config) {
-    return checks_.confirm(config) && (!sanitize_ || config.backend != "cuda" || checks_.sanitize(config));
+    const double spare_s = std::isinf(session_.budget_s())
+                               ? 0
+                               : planned_share * session_.remaining_s() - unspent_share * session_.budget_s();
+    return checks_.confirm(config, spare_s) &&
+           (!sanitize_ || config.backend != "cuda" || checks_.sanitize(config));
   }
 
   Session& session_;
