@@ -33,6 +33,11 @@ Sheet findings_sheet(const Explanation& explanation) {
   for (const Finding& finding : explanation.findings)
     sheet.notes.push_back(
         fmt::format("{}. [{}] {} {}", sheet.notes.size() + 1, finding.role, finding.text, finding.advice));
+  for (const Profile& profile : explanation.profiles) {
+    if (!profile.device && !profile.cpu)
+      sheet.notes.push_back(
+          fmt::format("[{}] It has no profile, so most causes were not looked for.", profile.role));
+  }
   if (sheet.notes.empty()) sheet.notes.emplace_back("None of the causes that are looked for applies.");
   return sheet;
 }

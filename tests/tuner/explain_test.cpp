@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "harness/worker/instruction.hpp"
+#include "results/explain/explanation_sheets.hpp"
 #include "results/explain/findings.hpp"
 #include "results/explain/timeline.hpp"
 #include "results/run_file.hpp"
@@ -101,6 +102,15 @@ TEST_CASE("each cause of a slow GPU is found, and none in a sound profile") {
   run.header.bytes = 8e8;
   for (const char* part : {"cpu/loop took 500 us", "without optimisation", "80.0% of the measured bandwidth"})
     CHECK_CONTAINS(findings_text(findings_of(run, sound), "winner"), part);
+}
+
+TEST_CASE("a configuration that could not be profiled is not called sound") {
+  Explanation explanation;
+  explanation.profiles.emplace_back().role = "winner";
+  const auto findings = [&] { return join(explanation_sheets({}, explanation).front().notes, "\n"); };
+  CHECK(findings() == "[winner] It has no profile, so most causes were not looked for.");
+  explanation.profiles.front().cpu.emplace();
+  CHECK_CONTAINS(findings(), "None of the causes");
 }
 
 TEST_CASE("scalar and vector instructions are told apart") {
