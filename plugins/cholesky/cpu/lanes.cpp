@@ -3,9 +3,8 @@
 #include "plugins/cholesky/cpu/lanes.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <bit>
 
-#include "plugins/common/host_device.hpp"
 #include "plugins/common/vector_targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -21,97 +20,95 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// The order is padded to a multiple of this, with the identity.
-constexpr std::size_t granule = 4;
+constexpr std::size_t granule = Strips::granule;
 
-// The lower triangles of a vector's worth of matrices, in strips of `granule` rows.
+// The lower triangles of a vector's worth of matrices.
 template <class T>
 class Interleaved {
  public:
-  using Tag = hn::CappedTag<T, 64 / sizeof(T)>;
+  using Tag = hn::CappedTag<T, Strips::widest_vector_bytes / sizeof(T)>;
   static constexpr std::size_t lanes = hn::MaxLanes(Tag());
 
-  Interleaved(T* data, std::size_t n) : data_(data), n_(n), padded_(common::round_up(n, granule)) {}
+  Interleaved(T* data, const Strips& strips)
+      : data_(data), slots_(strips.slots.data()), n_(strips.n), each_(n_ * n_), padded_(strips.padded) {}
 
-  // Spare lanes repeat the last matrix.
+  // Spare lanes repeat the last matrix. `self` stays in registers, whereas any store might change `*this`.
   void take(const T* matrices, std::size_t count) const {
-    for (std::size_t lane = 0; lane < lanes; ++lane) {
-      for_each_piece(matrices + std::min(lane, count - 1) * n_ * n_, lane,
-                     [](const T* outside, T* inside, auto bytes) { std::memcpy(inside, outside, bytes); });
-    }
-    transpose_pieces();
+    const T* from[lanes];
+    for_each_lane([&](std::size_t i) { from[i] = matrices + std::min(i, count - 1) * each_; });
+    for (std::size_t element = 0; each_ < lanes && element < each_; ++element)
+      for_each_lane([&](std::size_t i) { slot(element)[i] = from[i][element]; });
+    for_each_square([&, self = *this](std::size_t first) HWY_ATTR {
+      hn::Vec<Tag> square[lanes];
+      for_each_lane([&](std::size_t i) HWY_ATTR { square[i] = hn::LoadU(Tag(), from[i] + first); });
+      transpose(square);
+      for_each_lane([&](std::size_t i) HWY_ATTR { hn::StoreU(square[i], Tag(), self.slot(first + i)); });
+    });
     for (std::size_t row = n_; row < padded_; ++row) {
       for (std::size_t column = 0; column <= row; ++column)
         std::fill_n(at(row, column), lanes, T(row == column));
     }
   }
 
-  void give(T* matrices, std::size_t count) const {
-    transpose_pieces();
-    for (std::size_t lane = 0; lane < count; ++lane) {
-      for_each_piece(matrices + lane * n_ * n_, lane,
-                     [](T* outside, const T* inside, auto bytes) { std::memcpy(outside, inside, bytes); });
+  // Meanwhile, the `coming` matrices after these are fetched into the cache.
+  void give(T* matrices, std::size_t count, std::size_t coming) const {
+    for (std::size_t element = 0; each_ < lanes && element < each_; ++element) {
+      for (std::size_t i = 0; i < count; ++i) matrices[i * each_ + element] = slot(element)[i];
     }
+    for_each_square([=, self = *this](std::size_t first) HWY_ATTR {
+      hn::Vec<Tag> square[lanes];
+      for_each_lane([&](std::size_t i) HWY_ATTR { square[i] = hn::LoadU(Tag(), self.slot(first + i)); });
+      transpose(square);
+      for_each_lane([&](std::size_t i) HWY_ATTR {
+        if (i < count) hn::StoreU(square[i], Tag(), matrices + i * self.each_ + first);
+        if (i < coming) __builtin_prefetch(matrices + (lanes + i) * self.each_ + first, 0, 2);
+      });
+    });
   }
 
-  // Meanwhile, the next `count` matrices are fetched into the cache.
   template <std::size_t Panel>
-  void factor(const T* next, std::size_t count) const {
-    const std::size_t each = n_ * n_;
+  void factor() const {
     for (std::size_t column = 0; column < padded_; column += Panel) {
       hn::Vec<Tag> inverses[Panel];
       finish_block<Panel, true>(column, column, inverses);
       for (std::size_t row = column + Panel; row < padded_; row += Panel)
         finish_block<Panel, false>(row, column, inverses);
-      const std::size_t end = std::min(column + Panel, n_) * n_;
-      for (std::size_t line = column * n_; line < end; line += 64 / sizeof(T)) {
-        for (std::size_t matrix = 0; matrix < count; ++matrix)
-          __builtin_prefetch(next + matrix * each + line, 0, 2);
-      }
     }
   }
 
  private:
-  // Matrices are copied in pieces of 16 bytes, the width within which vectors shuffle cheaply.
-  static constexpr std::size_t piece = std::min(lanes, 16 / sizeof(T));
-
   [[nodiscard]] HWY_INLINE T* at(std::size_t row, std::size_t column) const {
-    const std::size_t strip = row / granule;
-    return data_ + ((strip * (strip + 1) / 2 * granule + column) * granule + row % granule) * lanes;
+    return data_ + Strips::slot_of(row, column) * lanes;
+  }
+  [[nodiscard]] HWY_INLINE T* slot(std::size_t element) const { return data_ + slots_[element] * lanes; }
+
+  template <class Body>
+  static HWY_INLINE void for_each_lane(const Body& body) {
+#pragma GCC unroll 16
+    for (std::size_t lane = 0; lane < lanes; ++lane) body(lane);
   }
 
-  template <class Element, class Copy>
-  HWY_INLINE void for_each_piece(Element* matrix, std::size_t lane, const Copy& copy) const {
-    const std::size_t n = n_;
-    for (std::size_t row = 0; row < n; row += piece) {
-      T* inside = at(row + lane % piece, 0) + lane / piece * piece;
-      const std::size_t columns = std::min(row + piece, n);
-      const auto along_row = [&](auto bytes) HWY_ATTR {
-        for (std::size_t column = 0; column < columns; ++column)
-          copy(matrix + column * n + row, inside + column * granule * lanes, bytes);
-      };
-      row + piece <= n ? along_row(std::integral_constant<std::size_t, piece * sizeof(T)>())
-                       : along_row((n - row) * sizeof(T));
+  // A square is `lanes` consecutive elements of each matrix, so smaller matrices have none. Those that lie
+  // above the diagonal are left out.
+  template <class Body>
+  HWY_INLINE void for_each_square(const Body& body) const {
+    for (std::size_t first = 0, column = 0; each_ >= lanes && column < n_; ++column) {
+      first = std::max(first, column * (n_ + 1) / lanes * lanes);
+      for (; first < (column + 1) * n_; first += lanes) body(std::min(first, each_ - lanes));
     }
   }
 
-  // Turns `piece` vectors of pieces into vectors of one element from each matrix, and back.
-  void transpose_pieces() const {
+  static HWY_INLINE void transpose([[maybe_unused]] hn::Vec<Tag>* square) {
 #if HWY_TARGET != HWY_SCALAR
-    const Tag tag;
-    T* const end = at(padded_, 0);
-    for (T* first = data_; first < end; first += piece * lanes) {
-      hn::Vec<Tag> now[piece];
-      for (std::size_t i = 0; i < piece; ++i) now[i] = hn::LoadU(tag, first + i * lanes);
-      for (std::size_t round = 1; round < piece; round *= 2) {
-        hn::Vec<Tag> mixed[piece];
-        for (std::size_t i = 0; i < piece / 2; ++i) {
-          mixed[2 * i] = hn::InterleaveLower(tag, now[i], now[i + piece / 2]);
-          mixed[2 * i + 1] = hn::InterleaveUpper(tag, now[i], now[i + piece / 2]);
-        }
-        for (std::size_t i = 0; i < piece; ++i) now[i] = mixed[i];
-      }
-      for (std::size_t i = 0; i < piece; ++i) hn::StoreU(now[i], tag, first + i * lanes);
+#pragma GCC unroll 4
+    for (int round = 0; round < std::countr_zero(lanes); ++round) {
+      hn::Vec<Tag> mixed[lanes];
+      for_each_lane([&](std::size_t i) HWY_ATTR {
+        const std::size_t pair = 2 * i % lanes;
+        mixed[i] = 2 * i < lanes ? hn::ConcatEven(Tag(), square[pair + 1], square[pair])
+                                 : hn::ConcatOdd(Tag(), square[pair + 1], square[pair]);
+      });
+      for_each_lane([&](std::size_t i) HWY_ATTR { square[i] = mixed[i]; });
     }
 #endif
   }
@@ -151,31 +148,33 @@ class Interleaved {
   }
 
   T* data_;
+  const std::uint32_t* slots_;
   std::size_t n_;
+  std::size_t each_;
   std::size_t padded_;
 };
 
 template <class T>
-void factor_all(T* matrices, std::size_t n, std::size_t count, int panel, T* scratch) {
-  const Interleaved<T> all(scratch, n);
+void factor_all(T* matrices, const Strips& strips, std::size_t count, int panel, T* scratch) {
+  const Interleaved<T> all(scratch, strips);
   for (std::size_t first = 0; first < count; first += all.lanes) {
     const std::size_t used = std::min(all.lanes, count - first);
     const std::size_t coming = std::min(all.lanes, count - first - used);
-    T* const these = matrices + first * n * n;
+    T* const these = matrices + first * strips.slots.size();
     all.take(these, used);
-    if (panel == 1) all.template factor<1>(these + used * n * n, coming);
-    if (panel == 2) all.template factor<2>(these + used * n * n, coming);
-    if (panel == 4) all.template factor<4>(these + used * n * n, coming);
-    all.give(these, used);
+    if (panel == 1) all.template factor<1>();
+    if (panel == 2) all.template factor<2>();
+    if (panel == 4) all.template factor<4>();
+    all.give(these, used, coming);
   }
 }
 
-void factor_floats(float* matrices, std::size_t n, std::size_t count, int panel, float* scratch) {
-  factor_all(matrices, n, count, panel, scratch);
+void factor_floats(float* matrices, const Strips& strips, std::size_t count, int panel, float* scratch) {
+  factor_all(matrices, strips, count, panel, scratch);
 }
 
-void factor_doubles(double* matrices, std::size_t n, std::size_t count, int panel, double* scratch) {
-  factor_all(matrices, n, count, panel, scratch);
+void factor_doubles(double* matrices, const Strips& strips, std::size_t count, int panel, double* scratch) {
+  factor_all(matrices, strips, count, panel, scratch);
 }
 
 }  // namespace
@@ -189,17 +188,12 @@ namespace cholesky {
 HWY_EXPORT(factor_floats);
 HWY_EXPORT(factor_doubles);
 
-std::size_t interleaved_bytes(std::size_t n) {
-  const std::size_t padded = common::round_up(n, HWY_NAMESPACE::granule);
-  return padded * (padded + HWY_NAMESPACE::granule) / 2 * 64;
+void factor_in_lanes(float* matrices, const Strips& strips, std::size_t count, int panel, float* scratch) {
+  HWY_DYNAMIC_DISPATCH(factor_floats)(matrices, strips, count, panel, scratch);
 }
 
-void factor_in_lanes(float* matrices, std::size_t n, std::size_t count, int panel, float* scratch) {
-  HWY_DYNAMIC_DISPATCH(factor_floats)(matrices, n, count, panel, scratch);
-}
-
-void factor_in_lanes(double* matrices, std::size_t n, std::size_t count, int panel, double* scratch) {
-  HWY_DYNAMIC_DISPATCH(factor_doubles)(matrices, n, count, panel, scratch);
+void factor_in_lanes(double* matrices, const Strips& strips, std::size_t count, int panel, double* scratch) {
+  HWY_DYNAMIC_DISPATCH(factor_doubles)(matrices, strips, count, panel, scratch);
 }
 
 }  // namespace cholesky

@@ -67,13 +67,14 @@ void add_lanes(tune::Problem& problem, const Workload<T>& workload) {
       .prepare([=](tune::Trial& setup) -> tune::Launch {
         const auto per_task = setup.parameter<std::size_t>("matrices_per_task");
         const int panel = setup.parameter("panel");
-        const std::size_t each = interleaved_bytes(shape.n) / sizeof(T);
+        const Strips strips(shape.n);
+        const std::size_t each = strips.bytes() / sizeof(T);
         T* scratch = setup.scratch<T>("interleaved", each * setup.parameter("threads"));
         return [=](tune::Trial& trial) {
           T* matrices = trial[workload.matrices];
           common::for_each_task(common::ceil_div(shape.batch, per_task),
                                 [&](std::size_t task, std::size_t thread) {
-                                  factor_in_lanes(matrices + task * per_task * shape.each(), shape.n,
+                                  factor_in_lanes(matrices + task * per_task * shape.each(), strips,
                                                   std::min(per_task, shape.batch - task * per_task), panel,
                                                   scratch + thread * each);
                                 });

@@ -27,7 +27,8 @@ Words factor_job(const std::string& input, const std::string& output) {
 }  // namespace
 
 TEST_CASE("every CPU configuration of cholesky passes at orders that fill no vector") {
-  for (const char* settings : {"n=1 batch=3", "n=6 batch=37 precision=f64", "n=31 batch=70", "n=203 batch=1"})
+  for (const char* settings :
+       {"n=1 batch=3", "n=3 batch=21", "n=6 batch=37 precision=f64", "n=31 batch=70", "n=203 batch=1"})
     require_all_pass(
         Words{"--plugin", "cholesky", "--backend", "cpu", "--param", "matrices_per_task=1,16,64"} +
         as_settings(settings));
