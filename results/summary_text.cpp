@@ -190,4 +190,9 @@ std::string summary_text(const Run& run, const std::filesystem::path& path) {
   return text + line("Run file: " + path.string());
 }
 
+std::string short_commit(const Header& header) {
+  const std::string commit = header.commit.value_or("");
+  return commit.size() < 40 ? commit : commit.substr(0, 12) + commit.substr(40);
+}
+
 }  // namespace tune

@@ -19,4 +19,7 @@ std::string goal_figure(const Trial& trial, const Goal& goal);
 // "name=value ..." to three digits.
 std::string metrics_text(const Metrics& metrics);
 
+// A hash is cut to 12 digits, and keeps its "-dirty". Empty if there is none.
+std::string short_commit(const Header& header);
+
 }  // namespace tune

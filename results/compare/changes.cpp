@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "results/summary_text.hpp"
 #include "results/text.hpp"
 #include "results/units.hpp"
 
@@ -13,11 +14,6 @@ namespace tune {
 namespace {
 
 constexpr double notable_peak_change = 0.05;
-
-std::string short_commit(const Header& header) {
-  const std::string commit = header.commit.value_or("");
-  return commit.size() < 40 ? commit : commit.substr(0, 12) + commit.substr(40);
-}
 
 // Within one variant, only the parameters that differ.
 std::string distinguishing(Configuration config, const Configuration& other) {

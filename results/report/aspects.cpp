@@ -7,6 +7,7 @@
 
 #include "results/error.hpp"
 #include "results/history/identity.hpp"
+#include "results/summary_text.hpp"
 #include "results/text.hpp"
 
 namespace tune {
@@ -23,7 +24,7 @@ const std::map<std::string, Aspect>& fixed_aspects() {
       {"backend", [](const Run& run) { return run.leader() != nullptr ? run.leader()->config.backend : ""; }},
       {"kind", [](const Run& run) { return std::string(name_of(run.header.kind)); }},
       {"date", [](const Run& run) { return run.header.started.substr(0, 10); }},
-      {"commit", [](const Run& run) { return run.header.commit.value_or("").substr(0, 12); }},
+      {"commit", [](const Run& run) { return short_commit(run.header); }},
       {"driver", [](const Run& run) { return run.header.driver.value_or(""); }},
       {"compiler", [](const Run& run) { return run.header.build.compiler; }},
       {"host", [](const Run& run) { return run.header.host; }}};

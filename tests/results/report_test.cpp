@@ -41,6 +41,15 @@ TEST_CASE("steps are lasting changes, not spikes or scatter") {
   CHECK(steps_in({1, 1, 1, 1.3}).at(0).index == 3);
 }
 
+TEST_CASE("a report says that a run had uncommitted changes") {
+  const Sandbox sandbox;
+  Run run = invent({});
+  run.header.commit = std::string(40, 'a') + "-dirty";
+  store(sandbox, "r/1.jsonl", run);
+  CHECK_CONTAINS(sandbox.tune({"report", "r", "--rows", "commit"}).out, "aaaaaaaaaaaa-dirty");
+  CHECK_CONTAINS(sandbox.tune({"report", "r", "--format", "html"}).out, "commit aaaaaaaaaaaa-dirty");
+}
+
 TEST_CASE("rows, columns, filters and the reference can be chosen") {
   const Sandbox sandbox;
   store(sandbox, "r/1.jsonl", invent({}));

@@ -31,7 +31,7 @@ std::string facts(const Run& run) {
   std::vector<std::string> origin{
       fmt::format("{}, {} rejected", counted(run.trials.all().size(), "trial"), rejected), header.started};
   if (header.imported_from) origin.push_back("imported from " + *header.imported_from);
-  if (header.commit) origin.push_back("commit " + header.commit->substr(0, 12));
+  if (header.commit) origin.push_back("commit " + short_commit(header));
   if (!header.host.empty()) origin.push_back("host " + header.host);
   if (header.driver) origin.push_back("driver " + *header.driver);
   if (!header.build.compiler.empty()) origin.push_back(header.build.compiler + ", " + header.build.flags);
