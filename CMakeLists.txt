@@ -15,6 +15,7 @@ include(TuneAddPlugin)
 # tune, its worker and the built-in plugins, without the tests.
 add_custom_target(programs)
 
+add_subdirectory(base)
 add_subdirectory(results)
 add_subdirectory(harness)
 add_subdirectory(tuner)

@@ -4,9 +4,9 @@
 // with every sample of the second run stretched by 10%.
 #include <fmt/core.h>
 
+#include "base/error.hpp"
 #include "results/compare/comparison.hpp"
-#include "results/error.hpp"
-#include "results/history/identity.hpp"
+#include "results/store/identity.hpp"
 
 namespace tune {
 namespace {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <csignal>
 
-#include "harness/client/process.hpp"
-#include "results/error.hpp"
-#include "results/run_file.hpp"
-#include "results/statistics.hpp"
-#include "results/stopwatch.hpp"
+#include "base/error.hpp"
+#include "base/process.hpp"
+#include "base/stopwatch.hpp"
+#include "results/stats/statistics.hpp"
+#include "results/store/run_file.hpp"
 
 namespace tune {
 namespace {

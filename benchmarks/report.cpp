@@ -4,11 +4,11 @@
 #include <fmt/core.h>
 #include <sys/resource.h>
 
-#include "harness/client/process.hpp"
-#include "results/error.hpp"
-#include "results/run_file.hpp"
-#include "results/stopwatch.hpp"
-#include "results/units.hpp"
+#include "base/error.hpp"
+#include "base/process.hpp"
+#include "base/stopwatch.hpp"
+#include "base/units.hpp"
+#include "results/store/run_file.hpp"
 
 namespace tune {
 namespace {

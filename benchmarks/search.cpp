@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "results/statistics.hpp"
-#include "results/stopwatch.hpp"
+#include "base/stopwatch.hpp"
+#include "results/stats/statistics.hpp"
 #include "tests/tuner/spaces.hpp"
 #include "tuner/search/replay.hpp"
 

@@ -1,8 +1,8 @@
 // Extra workers that compile configurations. A thread waits on each.
 #include "harness/client/build_pool.hpp"
 
+#include "base/stopwatch.hpp"
 #include "harness/client/interrupt.hpp"
-#include "results/stopwatch.hpp"
 
 namespace tune {
 

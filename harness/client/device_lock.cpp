@@ -7,8 +7,8 @@
 
 #include <thread>
 
+#include "base/error.hpp"
 #include "harness/client/interrupt.hpp"
-#include "results/error.hpp"
 
 namespace tune {
 

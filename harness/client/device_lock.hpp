@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "results/files.hpp"
+#include "base/files.hpp"
 
 namespace tune {
 

@@ -1,9 +1,9 @@
 // Finds plugins, and asks a worker about them and about the machine.
 #include "harness/client/plugins.hpp"
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "harness/client/worker.hpp"
-#include "results/error.hpp"
-#include "results/text.hpp"
 
 namespace tune {
 namespace {

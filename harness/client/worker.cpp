@@ -7,11 +7,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/error.hpp"
+#include "base/stopwatch.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "harness/client/interrupt.hpp"
-#include "results/error.hpp"
-#include "results/stopwatch.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
 
 namespace tune {
 namespace {
@@ -123,7 +123,7 @@ Reply Worker::call(const Request& request, const Deadline& deadline) {
     const bool open = read_channel();
     Reply reply;
     try {
-      while (take_frame(received_, reply) && !reply.answers) {
+      while (take_frame(received_, reply) && !reply.is_final) {
         if (reply.progress && events_.progress) events_.progress((*reply.progress)[0], (*reply.progress)[1]);
         stage_ = reply.stage.value_or(stage_);
         peak_bytes_ = std::max(peak_bytes_, reply.trial.peak_bytes);
@@ -133,7 +133,7 @@ Reply Worker::call(const Request& request, const Deadline& deadline) {
       return lost(Status::crashed, fmt::format("the worker sent {} in {}", error.what(), stage_));
     }
     if (reply.bad_input) throw InputError("{}", *reply.bad_input);
-    if (reply.answers) return reply;
+    if (reply.is_final) return reply;
     // A child of the plugin can hold the channel open after the worker has died.
     if (!open || (idle && process_->wait(0))) return died();
     if (is_trial(request.action) && printed_bytes_ > max_printed_bytes) {

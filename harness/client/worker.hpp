@@ -5,7 +5,7 @@
 #include <limits>
 #include <memory>
 
-#include "harness/client/process.hpp"
+#include "base/process.hpp"
 #include "harness/protocol/messages.hpp"
 
 namespace tune {

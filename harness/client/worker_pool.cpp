@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "results/stopwatch.hpp"
-#include "results/text.hpp"
+#include "base/stopwatch.hpp"
+#include "base/text.hpp"
 
 namespace tune {
 namespace {
@@ -52,14 +52,20 @@ std::unique_ptr<Worker> WorkerPool::open_worker() {
     declaration_ = reply.declaration;
     std::erase_if(declaration_.variants, [](const VariantInfo& variant) { return variant.reference_only; });
   }
-  keep_notes(reply);
+  keep_statements(reply);
   open_cost_s_ = watch.seconds();
   return worker;
 }
 
-void WorkerPool::keep_notes(const Reply& reply) {
+void WorkerPool::keep_statements(const Reply& reply) {
   for (const std::string& note : reply.notes) {
     if (std::ranges::find(notes_, note) == notes_.end()) notes_.push_back(note);
+  }
+  for (const std::string& step : reply.gate_steps) {
+    if (std::ranges::count(gate_steps_, step) == 0) gate_steps_.push_back(step);
+  }
+  for (const Answer& answer : reply.answers) {
+    if (std::ranges::count(answers_, answer.name, &Answer::name) == 0) answers_.push_back(answer);
   }
 }
 
@@ -68,7 +74,7 @@ void WorkerPool::compute_reference(const Deadline::Limit& launch) {
   auto worker = open_worker();
   const Stopwatch watch;
   const Reply reply = worker->require(request_for(Action::reference, problem_), {{}, launch, {}});
-  keep_notes(reply);
+  keep_statements(reply);
   reference_cost_s_ = watch.seconds();
   if (!reply.spoiled) spare_ = std::move(worker);
 }
@@ -113,7 +119,7 @@ Reply WorkerPool::run(const Request& request, const Deadline& deadline) {
   }
   if (reply.trial.status == Status::ok) reply = workers_.front().worker->call(request, deadline);
   if (reply.spoiled) workers_.pop_front();
-  keep_notes(reply);
+  keep_statements(reply);
   reply.trial.config = request.config;
   return reply;
 }

@@ -3,7 +3,7 @@
 
 #include <list>
 
-#include "harness/client/scratch_folder.hpp"
+#include "base/scratch_folder.hpp"
 #include "harness/client/worker.hpp"
 
 namespace tune {
@@ -17,6 +17,8 @@ class WorkerPool {
   [[nodiscard]] const Declaration& declaration() const { return declaration_; }
   // What the plugin has said, each once.
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
+  [[nodiscard]] const std::vector<std::string>& gate_steps() const { return gate_steps_; }
+  [[nodiscard]] const std::vector<Answer>& answers() const { return answers_; }
 
   // Does nothing the second time. `launch` bounds a reference that launches a variant.
   void compute_reference(const Deadline::Limit& launch);
@@ -50,7 +52,7 @@ class WorkerPool {
 
   std::unique_ptr<Worker> open_worker();
   void make_room(const std::string& backend);
-  void keep_notes(const Reply& reply);
+  void keep_statements(const Reply& reply);
 
   ScratchFolder workspace_;
   ProblemSpec problem_;
@@ -58,6 +60,8 @@ class WorkerPool {
   Descriptor reference_;
   Declaration declaration_;
   std::vector<std::string> notes_;
+  std::vector<std::string> gate_steps_;
+  std::vector<Answer> answers_;
   std::unique_ptr<Worker> spare_;  // Open, but not yet bound to a backend.
   std::list<Entry> workers_;       // The most recently used first.
   std::map<std::string, double> start_cost_s_;

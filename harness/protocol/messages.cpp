@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "results/json_codec.hpp"
+#include "results/records/json_codec.hpp"
 
 namespace tune {
 namespace {

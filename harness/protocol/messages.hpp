@@ -1,7 +1,7 @@
 // What a client and its worker say to each other.
 #pragma once
 
-#include "results/declaration.hpp"
+#include "results/records/declaration.hpp"
 
 namespace tune {
 
@@ -63,12 +63,14 @@ struct Request {
   bool checked = false;
   std::optional<double> loser_ms;  // A first launch slower than this is the only one.
   std::string output;
-  TUNE_FIELDS(action, problem, config, launches, checked, loser_ms, output)
+  std::vector<std::string> inputs;  // Of a job: the files that it must not replace.
+  bool overwrite = false;           // It may replace files that are not ours.
+  TUNE_FIELDS(action, problem, config, launches, checked, loser_ms, output, inputs, overwrite)
 };
 
-// Any number of replies with `stage` or `progress` set come before the one that `answers` the request.
+// Any number of replies with `stage` or `progress` set come before the one that `is_final`.
 struct Reply {
-  bool answers = false;
+  bool is_final = false;
   std::optional<std::string> stage;
   std::optional<Interval> progress;  // Done, total.
   std::optional<std::string> bad_input;
@@ -80,11 +82,13 @@ struct Reply {
   Profile profile;
   std::optional<std::string> no_profile;  // Why its kernels are missing.
   std::vector<std::string> notes;
+  std::vector<std::string> gate_steps;  // What the plugin has said that it checks.
+  std::vector<Answer> answers;
   double launch_cost_s = 0;   // Of one checked launch, with its check.
   bool broken_check = false;  // The check accepted a corrupted output.
   bool spoiled = false;       // This process must not run another trial.
-  TUNE_FIELDS(answers, stage, progress, bad_input, hardware, cpu_ceilings, plugin, declaration, trial,
-              profile, no_profile, notes, launch_cost_s, broken_check, spoiled)
+  TUNE_FIELDS(is_final, stage, progress, bad_input, hardware, cpu_ceilings, plugin, declaration, trial,
+              profile, no_profile, notes, gate_steps, answers, launch_cost_s, broken_check, spoiled)
 };
 
 // A frame is its payload's length in four bytes, then the payload as CBOR, which unlike JSON text carries

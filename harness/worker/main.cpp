@@ -9,8 +9,8 @@
 #include <fstream>
 #include <thread>
 
+#include "base/files.hpp"
 #include "harness/worker/service.hpp"
-#include "results/files.hpp"
 
 namespace tune {
 namespace {

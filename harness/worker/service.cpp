@@ -1,11 +1,12 @@
 // Answers a client's requests.
 #include "harness/worker/service.hpp"
 
-#include "harness/worker/declared.hpp"
-#include "harness/worker/hardware.hpp"
-#include "harness/worker/library.hpp"
-#include "results/error.hpp"
-#include "results/run_file.hpp"
+#include "base/error.hpp"
+#include "harness/worker/abi/declared.hpp"
+#include "harness/worker/abi/library.hpp"
+#include "harness/worker/backends/hardware.hpp"
+#include "results/store/file_kinds.hpp"
+#include "results/store/run_file.hpp"
 
 namespace tune {
 
@@ -26,6 +27,11 @@ void Service::load(const std::string& path) {
   if (host_) return;
   host_ = std::make_unique<Host>(load_plugin(path));
   runner_ = std::make_unique<TrialRunner>(*host_, [this](const char* stage) { announce(stage); });
+  host_->renew_deadline = [this] {
+    announced_.clear();
+    // The deadline of a reference bounds only its launches.
+    announce(host_->stage == Stage::reference ? "launch" : name_of(host_->stage).data());
+  };
 }
 
 PluginInfo Service::describe() {
@@ -95,6 +101,10 @@ void Service::build(const Configuration& config, Trial& trial) {
 void Service::run_job(const Request& request, Trial& total) {
   Host& host = *host_;
   host.config = total.config = request.config;
+  host.output = request.output;
+  host.outputs.emplace(foreign_file_kind, request.overwrite);
+  for (const std::string& input : request.inputs) host.outputs->add_input(input);
+  for (const std::string& input : host.declaration.input_files) host.outputs->add_input(input);
   host.begin_part = [&] {
     runner_->set_problem(nullptr, false);
     host.declaration = {};
@@ -153,7 +163,7 @@ void Service::dispatch(const Request& request, Reply& reply) {
 
 Reply Service::answer(const Request& request) {
   Reply reply;
-  reply.answers = true;
+  reply.is_final = true;
   announced_.clear();
   const auto fail = [&](Status status, const char* reason) {
     reply.trial.status = status;
@@ -169,7 +179,11 @@ Reply Service::answer(const Request& request) {
   } catch (const std::bad_alloc&) {
     fail(Status::out_of_memory, "the host has no memory left for the gate's copies");
   }
-  if (host_) reply.notes = std::exchange(host_->notes, {});
+  if (host_) {
+    reply.notes = std::exchange(host_->notes, {});
+    reply.gate_steps = std::exchange(host_->gate_steps, {});
+    reply.answers = std::exchange(host_->answers, {});
+  }
   return reply;
 }
 

@@ -1,8 +1,8 @@
 // Answers a client's requests, one at a time.
 #pragma once
 
-#include "harness/worker/trial_runner.hpp"
-#include "results/stopwatch.hpp"
+#include "base/stopwatch.hpp"
+#include "harness/worker/gate/trial_runner.hpp"
 
 namespace tune {
 

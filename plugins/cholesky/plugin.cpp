@@ -1,6 +1,7 @@
 // Cholesky factors of one matrix or of many, with the algorithm as a parameter.
 #include <tune/plugin.hpp>
 
+#include "base/error.hpp"
 #include "plugins/cholesky/cpu/variants.hpp"
 #include "plugins/cholesky/cuda/variants.hpp"
 #include "plugins/cholesky/files/matrix_files.hpp"
@@ -76,4 +77,5 @@ void job(tune::Job& job) {
 }  // namespace cholesky
 
 TUNE_PLUGIN(.name = "cholesky", .summary = "Cholesky factors of one matrix or a batch",
-            .describe = cholesky::describe, .open = cholesky::open, .job = cholesky::job)
+            .describe = cholesky::describe, .open = cholesky::open, .job = cholesky::job,
+            .is_bad_input = tune::is_input_error)

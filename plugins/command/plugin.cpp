@@ -1,6 +1,7 @@
 // Tunes any program through its build and run commands.
 #include <tune/plugin.hpp>
 
+#include "base/error.hpp"
 #include "plugins/command/builds.hpp"
 #include "plugins/command/outputs.hpp"
 #include "plugins/common/files.hpp"
@@ -162,4 +163,4 @@ void open(tune::Problem& problem) {
 TUNE_PLUGIN(
         .name = "command", .summary = "any program, by its build and run commands in a --config file",
         .describe = [](tune::Settings& settings) { common::describe_keys(settings, command::keys); },
-        .open = command::open)
+        .open = command::open, .is_bad_input = tune::is_input_error)

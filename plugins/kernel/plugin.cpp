@@ -1,6 +1,7 @@
 // Tunes the kernels of a CUDA file, as a config file or a T1 file describes them.
 #include <tune/plugin.hpp>
 
+#include "base/error.hpp"
 #include "plugins/common/files.hpp"
 #include "plugins/kernel/arguments.hpp"
 #include "plugins/kernel/launcher.hpp"
@@ -98,4 +99,5 @@ void open(tune::Problem& problem) {
 
 TUNE_PLUGIN(.name = "kernel",
             .summary = "the kernels of a CUDA file, described in a --config file of TOML or T1",
-            .describe = kernel::describe, .open = kernel::open, .builds = true)
+            .describe = kernel::describe, .open = kernel::open, .builds = true,
+            .is_bad_input = tune::is_input_error)

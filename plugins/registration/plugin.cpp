@@ -1,6 +1,7 @@
 // Nearest neighbours, edge features and ICP on batches of point clouds.
 #include <tune/plugin.hpp>
 
+#include "base/error.hpp"
 #include "plugins/common/input.hpp"
 #include "plugins/registration/cpu/variants.hpp"
 #include "plugins/registration/cuda/variants.hpp"
@@ -56,4 +57,5 @@ void job(tune::Job& job) {
 }  // namespace registration
 
 TUNE_PLUGIN(.name = "registration", .summary = "nearest neighbours, edge features and ICP on point clouds",
-            .describe = registration::describe, .open = registration::open, .job = registration::job)
+            .describe = registration::describe, .open = registration::open, .job = registration::job,
+            .is_bad_input = tune::is_input_error)

@@ -1,6 +1,7 @@
 // Trains a self-organizing map, with the samples in chunks.
 #include <tune/plugin.hpp>
 
+#include "base/error.hpp"
 #include "plugins/som/cpu/variant.hpp"
 #include "plugins/som/cuda/variants.hpp"
 #include "plugins/som/job.hpp"
@@ -31,4 +32,4 @@ void job(tune::Job& job) {
 }  // namespace som
 
 TUNE_PLUGIN(.name = "som", .summary = "batch training of a self-organizing map", .describe = som::describe,
-            .open = som::open, .job = som::job)
+            .open = som::open, .job = som::job, .is_bad_input = tune::is_input_error)

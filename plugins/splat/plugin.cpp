@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "plugins/common/input.hpp"
 #include "plugins/common/picture.hpp"
 #include "plugins/splat/cpu/variants.hpp"
@@ -49,4 +50,4 @@ void job(tune::Job& job) {
 }  // namespace splat
 
 TUNE_PLUGIN(.name = "splat", .summary = "renders and trains 3D Gaussian splats", .describe = splat::describe,
-            .open = splat::open, .job = splat::job)
+            .open = splat::open, .job = splat::job, .is_bad_input = tune::is_input_error)

@@ -1,6 +1,7 @@
 // PatchMatch multi-view stereo: a depth and a normal for every pixel of calibrated photos.
 #include <tune/plugin.hpp>
 
+#include "base/error.hpp"
 #include "plugins/stereo/cpu/steps.hpp"
 #include "plugins/stereo/cuda/variants.hpp"
 #include "plugins/stereo/job.hpp"
@@ -30,4 +31,5 @@ void job(tune::Job& job) {
 }  // namespace stereo
 
 TUNE_PLUGIN(.name = "stereo", .summary = "PatchMatch multi-view stereo on a COLMAP dense workspace",
-            .describe = stereo::describe, .open = stereo::open, .job = stereo::job)
+            .describe = stereo::describe, .open = stereo::open, .job = stereo::job,
+            .is_bad_input = tune::is_input_error)

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "results/summary_text.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "results/report/phrases.hpp"
 
 namespace tune {
 namespace {

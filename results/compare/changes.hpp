@@ -1,7 +1,7 @@
 // What differs between two runs besides the time.
 #pragma once
 
-#include "results/records.hpp"
+#include "results/records/records.hpp"
 
 namespace tune {
 

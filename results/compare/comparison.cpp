@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "results/history/identity.hpp"
-#include "results/run_file.hpp"
-#include "results/summary_text.hpp"
+#include "results/report/phrases.hpp"
+#include "results/store/identity.hpp"
+#include "results/store/run_file.hpp"
 
 namespace tune {
 namespace {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "results/compare/changes.hpp"
-#include "results/history/history.hpp"
-#include "results/statistics.hpp"
+#include "results/stats/statistics.hpp"
+#include "results/store/history.hpp"
 
 namespace tune {
 

@@ -1,10 +1,10 @@
 // A comparison as JSON and as JUnit XML.
 #include "results/compare/comparison_files.hpp"
 
-#include "results/history/identity.hpp"
-#include "results/json_codec.hpp"
+#include "base/units.hpp"
+#include "results/records/json_codec.hpp"
 #include "results/report/sheets.hpp"
-#include "results/units.hpp"
+#include "results/store/identity.hpp"
 
 namespace tune {
 namespace {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "results/history/identity.hpp"
+#include "results/store/identity.hpp"
 
 namespace tune {
 namespace {

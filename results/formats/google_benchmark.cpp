@@ -1,7 +1,7 @@
 // Writes winners as Google Benchmark's JSON.
 #include "results/formats/exports.hpp"
-#include "results/history/identity.hpp"
-#include "results/json_codec.hpp"
+#include "results/records/json_codec.hpp"
+#include "results/store/identity.hpp"
 
 namespace tune {
 namespace {

@@ -3,11 +3,11 @@
 
 #include <set>
 
-#include "results/error.hpp"
-#include "results/run_file.hpp"
-#include "results/standings.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "results/records/standings.hpp"
+#include "results/store/run_file.hpp"
 
 namespace tune {
 namespace {

@@ -1,7 +1,7 @@
 // Makes a run of another tuner's results.
 #pragma once
 
-#include "results/tables/table.hpp"
+#include "results/formats/tables/table.hpp"
 
 namespace tune {
 

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "results/compare/portability.hpp"
-#include "results/error.hpp"
-#include "results/history/identity.hpp"
 #include "results/report/aspects.hpp"
+#include "results/store/identity.hpp"
 
 namespace tune {
 namespace {

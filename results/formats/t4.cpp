@@ -1,6 +1,6 @@
 // Writes a run as T4 results.
 #include "results/formats/exports.hpp"
-#include "results/json_codec.hpp"
+#include "results/records/json_codec.hpp"
 
 namespace tune {
 namespace {

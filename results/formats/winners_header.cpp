@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <set>
 
+#include "base/text.hpp"
 #include "results/formats/shipment.hpp"
-#include "results/text.hpp"
 
 namespace tune {
 namespace {

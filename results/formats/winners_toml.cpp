@@ -1,6 +1,6 @@
 // Writes shipments as TOML.
 #include "results/formats/shipment.hpp"
-#include "results/json_codec.hpp"
+#include "results/records/json_codec.hpp"
 
 namespace tune {
 namespace {

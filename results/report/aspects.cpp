@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "results/error.hpp"
-#include "results/history/identity.hpp"
-#include "results/summary_text.hpp"
-#include "results/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "results/report/phrases.hpp"
+#include "results/store/identity.hpp"
 
 namespace tune {
 namespace {

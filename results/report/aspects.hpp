@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "results/history/history.hpp"
+#include "results/store/history.hpp"
 
 namespace tune {
 

@@ -1,10 +1,10 @@
 // A comparison as tables.
 #include <fmt/core.h>
 
-#include "results/history/identity.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "results/report/sheets.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
+#include "results/store/identity.hpp"
 
 namespace tune {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "results/history/identity.hpp"
+#include "base/text.hpp"
 #include "results/report/sheets.hpp"
-#include "results/text.hpp"
+#include "results/store/identity.hpp"
 
 namespace tune {
 namespace {

@@ -1,8 +1,8 @@
 // Writes a document's tables as CSV, with bare numbers, and the method in the last column of the first row.
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "results/report/sheet.hpp"
-#include "results/text.hpp"
 
 namespace tune {
 namespace {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <map>
 
+#include "base/text.hpp"
 #include "results/report/sheet.hpp"
-#include "results/text.hpp"
 
 namespace tune {
 namespace {

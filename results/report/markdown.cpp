@@ -1,6 +1,6 @@
 // Writes a document as GitHub's Markdown.
+#include "base/text.hpp"
 #include "results/report/sheet.hpp"
-#include "results/text.hpp"
 
 namespace tune {
 namespace {

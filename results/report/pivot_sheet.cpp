@@ -1,13 +1,13 @@
 // The table across machines, or across whatever else is asked for.
 #include <algorithm>
 
-#include "results/error.hpp"
-#include "results/history/identity.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "results/records/standings.hpp"
 #include "results/report/aspects.hpp"
 #include "results/report/sheets.hpp"
-#include "results/standings.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
+#include "results/store/identity.hpp"
 
 namespace tune {
 namespace {

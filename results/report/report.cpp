@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "results/history/identity.hpp"
-#include "results/text.hpp"
+#include "base/text.hpp"
+#include "results/store/identity.hpp"
 
 namespace tune {
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "results/text.hpp"
+#include "base/text.hpp"
 
 namespace tune {
 

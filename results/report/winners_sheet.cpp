@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
-#include "results/history/identity.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "results/records/standings.hpp"
 #include "results/report/sheets.hpp"
-#include "results/standings.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
+#include "results/store/identity.hpp"
 
 namespace tune {
 namespace {

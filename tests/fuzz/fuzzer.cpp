@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "results/files.hpp"
+#include "base/files.hpp"
 #include "tests/fuzz/readers.hpp"
 
 namespace {

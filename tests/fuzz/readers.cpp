@@ -3,6 +3,9 @@
 
 #include <zlib.h>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "plugins/cholesky/files/matrix_files.hpp"
 #include "plugins/common/npy.hpp"
 #include "plugins/kernel/spec.hpp"
@@ -13,19 +16,16 @@
 #include "plugins/stereo/files/map_file.hpp"
 #include "plugins/stereo/files/pairing.hpp"
 #include "plugins/stereo/synthetic.hpp"
-#include "results/error.hpp"
 #include "results/formats/exports.hpp"
 #include "results/formats/import.hpp"
-#include "results/history/redaction.hpp"
 #include "results/report/html/page.hpp"
 #include "results/report/report.hpp"
-#include "results/run_file.hpp"
-#include "results/summary_text.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
+#include "results/store/redaction.hpp"
+#include "results/store/run_file.hpp"
 #include "tests/plugins/stereo/workspace_writer.hpp"
 #include "tuner/cli/config_file.hpp"
 #include "tuner/cli/matrix_file.hpp"
+#include "tuner/cli/summary_text.hpp"
 #include "tuner/matrix/task.hpp"
 #include "tuner/search/replay.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "results/text.hpp"
+#include "base/text.hpp"
 #include "tests/support/catch.hpp"
 #include "tuner/space/random.hpp"
 

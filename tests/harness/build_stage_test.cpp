@@ -1,5 +1,5 @@
 // The build stage, and the default configuration as the reference.
-#include "results/text.hpp"
+#include "base/text.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -1,7 +1,7 @@
 // Every planted fault gets its status and a reason that locates it, and the right winner is found.
 #include <algorithm>
 
-#include "results/text.hpp"
+#include "base/text.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -1,7 +1,7 @@
 // Truetune as others get it: installed and moved, cloned, and under plugins that were built elsewhere.
 #include <fmt/core.h>
 
-#include "results/text.hpp"
+#include "base/text.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
 

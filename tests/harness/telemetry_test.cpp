@@ -1,11 +1,11 @@
 // Energy from a counter that moves in steps, and the flags that NVML's readings put on a result.
-#include "harness/worker/telemetry.hpp"
+#include "harness/worker/profile/telemetry.hpp"
 
 #include <dlfcn.h>
 
 #include <thread>
 
-#include "harness/worker/energy.hpp"
+#include "harness/worker/profile/energy.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -2,8 +2,8 @@
 #include <random>
 
 #include "results/compare/comparison.hpp"
-#include "results/json_codec.hpp"
-#include "results/run_file.hpp"
+#include "results/records/json_codec.hpp"
+#include "results/store/run_file.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/invented.hpp"
 

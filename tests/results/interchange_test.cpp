@@ -1,6 +1,6 @@
 // tune import and tune export, against other tools' files and readers.
-#include "results/run_file.hpp"
-#include "results/text.hpp"
+#include "base/text.hpp"
+#include "results/store/run_file.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/invented.hpp"
 

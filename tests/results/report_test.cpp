@@ -1,8 +1,8 @@
 // What tune report writes.
 #include <fmt/core.h>
 
-#include "results/history/steps.hpp"
-#include "results/text.hpp"
+#include "base/text.hpp"
+#include "results/stats/steps.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/invented.hpp"
 

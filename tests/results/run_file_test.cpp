@@ -1,5 +1,5 @@
 // Run files keep every whole record, wherever they are cut.
-#include "results/run_file.hpp"
+#include "results/store/run_file.hpp"
 
 #include <algorithm>
 

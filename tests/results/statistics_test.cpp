@@ -1,5 +1,5 @@
 // Intervals and ties, under simulated noise.
-#include "results/statistics.hpp"
+#include "results/stats/statistics.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // Recorded spaces in every format give the same rows.
-#include "results/tables/table.hpp"
+#include "results/formats/tables/table.hpp"
 
 #include <algorithm>
 #include <cmath>

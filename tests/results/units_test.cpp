@@ -1,9 +1,9 @@
 // Durations, sizes, values and text, as people write them.
-#include "results/units.hpp"
+#include "base/units.hpp"
 
-#include "results/error.hpp"
-#include "results/text.hpp"
-#include "results/value.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "results/records/value.hpp"
 #include "tests/support/catch.hpp"
 
 namespace tune {

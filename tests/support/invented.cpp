@@ -3,8 +3,8 @@
 
 #include <fmt/core.h>
 
-#include "results/run_file.hpp"
-#include "results/statistics.hpp"
+#include "results/stats/statistics.hpp"
+#include "results/store/run_file.hpp"
 
 namespace tune::test {
 namespace {

@@ -1,7 +1,7 @@
 // Runs with chosen times, for the code that reads them.
 #pragma once
 
-#include "results/history/history.hpp"
+#include "results/store/history.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace tune::test {

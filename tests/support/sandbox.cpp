@@ -5,11 +5,11 @@
 
 #include <thread>
 
+#include "base/stopwatch.hpp"
+#include "base/text.hpp"
 #include "harness/client/plugins.hpp"
-#include "results/json_codec.hpp"
-#include "results/run_file.hpp"
-#include "results/stopwatch.hpp"
-#include "results/text.hpp"
+#include "results/records/json_codec.hpp"
+#include "results/store/run_file.hpp"
 #include "tests/support/catch.hpp"
 
 namespace tune::test {

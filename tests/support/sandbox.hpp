@@ -5,9 +5,9 @@
 #include <functional>
 #include <memory>
 
-#include "harness/client/process.hpp"
-#include "harness/client/scratch_folder.hpp"
-#include "results/records.hpp"
+#include "base/process.hpp"
+#include "base/scratch_folder.hpp"
+#include "results/records/records.hpp"
 
 namespace tune::test {
 

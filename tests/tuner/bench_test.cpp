@@ -1,5 +1,5 @@
 // tune bench, and earlier winners in a search.
-#include "results/run_file.hpp"
+#include "results/store/run_file.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
 

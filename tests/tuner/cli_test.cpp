@@ -1,6 +1,6 @@
 // Flags and config files, as people write them, and what a search prints.
-#include "results/json_codec.hpp"
-#include "results/run_file.hpp"
+#include "results/records/json_codec.hpp"
+#include "results/store/run_file.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
 

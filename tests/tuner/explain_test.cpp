@@ -1,12 +1,12 @@
 // `tune explain`: its profiles, its findings, and where they are kept.
 #include <algorithm>
 
-#include "harness/worker/instruction.hpp"
-#include "results/explain/explanation_sheets.hpp"
-#include "results/explain/findings.hpp"
-#include "results/explain/timeline.hpp"
-#include "results/run_file.hpp"
-#include "results/text.hpp"
+#include "base/text.hpp"
+#include "harness/worker/backends/cpu/instruction.hpp"
+#include "results/report/explain/explanation_sheets.hpp"
+#include "results/report/explain/findings.hpp"
+#include "results/report/explain/timeline.hpp"
+#include "results/store/run_file.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "results/json_codec.hpp"
+#include "results/records/json_codec.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tuner/search/replay.hpp"

@@ -1,7 +1,7 @@
 // Matrices of the delay plugin, and what tune matrix makes of them.
 #pragma once
 
-#include "results/json_codec.hpp"
+#include "results/records/json_codec.hpp"
 #include "tests/support/invented.hpp"
 
 namespace tune::test {

@@ -3,7 +3,7 @@
 #include <csignal>
 #include <fstream>
 
-#include "results/text.hpp"
+#include "base/text.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -1,12 +1,12 @@
 // `tune baseline accept`: makes runs the baseline of their problems and machines.
 #include <algorithm>
 
-#include "results/error.hpp"
-#include "results/history/identity.hpp"
-#include "results/history/redaction.hpp"
-#include "results/run_file.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "results/store/identity.hpp"
+#include "results/store/redaction.hpp"
+#include "results/store/run_file.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/run_arguments.hpp"
 

@@ -1,17 +1,17 @@
 // `tune bench`: checks and times recorded winners with today's binary.
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "harness/client/plugins.hpp"
-#include "results/error.hpp"
-#include "results/history/identity.hpp"
 #include "results/report/report.hpp"
-#include "results/run_file.hpp"
-#include "results/summary_text.hpp"
+#include "results/store/identity.hpp"
+#include "results/store/run_file.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/run_arguments.hpp"
-#include "tuner/loop/problems.hpp"
-#include "tuner/loop/provenance.hpp"
-#include "tuner/loop/tuning.hpp"
+#include "tuner/cli/summary_text.hpp"
+#include "tuner/engine/problems.hpp"
+#include "tuner/engine/provenance.hpp"
+#include "tuner/engine/tuning.hpp"
 
 namespace tune {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <CLI/CLI.hpp>
 
-#include "results/error.hpp"
-#include "results/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "tuner/cli/config_file.hpp"
 #include "tuner/cli/option_table.hpp"
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "tuner/loop/options.hpp"
+#include "tuner/engine/options.hpp"
 
 namespace tune {
 

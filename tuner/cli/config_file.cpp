@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "harness/client/plugins.hpp"
-#include "results/error.hpp"
-#include "results/files.hpp"
-#include "results/json_codec.hpp"
-#include "results/text.hpp"
+#include "results/records/json_codec.hpp"
 #include "tuner/cli/option_table.hpp"
 #include "tuner/cli/toml_file.hpp"
 

@@ -1,7 +1,7 @@
 // Reads a TOML config file into options.
 #pragma once
 
-#include "tuner/loop/options.hpp"
+#include "tuner/engine/options.hpp"
 
 namespace tune {
 

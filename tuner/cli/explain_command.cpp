@@ -1,12 +1,12 @@
 // `tune explain`: why a run's winner is as fast as it is.
+#include "base/error.hpp"
 #include "harness/client/plugins.hpp"
-#include "results/error.hpp"
-#include "results/explain/explanation_sheets.hpp"
-#include "results/history/identity.hpp"
-#include "results/run_file.hpp"
+#include "results/report/explain/explanation_sheets.hpp"
+#include "results/store/identity.hpp"
+#include "results/store/run_file.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/run_arguments.hpp"
-#include "tuner/loop/explaining.hpp"
+#include "tuner/engine/explaining.hpp"
 
 namespace tune {
 namespace {

@@ -1,12 +1,12 @@
 // `tune export`: winners to ship, or runs in other tools' formats.
-#include "results/error.hpp"
+#include "base/error.hpp"
 #include "results/formats/exports.hpp"
 #include "results/formats/shipment.hpp"
-#include "results/history/identity.hpp"
-#include "results/run_file.hpp"
+#include "results/store/identity.hpp"
+#include "results/store/run_file.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/run_arguments.hpp"
-#include "tuner/loop/provenance.hpp"
+#include "tuner/engine/provenance.hpp"
 
 namespace tune {
 namespace {

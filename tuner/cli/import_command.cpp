@@ -1,13 +1,13 @@
 // `tune import`: makes a run file of another tuner's results.
-#include "results/error.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "results/formats/import.hpp"
-#include "results/history/identity.hpp"
-#include "results/run_file.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
+#include "results/store/identity.hpp"
+#include "results/store/run_file.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/run_arguments.hpp"
-#include "tuner/loop/provenance.hpp"
+#include "tuner/engine/provenance.hpp"
 
 namespace tune {
 

@@ -1,14 +1,14 @@
 // `tune list`: plugins, their settings and parameters, and devices.
+#include "base/error.hpp"
+#include "base/units.hpp"
 #include "harness/client/plugins.hpp"
 #include "harness/client/worker_pool.hpp"
-#include "results/error.hpp"
-#include "results/json_codec.hpp"
-#include "results/units.hpp"
+#include "results/records/json_codec.hpp"
 #include "tuner/cli/command_line.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/config_file.hpp"
-#include "tuner/loop/bench.hpp"
-#include "tuner/loop/problems.hpp"
+#include "tuner/engine/bench.hpp"
+#include "tuner/engine/problems.hpp"
 
 namespace tune {
 namespace {

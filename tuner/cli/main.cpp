@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <array>
 
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "harness/client/interrupt.hpp"
-#include "results/error.hpp"
-#include "results/files.hpp"
-#include "results/text.hpp"
 #include "tuner/cli/command_line.hpp"
 #include "tuner/cli/commands.hpp"
 

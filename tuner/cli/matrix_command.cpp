@@ -1,15 +1,15 @@
 // `tune matrix`: runs problems on machines, compares with a baseline and writes the report.
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "harness/client/plugins.hpp"
-#include "results/error.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/config_file.hpp"
 #include "tuner/cli/matrix_file.hpp"
 #include "tuner/cli/run_arguments.hpp"
-#include "tuner/loop/provenance.hpp"
+#include "tuner/engine/provenance.hpp"
 #include "tuner/matrix/night.hpp"
 
 namespace tune {

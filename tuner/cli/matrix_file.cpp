@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "results/error.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "tuner/cli/config_file.hpp"
 #include "tuner/cli/option_table.hpp"
 #include "tuner/cli/toml_file.hpp"

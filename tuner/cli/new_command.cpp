@@ -1,9 +1,9 @@
 // `tune new`: writes a plugin project that builds.
 #include <algorithm>
 
-#include "harness/client/process.hpp"
-#include "results/error.hpp"
-#include "results/text.hpp"
+#include "base/error.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
 #include "tuner/cli/command_line.hpp"
 #include "tuner/cli/commands.hpp"
 

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "harness/client/plugins.hpp"
-#include "results/error.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
 #include "tuner/search/strategy.hpp"
 
 namespace tune {

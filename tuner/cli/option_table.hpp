@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "tuner/loop/options.hpp"
+#include "tuner/engine/options.hpp"
 
 namespace tune {
 

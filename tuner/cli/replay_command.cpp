@@ -3,14 +3,14 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "harness/client/interrupt.hpp"
-#include "results/error.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
 #include "tuner/cli/command_line.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/option_table.hpp"
-#include "tuner/loop/priors.hpp"
+#include "tuner/engine/priors.hpp"
 #include "tuner/search/replay.hpp"
 
 namespace tune {

@@ -1,13 +1,13 @@
 // `tune report`: tables, or a page with charts.
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "harness/client/interrupt.hpp"
-#include "results/error.hpp"
-#include "results/history/redaction.hpp"
 #include "results/report/aspects.hpp"
 #include "results/report/html/page.hpp"
 #include "results/report/report.hpp"
-#include "results/text.hpp"
+#include "results/store/redaction.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/option_table.hpp"
 #include "tuner/cli/run_arguments.hpp"

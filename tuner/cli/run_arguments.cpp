@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "harness/client/interrupt.hpp"
 #include "harness/client/plugins.hpp"
-#include "results/error.hpp"
-#include "results/run_file.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
+#include "results/store/run_file.hpp"
 #include "tuner/cli/commands.hpp"
 
 namespace tune {

@@ -1,18 +1,18 @@
 // `tune run`: does a plugin's job once, with a run's winner or the default.
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "harness/client/device_lock.hpp"
 #include "harness/client/plugins.hpp"
-#include "results/error.hpp"
-#include "results/run_file.hpp"
-#include "results/summary_text.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
+#include "results/report/phrases.hpp"
+#include "results/store/run_file.hpp"
 #include "tuner/cli/command_line.hpp"
 #include "tuner/cli/commands.hpp"
-#include "tuner/loop/narrowing.hpp"
-#include "tuner/loop/problems.hpp"
-#include "tuner/loop/session.hpp"
+#include "tuner/engine/narrowing.hpp"
+#include "tuner/engine/problems.hpp"
+#include "tuner/engine/session.hpp"
 
 namespace tune {
 namespace {

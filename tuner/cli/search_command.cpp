@@ -2,16 +2,17 @@
 #include <algorithm>
 #include <cmath>
 
-#include "results/error.hpp"
-#include "results/run_file.hpp"
-#include "results/summary_text.hpp"
-#include "results/sweep_text.hpp"
+#include "base/error.hpp"
+#include "results/report/phrases.hpp"
+#include "results/store/run_file.hpp"
 #include "tuner/cli/command_line.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/run_arguments.hpp"
-#include "tuner/loop/problems.hpp"
-#include "tuner/loop/provenance.hpp"
-#include "tuner/loop/tuning.hpp"
+#include "tuner/cli/summary_text.hpp"
+#include "tuner/cli/sweep_text.hpp"
+#include "tuner/engine/problems.hpp"
+#include "tuner/engine/provenance.hpp"
+#include "tuner/engine/tuning.hpp"
 
 namespace tune {
 namespace {

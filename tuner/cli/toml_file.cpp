@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "results/error.hpp"
-#include "results/files.hpp"
-#include "results/json_codec.hpp"
-#include "results/text.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "results/records/json_codec.hpp"
 
 namespace tune {
 namespace {

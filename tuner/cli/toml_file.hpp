@@ -3,7 +3,7 @@
 
 #include <toml++/toml.h>
 
-#include "tuner/loop/options.hpp"
+#include "tuner/engine/options.hpp"
 
 namespace tune {
 

@@ -3,9 +3,9 @@
 
 #include <fmt/core.h>
 
-#include "results/files.hpp"
-#include "results/run_file.hpp"
-#include "results/units.hpp"
+#include "base/files.hpp"
+#include "base/units.hpp"
+#include "results/store/run_file.hpp"
 
 namespace tune {
 

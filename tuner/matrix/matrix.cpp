@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
 #include "harness/client/plugins.hpp"
-#include "harness/client/process.hpp"
-#include "results/error.hpp"
-#include "results/text.hpp"
-#include "tuner/loop/bench.hpp"
-#include "tuner/loop/problems.hpp"
+#include "tuner/engine/bench.hpp"
+#include "tuner/engine/problems.hpp"
 
 namespace tune {
 namespace {

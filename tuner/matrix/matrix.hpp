@@ -3,7 +3,7 @@
 
 #include "harness/protocol/messages.hpp"
 #include "results/compare/comparison.hpp"
-#include "tuner/loop/options.hpp"
+#include "tuner/engine/options.hpp"
 
 namespace tune {
 

@@ -3,14 +3,14 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "harness/client/interrupt.hpp"
 #include "harness/client/plugins.hpp"
-#include "results/error.hpp"
-#include "results/history/identity.hpp"
 #include "results/report/html/page.hpp"
+#include "results/report/phrases.hpp"
 #include "results/report/report.hpp"
-#include "results/summary_text.hpp"
-#include "results/text.hpp"
+#include "results/store/identity.hpp"
 
 namespace tune {
 namespace {

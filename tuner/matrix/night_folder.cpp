@@ -6,11 +6,11 @@
 
 #include <thread>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "harness/client/interrupt.hpp"
-#include "results/error.hpp"
 #include "results/report/sheets.hpp"
-#include "results/run_file.hpp"
-#include "results/text.hpp"
+#include "results/store/run_file.hpp"
 
 namespace tune {
 namespace {

@@ -7,12 +7,12 @@
 #include <list>
 #include <set>
 
-#include "harness/client/process.hpp"
-#include "results/error.hpp"
-#include "results/run_file.hpp"
-#include "results/stopwatch.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
+#include "base/error.hpp"
+#include "base/process.hpp"
+#include "base/stopwatch.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "results/store/run_file.hpp"
 #include "tuner/matrix/executor.hpp"
 
 namespace tune {

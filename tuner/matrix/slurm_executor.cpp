@@ -5,10 +5,10 @@
 #include <list>
 #include <set>
 
-#include "harness/client/process.hpp"
-#include "results/error.hpp"
-#include "results/stopwatch.hpp"
-#include "results/text.hpp"
+#include "base/error.hpp"
+#include "base/process.hpp"
+#include "base/stopwatch.hpp"
+#include "base/text.hpp"
 #include "tuner/matrix/executor.hpp"
 
 namespace tune {

@@ -3,9 +3,9 @@
 
 #include <fmt/core.h>
 
-#include "harness/client/process.hpp"
-#include "results/run_file.hpp"
-#include "results/text.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "results/store/run_file.hpp"
 
 namespace tune {
 namespace {

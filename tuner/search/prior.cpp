@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "results/standings.hpp"
+#include "results/records/standings.hpp"
 
 namespace tune {
 namespace {

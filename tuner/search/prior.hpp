@@ -1,7 +1,7 @@
 // Reads what earlier runs saw as hints about today's space.
 #pragma once
 
-#include "results/tables/table.hpp"
+#include "results/formats/tables/table.hpp"
 #include "tuner/search/strategy.hpp"
 
 namespace tune {

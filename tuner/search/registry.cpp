@@ -1,8 +1,8 @@
 // The list of strategies.
 #include "tuner/search/registry.hpp"
 
-#include "results/error.hpp"
-#include "results/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace tune {
 namespace {

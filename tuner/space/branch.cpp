@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <set>
 
-#include "results/error.hpp"
+#include "base/error.hpp"
 #include "tuner/space/space.hpp"
 
 namespace tune {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "results/value.hpp"
+#include "results/records/value.hpp"
 
 namespace tune {
 

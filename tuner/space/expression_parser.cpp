@@ -3,8 +3,8 @@
 #include <array>
 #include <charconv>
 
-#include "results/error.hpp"
-#include "results/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 #include "tuner/space/expression.hpp"
 
 namespace tune {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "results/error.hpp"
+#include "base/error.hpp"
 
 namespace tune {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "results/declaration.hpp"
+#include "results/records/declaration.hpp"
 #include "tuner/space/expression.hpp"
 #include "tuner/space/random.hpp"
 

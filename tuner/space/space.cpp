@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "results/error.hpp"
-#include "results/text.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace tune {
 namespace {

@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
-#include "results/history/identity.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "results/report/html/page.hpp"
 #include "results/report/html/plot.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
+#include "results/store/identity.hpp"
 
 namespace tune {
 namespace {

@@ -5,12 +5,12 @@
 #include <cmath>
 #include <ranges>
 
-#include "results/history/identity.hpp"
-#include "results/history/steps.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "results/report/html/page.hpp"
 #include "results/report/html/plot.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
+#include "results/stats/steps.hpp"
+#include "results/store/identity.hpp"
 
 namespace tune {
 namespace {
@@ -19,14 +19,14 @@ constexpr std::size_t max_figures = 120;
 constexpr std::size_t max_tips = 90;
 constexpr std::size_t max_steps_told = 5;
 
-struct Timeline {
+struct SeriesHistory {
   Entries all;
   std::vector<std::size_t> passed;  // Those with a winner.
   std::vector<Step> steps;          // Their indices are into `passed`.
 };
 
-Timeline analyse(const Entries& entries, double threshold) {
-  Timeline series{entries, {}, {}};
+SeriesHistory analyse(const Entries& entries, double threshold) {
+  SeriesHistory series{entries, {}, {}};
   std::vector<const Trial*> winners;
   for (std::size_t i = 0; i < entries.size(); ++i) {
     if (entries[i]->run.leader() == nullptr) continue;
@@ -41,7 +41,7 @@ std::string percent(double ratio) {
   return fmt::format("{:+.0f}%", 100 * (ratio - 1));
 }
 
-std::string step_notes(const Timeline& series) {
+std::string step_notes(const SeriesHistory& series) {
   std::string html;
   for (const Step& step : series.steps | std::views::reverse | std::views::take(max_steps_told)) {
     const Run& before = series.all[series.passed[step.index - 1]]->run;
@@ -54,7 +54,7 @@ std::string step_notes(const Timeline& series) {
   return html;
 }
 
-std::string history_figure(const Timeline& series) {
+std::string history_figure(const SeriesHistory& series) {
   Layer band{Mark::band, "a", "", {}};
   Layer times{Mark::joined_dots, "a", "time, with its 95% interval", {}};
   std::vector<Spot> lows;
@@ -94,14 +94,14 @@ std::string history_figure(const Timeline& series) {
 }  // namespace
 
 std::string history_section(const PageRuns& runs) {
-  std::vector<Timeline> all;
+  std::vector<SeriesHistory> all;
   for (const Entries& entries : grouped(runs.entries, series_key)) {
-    Timeline series = analyse(entries, runs.threshold);
+    SeriesHistory series = analyse(entries, runs.threshold);
     if (entries.size() > 1 && !series.passed.empty()) all.push_back(std::move(series));
   }
-  std::ranges::stable_partition(all, [](const Timeline& series) { return !series.steps.empty(); });
+  std::ranges::stable_partition(all, [](const SeriesHistory& series) { return !series.steps.empty(); });
   std::string html;
-  for (const Timeline& series : all | std::views::take(max_figures)) html += history_figure(series);
+  for (const SeriesHistory& series : all | std::views::take(max_figures)) html += history_figure(series);
   if (html.empty()) return "";
   return "<div class=\"figures\">\n" + html + "</div>\n" +
          (all.size() > max_figures

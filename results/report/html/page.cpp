@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "results/history/identity.hpp"
-#include "results/text.hpp"
+#include "base/text.hpp"
+#include "results/store/identity.hpp"
 
 namespace tune {
 namespace {

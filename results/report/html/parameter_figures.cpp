@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <set>
 
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "results/report/html/page.hpp"
 #include "results/report/html/plot.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
 
 namespace tune {
 namespace {

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <set>
 
-#include "results/text.hpp"
-#include "results/units.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace tune {
 namespace {

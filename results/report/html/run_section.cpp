@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "results/explain/explanation_sheets.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "results/records/standings.hpp"
+#include "results/report/explain/explanation_sheets.hpp"
 #include "results/report/html/page.hpp"
 #include "results/report/html/plot.hpp"
-#include "results/standings.hpp"
-#include "results/summary_text.hpp"
-#include "results/text.hpp"
-#include "results/units.hpp"
+#include "results/report/phrases.hpp"
 
 namespace tune {
 namespace {

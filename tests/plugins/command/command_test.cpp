@@ -1,6 +1,6 @@
 // The command plugin, on small shell scripts.
-#include "results/run_file.hpp"
-#include "results/text.hpp"
+#include "base/text.hpp"
+#include "results/store/run_file.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -1,8 +1,8 @@
 // Compiling and launching: with NVRTC but without a GPU, and then with one.
 #include <dlfcn.h>
 
+#include "base/text.hpp"
 #include "plugins/kernel/launcher.hpp"
-#include "results/text.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <sstream>
 
-#include "results/files.hpp"
+#include "base/files.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -3,9 +3,9 @@
 
 #include <cmath>
 
+#include "base/text.hpp"
 #include "plugins/som/files/table.hpp"
 #include "plugins/som/grid.hpp"
-#include "results/text.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
 

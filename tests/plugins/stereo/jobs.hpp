@@ -1,7 +1,7 @@
 // Runs the stereo plugin's job in tests.
 #pragma once
 
-#include "results/json_codec.hpp"
+#include "results/records/json_codec.hpp"
 #include "tests/plugins/stereo/workspace_writer.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"

@@ -61,7 +61,10 @@ typedef struct tune_setting {
 } tune_setting;
 
 enum tune_variant_flags {
-  TUNE_REFERENCE_ONLY = 1 /* It is never searched, and runs only through run_default. */
+  TUNE_REFERENCE_ONLY = 1, /* It is never searched, and runs only through run_default. */
+  /* External: the time that it reports says nothing of how long a launch lasts, so only --timeout stops it.
+   */
+  TUNE_OWN_CLOCK = 2
 };
 
 typedef struct tune_variant {
@@ -118,6 +121,23 @@ typedef struct tune_view {
   size_t pitch_bytes; /* Images: from one row to the next. */
   uint64_t texture;   /* Images on cuda: bilinear, clamped, in pixels; U8 reads as 0 to 1. */
 } tune_view;
+
+/* An output of the default configuration, where that is the reference. The run file keeps a digest of it, so
+ * that a later version of the code, whose default has turned wrong too, does not pass against a baseline. */
+typedef struct tune_answer {
+  size_t size;
+  const char* name;
+  const void* exact; /* The part that must stay equal, byte for byte. */
+  size_t exact_bytes;
+  const double* values; /* The part that must stay within absolute + relative * |value|. */
+  size_t count;
+  double relative;
+  double absolute;
+} tune_answer;
+
+enum tune_output_flags {
+  TUNE_MAY_REPLACE = 1 /* The user has asked for that, or the plugin knows the file as its own. */
+};
 
 enum tune_purpose {
   TUNE_FOR_SEARCH = 0,
@@ -177,8 +197,11 @@ struct tune_host {
   /* job. A job is a series of parts: begin one, declare it as `open` would, execute it, view its outputs. */
   void (*begin_part)(tune_host*);
   int32_t (*execute_part)(tune_host*, void* problem);
-  void (*progress)(tune_host*, size_t done, size_t total); /* A launch may too; a search ignores it. */
-  /* Creates the folders, and leaves the whole file or none. */
+  /* A launch may too; a search ignores it. A plugin of the external backend may call it in any stage before
+   * each program that it starts, which gives that program the whole --timeout. */
+  void (*progress)(tune_host*, size_t done, size_t total);
+  /* Creates the folders, and leaves the whole file or none. It fails where `claim_output` would. Unlike the
+   * other calls, this one may come from several threads at once. */
   int32_t (*write_file)(tune_host*, const char* path, const void* data, size_t bytes);
 
   /* open and later */
@@ -188,7 +211,8 @@ struct tune_host {
 
   /* open */
   void (*add_source_file)(tune_host*, const char* path); /* Its contents count as part of the binary. */
-  void (*add_gate_step)(tune_host*, const char* text);   /* External: one thing that is checked. */
+  void (*add_gate_step)(tune_host*,
+                        const char* text); /* External, also in later stages: one thing that is checked. */
 
   /* reference. Launches a variant with its parameters' first values, behind every step of the gate that needs
    * no reference; `view` then has its outputs. -1 is the first variant that this machine can run. */
@@ -199,6 +223,17 @@ struct tune_host {
 
   /* open and later: --max-memory, or else the GPU's memory; 0 with neither. For choosing defaults. */
   uint64_t (*memory_limit)(tune_host*);
+
+  /* reference, check */
+  void (*keep_answer)(tune_host*, const tune_answer*);
+
+  /* open */
+  void (*add_source_digest)(tune_host*, const char* text); /* Like add_source_file, for a hash of your own. */
+  void (*lock_folder)(tune_host*, const char* path); /* Other runs that name it wait until this one ends. */
+
+  /* job. Names a file that it will write, so that a refusal comes before the work. It fails for an input, and
+   * for a file in the output folder that Truetune did not write. `flags` are tune_output_flags. */
+  int32_t (*claim_output)(tune_host*, const char* path, uint32_t flags);
 };
 
 /* The stages, in the order they run. Each returns a tune_status. Only `launch` is timed. */

@@ -28,7 +28,13 @@ class Job : public ConfiguredStage {
 
   void progress(std::size_t done, std::size_t total) const { host()->progress(host(), done, total); }
 
-  // Creates the folders, and leaves the whole file or none.
+  // Names a file before the work starts. This ends the job if write_file would refuse it: it is an input, or
+  // it lies in the output folder and Truetune did not write it. `may_replace` lifts the second rule.
+  void claim_output(const std::filesystem::path& path, bool may_replace = false) const {
+    detail::require(host()->claim_output(host(), path.c_str(), may_replace ? TUNE_MAY_REPLACE : 0));
+  }
+
+  // Creates the folders, and leaves the whole file or none. Several threads may call it at once.
   void write_file(const std::filesystem::path& path, std::string_view contents) const {
     detail::require(host()->write_file(host(), path.c_str(), contents.data(), contents.size()));
   }

@@ -24,11 +24,13 @@ struct Plugin {
   void (*open)(Problem&) = nullptr;
   void (*job)(Job&) = nullptr;  // Optional.
   bool builds = false;          // Whether its variants have a build stage.
+  // Optional. Tells which exceptions of the plugin's own libraries mean the same as BadInput.
+  bool (*is_bad_input)(const std::exception&) = nullptr;
 };
 
 namespace detail {
 
-template <class Body>
+template <const Plugin& Declared, class Body>
 std::int32_t guarded(tune_host* host, Body body) noexcept {
   try {
     body();
@@ -38,6 +40,8 @@ std::int32_t guarded(tune_host* host, Body body) noexcept {
   } catch (const std::bad_alloc&) {
     return host->fail(host, TUNE_OUT_OF_MEMORY, "the host refused an allocation (std::bad_alloc)");
   } catch (const std::exception& error) {
+    if (Declared.is_bad_input != nullptr && Declared.is_bad_input(error))
+      return host->fail(host, TUNE_BAD_INPUT, error.what());
     return host->fail(host, TUNE_CRASHED, (std::string("uncaught exception: ") + error.what()).c_str());
   } catch (...) {
     return host->fail(host, TUNE_CRASHED, "uncaught exception of an unknown type");
@@ -70,45 +74,46 @@ tune_plugin make_table() {
   table.flags = TUNE_BUILD_FLAGS;
   table.describe = [](tune_host* host) {
     Settings settings(host);
-    return guarded(host, [&] {
+    return guarded<Declared>(host, [&] {
       if (Declared.describe != nullptr) Declared.describe(settings);
     });
   };
   table.open = [](tune_host* host, void** problem) {
-    return guarded(host, [&] {
+    return guarded<Declared>(host, [&] {
       auto opened = std::make_unique<Problem>(host);
       Declared.open(*opened);
       *problem = opened.release();
     });
   };
   table.reference = [](tune_host* host, void* problem) {
-    return guarded(host, [&] { static_cast<Problem*>(problem)->run_reference(); });
+    return guarded<Declared>(host, [&] { static_cast<Problem*>(problem)->run_reference(); });
   };
   table.start = [](tune_host* host, void* problem, std::int32_t variant) {
     ConfiguredStage stage(host);
-    return guarded(host, [&] { static_cast<Problem*>(problem)->variant_at(variant).run_start(stage); });
+    return guarded<Declared>(host,
+                             [&] { static_cast<Problem*>(problem)->variant_at(variant).run_start(stage); });
   };
   table.prepare = [](tune_host* host, void* problem, std::int32_t variant, void** prepared) {
     Trial trial(host);
-    return guarded(host, [&] {
+    return guarded<Declared>(host, [&] {
       *prepared = new Launch(static_cast<Problem*>(problem)->variant_at(variant).run_prepare(trial));
     });
   };
   table.launch = [](tune_host* host, void* prepared) {
     Trial trial(host);
-    return guarded(host, [&] {
+    return guarded<Declared>(host, [&] {
       (*static_cast<Launch*>(prepared))(trial);
       read_launch_error(trial);
     });
   };
   table.check = [](tune_host* host, void* problem) {
-    return guarded(host, [&] { static_cast<Problem*>(problem)->run_check(); });
+    return guarded<Declared>(host, [&] { static_cast<Problem*>(problem)->run_check(); });
   };
   table.release = [](void* prepared) { delete static_cast<Launch*>(prepared); };
   table.close = [](void* problem) { delete static_cast<Problem*>(problem); };
   if (Declared.job != nullptr) {
     table.job = [](tune_host* host, const char* output) {
-      return guarded(host, [&] {
+      return guarded<Declared>(host, [&] {
         Job job(host, output);
         Declared.job(job);
       });
@@ -117,7 +122,8 @@ tune_plugin make_table() {
   if (Declared.builds) {
     table.build = [](tune_host* host, void* problem, std::int32_t variant) {
       ConfiguredStage stage(host);
-      return guarded(host, [&] { static_cast<Problem*>(problem)->variant_at(variant).run_build(stage); });
+      return guarded<Declared>(host,
+                               [&] { static_cast<Problem*>(problem)->variant_at(variant).run_build(stage); });
     };
   }
   return table;

@@ -36,6 +36,12 @@ class Problem : public Stage {
   void input_file(const std::filesystem::path& path) const { host()->add_input_file(host(), path.c_str()); }
   // Code that is read at run time: when it changes, the problem is the same and the binary is not.
   void source_file(const std::filesystem::path& path) const { host()->add_source_file(host(), path.c_str()); }
+  // The same for a hash of code that the plugin takes itself.
+  void source_digest(const std::string& text) const { host()->add_source_digest(host(), text.c_str()); }
+  // A folder that trials write to. Other runs that name it wait until this one ends.
+  void lock_folder(const std::filesystem::path& path) const { host()->lock_folder(host(), path.c_str()); }
+  // For the external backend, before each program that is started: that program gets the whole --timeout.
+  void renew_deadline() const { host()->progress(host(), 0, 0); }
   // For the external backend: one thing that every trial is checked for.
   void gate_step(const std::string& text) const { host()->add_gate_step(host(), text.c_str()); }
   // The useful work of one launch.
@@ -128,13 +134,27 @@ class Problem : public Stage {
   template <class T>
   void expect_default(Output<T> buffer, Tolerance tolerance = {}) {
     note("the reference is the default configuration's output, so a fault that it shares goes unseen");
-    expect(
-        buffer,
-        [this, buffer, seen = std::make_shared<std::span<const T>>()](std::size_t i) {
-          if (i == 0) *seen = run_default()[buffer];
-          return static_cast<double>((*seen)[i]);
+    if (std::is_integral_v<T>) tolerance.relative = 0;
+    const std::string name = buffers_.at(buffer.id).name;
+    check(
+        [=, this] {
+          const std::span<const T> written = run_default()[buffer];
+          std::vector<double> all(written.begin(), written.end());
+          keep_answer(name, {}, all, tolerance);
+          return all;
         },
-        tolerance);
+        [=](Outputs& outputs, std::span<const double> all) {
+          compare(name, outputs[buffer], all, tolerance);
+        });
+  }
+
+  // Within a reference that comes from run_default: what a baseline is to remember of an output. A later run
+  // is `now wrong` unless its `exact` bytes are equal and its `values` are within the tolerance.
+  void keep_answer(const std::string& name, std::span<const std::byte> exact, std::span<const double> values,
+                   Tolerance tolerance) const {
+    const tune_answer answer{sizeof(tune_answer), name.c_str(),  exact.data(),       exact.size(),
+                             values.data(),       values.size(), tolerance.relative, tolerance.absolute};
+    host()->keep_answer(host(), &answer);
   }
 
   // Within a reference: the outputs of `variant`, or of the first that can run here, with its defaults.

@@ -1,0 +1,5 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(tune_base STATIC ${sources})
+target_include_directories(tune_base PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(tune_base PUBLIC Boost::headers fmt::fmt PRIVATE Threads::Threads xxHash::xxhash)
+tune_build_quickly(tune_base)

@@ -1,0 +1,117 @@
+// Decides which files may be replaced, and writes them.
+#include "base/output_guard.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace tune {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Each line is a hash, a stamp and a name. A line is added before its file is replaced, and the earlier lines
+// stay, so that both the old file and the new one are known as ours wherever a kill lands.
+fs::path ledger_beside(const fs::path& path) {
+  return path.parent_path() / ".truetune-written";
+}
+
+}  // namespace
+
+void OutputGuard::add_input(const fs::path& path) {
+  const std::scoped_lock lock(mutex_);
+  if (!path.empty()) inputs_.insert(link_target(path));
+}
+
+void OutputGuard::require_writable(const fs::path& path) const {
+  const fs::path target = link_target(path);
+  std::error_code error;
+  if (!fs::exists(target, error)) {
+    fs::path folder = target.parent_path();
+    while (folder.has_relative_path() && !fs::exists(folder, error)) folder = folder.parent_path();
+    if (!fs::is_directory(folder, error))
+      throw InputError("cannot write {}: {} is not a folder", path.string(), folder.string());
+    if (access(folder.c_str(), W_OK) != 0)
+      throw InputError("cannot write {}: {}", path.string(), system_error_text());
+    return;
+  }
+  const bool has_other_names = fs::hard_link_count(target, error) > 1;
+  const auto is_it = [&](const fs::path& input) { return fs::equivalent(input, target, error); };
+  if (inputs_.contains(target) || (has_other_names && std::ranges::any_of(inputs_, is_it)))
+    throw InputError("{} is an input of this command, so it is not replaced; name another output",
+                     path.string());
+  if (!fs::is_regular_file(target, error))
+    throw InputError("cannot write {}: it is not a plain file", path.string());
+  if (access(target.c_str(), W_OK) != 0)
+    throw InputError("cannot write {}: {}", path.string(), system_error_text());
+}
+
+bool OutputGuard::is_ours(const fs::path& path) {
+  const auto [entry, is_new] = ledgers_.try_emplace(path.parent_path());
+  Ledger& ledger = entry->second;
+  if (is_new) {
+    std::ifstream file(ledger_beside(path));
+    Written written;
+    for (std::string name; file >> written.hash >> written.stamp && std::getline(file, name);)
+      ledger.emplace(trim(name), written);
+  }
+  const auto [first, last] = ledger.equal_range(printable(path.filename().string()));
+  if (first == last) return false;
+  const std::string stamp = file_stamp(path);
+  if (std::any_of(first, last, [&](const auto& line) { return line.second.stamp == stamp; })) return true;
+  const std::string hash = hash_file(path);
+  return std::any_of(first, last, [&](const auto& line) { return line.second.hash == hash; });
+}
+
+void OutputGuard::claim(const fs::path& path) {
+  const std::scoped_lock lock(mutex_);
+  if (claimed_.contains(path)) return;
+  require_writable(path);
+  if (std::error_code unreadable; fs::exists(path, unreadable)) {
+    const ForeignKind kind = classify_(path);
+    if (!kind.replaceable)
+      throw InputError("{} is {}, which is never overwritten; name another output", path.string(), kind.name);
+    if (!kind.name.empty() && !overwrite_)
+      throw InputError("{} is {}, so it is not replaced; name another output, or give --overwrite",
+                       path.string(), kind.name);
+  }
+  claimed_[path] = false;
+}
+
+void OutputGuard::claim_under(const fs::path& output, const fs::path& path, bool may_replace) {
+  if (path == output) {
+    claim(path);
+    return;
+  }
+  const std::scoped_lock lock(mutex_);
+  if (claimed_.contains(path)) return;
+  require_writable(path);
+  std::error_code unreadable;
+  if (fs::exists(path, unreadable) && !may_replace && !overwrite_ && !is_ours(path)) {
+    throw InputError(
+        "{} was not written by Truetune, or has been changed since, so it is not replaced; name another "
+        "output "
+        "folder, or give --overwrite",
+        path.string());
+  }
+  claimed_[path] = true;
+}
+
+void OutputGuard::write(const fs::path& path, std::string_view contents) {
+  claim(path);
+  WriteOptions options;
+  if (const std::scoped_lock lock(mutex_); claimed_.at(path)) {
+    options.before_replacing = [&](const fs::path& whole) {
+      append_to_file(ledger_beside(path), fmt::format("{} {} {}\n", hash_bytes(contents), file_stamp(whole),
+                                                      printable(path.filename().string())));
+    };
+  }
+  write_file_atomically(path, contents, options);
+}
+
+}  // namespace tune

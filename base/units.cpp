@@ -1,0 +1,143 @@
+// Durations, sizes and shares, as people write and read them.
+#include "base/units.hpp"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace tune {
+namespace {
+
+struct Quantity {
+  double number = 0;
+  std::string unit;
+};
+
+// Takes a non-negative number and the letters after it off the front of `text`.
+std::optional<Quantity> take_quantity(std::string_view& text) {
+  text = trim(text);
+  Quantity quantity;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), quantity.number);
+  if (error != std::errc() || !std::isfinite(quantity.number) || quantity.number < 0) return std::nullopt;
+  text = trim(text.substr(static_cast<std::size_t>(end - text.data())));
+  const std::size_t letters = std::min(text.find_first_of("0123456789 "), text.size());
+  quantity.unit = lower_case(text.substr(0, letters));
+  text = trim(text.substr(letters));
+  return quantity;
+}
+
+std::optional<double> seconds_in(const std::string& unit) {
+  static constexpr std::array<std::pair<std::string_view, double>, 5> units{
+      {{" ms msec ", 1e-3},
+       {" s sec secs second seconds ", 1},
+       {" m min mins minute minutes ", 60},
+       {" h hr hrs hour hours ", 3600},
+       {" d day days ", 86400}}};
+  for (const auto& [names, seconds] : units) {
+    if (names.find(" " + unit + " ") != std::string_view::npos) return seconds;
+  }
+  return std::nullopt;
+}
+
+std::optional<double> bytes_in(const std::string& unit) {
+  if (unit.empty() || unit == "b" || unit == "bytes") return 1;
+  const auto power = std::string_view("kmgt").find(unit[0]);
+  if (power == std::string_view::npos) return std::nullopt;
+  const std::string rest = unit.substr(1);
+  if (rest != "b" && rest != "ib" && rest != "i" && !rest.empty()) return std::nullopt;
+  return std::pow(rest == "b" ? 1000.0 : 1024.0, static_cast<double>(power + 1));
+}
+
+}  // namespace
+
+std::optional<double> parse_number(std::string_view text) {
+  text = trim(text);
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(number)) return std::nullopt;
+  return number;
+}
+
+double parse_seconds(std::string_view text) {
+  double total = parse_number(text).value_or(0);
+  for (std::string_view rest = parse_number(text) ? "" : text; !rest.empty();) {
+    const auto quantity = take_quantity(rest);
+    const auto scale = quantity ? seconds_in(quantity->unit) : std::nullopt;
+    if (!quantity || !scale) {
+      total = 0;
+      break;
+    }
+    total += quantity->number * *scale;
+  }
+  if (total <= 0 || total > 1e9) {
+    throw InputError("'{}' is not a positive duration; write it like 30s, 5min or 1.5h", shorten(text, 80));
+  }
+  return total;
+}
+
+std::uint64_t parse_bytes(std::string_view text) {
+  std::string_view rest = text;
+  const auto quantity = take_quantity(rest);
+  const double bytes = quantity ? quantity->number * bytes_in(quantity->unit).value_or(0) : 0;
+  if (!rest.empty() || bytes < 1 || bytes > 0x1p62) {
+    throw InputError("'{}' is not a positive size; write it like 512MiB, 12GiB or 12GB", shorten(text, 80));
+  }
+  return static_cast<std::uint64_t>(std::llround(bytes));
+}
+
+double parse_share(std::string_view text) {
+  std::string_view rest = text;
+  const auto quantity = take_quantity(rest);
+  if (quantity && rest.empty()) {
+    if (quantity->unit == "%" && quantity->number <= 100) return quantity->number / 100;
+    if (quantity->unit.empty() && quantity->number < 1) return quantity->number;
+  }
+  throw InputError("'{}' is not a share; write it like 25%", shorten(text, 80));
+}
+
+std::string format_figure(double value, int digits) {
+  if (value == 0 || !std::isfinite(value)) return fmt::format("{}", value);
+  const int leading = static_cast<int>(std::floor(std::log10(std::abs(value) * 1.0005)));
+  return fmt::format("{:.{}f}", value, std::clamp(digits - 1 - leading, 0, 12));
+}
+
+std::string format_ms(double milliseconds, int digits) {
+  if (milliseconds >= 999.5) return format_figure(milliseconds / 1000, digits) + " s";
+  if (milliseconds >= 0.9995) return format_figure(milliseconds, digits) + " ms";
+  return format_figure(milliseconds * 1000, digits) + " us";
+}
+
+std::string format_joules(double joules) {
+  return joules < 0.9995 ? format_figure(1000 * joules) + " mJ" : format_figure(joules) + " J";
+}
+
+std::string format_interval_ms(double low, double high) {
+  const int digits = high < 1.02 * low ? 4 : 3;
+  return format_ms(low, digits) + " to " + format_ms(high, digits);
+}
+
+std::string format_share(double share) {
+  return share < 0.001 ? "under 0.1%" : format_figure(100 * share) + "%";
+}
+
+std::string utc_now() {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
+}
+
+std::string format_bytes(std::uint64_t bytes) {
+  if (bytes < 1024) return fmt::format("{} B", bytes);
+  static constexpr std::array units{"KiB", "MiB", "GiB", "TiB"};
+  double value = static_cast<double>(bytes) / 1024;
+  std::size_t unit = 0;
+  for (; value >= 1024 && unit + 1 < units.size(); ++unit) value /= 1024;
+  return format_figure(value) + " " + units.at(unit);
+}
+
+}  // namespace tune

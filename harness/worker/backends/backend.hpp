@@ -1,0 +1,68 @@
+// The memory, the stream and the clock that a trial runs on: CUDA's or the CPU's.
+#pragma once
+
+#include <tune/abi.h>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "results/records/records.hpp"
+
+namespace tune {
+
+using Bytes = std::span<std::byte>;
+using ConstBytes = std::span<const std::byte>;
+using Allocation = std::unique_ptr<std::byte, void (*)(void*)>;
+
+// Operations run in order, and may still be running on return. All throw Failure.
+class Memory {
+ public:
+  virtual ~Memory() = default;
+
+  // Aligned to 512 bytes.
+  virtual Allocation allocate(std::size_t bytes) = 0;
+  // Repeats `word` from the start of `target`.
+  virtual void fill(Bytes target, std::uint32_t word) = 0;
+  // Either side may be ordinary host memory.
+  virtual void copy(std::byte* target, ConstBytes source) = 0;
+  virtual void wait() = 0;
+  // The first offset at which `bytes` differs from `other`, or from the repeated `word`. These wait.
+  virtual std::optional<std::size_t> first_difference(ConstBytes bytes, const std::byte* other) = 0;
+  virtual std::optional<std::size_t> first_difference(ConstBytes bytes, std::uint32_t word) = 0;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual Memory& memory(tune_place place) = 0;
+  // Whether the backend's own memory is apart from the host's.
+  [[nodiscard]] virtual bool is_device() const = 0;
+  virtual std::uint64_t free_bytes() = 0;
+  // Points to the texture's handle; null on a backend without textures.
+  virtual std::shared_ptr<std::uint64_t> texture(const tune_view& view, tune_element element,
+                                                 std::size_t width) = 0;
+  virtual void* stream() = 0;
+
+  // Leaves nothing of `regions` in the caches.
+  virtual void flush_cache(std::span<const ConstBytes> regions) = 0;
+
+  // Waits for all earlier work, and starts the clock.
+  virtual void start_clock() = 0;
+  virtual void mark() = 0;
+  // Waits for the stop, and returns the milliseconds from the start to each mark and then to the stop.
+  // `at_stop` runs first: what it does to device memory comes right behind the stop.
+  virtual std::vector<double> stop_clock(const std::function<void()>& at_stop) = 0;
+  // Waits for work that was left running beside the stream; false if some may still be running.
+  virtual bool settle() = 0;
+  // Throws the launch or execution error that the backend holds, if any.
+  virtual void read_errors() = 0;
+};
+
+Memory& host_memory();
+std::unique_ptr<Backend> make_cpu_backend();
+std::unique_ptr<Backend> make_cuda_backend(int device);
+
+}  // namespace tune

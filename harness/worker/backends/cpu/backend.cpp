@@ -1,0 +1,119 @@
+// The CPU backend: a steady clock, and cache flushes by address.
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#include <immintrin.h>
+#endif
+
+#include "harness/worker/backends/backend.hpp"
+#include "harness/worker/backends/hardware.hpp"
+#include "harness/worker/memory/pieces.hpp"
+
+namespace tune {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+constexpr std::size_t cache_line_bytes = 64;
+
+// Flushing by address reaches every core's caches, which sweeping a large buffer from one thread does not.
+#ifdef __x86_64__
+__attribute__((target("clflushopt"))) void evict_unordered(ConstBytes region) {
+  for (std::size_t i = 0; i < region.size(); i += cache_line_bytes) {
+    _mm_clflushopt(const_cast<std::byte*>(&region[i]));
+  }
+}
+
+void evict(ConstBytes region) {
+  static const bool unordered = [] {
+    unsigned a = 0;
+    unsigned b = 0;
+    unsigned c = 0;
+    unsigned d = 0;
+    return __get_cpuid_count(7, 0, &a, &b, &c, &d) != 0 && (b & bit_CLFLUSHOPT) != 0;
+  }();
+  if (unordered) {
+    evict_unordered(region);
+  } else {
+    for (std::size_t i = 0; i < region.size(); i += cache_line_bytes) _mm_clflush(&region[i]);
+  }
+  _mm_mfence();
+}
+#elif defined(__aarch64__)
+void evict(ConstBytes region) {
+  for (std::size_t i = 0; i < region.size(); i += cache_line_bytes) {
+    asm volatile("dc civac, %0" : : "r"(&region[i]) : "memory");
+  }
+  asm volatile("dsb ish" : : : "memory");
+}
+#else
+#error "Truetune knows how to flush the caches of x86-64 and AArch64 only"
+#endif
+
+// Grows by one with each thread.
+nlink_t thread_mark() {
+  struct stat status{};
+  return stat("/proc/self/task", &status) == 0 ? status.st_nlink : 0;
+}
+
+class CpuBackend final : public Backend {
+ public:
+  Memory& memory(tune_place /*place*/) override { return host_memory(); }
+  [[nodiscard]] bool is_device() const override { return false; }
+  std::uint64_t free_bytes() override { return free_host_bytes(); }
+  std::shared_ptr<std::uint64_t> texture(const tune_view& /*view*/, tune_element /*element*/,
+                                         std::size_t /*width*/) override {
+    return nullptr;
+  }
+  void* stream() override { return nullptr; }
+
+  void flush_cache(std::span<const ConstBytes> regions) override {
+    for (const ConstBytes region : regions) {
+      in_pieces(region.size(),
+                [&](std::size_t start, std::size_t size) { evict(region.subspan(start, size)); });
+    }
+  }
+
+  void start_clock() override {
+    threads_at_start_ = thread_mark();
+    marks_.clear();
+    start_ = Clock::now();
+  }
+  void mark() override {
+    marks_.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start_).count());
+  }
+  std::vector<double> stop_clock(const std::function<void()>& at_stop) override {
+    mark();
+    at_stop();
+    return marks_;
+  }
+
+  // A thread that the launch started and did not join gets a moment to show what it writes. A pool that
+  // merely stays alive costs this wait once.
+  bool settle() override {
+    const auto deadline = Clock::now() + std::chrono::milliseconds(250);
+    while (thread_mark() > threads_at_start_) {
+      if (Clock::now() > deadline) return false;
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
+    }
+    return true;
+  }
+  void read_errors() override {}
+
+ private:
+  Clock::time_point start_;
+  std::vector<double> marks_;
+  nlink_t threads_at_start_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cpu_backend() {
+  return std::make_unique<CpuBackend>();
+}
+
+}  // namespace tune

@@ -1,0 +1,82 @@
+// Ordinary memory: the CPU backend's, and a GPU run's pageable buffers.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <mutex>
+
+#include "base/units.hpp"
+#include "harness/worker/backends/backend.hpp"
+#include "harness/worker/gate/failure.hpp"
+#include "harness/worker/memory/pieces.hpp"
+
+namespace tune {
+namespace {
+
+constexpr std::size_t block_bytes = 4096;
+static_assert(piece_bytes % block_bytes == 0);
+
+std::array<std::byte, block_bytes> block_of(std::uint32_t word) {
+  std::array<std::byte, block_bytes> block{};
+  for (std::size_t i = 0; i < block_bytes; i += sizeof word) std::memcpy(&block[i], &word, sizeof word);
+  return block;
+}
+
+// `other` is as long as `bytes` or, if it `repeats`, one block.
+std::optional<std::size_t> first_mismatch(ConstBytes bytes, const std::byte* other, bool repeats) {
+  std::mutex mutex;
+  std::size_t first = bytes.size();
+  in_pieces(bytes.size(), [&](std::size_t start, std::size_t size) {
+    for (std::size_t at = start; at < start + size; at += block_bytes) {
+      const ConstBytes block = bytes.subspan(at, std::min(block_bytes, bytes.size() - at));
+      const std::byte* expected = repeats ? other : other + at;
+      if (std::memcmp(block.data(), expected, block.size()) == 0) continue;
+      const auto within = std::mismatch(block.begin(), block.end() - 1, expected).first - block.begin();
+      const std::scoped_lock lock(mutex);
+      first = std::min(first, at + static_cast<std::size_t>(within));
+      return;
+    }
+  });
+  return first < bytes.size() ? std::optional(first) : std::nullopt;
+}
+
+class HostMemory final : public Memory {
+ public:
+  Allocation allocate(std::size_t bytes) override {
+    void* data = nullptr;
+    if (posix_memalign(&data, 512, std::max<std::size_t>(bytes, 1)) != 0) {
+      throw Failure(Status::out_of_memory, fmt::format("the host refused {}", format_bytes(bytes)));
+    }
+    return {static_cast<std::byte*>(data), std::free};
+  }
+  void fill(Bytes target, std::uint32_t word) override {
+    const auto block = block_of(word);
+    in_pieces(target.size(), [&](std::size_t start, std::size_t size) {
+      for (std::size_t at = start; at < start + size; at += block_bytes) {
+        std::memcpy(&target[at], block.data(), std::min(block_bytes, target.size() - at));
+      }
+    });
+  }
+  void copy(std::byte* target, ConstBytes source) override {
+    in_pieces(source.size(), [&](std::size_t start, std::size_t size) {
+      std::memcpy(target + start, &source[start], size);
+    });
+  }
+  void wait() override {}
+  std::optional<std::size_t> first_difference(ConstBytes bytes, const std::byte* other) override {
+    return first_mismatch(bytes, other, false);
+  }
+  std::optional<std::size_t> first_difference(ConstBytes bytes, std::uint32_t word) override {
+    return first_mismatch(bytes, block_of(word).data(), true);
+  }
+};
+
+}  // namespace
+
+Memory& host_memory() {
+  static HostMemory memory;
+  return memory;
+}
+
+}  // namespace tune

@@ -1,0 +1,76 @@
+// The gate's own kernels.
+#include "harness/worker/backends/cuda/kernels.hpp"
+
+#include <algorithm>
+
+namespace tune {
+namespace {
+
+constexpr unsigned block_threads = 256;
+
+__device__ std::size_t first_index() {
+  return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+}
+
+__device__ std::size_t index_stride() {
+  return std::size_t{gridDim.x} * blockDim.x;
+}
+
+__device__ std::uint8_t byte_of(std::uint32_t word, std::size_t offset) {
+  return static_cast<std::uint8_t>(word >> (offset % 4 * 8));
+}
+
+// Both kernels take the first `vectors` 16-byte pieces whole, and the rest byte by byte.
+__global__ void fill(std::uint8_t* target, std::size_t vectors, std::size_t bytes, std::uint32_t word) {
+  for (std::size_t i = first_index(); i < vectors; i += index_stride()) {
+    reinterpret_cast<uint4*>(target)[i] = make_uint4(word, word, word, word);
+  }
+  for (std::size_t i = 16 * vectors + first_index(); i < bytes; i += index_stride())
+    target[i] = byte_of(word, i);
+}
+
+__global__ void compare(const std::uint8_t* data, const std::uint8_t* other, std::uint32_t word,
+                        std::size_t vectors, std::size_t bytes, unsigned long long* first) {
+  const auto differs = [&](std::size_t i) {
+    if (data[i] == (other != nullptr ? other[i] : byte_of(word, i))) return false;
+    atomicMin(first, static_cast<unsigned long long>(i));
+    return true;
+  };
+  for (std::size_t i = first_index(); i < vectors; i += index_stride()) {
+    const uint4 a = reinterpret_cast<const uint4*>(data)[i];
+    const uint4 b =
+        other != nullptr ? reinterpret_cast<const uint4*>(other)[i] : make_uint4(word, word, word, word);
+    if (a.x == b.x && a.y == b.y && a.z == b.z && a.w == b.w) continue;
+    for (std::size_t j = 16 * i; j < 16 * i + 16; ++j) {
+      if (differs(j)) return;
+    }
+  }
+  for (std::size_t i = 16 * vectors + first_index(); i < bytes; i += index_stride()) {
+    if (differs(i)) return;
+  }
+}
+
+std::size_t vectors_in(const void* a, const void* b, std::size_t bytes) {
+  return (reinterpret_cast<std::uintptr_t>(a) | reinterpret_cast<std::uintptr_t>(b)) % 16 == 0 ? bytes / 16
+                                                                                               : 0;
+}
+
+unsigned blocks_for(std::size_t bytes) {
+  return static_cast<unsigned>(std::min<std::size_t>(bytes / (16 * block_threads) + 1, 4096));
+}
+
+}  // namespace
+
+void launch_fill(void* target, std::size_t bytes, std::uint32_t word, cudaStream_t stream) {
+  fill<<<blocks_for(bytes), block_threads, 0, stream>>>(static_cast<std::uint8_t*>(target),
+                                                        vectors_in(target, nullptr, bytes), bytes, word);
+}
+
+void launch_compare(const void* data, const void* other, std::uint32_t word, std::size_t bytes,
+                    unsigned long long* first, cudaStream_t stream) {
+  compare<<<blocks_for(bytes), block_threads, 0, stream>>>(static_cast<const std::uint8_t*>(data),
+                                                           static_cast<const std::uint8_t*>(other), word,
+                                                           vectors_in(data, other, bytes), bytes, first);
+}
+
+}  // namespace tune

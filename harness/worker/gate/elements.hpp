@@ -1,0 +1,21 @@
+// Reads, scans and corrupts the elements of a buffer, whatever their type.
+#pragma once
+
+#include "harness/worker/backends/backend.hpp"
+
+namespace tune {
+
+// A NaN both as a float and, twice over, as a double, and an unlikely integer.
+inline constexpr std::uint32_t poison_word = 0x7FF5A5A5;
+
+std::size_t element_bytes(tune_element element);
+std::string format_element(tune_element element, const std::byte* value);
+
+// Throws Failure if `values` holds NaN, infinity or poison. Bytes can take any value, so only a check
+// can judge them.
+void require_written(const std::string& name, tune_element element, ConstBytes values);
+
+// Makes every element finite and far from what it was.
+void corrupt(tune_element element, Bytes values);
+
+}  // namespace tune

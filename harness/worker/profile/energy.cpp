@@ -1,0 +1,67 @@
+// Measures energy and mean power over a loop of launches.
+#include "harness/worker/profile/energy.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+#include <vector>
+
+#include "base/stopwatch.hpp"
+
+namespace tune {
+namespace {
+
+// NVML's counter moves about ten times a second. Measuring from one step to another avoids the error of
+// up to a step at each end; the first steps are dropped because they still hold the idle time before.
+constexpr double ramp_s = 0.15;
+constexpr double window_s = 0.35;
+constexpr double patience_s = 3;
+constexpr double burst_s = 0.01;
+
+struct Step {
+  double time_s;
+  double joules;
+};
+
+}  // namespace
+
+std::optional<EnergyUse> measure_energy(const std::function<void(std::size_t)>& burst,
+                                        const std::function<std::optional<double>()>& counter_j) {
+  const Stopwatch watch;
+  // The window must span whole launches, or it would weigh one phase of a long launch too much.
+  std::atomic<double> least_window_s = patience_s;
+  std::atomic<bool> done = false;
+  std::vector<Step> steps;
+  std::jthread reader([&](const std::stop_token& stop) {
+    std::optional<double> last = counter_j();
+    while (!stop.stop_requested() && !done) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      const std::optional<double> joules = counter_j();
+      if (joules && joules != last && watch.seconds() > ramp_s) steps.push_back({watch.seconds(), *joules});
+      last = joules;
+      done = steps.size() < 2 ? watch.seconds() > patience_s
+                              : steps.back().time_s - steps.front().time_s >= least_window_s;
+    }
+  });
+
+  double launches = 0;
+  double busy_s = 0;
+  for (std::size_t count = 1; !done;) {
+    const double before_s = watch.seconds();
+    burst(count);
+    const double took_s = watch.seconds() - before_s;
+    least_window_s = std::max(window_s, took_s);
+    if (watch.seconds() > ramp_s) {
+      launches += static_cast<double>(count);
+      busy_s += took_s;
+    }
+    if (took_s < burst_s) count *= 2;
+  }
+  reader.join();
+  if (steps.size() < 2 || launches == 0) return std::nullopt;
+  const double watts =
+      (steps.back().joules - steps.front().joules) / (steps.back().time_s - steps.front().time_s);
+  return EnergyUse{watts * busy_s / launches, watts};
+}
+
+}  // namespace tune

@@ -1,0 +1,41 @@
+// A recorded space: configurations with their times, from a run file or from another tuner's file.
+#pragma once
+
+#include <filesystem>
+
+#include "results/records/records.hpp"
+
+namespace tune {
+
+// One trial for each data row, in the file's order. Files that know no backend or variant leave those empty.
+using Table = std::vector<Trial>;
+
+// What a file says of where its rows come from. Any of it may be empty.
+struct Provenance {
+  std::string kernel;
+  std::string device;
+  Values problem;
+  std::string time;  // UTC, ISO 8601.
+};
+
+inline constexpr std::string_view run_file_format = "run file";
+
+struct Recording {
+  std::string format;
+  Table rows;
+  Provenance provenance;
+};
+
+// Tells CSV, run files, Kernel Tuner caches and T4 apart by their contents, gzipped or not. Throws
+// InputError, also if there is no row.
+Recording read_recording(const std::filesystem::path& path);
+Recording parse_recording(std::string_view bytes, const std::string& name);
+
+// The single formats, from UTF-8 text.
+Table parse_csv_table(std::string_view text, const std::string& name);
+Recording parse_json_table(std::string_view text, const std::string& name);
+
+// `time_ms` is null for a failure.
+Trial table_row(Values parameters, std::optional<double> time_ms);
+
+}  // namespace tune

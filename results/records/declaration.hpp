@@ -1,0 +1,78 @@
+// What a plugin declares: its settings and, for a problem, its variants.
+#pragma once
+
+#include <algorithm>
+
+#include "results/records/records.hpp"
+
+namespace tune {
+
+struct Setting {
+  std::string name;
+  std::string help;
+  Value fallback;
+  bool is_path = false;
+  std::optional<Interval> range;
+  bool is_json = false;
+  TUNE_FIELDS(name, help, fallback, is_path, range, is_json)
+};
+
+struct PluginInfo {
+  std::string name;
+  std::string summary;
+  Build build;
+  std::vector<Setting> settings;
+  bool has_job = false;
+  bool has_build = false;
+  bool takes_any_setting = false;
+  TUNE_FIELDS(name, summary, build, settings, has_job, has_build, takes_any_setting)
+
+  [[nodiscard]] const Setting* setting(const std::string& wanted) const {
+    const auto found = std::ranges::find(settings, wanted, &Setting::name);
+    return found != settings.end() ? &*found : nullptr;
+  }
+  [[nodiscard]] bool space_from_file() const {
+    return setting("parameters") != nullptr && setting("parameters")->is_json;
+  }
+};
+
+struct Parameter {
+  std::string name;
+  std::vector<Value> values;  // The first is the default.
+  std::string condition;      // Empty if the parameter is always active.
+  bool per_process = false;
+  TUNE_FIELDS(name, values, condition, per_process)
+};
+
+struct VariantInfo {
+  std::string backend;
+  std::string name;
+  std::vector<Parameter> parameters;
+  std::vector<std::string> constraints;
+  bool reference_only = false;
+  bool own_clock = false;  // Its time says nothing of how long a launch lasts.
+  TUNE_FIELDS(backend, name, parameters, constraints, reference_only, own_clock)
+};
+
+struct Declaration {
+  std::vector<VariantInfo> variants;
+  std::vector<std::string> input_files;
+  std::optional<double> flops;
+  std::optional<double> bytes;
+  bool generated = false;  // The inputs come from the seed.
+  std::vector<std::string> source_files;
+  std::vector<std::string> source_digests;
+  std::vector<std::string> locked_folders;
+  TUNE_FIELDS(variants, input_files, flops, bytes, generated, source_files, source_digests, locked_folders)
+};
+
+// The `name` of each item.
+template <class Items>
+std::vector<std::string> names_in(const Items& items) {
+  std::vector<std::string> names;
+  names.reserve(items.size());
+  for (const auto& item : items) names.push_back(item.name);
+  return names;
+}
+
+}  // namespace tune

@@ -1,0 +1,210 @@
+// The records of a run: its header, its trials and its summary.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "results/records/answer.hpp"
+#include "results/records/explanation.hpp"
+
+namespace tune {
+
+enum class Status : std::uint8_t { ok, wrong, invalid, out_of_memory, crashed, timeout };
+enum class Verified : std::uint8_t { screened, final };
+enum class Objective : std::uint8_t { time, energy, memory };
+enum class RunKind : std::uint8_t { search, bench, imported };
+
+// The enumerators' names, in order.
+std::span<const std::string_view> names_of(Status);
+std::span<const std::string_view> names_of(Verified);
+std::span<const std::string_view> names_of(Objective);
+std::span<const std::string_view> names_of(RunKind);
+
+template <class Enum>
+std::string_view name_of(Enum value) {
+  return names_of(value)[static_cast<std::size_t>(value)];
+}
+
+using Metrics = std::map<std::string, double>;
+using Interval = std::array<double, 2>;
+using Samples = std::vector<std::vector<double>>;  // A list for each worker process.
+
+struct Trial {
+  Configuration config;
+  Status status = Status::ok;
+  std::optional<Verified> verified;  // Null unless ok.
+  std::string reason;
+  std::optional<double> time_ms;        // A wrong trial keeps the time that it would have claimed.
+  std::optional<Interval> interval_ms;  // 95%, for final trials.
+  std::optional<std::uint64_t> peak_bytes;
+  Metrics metrics;
+  Metrics steps_ms;
+  std::optional<double> energy_j;  // Of one launch.
+  std::optional<double> power_w;
+  std::vector<std::string> warnings;
+  Samples samples_ms;
+  double cost_s = 0;  // Wall-clock time spent on screening it.
+  Samples samples_j;  // For a final trial under an energy goal: one figure for each worker process.
+  TUNE_FIELDS(config, status, verified, reason, time_ms, interval_ms, peak_bytes, metrics, steps_ms, energy_j,
+              power_w, warnings, samples_ms, cost_s, samples_j)
+};
+
+// In a reason, what follows this is the command that reruns the configuration.
+inline constexpr std::string_view rerun_marker = ". Rerun it with: ";
+
+struct Gpu {
+  std::string name;
+  std::string uuid;
+  std::string compute_capability;
+  std::uint64_t memory_bytes = 0;
+  std::optional<double> power_limit_w;
+  bool has_energy_counter = false;
+  Values limits;                     // What constraints may name.
+  std::optional<Ceilings> ceilings;  // From its highest clocks.
+  TUNE_FIELDS(name, uuid, compute_capability, memory_bytes, power_limit_w, has_energy_counter, limits,
+              ceilings)
+};
+
+struct Cpu {
+  std::string name;
+  int cores = 0;  // That this job may use.
+  std::uint64_t memory_bytes = 0;
+  TUNE_FIELDS(name, cores, memory_bytes)
+};
+
+struct Build {
+  std::string compiler;
+  std::string flags;
+  bool optimised = true;
+  TUNE_FIELDS(compiler, flags, optimised)
+};
+
+// How trials are timed and bounded. Runs that differ here do not compare.
+struct Method {
+  bool warm_cache = false;
+  bool with_transfers = false;
+  std::optional<std::uint64_t> max_memory_bytes;  // Null: what the backend has free.
+  TUNE_FIELDS(warm_cache, with_transfers, max_memory_bytes)
+
+  bool operator==(const Method&) const = default;
+};
+
+struct Goal {
+  Objective objective = Objective::time;
+  std::optional<double> min_power_w;
+  TUNE_FIELDS(objective, min_power_w)
+
+  [[nodiscard]] bool needs_energy() const { return objective == Objective::energy || min_power_w; }
+};
+
+// The config file that describes a problem of `command` or `kernel`. It holds the text that the run only has
+// digests of.
+struct ConfigPlace {
+  std::string file;  // Relative to the root of its git repository; without one, its last folders.
+  bool in_repository = false;
+  std::string matrix_file;     // Relative to the checkout; empty unless a matrix file adds to the problem.
+  std::string matrix_problem;  // Its name there.
+  TUNE_FIELDS(file, in_repository, matrix_file, matrix_problem)
+};
+
+inline constexpr int run_format_version = 1;
+
+struct Header {
+  int format = run_format_version;
+  RunKind kind = RunKind::search;
+  std::optional<std::string> imported_from;  // The file's name and format.
+  std::string tune_version;
+  std::string started;  // UTC, ISO 8601.
+  std::string plugin;
+  std::string plugin_path;
+  std::string plugin_hash;
+  Build build;
+  Values problem;
+  std::vector<std::string> changed_settings;  // Those that differ from the plugin's defaults.
+  std::vector<std::string> path_settings;
+  std::string problem_hash;  // Of the settings that are no paths, and of input_hash.
+  std::string input_hash;    // Of the input files' contents; empty without any.
+  std::optional<double> flops;
+  std::optional<double> bytes;
+  std::uint64_t seed = 0;
+  Method method;
+  Goal goal;
+  std::string strategy;
+  std::optional<double> budget_s;
+  std::optional<std::uint64_t> max_trials;
+  double timeout_s = 0;
+  std::string machine;
+  std::string host;
+  Cpu cpu;
+  std::optional<Gpu> gpu;
+  std::optional<std::string> driver;
+  std::optional<std::string> commit;  // Of the working directory; "-dirty" marks uncommitted changes.
+  std::map<std::string, std::string> tags;
+  std::string id;  // Random. Empty in the runs of release 0.1.
+  std::vector<std::string>
+      follows;              // The ids of runs that were in its folder before it, whatever the clock said.
+  std::string source_hash;  // Of the code that the plugin reads at run time; part of plugin_hash.
+  std::optional<ConfigPlace> config;
+  // Where the plugin and the path settings lie: relative to the checkout, if they are inside it.
+  std::map<std::string, std::string> locations;
+  std::vector<std::string> continues;  // Earlier descriptions of the same problem, by their ids.
+  // In a redacted run: the digest of each text that was changed and that runs are told apart by.
+  std::map<std::string, std::string> redacted;
+  TUNE_FIELDS(format, kind, imported_from, tune_version, started, plugin, plugin_path, plugin_hash, build,
+              problem, changed_settings, path_settings, problem_hash, input_hash, flops, bytes, seed, method,
+              goal, strategy, budget_s, max_trials, timeout_s, machine, host, cpu, gpu, driver, commit, tags,
+              id, follows, source_hash, config, locations, continues, redacted)
+};
+
+struct Summary {
+  std::optional<Configuration> best;
+  std::optional<Configuration> default_config;
+  std::vector<Configuration> ties;  // Cannot be told apart from the best.
+  double space_size = 0;            // Estimated, for a space too large to list.
+  bool exhausted = false;           // Every configuration was tried.
+  bool sanitized = false;           // The best is clean under compute-sanitizer.
+  // In a sweep: the best cuda configuration's time with transfers if the run is without, and the reverse.
+  std::optional<double> cuda_other_way_ms;
+  std::optional<Ceilings> cpu_ceilings;  // Measured if the winner runs on the CPU and states its work.
+  std::vector<std::string> gate_steps;   // What was checked, for the external backend.
+  double elapsed_s = 0;
+  std::optional<double> search_s;  // Of those, before the finals: start-up, compiling and screening.
+  std::vector<std::string> notes;
+  std::optional<Explanation> explanation;  // tune explain appends the summary again, with this.
+  std::vector<Answer> answers;             // Of the outputs whose reference is the default configuration.
+  std::optional<std::string> failure;      // Why nothing could be measured.
+  TUNE_FIELDS(best, default_config, ties, space_size, exhausted, sanitized, cuda_other_way_ms, cpu_ceilings,
+              gate_steps, elapsed_s, search_s, notes, explanation, answers, failure)
+};
+
+// One trial per configuration, in the order first tried. A configuration's last record stands.
+class Trials {
+ public:
+  void record(const Trial& trial);
+  [[nodiscard]] const Trial* find(const Configuration& config) const;
+  [[nodiscard]] const std::vector<Trial>& all() const { return trials_; }
+
+ private:
+  std::vector<Trial> trials_;
+  std::map<Configuration, std::size_t> index_;
+};
+
+struct Run {
+  Header header;
+  Trials trials;
+  std::optional<Summary> summary;  // Null while the run is unfinished.
+
+  // Null unless it passed the final checks.
+  [[nodiscard]] const Trial* best() const;
+  // The best, or an imported run's fastest, which Truetune has not checked.
+  [[nodiscard]] const Trial* leader() const;
+  // The configuration that a search ran first.
+  [[nodiscard]] const Trial* default_trial() const;
+};
+
+}  // namespace tune

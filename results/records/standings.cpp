@@ -1,0 +1,71 @@
+// Orders a run's trials by its goal.
+#include "results/records/standings.hpp"
+
+#include <algorithm>
+
+namespace tune {
+
+std::optional<double> score(const Trial& trial, const Goal& goal) {
+  if (trial.status != Status::ok) return std::nullopt;
+  if (goal.min_power_w && !(trial.power_w >= goal.min_power_w)) return std::nullopt;
+  if (goal.objective == Objective::energy) return trial.energy_j;
+  if (goal.objective == Objective::memory) return trial.peak_bytes;
+  return trial.time_ms;
+}
+
+std::vector<const Trial*> ranked(const Trials& trials, const Goal& goal) {
+  std::vector<const Trial*> order;
+  for (const Trial& trial : trials.all()) {
+    if (score(trial, goal)) order.push_back(&trial);
+  }
+  std::ranges::stable_sort(
+      order, {}, [&](const Trial* trial) { return std::pair(score(*trial, goal), trial->time_ms); });
+  return order;
+}
+
+const Trial* best_of_backend(const Run& run, const std::string& backend) {
+  if (run.best() != nullptr && run.best()->config.backend == backend) return run.best();
+  const Trial* screened = nullptr;
+  for (const Trial* trial : ranked(run.trials, run.header.goal)) {
+    if (trial->config.backend != backend) continue;
+    if (trial->verified == Verified::final) return trial;
+    if (screened == nullptr) screened = trial;
+  }
+  return screened;
+}
+
+std::optional<double> share_of_ceiling(const Run& run, const Trial& trial) {
+  std::optional<Ceilings> ceilings;
+  if (trial.config.backend == "cuda" && run.header.gpu) ceilings = run.header.gpu->ceilings;
+  if (trial.config.backend == "cpu" && run.summary) ceilings = run.summary->cpu_ceilings;
+  if (!ceilings || ceilings->flops_per_s <= 0 || ceilings->bytes_per_s <= 0 || !(trial.time_ms > 0))
+    return std::nullopt;
+  const double floor_s = std::max(run.header.flops.value_or(0) / ceilings->flops_per_s,
+                                  run.header.bytes.value_or(0) / ceilings->bytes_per_s);
+  return floor_s > 0 ? std::optional(1000 * floor_s / *trial.time_ms) : std::nullopt;
+}
+
+std::vector<const Trial*> time_memory_front(const Run& run) {
+  const Goal by_time{Objective::time, run.header.goal.min_power_w};
+  auto order = ranked(run.trials, by_time);
+  // A screened time that is lower than the winner's is a lucky sample, not a better point.
+  const auto winner = std::ranges::find(order, run.best());
+  if (run.header.goal.objective == Objective::time && winner != order.end()) {
+    std::rotate(order.begin(), winner, winner + 1);
+  }
+  std::vector<const Trial*> front;
+  double limit = 0;
+  for (const Trial* trial : order) {
+    if (!trial->peak_bytes) continue;
+    // Host and device memory are not traded for each other.
+    if (!front.empty() && trial->config.backend != front.front()->config.backend) continue;
+    const auto peak = static_cast<double>(*trial->peak_bytes);
+    if (!front.empty() && peak >= limit) continue;
+    front.push_back(trial);
+    limit = 0.95 * peak;
+  }
+  if (front.size() < 2) front.clear();
+  return front;
+}
+
+}  // namespace tune

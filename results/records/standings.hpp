@@ -1,0 +1,25 @@
+// Orders a run's trials by its goal.
+#pragma once
+
+#include "results/records/records.hpp"
+
+namespace tune {
+
+// What the goal minimises; null if the trial failed or falls short of the goal's power floor.
+std::optional<double> score(const Trial& trial, const Goal& goal);
+
+// Trials that have a score, best first; time decides between equal scores.
+std::vector<const Trial*> ranked(const Trials& trials, const Goal& goal);
+
+// The best trial of a backend, preferring a final one; null if none passed.
+const Trial* best_of_backend(const Run& run, const std::string& backend);
+
+// The larger of the trial's shares of its backend's FLOP/s and bytes/s; null if the plugin does not state its
+// work or the ceilings are unknown.
+std::optional<double> share_of_ceiling(const Run& run, const Trial& trial);
+
+// Correct trials, fastest first, each needing at least 5% less memory than the one before. Empty if time
+// and memory do not trade.
+std::vector<const Trial*> time_memory_front(const Run& run);
+
+}  // namespace tune

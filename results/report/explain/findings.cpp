@@ -1,0 +1,196 @@
+// Turns profiles into findings. docs/explain.md lists the thresholds.
+#include "results/report/explain/findings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+
+namespace tune {
+namespace {
+
+class Examiner {
+ public:
+  Examiner(const Run& run, const Profile& profile) : run_(run), profile_(profile) {}
+
+  std::vector<Finding> examine() {
+    if (!run_.header.build.optimised)
+      find("unoptimised", 1,
+           fmt::format("The plugin was built without optimisation: its flags are '{}'.",
+                       run_.header.build.flags),
+           "Build it as Release, with -O3 and without nvcc's -G, and tune again.");
+    if (profile_.device) {
+      look_at_grids(*profile_.device);
+      look_at_resources(*profile_.device);
+      look_at_idle_time(*profile_.device);
+    }
+    if (profile_.cpu) look_at_cpu(*profile_.cpu);
+    if (profile_.config.backend == "cuda") look_at_other_backend();
+    look_at_ceilings();
+    return findings_;
+  }
+
+ private:
+  void find(const char* kind, double share, std::string text, std::string advice) {
+    findings_.push_back({kind, profile_.role, share, std::move(text), std::move(advice)});
+  }
+
+  [[nodiscard]] double share_of(double time_ms) const { return std::min(1.0, time_ms / profile_.time_ms); }
+
+  void look_at_grids(const DeviceProfile& device) {
+    if (device.kernels.empty()) return;
+    const KernelUse& worst = *std::ranges::max_element(device.kernels, {}, &KernelUse::starved_ms);
+    const double share = share_of(worst.starved_ms);
+    const double stake = share * (1 - static_cast<double>(worst.least_blocks + worst.most_starved_blocks) /
+                                          (2 * device.multiprocessors));
+    if (stake < 0.1) return;
+    const std::string blocks =
+        worst.least_blocks == worst.most_starved_blocks
+            ? counted(worst.least_blocks, "block")
+            : fmt::format("{} to {} blocks", worst.least_blocks, worst.most_starved_blocks);
+    const std::optional<double> limit = run_.header.gpu ? run_.header.gpu->power_limit_w : std::nullopt;
+    find(
+        "too_few_blocks", stake,
+        fmt::format("Too few blocks for this GPU: for {} of the time, {} runs {} on {} multiprocessors. On "
+                    "average it fills {} of the warp slots{}.",
+                    format_share(share), worst.name, blocks, device.multiprocessors, format_share(worst.fill),
+                    profile_.power_w && limit ? fmt::format(", and the GPU draws {} of its power limit",
+                                                            format_share(*profile_.power_w / *limit))
+                                              : ""),
+        "Give more of the work threads of its own, or launch several problems at once. Larger blocks would "
+        "only be fewer.");
+  }
+
+  void look_at_resources(const DeviceProfile& device) {
+    for (const KernelUse& kernel : device.kernels) {
+      const double share = share_of(kernel.time_ms);
+      if (kernel.local_bytes > 0 && share >= 0.1) {
+        find("spills", share * std::min(0.5, kernel.local_bytes / 500.0),
+             fmt::format("Register spills: {}, with {} of the time, has {} registers a thread and keeps {} "
+                         "bytes more in local memory.",
+                         kernel.name, format_share(share), kernel.registers, kernel.local_bytes),
+             "Do less in a thread or loosen __launch_bounds__. An array that is indexed at run time lives "
+             "there too: unroll its loops.");
+      }
+      if (kernel.occupancy < 0.2 && share >= 0.25 && kernel.starved_ms < kernel.time_ms / 2) {
+        find("low_occupancy", share * (0.3 - kernel.occupancy),
+             fmt::format("Low occupancy: {}, with {} of the time, can fill only {} of the warp slots, with "
+                         "{} registers a thread and {} of shared memory a block.",
+                         kernel.name, format_share(share), format_share(kernel.occupancy), kernel.registers,
+                         format_bytes(kernel.shared_bytes)),
+             "If it waits for memory, try smaller tiles. A kernel that does much in each thread can be "
+             "fastest so.");
+      }
+    }
+  }
+
+  void look_at_idle_time(const DeviceProfile& device) {
+    if (const double share = share_of(device.transfers_ms); share >= 0.25) {
+      find("transfers", share,
+           fmt::format("Bound by transfers: for {} of the time the GPU only copies or fills, in {}; {} cross "
+                       "to or from the host.",
+                       format_share(share), counted(device.transfers, "call"),
+                       format_bytes(device.host_transfer_bytes)),
+           "Keep data on the device, send fewer bytes from pinned memory, or copy on a second stream while "
+           "kernels run.");
+    }
+    const double idle_ms = gaps_ms(profile_);
+    if (share_of(idle_ms) < 0.25) return;
+    int calls = 0;
+    for (const KernelUse& kernel : device.kernels) calls += kernel.calls;
+    // The profiler itself adds host time: 8 microseconds for a launch and a wait, on one machine.
+    if (device.host_ms > idle_ms / 2 && device.host_ms > 0.02 + 0.02 * (calls + device.transfers)) {
+      find("host", share_of(idle_ms),
+           fmt::format("It spends its time on the host: the GPU is idle for {} of the time, while the launch "
+                       "runs {} of host code outside CUDA's calls.",
+                       format_share(share_of(idle_ms)), format_ms(device.host_ms)),
+           "Move that work into a kernel, or into prepare if it needs no input values. Check the host "
+           "compiler's flags too.");
+    } else {
+      find("launches", share_of(idle_ms),
+           fmt::format("Bound by launches: the GPU is idle for {} of the time, around {} of {} on average.",
+                       format_share(share_of(idle_ms)), counted(calls, "kernel call"),
+                       format_ms(device.kernels_ms / std::max(calls, 1))),
+           calls > 1 ? "Fuse kernels, give each more work or capture them in a CUDA graph, and do not wait "
+                       "or allocate between them."
+                     : "Give one launch more work: a larger batch.");
+    }
+  }
+
+  void look_at_cpu(const CpuProfile& cpu) {
+    const int arithmetic = cpu.scalar + cpu.narrow + cpu.wide;
+    const bool telling = arithmetic >= 12 && arithmetic >= cpu.samples / 10;
+    if (telling && cpu.scalar >= 0.7 * arithmetic) {
+      find("unvectorised", 0.7 * cpu.scalar / arithmetic,
+           fmt::format("It is not vectorised: {} of {} samples of its floating-point arithmetic work on one "
+                       "number at a time.",
+                       cpu.scalar, arithmetic),
+           "Build with -O3 and a -march, mark sums with omp simd, or use a library of vectors. "
+           "-fopt-info-vec-missed says what stops GCC.");
+    } else if (telling && cpu.has_wide && cpu.wide < 0.1 * arithmetic) {
+      find("narrow_vectors", 0.4,
+           fmt::format("Its vectors are narrow: {} of {} samples of its floating-point arithmetic use more "
+                       "than 128 bits, which this CPU can.",
+                       cpu.wide, arithmetic),
+           "Build with -march=x86-64-v3 or -march=native, or choose the instructions at run time.");
+    }
+    if (const double used = cpu.busy_cores / run_.header.cpu.cores; used < 0.6 && profile_.time_ms > 1) {
+      find("idle_cores", 0.9 * (1 - used),
+           fmt::format("It keeps {:.1f} of {} cores busy.", cpu.busy_cores, run_.header.cpu.cores),
+           "Give it more threads, or split the work into more tasks.");
+    }
+  }
+
+  void look_at_other_backend() {
+    const Trial* fastest = nullptr;
+    for (const Trial& trial : run_.trials.all()) {
+      if (trial.status == Status::ok && trial.config.backend == "cpu" &&
+          (fastest == nullptr || trial.time_ms < fastest->time_ms))
+        fastest = &trial;
+    }
+    const double cpu_ms = fastest != nullptr ? fastest->time_ms.value_or(HUGE_VAL) : HUGE_VAL;
+    if (cpu_ms > 0.9 * profile_.time_ms) return;
+    find("cpu_faster", 1 - share_of(cpu_ms),
+         fmt::format("The CPU is faster at this size: {} took {}, against {}.", to_string(fastest->config),
+                     format_ms(cpu_ms), format_ms(profile_.time_ms)),
+         "Stay on the CPU, or batch problems. --sweep shows where the two cross.");
+  }
+
+  void look_at_ceilings() {
+    if (!profile_.ceilings) return;
+    const double arithmetic =
+        run_.header.flops.value_or(0) / profile_.ceilings->flops_per_s * 1000 / profile_.time_ms;
+    const double memory =
+        run_.header.bytes.value_or(0) / profile_.ceilings->bytes_per_s * 1000 / profile_.time_ms;
+    const double nearest = std::max(arithmetic, memory);
+    if (!(nearest >= 0.6) || std::isinf(nearest)) return;
+    find("at_ceiling", 0,
+         fmt::format("It is near the machine's limit: it reaches {} of the measured {}{}.",
+                     format_share(nearest), memory > arithmetic ? "bandwidth" : "arithmetic rate",
+                     nearest <= 1          ? ""
+                     : memory > arithmetic ? ", so its data stays in a cache"
+                                           : ", which leaves tensor cores out"),
+         "Only doing less can gain much: fewer bytes, or fewer operations.");
+  }
+
+  const Run& run_;
+  const Profile& profile_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+double gaps_ms(const Profile& profile) {
+  return profile.device
+             ? std::max(0.0, profile.time_ms - profile.device->kernels_ms - profile.device->transfers_ms)
+             : 0;
+}
+
+std::vector<Finding> findings_of(const Run& run, const Profile& profile) {
+  return Examiner(run, profile).examine();
+}
+
+}  // namespace tune

@@ -1,0 +1,55 @@
+// Short texts about a run.
+#include "results/report/phrases.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+
+namespace tune {
+
+std::string why_no_winner(const Run& run) {
+  std::optional<std::uint64_t> least_bytes;
+  std::optional<double> most_watts;
+  for (const Trial& trial : run.trials.all()) {
+    if (trial.status == Status::ok) most_watts = std::max(most_watts, trial.power_w);
+    if (trial.status == Status::out_of_memory && trial.peak_bytes > run.header.method.max_memory_bytes) {
+      least_bytes = std::min(trial.peak_bytes, least_bytes ? least_bytes : trial.peak_bytes);
+    }
+  }
+  if (most_watts && run.header.goal.min_power_w) {
+    return fmt::format("No correct configuration draws {} W; the most seen is {} W.",
+                       format_figure(*run.header.goal.min_power_w), format_figure(*most_watts));
+  }
+  if (least_bytes) {
+    return fmt::format("No correct configuration fits in memory; the smallest need seen is {} ({} bytes).",
+                       format_bytes(*least_bytes), *least_bytes);
+  }
+  return "No configuration passed.";
+}
+
+std::string goal_figure(const Trial& trial, const Goal& goal) {
+  const std::string time = format_ms(trial.time_ms.value_or(0));
+  if (goal.objective == Objective::energy) return format_joules(trial.energy_j.value_or(0));
+  return goal.objective == Objective::memory ? format_bytes(trial.peak_bytes.value_or(0)) + " in " + time
+                                             : time;
+}
+
+std::string metrics_text(const Metrics& metrics) {
+  std::vector<std::string> pieces;
+  for (const auto& [name, value] : metrics) {
+    pieces.push_back(name + "=" +
+                     (value == std::floor(value) ? fmt::format("{}", value) : format_figure(value)));
+  }
+  return join(pieces, " ");
+}
+
+std::string short_commit(const Header& header) {
+  const std::string commit = header.commit.value_or("");
+  return commit.size() < 40 ? commit : commit.substr(0, 12) + commit.substr(40);
+}
+
+}  // namespace tune

@@ -1,0 +1,139 @@
+// Estimates, intervals and ties.
+#include "results/stats/statistics.hpp"
+
+#include <boost/math/distributions/students_t.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace tune {
+namespace {
+
+using Series = std::vector<double>;
+
+double mean(const Series& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+double variance(const Series& values) {
+  const double centre = mean(values);
+  double sum = 0;
+  for (const double value : values) sum += (value - centre) * (value - centre);
+  return sum / static_cast<double>(values.size() - 1);
+}
+
+double critical_t(double degrees_of_freedom, double two_sided_alpha) {
+  return quantile(complement(boost::math::students_t(degrees_of_freedom), two_sided_alpha / 2));
+}
+
+Series log_medians(const Samples& samples) {
+  Series logs;
+  for (const auto& process : samples) {
+    if (!process.empty()) logs.push_back(std::log(std::max(median(process), 1e-12)));
+  }
+  return logs;
+}
+
+Series minus(Series a, const Series& b) {
+  for (std::size_t i = 0; i < a.size(); ++i) a[i] -= b[i];
+  return a;
+}
+
+// The residual variance of a two-way layout, rivals by rounds: what a round does to all alike is no noise.
+double residual_variance(const std::vector<Series>& rows) {
+  Series round_means(rows.front().size());
+  for (const Series& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) round_means[i] += row[i] / static_cast<double>(rows.size());
+  }
+  double sum = 0;
+  for (const Series& row : rows) sum += variance(minus(row, round_means));
+  return sum / static_cast<double>(rows.size() - 1);
+}
+
+}  // namespace
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+}
+
+Estimate estimate(const Samples& samples) {
+  const Series logs = log_medians(samples);
+  const double centre = mean(logs);
+  if (logs.size() < 2) return {std::exp(centre), std::nullopt};
+  const auto count = static_cast<double>(logs.size());
+  const double reach = critical_t(count - 1, 0.05) * std::sqrt(variance(logs) / count);
+  return {std::exp(centre), Interval{std::exp(centre - reach), std::exp(centre + reach)}};
+}
+
+LogTime log_time(const Trial& trial) {
+  // Standard deviations of a whole run. A time from one process says nothing of its own noise.
+  constexpr double gpu_run = 0.007;
+  constexpr double cpu_run = 0.012;
+  constexpr double lone_process = 0.04;
+  constexpr double exact = 1e6;  // Degrees of freedom.
+  const double centre = std::log(trial.time_ms.value_or(1));
+  const Series logs = log_medians(trial.samples_ms);
+  if (logs.size() < 2) return {centre, lone_process * lone_process, exact};
+  const auto count = static_cast<double>(logs.size());
+  const bool gpu = trial.config.backend == "cuda";
+  const double own = variance(logs) / count;
+  // What scatters a CPU's processes, such as other tenants, also moves whole runs.
+  const double total = own + (gpu ? gpu_run * gpu_run : cpu_run * cpu_run + variance(logs) / 2);
+  return {centre, total, std::min(exact, (count - 1) * std::pow(total / std::max(own, 1e-30), 2))};
+}
+
+Ratio ratio_of(const Trial& after, const Trial& before) {
+  const LogTime a = log_time(after);
+  const LogTime b = log_time(before);
+  const double error = std::sqrt(a.variance + b.variance);
+  const double freedom = std::pow(error, 4) / (a.variance * a.variance / a.degrees_of_freedom +
+                                               b.variance * b.variance / b.degrees_of_freedom);
+  const double shift = a.mean - b.mean;
+  const double reach = critical_t(freedom, 0.05) * error;
+  return {std::exp(shift),
+          {std::exp(shift - reach), std::exp(shift + reach)},
+          cdf(complement(boost::math::students_t(freedom), std::abs(shift) / error))};
+}
+
+std::vector<bool> beyond_luck(const std::vector<double>& chances, double risk) {
+  std::vector<std::size_t> order(chances.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t i) { return chances[i]; });
+  std::vector<bool> real(chances.size());
+  std::size_t left = chances.size();
+  for (const std::size_t i : order) {
+    if (chances[i] > risk / static_cast<double>(left--)) break;
+    real[i] = true;
+  }
+  return real;
+}
+
+std::vector<bool> ties_with(const std::vector<Samples>& rivals, std::size_t best) {
+  // Only rivals this close share their noise with the best. The others are slower by any standard.
+  const double close = std::log(1.25);
+  std::vector<Series> logs(rivals.size());
+  std::ranges::transform(rivals, logs.begin(), log_medians);
+  const std::size_t rounds = std::ranges::min(logs, {}, &Series::size).size();
+  for (Series& row : logs) row.resize(rounds);
+  const auto gap = [&](const Series& row) { return mean(row) - mean(logs[best]); };
+
+  std::vector<Series> pool;
+  std::ranges::copy_if(logs, std::back_inserter(pool), [&](const Series& row) { return gap(row) < close; });
+  double least_difference = close;
+  if (rounds >= 2 && pool.size() >= 2) {
+    // The best was picked after seeing the data, so correct for every pair that could have been compared.
+    const auto count = static_cast<double>(pool.size());
+    const double t =
+        critical_t((count - 1) * static_cast<double>(rounds - 1), 0.01 / (count * (count - 1) / 2));
+    const double error = std::sqrt(2 * residual_variance(pool) / static_cast<double>(rounds));
+    least_difference = std::clamp(t * error, std::log1p(negligible_difference), close);
+  }
+  std::vector<bool> tied;
+  tied.reserve(logs.size());
+  for (const Series& row : logs) tied.push_back(gap(row) < least_difference);
+  return tied;
+}
+
+}  // namespace tune

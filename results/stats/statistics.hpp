@@ -1,0 +1,54 @@
+// Estimates, intervals and ties from samples that are grouped by worker process.
+#pragma once
+
+#include <vector>
+
+#include "results/records/records.hpp"
+
+namespace tune {
+
+// `values` must not be empty.
+double median(std::vector<double> values);
+
+struct Estimate {
+  double value = 0;
+  std::optional<Interval> interval;  // 95%; null from a single process.
+};
+
+// The geometric mean of each process's median. Samples within a process share its clocks and its memory
+// layout, so the interval is Student's over processes, not over samples.
+Estimate estimate(const Samples& samples);
+
+// What is known of a time's logarithm.
+struct LogTime {
+  double mean = 0;
+  double variance = 0;  // Of the mean.
+  double degrees_of_freedom = 0;
+};
+
+// The variance between the trial's worker processes, plus an allowance for what a whole run shares and
+// another run does not: temperature, neighbours, the very card. `trial` must be ok.
+LogTime log_time(const Trial& trial);
+
+struct Ratio {
+  double value = 1;
+  Interval interval{};  // 95%.
+  double chance = 1;    // Of a ratio this far from 1, in this direction, if the times are equal.
+};
+
+// `after` over `before`, from different runs, by Welch's test.
+Ratio ratio_of(const Trial& after, const Trial& before);
+
+// Holm's procedure: which of `chances` are too small for luck, if luck may fool the whole list with the
+// probability `risk`.
+std::vector<bool> beyond_luck(const std::vector<double>& chances, double risk);
+
+// Differences below this share are ties however certain they are.
+inline constexpr double negligible_difference = 0.01;
+
+// For each of `rivals`, whether it cannot be told apart from rivals[best]. Process i of every rival must
+// come from the same round of measurement. The chance that equal rivals are told apart anywhere in the
+// list is about 1%.
+std::vector<bool> ties_with(const std::vector<Samples>& rivals, std::size_t best);
+
+}  // namespace tune

@@ -1,0 +1,158 @@
+// The closing summary of a run, for a terminal.
+#include "tuner/cli/summary_text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "results/records/standings.hpp"
+#include "results/report/phrases.hpp"
+
+namespace tune {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+constexpr std::size_t listed_ties = 3;
+constexpr std::size_t listed_rejections = 3;  // Of each status.
+
+std::string line(const std::string& text) {
+  return printable(text) + '\n';
+}
+
+std::string interval_text(const Trial& trial) {
+  if (trial.status != Status::ok) return std::string(name_of(trial.status));
+  if (!trial.interval_ms) return "screened only";
+  return format_interval_ms((*trial.interval_ms)[0], (*trial.interval_ms)[1]);
+}
+
+std::string opening(const Run& run) {
+  const Header& header = run.header;
+  const std::size_t count = run.trials.all().size();
+  const auto passed =
+      static_cast<std::size_t>(std::ranges::count(run.trials.all(), Status::ok, &Trial::status));
+  std::string text = fmt::format("{} on {}: {} trial{}, {} rejected", header.plugin, header.machine, count,
+                                 count == 1 ? "" : "s", count - passed);
+  if (run.summary) text += ", " + format_ms(1000 * run.summary->elapsed_s);
+  if (run.summary && run.summary->search_s)
+    text += fmt::format(" ({} searching)", format_ms(1000 * *run.summary->search_s));
+  return line(text);
+}
+
+std::vector<std::string> row_for(const Run& run, const std::string& label, const Trial& trial) {
+  const Trial* base = run.default_trial();
+  const bool ok = trial.status == Status::ok;
+  const bool comparable = ok && base != nullptr && base->status == Status::ok;
+  const bool energy = trial.energy_j.has_value();
+  return {label,
+          ok ? format_ms(trial.time_ms.value_or(0)) : "-",
+          interval_text(trial),
+          comparable        ? format_figure(base->time_ms.value_or(0) / trial.time_ms.value_or(1)) + "x"
+          : base != nullptr ? "-"
+                            : "",
+          trial.peak_bytes ? format_bytes(*trial.peak_bytes) : "-",
+          energy && trial.energy_j ? format_joules(*trial.energy_j) : "",
+          energy && trial.power_w ? format_figure(*trial.power_w) + " W" : "",
+          to_string(trial.config)};
+}
+
+std::string table(const Run& run, const Trial& best) {
+  const bool energy = best.energy_j.has_value();
+  const bool bench = run.header.kind == RunKind::bench;
+  Rows rows{{"", "time", "95% interval", bench ? "" : "speed-up", "peak", energy ? "energy" : "",
+             energy ? "power" : "", "configuration"}};
+  rows.push_back(row_for(run, run.summary ? "winner" : "best so far", best));
+  if (const Trial* base = run.default_trial()) rows.push_back(row_for(run, "default", *base));
+  std::set<std::string> backends;
+  for (const Trial& trial : run.trials.all()) {
+    if (!bench) backends.insert(trial.config.backend);
+    if (bench && &trial != &best && trial.status == Status::ok) rows.push_back(row_for(run, "other", trial));
+  }
+  for (const std::string& backend : backends) {
+    const Trial* first = best_of_backend(run, backend);
+    if (first != nullptr && backends.size() > 1) rows.push_back(row_for(run, "best " + backend, *first));
+  }
+  return '\n' + align_columns(rows) + '\n';
+}
+
+std::string about_winner(const Run& run, const Summary& summary, const Trial& best) {
+  std::string text;
+  if (summary.exhausted)
+    text += "Every configuration was tried, so the winner is the optimum of this space.\n";
+  if (summary.sanitized) text += "The winner is clean under compute-sanitizer.\n";
+  if (!summary.gate_steps.empty()) text += line("Checked: " + join(summary.gate_steps, "; "));
+  if (!summary.ties.empty()) {
+    const bool with_default = std::ranges::count(summary.ties, summary.default_config) > 0;
+    text += fmt::format("Tie: {} more cannot be told apart from the winner{}\n", summary.ties.size(),
+                        with_default ? ", the default among them" : "");
+    Rows rows;
+    for (const Configuration& config : summary.ties) {
+      const Trial* tie = run.trials.find(config);
+      if (tie != nullptr && rows.size() < listed_ties)
+        rows.push_back({goal_figure(*tie, run.header.goal), to_string(config)});
+    }
+    text += align_columns(rows, "  ");
+  }
+  if (!best.metrics.empty()) text += line("Metrics: " + metrics_text(best.metrics));
+  std::vector<std::string> steps;
+  for (const auto& [name, time_ms] : best.steps_ms) steps.push_back(name + " " + format_ms(time_ms));
+  if (!steps.empty()) text += line("Steps: " + join(steps, ", "));
+  return text;
+}
+
+std::string front_text(const Run& run) {
+  Rows rows;
+  for (const Trial* trial : time_memory_front(run)) {
+    rows.push_back({format_ms(trial->time_ms.value_or(0)), format_bytes(trial->peak_bytes.value_or(0)),
+                    trial->verified == Verified::final ? "" : "(screened)", to_string(trial->config)});
+  }
+  return rows.empty() ? "" : "Time against memory:\n" + align_columns(rows, "  ");
+}
+
+// The fastest first: those are the ones that would have fooled someone.
+std::string rejections(const Run& run) {
+  std::map<Status, std::vector<const Trial*>> groups;
+  for (const Trial& trial : run.trials.all()) {
+    if (trial.status != Status::ok) groups[trial.status].push_back(&trial);
+  }
+  std::string text;
+  for (auto& [status, trials] : groups) {
+    std::ranges::stable_sort(trials, {},
+                             [](const Trial* trial) { return trial->time_ms.value_or(HUGE_VAL); });
+    text += fmt::format("Rejected as {}: {}\n", name_of(status), trials.size());
+    for (const Trial* trial : std::span(trials).first(std::min(trials.size(), listed_rejections))) {
+      text += line("  " + to_string(trial->config) +
+                   (trial->time_ms ? " (" + format_ms(*trial->time_ms) + ")" : ""));
+      text += line("    " + trial->reason);
+    }
+    if (trials.size() > listed_rejections)
+      text += fmt::format("  and {} more in the run file\n", trials.size() - listed_rejections);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string summary_text(const Run& run, const std::filesystem::path& path) {
+  const auto order = ranked(run.trials, run.header.goal);
+  const Trial* best = run.summary || order.empty() ? run.best() : order.front();
+  std::string text = opening(run) + (best != nullptr ? table(run, *best) : line(why_no_winner(run)));
+  if (best != nullptr && run.summary) text += about_winner(run, *run.summary, *best) + front_text(run);
+  if (!run.summary)
+    text += "The run is unfinished, so nothing has passed the final checks. Go on with --resume.\n";
+  text += rejections(run);
+  std::set<std::string> warnings;
+  for (const Trial* trial : {best, run.default_trial()}) {
+    if (trial != nullptr) warnings.insert(trial->warnings.begin(), trial->warnings.end());
+  }
+  for (const std::string& warning : warnings) text += line("Warning: " + warning);
+  for (const std::string& note : run.summary ? run.summary->notes : std::vector<std::string>())
+    text += line("Note: " + note);
+  return text + line("Run file: " + path.string());
+}
+
+}  // namespace tune

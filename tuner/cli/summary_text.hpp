@@ -1,0 +1,13 @@
+// The closing summary of a run, for a terminal.
+#pragma once
+
+#include <filesystem>
+
+#include "results/records/records.hpp"
+
+namespace tune {
+
+// An unfinished run gets its best so far, marked as not verified.
+std::string summary_text(const Run& run, const std::filesystem::path& path);
+
+}  // namespace tune

@@ -1,0 +1,34 @@
+// The winners of earlier runs of a problem, on this machine and on others, and their part in today's run.
+#pragma once
+
+#include "tuner/engine/options.hpp"
+#include "tuner/engine/session.hpp"
+#include "tuner/space/space.hpp"
+
+namespace tune {
+
+class EarlierWinners {
+ public:
+  // Throws InputError if they are to be reused in any case, and none is of this problem.
+  EarlierWinners(const Options& options, const Header& now, const Space& space);
+
+  [[nodiscard]] bool replace_search() const { return replace_search_; }
+  [[nodiscard]] std::size_t count() const { return winners_.size(); }
+
+  // Pins those that can run here, and records the others as invalid. In place of a search, this machine's
+  // own is the only one that may win: it is what was shipped.
+  void enter(Session& session, RunFile& file, std::vector<std::string>& notes) const;
+
+ private:
+  struct Winner {
+    Configuration config;
+    bool own = false;
+    bool fits = false;
+  };
+
+  std::vector<Winner> winners_;  // This machine's first.
+  bool replace_search_ = false;
+  bool asked_for_ = false;
+};
+
+}  // namespace tune

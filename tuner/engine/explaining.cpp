@@ -1,0 +1,202 @@
+// Measures what `tune explain` tells.
+#include "tuner/engine/explaining.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "base/units.hpp"
+#include "harness/client/device_lock.hpp"
+#include "harness/client/plugins.hpp"
+#include "results/report/explain/findings.hpp"
+#include "results/stats/statistics.hpp"
+#include "tuner/engine/narrowing.hpp"
+#include "tuner/engine/problems.hpp"
+#include "tuner/engine/provenance.hpp"
+#include "tuner/engine/session.hpp"
+
+namespace tune {
+namespace {
+
+constexpr const char* from_the_run = "the run";
+
+class Explainer {
+ public:
+  Explainer(const Bench& bench, const Options& options, Progress& progress)
+      : bench_(bench),
+        options_(options),
+        progress_(progress),
+        settings_(resolve_problems(bench.plugin, options.settings).all.front()),
+        pool_(problem_spec(bench, options, settings_), progress.worker_events()),
+        deadline_{timeout_limit(options.timeout_s.value_or(default_timeout_s)), {}, {}} {}
+
+  [[nodiscard]] Header header() const {
+    return make_header(bench_, options_, settings_, pool_.declaration(), bench_.gpu);
+  }
+
+  // Later assignments override earlier ones, and what none names keeps its default. Throws InputError.
+  [[nodiscard]] Configuration configuration(std::vector<Assignment> assignments) const {
+    Options narrowed = options_;
+    narrowed.parameters = std::move(assignments);
+    std::vector<std::string> unused;
+    const Space space = narrowed_space(bench_, narrowed, pool_.declaration(), settings_, unused);
+    return space.configuration(space.default_point());
+  }
+
+  // Checked, and timed with no profiler in the process.
+  const Trial& timed(const Configuration& config) {
+    if (trials_.contains(config)) return trials_[config];
+    progress_.doing("timing " + to_string(config));
+    pool_.compute_reference(deadline_.stage);
+    Trial trial = pool_.run(make_request(Action::screen, config), deadline_).trial;
+    std::vector<double> samples;
+    for (const Stopwatch watch;
+         trial.status == Status::ok && samples.size() < 200 && (samples.empty() || watch.seconds() < 0.3);) {
+      trial = pool_.run(make_request(Action::sample, config, samples.empty() ? 1 : 0), deadline_).trial;
+      samples.push_back(trial.time_ms.value_or(0));
+    }
+    if (trial.status == Status::ok) trial.time_ms = median(samples);
+    return trials_[config] = trial;
+  }
+
+  // Each parameter is changed alone in both configurations, and the two effects are averaged.
+  std::vector<Gain> gains(Configuration from, const Configuration& to) {
+    const double whole = time_of(from) / time_of(to);
+    std::vector<Gain> gains;
+    if (from.backend != to.backend || from.variant != to.variant) {
+      const Configuration start = configuration(assignments_of({to.backend, to.variant, {}}, from_the_run));
+      const Configuration& next = std::isnan(time_of(start)) ? to : start;
+      gains.push_back({"variant", from.backend + "/" + from.variant, to.backend + "/" + to.variant,
+                       time_of(from) / time_of(next)});
+      from = next;
+    }
+    for (const auto& [name, value] : to.parameters) {
+      if (!from.parameters.contains(name) || from.parameters.at(name) == value) continue;
+      const double forward = time_of(from) / time_with(from, name, value);
+      const double backward = time_with(to, name, from.parameters.at(name)) / time_of(to);
+      const double both = std::isnan(forward)    ? backward
+                          : std::isnan(backward) ? forward
+                                                 : std::sqrt(forward * backward);
+      if (!std::isnan(both))
+        gains.push_back({name, to_string(from.parameters.at(name)), to_string(value), both});
+    }
+    double rest = whole;
+    for (const Gain& gain : gains) rest /= gain.speed_up;
+    if (std::abs(std::log(rest)) > 0.02) gains.push_back({"together", "", "", rest});
+    std::ranges::stable_sort(gains, std::greater(), &Gain::speed_up);
+    return gains;
+  }
+
+  Profile profile(const std::string& role, const Configuration& config, std::vector<std::string>& notes) {
+    Profile profile;
+    progress_.doing("profiling " + to_string(config));
+    if (config.backend != "external") {
+      const Reply reply = pool_.run(make_request(Action::profile, config), deadline_);
+      profile = reply.profile;
+      if (reply.trial.status != Status::ok)
+        notes.push_back(
+            fmt::format("the {} configuration failed under the profiler: {}", role, reply.trial.reason));
+      if (reply.no_profile) notes.push_back("kernels were not traced: " + *reply.no_profile);
+    }
+    if (config.backend == "cpu" && !cpu_ceilings_) cpu_ceilings_ = probe_cpu_ceilings();
+    if (config.backend == "cpu") profile.ceilings = cpu_ceilings_;
+    profile.role = role;
+    profile.config = config;
+    profile.time_ms = time_of(config);
+    return profile;
+  }
+
+ private:
+  // NaN for one that fails.
+  double time_of(const Configuration& config) {
+    const Trial& trial = timed(config);
+    return trial.status == Status::ok ? trial.time_ms.value_or(NAN) : NAN;
+  }
+
+  double time_with(Configuration config, const std::string& name, const Value& value) {
+    config.parameters[name] = value;
+    try {
+      config = configuration(assignments_of(config, from_the_run));
+    } catch (const InputError&) {
+      return NAN;  // A constraint forbids it.
+    }
+    return time_of(config);
+  }
+
+  const Bench& bench_;
+  const Options& options_;
+  Progress& progress_;
+  Values settings_;
+  WorkerPool pool_;
+  Deadline deadline_;
+  std::map<Configuration, Trial> trials_;
+  std::optional<Ceilings> cpu_ceilings_;
+};
+
+// Another variant starts from its defaults, and the winner's own from the winner.
+std::vector<Assignment> varied(const Configuration& winner, const std::vector<Assignment>& asked) {
+  const bool elsewhere = std::ranges::any_of(asked, [&](const Assignment& one) {
+    return (one.name == "backend" && one.values != std::vector{winner.backend}) ||
+           (one.name == "variant" && one.values != std::vector{winner.variant});
+  });
+  std::vector<Assignment> all = elsewhere ? std::vector<Assignment>() : assignments_of(winner, from_the_run);
+  for (const Assignment& one : asked) {
+    if (one.values.size() != 1)
+      throw InputError("{}: tune explain takes one value for {}", one.origin, one.name);
+    all.push_back(one);
+  }
+  return all;
+}
+
+}  // namespace
+
+Explanation explain_run(const Bench& bench, const Options& options, const Run& run,
+                        const std::vector<Assignment>& asked, Progress& progress) {
+  Explanation explanation{utc_now(), {}, {}, {}, {}};
+  progress.doing("opening the problem");
+  Explainer explainer(bench, options, progress);
+  const Run today{explainer.header(), run.trials, {}};
+  if (today.header.input_hash != run.header.input_hash)
+    throw InputError("the contents of the input have changed since the run");
+  if (today.header.plugin_hash != run.header.plugin_hash)
+    explanation.notes.emplace_back("the plugin binary had changed since the run");
+
+  const Configuration winner = explainer.configuration(assignments_of(run.best()->config, from_the_run));
+  std::vector<std::pair<std::string, Configuration>> roles{{"winner", winner}};
+  if (!asked.empty()) {
+    roles.emplace_back("asked", explainer.configuration(varied(winner, asked)));
+  } else if (const Trial* first = run.default_trial(); first != nullptr && first->status == Status::ok) {
+    roles.emplace_back("default", explainer.configuration(assignments_of(first->config, from_the_run)));
+  }
+  if (roles.size() == 2 && roles[1].second == winner) {
+    explanation.notes.push_back(fmt::format("the {} configuration is the winner", roles[1].first));
+    roles.pop_back();
+  }
+
+  const Descriptor lock =
+      bench.gpu ? lock_device(bench.gpu->uuid, [&] { progress.say(waiting_for_device); }) : Descriptor();
+  std::erase_if(roles, [&](const auto& entry) {
+    const auto& [role, config] = entry;
+    const Trial& trial = explainer.timed(config);
+    if (trial.status == Status::ok) return false;
+    const std::string failure = fmt::format("the {} configuration fails today: {}: {}: {}", role,
+                                            name_of(trial.status), to_string(config), trial.reason);
+    if (role != "default") throw NothingToExplain(failure);
+    explanation.notes.push_back(failure);
+    return true;
+  });
+  if (roles.size() == 2) explanation.gains = explainer.gains(roles[1].second, winner);
+  for (const auto& [role, config] : roles) {
+    explanation.profiles.push_back(explainer.profile(role, config, explanation.notes));
+    std::ranges::copy(findings_of(today, explanation.profiles.back()),
+                      std::back_inserter(explanation.findings));
+  }
+  explanation.notes.erase(std::ranges::unique(explanation.notes).begin(), explanation.notes.end());
+  // By the time at stake, so that a slow configuration's troubles come before a fast one's.
+  std::ranges::stable_sort(explanation.findings, std::greater(), [&](const Finding& finding) {
+    return finding.share * std::ranges::find(explanation.profiles, finding.role, &Profile::role)->time_ms;
+  });
+  return explanation;
+}
+
+}  // namespace tune

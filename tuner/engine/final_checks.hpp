@@ -1,0 +1,53 @@
+// The last step of the gate: finalists pass again in fresh workers, also on problems they have not seen.
+#pragma once
+
+#include <set>
+
+#include "tuner/engine/final_plan.hpp"
+
+namespace tune {
+
+class FinalChecks {
+ public:
+  explicit FinalChecks(Session& session) : session_(session) {}
+
+  // Checks those that have not passed yet, and records the failures. True if there were none.
+  bool check(const std::vector<Finalist>& finalists);
+
+  // The winner once more, alone in its process, so that it cannot owe its result to what another
+  // configuration left behind. Records a failure. `spare_s` go to the checked launches that it still lacks.
+  bool confirm(const Configuration& config, double spare_s);
+  // Under each of compute-sanitizer's tools for memory, races and barriers. Records a failure.
+  bool sanitize(const Configuration& config);
+
+  // With their steps, metrics and peaks.
+  [[nodiscard]] const std::map<Configuration, Trial>& passed() const { return passed_; }
+  // The most checked launches in a row that one of them has passed.
+  [[nodiscard]] int launches_of(const Configuration& config) const {
+    return static_cast<int>(passed_.at(config).samples_ms.front().size());
+  }
+
+ private:
+  struct OtherProblem {
+    std::string description;
+    std::unique_ptr<WorkerPool> pool;
+  };
+
+  [[nodiscard]] double launch_cost_s(const Configuration& config) const {
+    return session_.launch_cost_s(*session_.trials().find(config));
+  }
+  void open_other_problems();
+  // Records `outcome` if it is a failure.
+  bool accept(const Trial& outcome, const std::string& context);
+
+  Session& session_;
+  std::vector<OtherProblem> others_;
+  std::map<Configuration, Trial> passed_;
+  std::set<Configuration> passed_alone_;
+  double fresh_worker_s_ = 0;  // What checking in one cost beyond the launches.
+};
+
+// Throws InputError if it is not installed.
+std::string find_compute_sanitizer();
+
+}  // namespace tune

@@ -1,0 +1,116 @@
+// Finds the winner.
+#include "tuner/engine/finals.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "results/records/standings.hpp"
+#include "results/stats/statistics.hpp"
+#include "tuner/engine/final_checks.hpp"
+#include "tuner/engine/final_timing.hpp"
+
+namespace tune {
+namespace {
+
+// Without a budget, slow launches must still not make the finals endless.
+constexpr double longest_finals_s = 20;
+// What is left over absorbs the error of the plan's estimates.
+constexpr double planned_share = 0.85;
+constexpr double unspent_share = 0.03;  // Of the budget: extra checks must not make a run overrun.
+
+std::vector<Configuration> ties_of(const std::vector<const Timed*>& order, const Goal& goal) {
+  std::vector<const Timed*> rivals;
+  std::vector<Samples> samples;
+  for (const Timed* timed : order) {
+    if (goal.objective == Objective::memory && timed->trial.peak_bytes != order.front()->trial.peak_bytes)
+      continue;
+    rivals.push_back(timed);
+    samples.push_back(goal.objective == Objective::energy ? timed->joules : timed->trial.samples_ms);
+  }
+  const std::vector<bool> tied = ties_with(samples, 0);
+  std::vector<Configuration> ties;
+  for (std::size_t i = 1; i < rivals.size(); ++i) {
+    if (tied[i]) ties.push_back(rivals[i]->trial.config);
+  }
+  return ties;
+}
+
+class Finals {
+ public:
+  Finals(Session& session, const Configuration& default_config, bool sanitize)
+      : session_(session), default_config_(default_config), sanitize_(sanitize), checks_(session) {}
+
+  // False if every contender fell at the last hurdle, so that others must be promoted.
+  bool attempt(Summary& summary) {
+    const FinalPlan plan = check_until_all_pass();
+    if (plan.finalists.empty()) return true;
+    std::vector<Timed> timed = time_finalists(session_, plan, checks_.passed());
+    std::vector<const Timed*> order = rank(timed);
+    const auto is_contender = [&](const Timed* one) {
+      return std::ranges::find(plan.finalists, one->trial.config, &Finalist::config)->contender;
+    };
+    while (std::ranges::any_of(order, is_contender) && !confirm(order.front()->trial.config))
+      order.erase(order.begin());
+    for (const Timed& one : timed) {
+      if (checks_.passed().contains(one.trial.config)) session_.record(one.trial);
+    }
+    if (std::ranges::none_of(order, is_contender)) return false;
+    const Configuration& best = order.front()->trial.config;
+    summary.best = best;
+    summary.ties = ties_of(order, session_.goal());
+    summary.sanitized = sanitize_ && best.backend == "cuda";
+    if (sanitize_ && !summary.sanitized)
+      summary.notes.emplace_back("--sanitize did nothing: the winner runs on the CPU");
+    if (const int launches = checks_.launches_of(best); launches < full_checked_launches) {
+      summary.notes.push_back(fmt::format("the budget allowed {} of the winner's {} final checked launches",
+                                          launches, full_checked_launches));
+    }
+    return true;
+  }
+
+ private:
+  FinalPlan check_until_all_pass() {
+    while (true) {
+      const double seconds =
+          std::isinf(session_.budget_s()) ? longest_finals_s : planned_share * session_.remaining_s();
+      FinalPlan plan = plan_finals(session_, default_config_, seconds, checks_.passed());
+      if (checks_.check(plan.finalists)) return plan;
+    }
+  }
+
+  [[nodiscard]] std::vector<const Timed*> rank(const std::vector<Timed>& timed) const {
+    Trials trials;
+    for (const Timed& one : timed) trials.record(one.trial);
+    std::vector<const Timed*> order;
+    for (const Trial* trial : ranked(trials, session_.goal())) {
+      if (session_.may_win(trial->config))
+        order.push_back(&timed[static_cast<std::size_t>(trial - trials.all().data())]);
+    }
+    return order;
+  }
+
+  bool confirm(const Configuration& config) {
+    const double spare_s = std::isinf(session_.budget_s())
+                               ? 0
+                               : planned_share * session_.remaining_s() - unspent_share * session_.budget_s();
+    return checks_.confirm(config, spare_s) &&
+           (!sanitize_ || config.backend != "cuda" || checks_.sanitize(config));
+  }
+
+  Session& session_;
+  const Configuration& default_config_;
+  bool sanitize_;
+  FinalChecks checks_;
+};
+
+}  // namespace
+
+void run_finals(Session& session, const Configuration& default_config, bool sanitize, Summary& summary) {
+  Finals finals(session, default_config, sanitize);
+  while (!finals.attempt(summary)) {
+  }
+}
+
+}  // namespace tune

@@ -1,0 +1,35 @@
+// Asks a strategy for the next points early enough that they are compiled when their turn comes.
+#pragma once
+
+#include "harness/client/build_pool.hpp"
+#include "tuner/engine/session.hpp"
+#include "tuner/search/strategy.hpp"
+
+namespace tune {
+
+class Lookahead {
+ public:
+  // Without `builders` it asks for one point at a time.
+  Lookahead(Session& session, const Space& space, Strategy& strategy, int builders);
+
+  struct Candidate {
+    Point point;
+    std::optional<Trial> failure;  // Of its build.
+  };
+
+  // Null if the space is used up, or none is ready within `seconds`. At most `trials_left` are asked ahead.
+  std::optional<Candidate> next(std::uint64_t trials_left, double seconds);
+
+ private:
+  [[nodiscard]] bool may_time_now() const;
+
+  Session& session_;
+  const Space& space_;
+  Strategy& strategy_;
+  std::size_t depth_;
+  std::optional<BuildPool> pool_;
+  std::size_t building_ = 0;
+  std::deque<Trial> built_;
+};
+
+}  // namespace tune

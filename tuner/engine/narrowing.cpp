@@ -1,0 +1,143 @@
+// Cuts a plugin's declared variants down to what the machine can run and the user asked for.
+#include "tuner/engine/narrowing.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace tune {
+namespace {
+
+using Variants = std::vector<VariantInfo>;
+
+constexpr std::array gpu_limit_names{"compute_capability",
+                                     "multiprocessors",
+                                     "warp_size",
+                                     "max_threads_per_block",
+                                     "max_shared_bytes_per_block",
+                                     "max_shared_bytes_opt_in",
+                                     "max_registers_per_block"};
+
+// Backend and variant narrow like parameters that have one value in each variant.
+std::optional<Parameter> parameter_in(const VariantInfo& variant, const std::string& name) {
+  if (name == "backend") return Parameter{name, {variant.backend}, "", false};
+  if (name == "variant") return Parameter{name, {variant.name}, "", false};
+  const auto found = std::ranges::find(variant.parameters, name, &Parameter::name);
+  return found != variant.parameters.end() ? std::optional(*found) : std::nullopt;
+}
+
+// The declared value that `text` spells; case matters only where it tells two apart.
+std::optional<Value> match(const Parameter& parameter, const std::string& text) {
+  auto wanted = parse_like(parameter.values.front(), text);
+  if (wanted && std::ranges::find(parameter.values, *wanted) != parameter.values.end()) return wanted;
+  for (const Value& value : parameter.values) {
+    if (lower_case(to_string(value)) == lower_case(text)) return value;
+  }
+  return std::nullopt;
+}
+
+void require_known_name(const Bench& bench, const Variants& declared, const Assignment& given) {
+  std::set<std::string> names{"backend", "variant"};
+  for (const VariantInfo& variant : declared) {
+    for (const Parameter& parameter : variant.parameters) names.insert(parameter.name);
+  }
+  if (names.contains(given.name)) return;
+  if (std::ranges::count(bench.plugin.settings, given.name, &Setting::name) > 0) {
+    throw InputError("{}: {} is a setting of the problem, not a parameter; use --set or [problem]",
+                     given.origin, given.name);
+  }
+  throw InputError("{}: {}", given.origin,
+                   unknown_name("parameter", given.name, {names.begin(), names.end()}));
+}
+
+// Each value must exist in some variant; a backend or variant must also be one that runs here.
+void require_known_value(const Bench& bench, const Variants& declared, const Assignment& given,
+                         const std::string& text) {
+  std::set<Value> known;
+  bool exists = false;
+  for (const VariantInfo& variant : declared) {
+    const auto parameter = parameter_in(variant, given.name);
+    if (!parameter) continue;
+    known.insert(parameter->values.begin(), parameter->values.end());
+    if (!match(*parameter, text)) continue;
+    if (bench.gpu || variant.backend != "cuda" || (given.name != "backend" && given.name != "variant"))
+      return;
+    exists = true;
+  }
+  if (exists || (given.name == "backend" && lower_case(text) == "cuda" && !bench.gpu)) {
+    throw InputError("{}: the {} {} cannot run here: {}", given.origin, given.name, text,
+                     bench.no_gpu_reason);
+  }
+  std::vector<std::string> names;
+  names.reserve(known.size());
+  for (const Value& value : known) names.push_back(to_string(value));
+  if (!as_number(*known.begin()))
+    throw InputError("{}: {}", given.origin, unknown_name(given.name, text, names));
+  throw InputError("{}: {} cannot be '{}'; the plugin offers {}", given.origin, given.name, shorten(text, 80),
+                   shorten(join(names, ", "), 300));
+}
+
+// False if none of the values is left. The declared default stays the default if it is among them.
+bool narrow(VariantInfo& variant, const Assignment& given) {
+  const auto parameter = parameter_in(variant, given.name);
+  if (!parameter) return true;
+  std::vector<Value> kept;
+  for (const std::string& text : given.values) {
+    const auto value = match(*parameter, text);
+    if (!value || std::ranges::find(kept, *value) != kept.end()) continue;
+    kept.insert(*value == parameter->values.front() ? kept.begin() : kept.end(), *value);
+  }
+  const auto own = std::ranges::find(variant.parameters, given.name, &Parameter::name);
+  if (own != variant.parameters.end()) own->values = kept;
+  return !kept.empty();
+}
+
+}  // namespace
+
+std::vector<Assignment> assignments_of(const Configuration& config, const std::string& origin) {
+  std::vector<Assignment> all{{"backend", {config.backend}, origin, {}},
+                              {"variant", {config.variant}, origin, {}}};
+  for (const auto& [name, value] : config.parameters) all.push_back({name, {to_string(value)}, origin, {}});
+  return all;
+}
+
+Space narrowed_space(const Bench& bench, const Options& options, const Declaration& declaration,
+                     const Values& settings, std::vector<std::string>& notes) {
+  const Variants& declared = declaration.variants;
+  if (declared.empty())
+    throw InputError("the plugin {} declares no variant for this problem", bench.plugin.name);
+  Variants variants = declared;
+  const std::vector<Assignment> given = standing(options.parameters);
+  for (const Assignment& assignment : given) {
+    require_known_name(bench, declared, assignment);
+    for (const std::string& text : assignment.values) require_known_value(bench, declared, assignment, text);
+    for (VariantInfo& variant : std::exchange(variants, {})) {
+      if (narrow(variant, assignment)) variants.push_back(std::move(variant));
+    }
+    if (variants.empty()) {
+      throw InputError("{}: no variant has {}={} together with the values asked for before",
+                       assignment.origin, assignment.name, join(assignment.values, ","));
+    }
+  }
+  if (!bench.gpu &&
+      std::erase_if(variants, [](const VariantInfo& variant) { return variant.backend == "cuda"; }) > 0) {
+    if (variants.empty())
+      throw InputError("there are only cuda variants to try, and they cannot run here: {}",
+                       bench.no_gpu_reason);
+    notes.push_back("the cuda backend is left out: " + bench.no_gpu_reason);
+  }
+
+  Values constants = settings;
+  constants.emplace("cores", std::int64_t{bench.cpu.cores});
+  std::vector<Parameter> unused;
+  for (const VariantInfo& variant : declared)
+    unused.insert(unused.end(), variant.parameters.begin(), variant.parameters.end());
+  // Without a GPU, a constraint that names one of its limits does not apply.
+  for (const char* name : gpu_limit_names) unused.push_back({name, {std::int64_t{0}}, "", false});
+  if (bench.gpu) constants.insert(bench.gpu->limits.begin(), bench.gpu->limits.end());
+  return {variants, options.constraints, constants, std::move(unused)};
+}
+
+}  // namespace tune

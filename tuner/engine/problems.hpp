@@ -1,0 +1,23 @@
+// Turns the settings that a user wrote into the typed problems that they stand for.
+#pragma once
+
+#include "tuner/engine/options.hpp"
+
+namespace tune {
+
+struct Problems {
+  std::vector<Values> all;         // One per combination of swept values; each has every setting.
+  std::vector<std::string> swept;  // The settings that vary, outermost first.
+};
+
+// Throws InputError.
+Problems resolve_problems(const PluginInfo& plugin, const std::vector<Assignment>& given);
+
+// The settings that differ from the plugin's defaults.
+Values changed_settings(const PluginInfo& plugin, Values settings);
+
+// For a plugin whose space comes from the config file: its [parameters] then define the space instead of
+// narrowing it, and go to the plugin as a setting, with the file's folder and name.
+void hand_over_space(const PluginInfo& plugin, Options& options);
+
+}  // namespace tune
