@@ -3,9 +3,9 @@
 
 // It is always inlined, so that on the CPU it takes on the vector instructions of its caller.
 #ifdef __CUDACC__
-#define TUNE_SHARED __host__ __device__ __forceinline__
+#define TUNE_HOST_DEVICE __host__ __device__ __forceinline__
 #else
-#define TUNE_SHARED __attribute__((always_inline)) inline
+#define TUNE_HOST_DEVICE __attribute__((always_inline)) inline
 #endif
 
 namespace common {
@@ -14,28 +14,28 @@ constexpr int warp_lanes = 32;
 
 // Unlike fminf and fmaxf, these are single instructions on the CPU too. A NaN in `a` gives `b`.
 template <class T>
-TUNE_SHARED T lesser(T a, T b) {
+TUNE_HOST_DEVICE T min(T a, T b) {
   return a < b ? a : b;
 }
 
 template <class T>
-TUNE_SHARED T greater(T a, T b) {
+TUNE_HOST_DEVICE T max(T a, T b) {
   return a > b ? a : b;
 }
 
 // Gives `least` for a NaN.
 template <class T>
-TUNE_SHARED T clamped(T value, T least, T most) {
-  return lesser(greater(value, least), most);
+TUNE_HOST_DEVICE T clamped(T value, T least, T most) {
+  return common::min(common::max(value, least), most);
 }
 
 template <class T>
-TUNE_SHARED constexpr T ceil_div(T count, T each) {
+TUNE_HOST_DEVICE constexpr T ceil_div(T count, T each) {
   return (count + each - 1) / each;
 }
 
 template <class T>
-TUNE_SHARED constexpr T round_up(T count, T multiple) {
+TUNE_HOST_DEVICE constexpr T round_up(T count, T multiple) {
   return ceil_div(count, multiple) * multiple;
 }
 

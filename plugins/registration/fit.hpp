@@ -12,7 +12,7 @@ namespace registration {
 // The first three rows of a 4x4 matrix.
 constexpr int pose_numbers = 12;
 
-TUNE_SHARED void set_identity(double* pose) {
+TUNE_HOST_DEVICE void set_identity(double* pose) {
   for (int i = 0; i < pose_numbers; ++i) pose[i] = i % 5 == 0 ? 1 : 0;
 }
 
@@ -20,7 +20,7 @@ TUNE_SHARED void set_identity(double* pose) {
 struct Matches {
   double sums[4][4] = {};
 
-  TUNE_SHARED void add(const Point& source, const Point& target) {
+  TUNE_HOST_DEVICE void add(const Point& source, const Point& target) {
     const double from[4] = {source.x, source.y, source.z, 1};
     const double to[4] = {target.x, target.y, target.z, 1};
     for (int i = 0; i < 16; ++i) sums[i / 4][i % 4] += from[i / 4] * to[i % 4];
@@ -34,13 +34,13 @@ struct Alignment {
   float* moved;
   double* poses;
 
-  TUNE_SHARED void add_match(int cloud, int index, Matches& matches) const {
+  TUNE_HOST_DEVICE void add_match(int cloud, int index, Matches& matches) const {
     const Point target = point_of(search.targets, cloud, *search.result(cloud, index));
     if (point_of(search.queries, cloud, index).squared_distance(target) <= search.reach)
       matches.add(point_of(sources, cloud, index), target);
   }
 
-  TUNE_SHARED void move(int cloud, int index, const double* pose) const {
+  TUNE_HOST_DEVICE void move(int cloud, int index, const double* pose) const {
     const Point point = point_of(sources, cloud, index);
     for (int axis = 0; axis < 3; ++axis, pose += 4) {
       moved[(3 * static_cast<std::size_t>(cloud) + axis) * sources.points + index] =
@@ -52,7 +52,7 @@ struct Alignment {
 // The eigenvector of the largest eigenvalue of a symmetric matrix with no negative ones, by squaring it again
 // and again. Unlike Jacobi's method that has no long chain of roots and divisions, which one GPU thread is
 // slow at.
-TUNE_SHARED void dominant_direction(double (&m)[4][4], double (&direction)[4]) {
+TUNE_HOST_DEVICE void dominant_direction(double (&m)[4][4], double (&direction)[4]) {
   for (int round = 0; round < 60; ++round) {
     const double scale = 1 / (m[0][0] + m[1][1] + m[2][2] + m[3][3]);
     double square[4][4] = {};
@@ -69,7 +69,7 @@ TUNE_SHARED void dominant_direction(double (&m)[4][4], double (&direction)[4]) {
 }
 
 // Fewer than three matches leave the pose as it is.
-TUNE_SHARED void fit_pose(const Matches& matches, double* pose) {
+TUNE_HOST_DEVICE void fit_pose(const Matches& matches, double* pose) {
   const auto& sums = matches.sums;
   if (sums[3][3] < 3) return;
   const double share = 1 / sums[3][3];

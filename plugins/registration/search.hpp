@@ -18,7 +18,7 @@ struct Clouds {
   int channels = 0;
   int points = 0;
 
-  [[nodiscard]] TUNE_SHARED const float* row(int cloud, int channel) const {
+  [[nodiscard]] TUNE_HOST_DEVICE const float* row(int cloud, int channel) const {
     return values + (static_cast<std::size_t>(cloud) * channels + channel) * points;
   }
   [[nodiscard]] Clouds part(int first, int clouds) const { return {row(first, 0), clouds, channels, points}; }
@@ -34,8 +34,8 @@ struct Search {
   float reach = 0;
   bool repeat = false;
 
-  [[nodiscard]] TUNE_SHARED bool within_itself() const { return queries.values == targets.values; }
-  [[nodiscard]] TUNE_SHARED std::int32_t* result(int cloud, int query) const {
+  [[nodiscard]] TUNE_HOST_DEVICE bool within_itself() const { return queries.values == targets.values; }
+  [[nodiscard]] TUNE_HOST_DEVICE std::int32_t* result(int cloud, int query) const {
     return neighbours + (static_cast<std::size_t>(cloud) * queries.points + query) * k;
   }
 };

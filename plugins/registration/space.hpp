@@ -18,22 +18,22 @@ struct alignas(16) Point {
   float z;
   std::int32_t index;
 
-  [[nodiscard]] TUNE_SHARED float squared_distance(const Point& other) const {
+  [[nodiscard]] TUNE_HOST_DEVICE float squared_distance(const Point& other) const {
     return (x - other.x) * (x - other.x) + (y - other.y) * (y - other.y) + (z - other.z) * (z - other.z);
   }
 };
 
-TUNE_SHARED Point point_of(const Clouds& clouds, int cloud, int index) {
+TUNE_HOST_DEVICE Point point_of(const Clouds& clouds, int cloud, int index) {
   return {clouds.row(cloud, 0)[index], clouds.row(cloud, 1)[index], clouds.row(cloud, 2)[index], index};
 }
 
 // In ICP, a query's last match bounds its search.
-TUNE_SHARED Point first_guess(const Search& search, int cloud, const Point& query) {
+TUNE_HOST_DEVICE Point first_guess(const Search& search, int cloud, const Point& query) {
   return point_of(search.targets, cloud, search.repeat ? *search.result(cloud, query.index) : 0);
 }
 
 // Its distance to anything is infinite.
-TUNE_SHARED Point padding_point() {
+TUNE_HOST_DEVICE Point padding_point() {
   return {1e30F, 1e30F, 1e30F, 0};
 }
 
@@ -41,14 +41,14 @@ struct Box {
   Point low{INFINITY, INFINITY, INFINITY, 0};
   Point high{-INFINITY, -INFINITY, -INFINITY, 0};
 
-  TUNE_SHARED void include(const Box& other) {
-    using common::greater;
-    using common::lesser;
-    low = {lesser(low.x, other.low.x), lesser(low.y, other.low.y), lesser(low.z, other.low.z), 0};
-    high = {greater(high.x, other.high.x), greater(high.y, other.high.y), greater(high.z, other.high.z), 0};
+  TUNE_HOST_DEVICE void include(const Box& other) {
+    low = {common::min(low.x, other.low.x), common::min(low.y, other.low.y), common::min(low.z, other.low.z),
+           0};
+    high = {common::max(high.x, other.high.x), common::max(high.y, other.high.y),
+            common::max(high.z, other.high.z), 0};
   }
 
-  [[nodiscard]] TUNE_SHARED float squared_gap(const Box& other) const {
+  [[nodiscard]] TUNE_HOST_DEVICE float squared_gap(const Box& other) const {
     const auto gap = [](float before, float after) { return before > 0 ? before : after > 0 ? after : 0; };
     const float x = gap(low.x - other.high.x, other.low.x - high.x);
     const float y = gap(low.y - other.high.y, other.low.y - high.y);
@@ -63,7 +63,7 @@ inline int curve_bits(int points) {
 }
 
 // Skilling, "Programming the Hilbert curve", AIP Conference Proceedings 707, 2004.
-TUNE_SHARED unsigned curve_position(const Point& point, const Box& all, int bits) {
+TUNE_HOST_DEVICE unsigned curve_position(const Point& point, const Box& all, int bits) {
   const float side =
       fmaxf(fmaxf(all.high.x - all.low.x, all.high.y - all.low.y), fmaxf(all.high.z - all.low.z, 1e-30F));
   const float scale = 0.9999F * static_cast<float>(1 << bits) / side;
@@ -95,11 +95,11 @@ struct Index {
   Point* points = nullptr;  // By cloud; the last leaf is padded.
   Box* boxes = nullptr;     // By cloud: the leaves', then the branches'.
 
-  [[nodiscard]] TUNE_SHARED int branches() const { return common::ceil_div(leaves, branch_leaves); }
-  [[nodiscard]] TUNE_SHARED Point* points_of(int cloud) const {
+  [[nodiscard]] TUNE_HOST_DEVICE int branches() const { return common::ceil_div(leaves, branch_leaves); }
+  [[nodiscard]] TUNE_HOST_DEVICE Point* points_of(int cloud) const {
     return points + static_cast<std::size_t>(cloud) * leaves * leaf;
   }
-  [[nodiscard]] TUNE_SHARED Box* boxes_of(int cloud) const {
+  [[nodiscard]] TUNE_HOST_DEVICE Box* boxes_of(int cloud) const {
     return boxes + static_cast<std::size_t>(cloud) * (leaves + branches());
   }
 };

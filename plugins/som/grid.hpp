@@ -20,10 +20,12 @@ struct Map {
   Grid grid = Grid::rectangular;
   bool toroid = false;
 
-  [[nodiscard]] TUNE_SHARED std::size_t units() const { return static_cast<std::size_t>(rows) * columns; }
+  [[nodiscard]] TUNE_HOST_DEVICE std::size_t units() const {
+    return static_cast<std::size_t>(rows) * columns;
+  }
 
   // From a unit in `row` to the one `dx` columns and `dy` rows on.
-  [[nodiscard]] TUNE_SHARED float squared_distance(int row, int dx, int dy) const {
+  [[nodiscard]] TUNE_HOST_DEVICE float squared_distance(int row, int dx, int dy) const {
     const int shift = grid == Grid::honeycomb ? ((row + dy) & 1) - (row & 1) : 0;
     float across = fabsf(static_cast<float>(dx) + 0.5F * static_cast<float>(shift));
     int down = dy < 0 ? -dy : dy;
@@ -42,7 +44,7 @@ struct Neighbourhood {
   bool truncated = false;
 
   template <class T>
-  [[nodiscard]] TUNE_SHARED T weight(float squared_distance) const {
+  [[nodiscard]] TUNE_HOST_DEVICE T weight(float squared_distance) const {
     if (truncated && sqrtf(squared_distance) > radius) return 0;
     return sigma == 0 ? 1 : std::exp(-T(squared_distance) / (2 * T(sigma) * T(sigma)));
   }

@@ -14,7 +14,7 @@ struct Lengths {
 
 // The best unit scores at most this much above the least score. Rounding the operands is bounded by Cauchy
 // and Schwarz's inequality; the sums are allowed a quarter of their worst case.
-TUNE_SHARED float recheck_window(Lengths sample, Lengths units, int features) {
+TUNE_HOST_DEVICE float recheck_window(Lengths sample, Lengths units, int features) {
   const float operands =
       2 * (sample.rounding * units.length + (sample.length + sample.rounding) * units.rounding);
   const float sums =

@@ -32,7 +32,7 @@ constexpr int opacity_at = 10;
 constexpr int colour_at = 11;
 constexpr int max_coefficients = 16;
 
-TUNE_SHARED constexpr float learning_rate(int number) {
+TUNE_HOST_DEVICE constexpr float learning_rate(int number) {
   if (number >= colour_at) return number < colour_at + 3 ? 2.5e-3F : 1.25e-4F;
   if (number >= rotation_at) return number < opacity_at ? 1e-3F : 0.05F;
   return number < scale_at ? 1.6e-4F : 5e-3F;
@@ -44,12 +44,14 @@ struct Model {
   int gaussians = 0;
   int coefficients = 1;
 
-  [[nodiscard]] TUNE_SHARED int numbers() const { return colour_at + 3 * coefficients; }
-  [[nodiscard]] TUNE_SHARED std::size_t place(int number, int gaussian) const {
+  [[nodiscard]] TUNE_HOST_DEVICE int numbers() const { return colour_at + 3 * coefficients; }
+  [[nodiscard]] TUNE_HOST_DEVICE std::size_t place(int number, int gaussian) const {
     return static_cast<std::size_t>(number) * gaussians + gaussian;
   }
-  [[nodiscard]] TUNE_SHARED std::size_t size() const { return place(numbers(), 0); }
-  TUNE_SHARED float operator()(int number, int gaussian) const { return values[place(number, gaussian)]; }
+  [[nodiscard]] TUNE_HOST_DEVICE std::size_t size() const { return place(numbers(), 0); }
+  TUNE_HOST_DEVICE float operator()(int number, int gaussian) const {
+    return values[place(number, gaussian)];
+  }
 };
 
 // Its pictures are stored by channel, row and column.
@@ -61,11 +63,13 @@ struct Camera {
   int width = 0;
   int height = 0;
 
-  [[nodiscard]] TUNE_SHARED std::size_t pixels() const { return static_cast<std::size_t>(width) * height; }
+  [[nodiscard]] TUNE_HOST_DEVICE std::size_t pixels() const {
+    return static_cast<std::size_t>(width) * height;
+  }
 
   // Gaussians are blended in the order of this very number, and then of their indices. Any other rounding
   // would swap neighbours, which changes pixels visibly.
-  [[nodiscard]] TUNE_SHARED float depth_of(const Model& model, int gaussian) const {
+  [[nodiscard]] TUNE_HOST_DEVICE float depth_of(const Model& model, int gaussian) const {
     float depth = 0;
     for (int i = 0; i < 3; ++i)
       depth = fmaf(axes[2][i], model(position_at + i, gaussian) - position[i], depth);
@@ -78,7 +82,7 @@ constexpr int loss_at = 0;      // The mean absolute difference to the photo.
 constexpr int checksum_at = 1;  // Of the photo, as it was read.
 constexpr int record_numbers = 2;
 
-TUNE_SHARED unsigned checksum_term(std::size_t place, std::uint8_t value) {
+TUNE_HOST_DEVICE unsigned checksum_term(std::size_t place, std::uint8_t value) {
   return (static_cast<unsigned>(place) % 251 + 1) * value;
 }
 

@@ -14,12 +14,12 @@ namespace stereo {
 inline constexpr int grid_side = 6;
 inline constexpr int window_samples = 32;
 
-TUNE_SHARED constexpr int grid_cell(int sample) {
+TUNE_HOST_DEVICE constexpr int grid_cell(int sample) {
   return sample + 1 + (sample >= 4 ? 1 : 0) + (sample >= 28 ? 1 : 0);
 }
 
 // Offset from the centre of grid line `line`: for a window of 11, the odd numbers from -5 to 5.
-TUNE_SHARED constexpr int grid_offset(int line, int window) {
+TUNE_HOST_DEVICE constexpr int grid_offset(int line, int window) {
   const int steps = 2 * line - 5;
   return (2 * steps * (window / 2) + (steps < 0 ? -5 : 5)) / 10;
 }
@@ -44,7 +44,7 @@ inline constexpr float max_reprojection = 3;
 inline constexpr float consistent_reprojection = 1;
 
 inline constexpr int max_kept_views = 4;
-TUNE_SHARED constexpr int kept_views(int sources) {
+TUNE_HOST_DEVICE constexpr int kept_views(int sources) {
   return sources >= 7 ? max_kept_views : (sources == 2 ? 2 : (sources + 1) / 2);
 }
 

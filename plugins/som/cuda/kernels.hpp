@@ -15,7 +15,7 @@ constexpr int feature_multiple = 64;
 constexpr int slab_features = 256;
 
 // A unit's sums start on a cache line of their own.
-TUNE_SHARED std::size_t sums_pitch(int features) {
+TUNE_HOST_DEVICE std::size_t sums_pitch(int features) {
   return features == 1 ? 1 : common::round_up(features, 32);
 }
 
@@ -33,8 +33,8 @@ struct Packed {
   Lengths* lengths = nullptr;  // Of samples.
   float* squares = nullptr;    // Of units' lengths; infinite for the padding.
 
-  [[nodiscard]] TUNE_SHARED int padded_rows() const { return common::round_up(rows, row_multiple); }
-  [[nodiscard]] TUNE_SHARED int pitch() const { return common::round_up(features, feature_multiple); }
+  [[nodiscard]] TUNE_HOST_DEVICE int padded_rows() const { return common::round_up(rows, row_multiple); }
+  [[nodiscard]] TUNE_HOST_DEVICE int pitch() const { return common::round_up(features, feature_multiple); }
 };
 
 // What a search keeps of 32 units for one sample: the least score, and which are within the window of it.
@@ -50,7 +50,7 @@ struct Search {
   const Frame* frame;
   Group* groups;  // By sample.
 
-  [[nodiscard]] TUNE_SHARED int groups_each() const { return units.padded_rows() / group_units; }
+  [[nodiscard]] TUNE_HOST_DEVICE int groups_each() const { return units.padded_rows() / group_units; }
 };
 
 void find_centre(const float* codebook, int units, const float* data, std::size_t samples, int features,

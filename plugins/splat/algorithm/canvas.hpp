@@ -21,11 +21,11 @@ struct Canvas {
   const std::uint8_t* photo = nullptr;
   double* record = nullptr;
 
-  [[nodiscard]] TUNE_SHARED float& at(int channel, int x, int y) const {
+  [[nodiscard]] TUNE_HOST_DEVICE float& at(int channel, int x, int y) const {
     return image[(static_cast<std::size_t>(channel) * stored.size() + y - stored.first) * width + x];
   }
 
-  [[nodiscard]] TUNE_SHARED float gradient_at(int channel, int x, int y, Tally& tally) const {
+  [[nodiscard]] TUNE_HOST_DEVICE float gradient_at(int channel, int x, int y, Tally& tally) const {
     const std::size_t place = (static_cast<std::size_t>(channel) * height + y) * width + x;
     if (photo == nullptr) return gradient[place];
     const float share = 1 / (3 * static_cast<float>(width) * static_cast<float>(height));

@@ -8,7 +8,7 @@ namespace splat {
 
 // Calls `take(index, value, gradient)` for each. What `take` ignores is never computed.
 template <class Take>
-TUNE_SHARED void for_each_harmonic(const Triple& direction, const Take& take) {
+TUNE_HOST_DEVICE void for_each_harmonic(const Triple& direction, const Take& take) {
   const float x = direction.x;
   const float y = direction.y;
   const float z = direction.z;
@@ -36,12 +36,12 @@ TUNE_SHARED void for_each_harmonic(const Triple& direction, const Take& take) {
   term(15, -0.59004359F, x * (xx - 3 * yy), {3 * (xx - yy), -6 * x * y, 0});
 }
 
-TUNE_SHARED Triple triple_at(const Model& model, int number, int gaussian) {
+TUNE_HOST_DEVICE Triple triple_at(const Model& model, int number, int gaussian) {
   return {model(number, gaussian), model(number + 1, gaussian), model(number + 2, gaussian)};
 }
 
 // Zero past the model's degree.
-TUNE_SHARED Triple coefficient_of(const Model& model, int index, int gaussian) {
+TUNE_HOST_DEVICE Triple coefficient_of(const Model& model, int index, int gaussian) {
   return index < model.coefficients ? triple_at(model, colour_at + 3 * index, gaussian) : Triple{0, 0, 0};
 }
 

@@ -27,8 +27,8 @@ struct Geometry {
   Triple down;
   float opacity;
 
-  TUNE_SHARED Geometry(const Model& model, const Camera& camera,
-                       int gaussian) {  // NOLINT(*-member-init): all are set.
+  TUNE_HOST_DEVICE Geometry(const Model& model, const Camera& camera,
+                            int gaussian) {  // NOLINT(*-member-init): all are set.
     const Triple offset = triple_at(model, position_at, gaussian) - triple_of(camera.position);
     const Triple logarithms = triple_at(model, scale_at, gaussian);
     w = model(rotation_at, gaussian);
@@ -54,12 +54,12 @@ struct Geometry {
   }
 
   // By the rotation, or with a `sense` of -1 by its inverse.
-  [[nodiscard]] TUNE_SHARED Triple turned(const Triple& vector, float sense) const {
+  [[nodiscard]] TUNE_HOST_DEVICE Triple turned(const Triple& vector, float sense) const {
     return vector + cross(axis, cross(axis, vector) + vector * (sense * w)) * 2;
   }
 };
 
-TUNE_SHARED Splat project(const Model& model, const Camera& camera, int gaussian) {
+TUNE_HOST_DEVICE Splat project(const Model& model, const Camera& camera, int gaussian) {
   const Geometry seen(model, camera, gaussian);
   // The determinant as a sum of squares, which cannot cancel.
   const Triple normal = cross(seen.across, seen.down);
@@ -81,8 +81,9 @@ TUNE_SHARED Splat project(const Model& model, const Camera& camera, int gaussian
 }
 
 // The gradient of the numbers before colour_at, with what reaches the position through the `colour`.
-TUNE_SHARED void geometry_gradient(const Geometry& seen, const Camera& camera, const Splat& splat,
-                                   const float* sums, const Triple& colour, float (&gradient)[colour_at]) {
+TUNE_HOST_DEVICE void geometry_gradient(const Geometry& seen, const Camera& camera, const Splat& splat,
+                                        const float* sums, const Triple& colour,
+                                        float (&gradient)[colour_at]) {
   // With L = (p q; 0 r) and S the second moments, the derivative by M is (2 ln 2)^2 L' S L M.
   const Triple u = (seen.across * splat.p + seen.down * splat.q) * (4 * ln_2 * ln_2);
   const Triple v = seen.down * (splat.r * 4 * ln_2 * ln_2);
@@ -120,8 +121,8 @@ TUNE_SHARED void geometry_gradient(const Geometry& seen, const Camera& camera, c
 // Gives `sink(gaussian, first number, array)` all of the gradient. The sink may change the numbers that it is
 // given.
 template <class Sink>
-TUNE_SHARED void project_back(const Model& model, const Camera& camera, int gaussian, const Splat& splat,
-                              const float* sums, const Sink& sink) {
+TUNE_HOST_DEVICE void project_back(const Model& model, const Camera& camera, int gaussian, const Splat& splat,
+                                   const float* sums, const Sink& sink) {
   const Geometry seen(model, camera, gaussian);
   const Triple by_colour{splat.colour.x > 0 ? sums[6] : 0, splat.colour.y > 0 ? sums[7] : 0,
                          splat.colour.z > 0 ? sums[8] : 0};

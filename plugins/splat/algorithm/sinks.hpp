@@ -11,7 +11,7 @@ struct Store {
   float* gradients;
 
   template <int Count>
-  TUNE_SHARED void operator()(int gaussian, int first, const float (&gradient)[Count]) const {
+  TUNE_HOST_DEVICE void operator()(int gaussian, int first, const float (&gradient)[Count]) const {
     for (int i = 0; i < Count; ++i) gradients[model.place(first + i, gaussian)] = gradient[i];
   }
 };
@@ -37,7 +37,7 @@ struct Adam {
 
   // All loads come first, so that none waits for a store.
   template <int Count>
-  TUNE_SHARED void operator()(int gaussian, int first, const float (&gradient)[Count]) const {
+  TUNE_HOST_DEVICE void operator()(int gaussian, int first, const float (&gradient)[Count]) const {
     float old[Count][3];
     for (int i = 0; i < Count; ++i) {
       const std::size_t at = model.place(first + i, gaussian);

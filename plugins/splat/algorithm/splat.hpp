@@ -15,12 +15,12 @@ struct Span {
   int first;
   int end;
 
-  [[nodiscard]] TUNE_SHARED bool empty() const { return end <= first; }
-  [[nodiscard]] TUNE_SHARED int size() const { return empty() ? 0 : end - first; }
+  [[nodiscard]] TUNE_HOST_DEVICE bool empty() const { return end <= first; }
+  [[nodiscard]] TUNE_HOST_DEVICE int size() const { return empty() ? 0 : end - first; }
 };
 
 // The pixels of `within` whose centres lie from `low` to `high`.
-TUNE_SHARED Span pixels_between(float low, float high, const Span& within) {
+TUNE_HOST_DEVICE Span pixels_between(float low, float high, const Span& within) {
   const auto first = static_cast<float>(within.first);
   const auto end = static_cast<float>(within.end);
   return {static_cast<int>(clamped(low + 0.999F, first, end)),
@@ -38,16 +38,16 @@ struct Splat {
   float level = -100;
   Triple colour{0, 0, 0};
 
-  [[nodiscard]] TUNE_SHARED bool drawn() const { return level >= least_level; }
+  [[nodiscard]] TUNE_HOST_DEVICE bool drawn() const { return level >= least_level; }
 
-  [[nodiscard]] TUNE_SHARED Span rows(const Span& within) const {
+  [[nodiscard]] TUNE_HOST_DEVICE Span rows(const Span& within) const {
     if (!drawn()) return {0, 0};
     const float half = sqrtf(level - least_level) / r;
     return pixels_between(y - half, y + half, within);
   }
 
   // In any of `some` of its rows.
-  [[nodiscard]] TUNE_SHARED Span columns(const Span& some, const Span& within) const {
+  [[nodiscard]] TUNE_HOST_DEVICE Span columns(const Span& some, const Span& within) const {
     const float reach = level - least_level;
     const float rightmost_row = -q / r * sqrtf(reach / (q * q + r * r));
     const auto edge = [&](float side) {
@@ -70,15 +70,15 @@ struct Tiling {
   int tile_width;
   int tile_height;
 
-  [[nodiscard]] TUNE_SHARED int across() const { return common::ceil_div(width, tile_width); }
-  [[nodiscard]] TUNE_SHARED int tiles() const {
+  [[nodiscard]] TUNE_HOST_DEVICE int across() const { return common::ceil_div(width, tile_width); }
+  [[nodiscard]] TUNE_HOST_DEVICE int tiles() const {
     return across() * common::ceil_div(strip.size(), tile_height);
   }
-  [[nodiscard]] TUNE_SHARED Span columns_of(int tile) const {
+  [[nodiscard]] TUNE_HOST_DEVICE Span columns_of(int tile) const {
     const int first = tile % across() * tile_width;
     return {first, clamped(first + tile_width, 0, width)};
   }
-  [[nodiscard]] TUNE_SHARED Span rows_of(int tile) const {
+  [[nodiscard]] TUNE_HOST_DEVICE Span rows_of(int tile) const {
     const int first = strip.first + tile / across() * tile_height;
     return {first, clamped(first + tile_height, 0, strip.end)};
   }
@@ -86,7 +86,7 @@ struct Tiling {
   // Calls `take` with each run of tiles that the splat's ellipse touches, which are far fewer than its box
   // does.
   template <class Take>
-  TUNE_SHARED void for_each_run(const Splat& splat, const Take& take) const {
+  TUNE_HOST_DEVICE void for_each_run(const Splat& splat, const Take& take) const {
     const Span rows = splat.rows(strip);
     for (int first = rows.first, line = (first - strip.first) / tile_height; first < rows.end; ++line) {
       const int end = clamped(strip.first + (line + 1) * tile_height, 0, rows.end);

@@ -11,7 +11,7 @@ inline constexpr float max_cosine_between_rays = 0.99985F;
 
 // The median of what the planes around a pixel say of its inverse depth, which removes speckles without
 // bending slanted surfaces.
-TUNE_SHARED Plane median_plane(const Level& level, int x, int y) {
+TUNE_HOST_DEVICE Plane median_plane(const Level& level, int x, int y) {
   constexpr int count = 9;
   float values[count];  // NOLINT(*-avoid-c-arrays)
   const auto neighbour = [&](int i) {
@@ -36,12 +36,12 @@ TUNE_SHARED Plane median_plane(const Level& level, int x, int y) {
 }
 
 template <class Sampler>
-TUNE_SHARED bool consistent(const Matcher<Sampler>& at, const Plane& plane) {
+TUNE_HOST_DEVICE bool consistent(const Matcher<Sampler>& at, const Plane& plane) {
   const Level& level = at.level;
   const float depth = 1 / plane.inverse_depth;
   const float x = depth * (static_cast<float>(at.x) - level.cx) / level.fx;
   const float y = depth * (static_cast<float>(at.y) - level.cy) / level.fy;
-  int missing = lesser(2, level.source_count);
+  int missing = common::min(2, level.source_count);
   STEREO_LOOP
   for (int view = 0; view < level.source_count && missing > 0; ++view) {
     const float* centre = level.sources[view].centre;
@@ -58,7 +58,7 @@ TUNE_SHARED bool consistent(const Matcher<Sampler>& at, const Plane& plane) {
 }
 
 // Normals are unit vectors in the camera's frame that face it. A pixel that is not `kept` is all zeros.
-TUNE_SHARED void write_outputs(const Level& level, int x, int y, const Plane& plane, bool kept) {
+TUNE_HOST_DEVICE void write_outputs(const Level& level, int x, int y, const Plane& plane, bool kept) {
   const float along_x = plane.per_column / plane.inverse_depth;
   const float along_y = plane.per_row / plane.inverse_depth;
   const float nx = along_x * level.fx;

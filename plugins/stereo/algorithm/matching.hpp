@@ -10,12 +10,10 @@
 namespace stereo {
 
 using common::clamped;
-using common::greater;
-using common::lesser;
 
 // NOLINTBEGIN(*-avoid-c-arrays): std::array's members are not device functions.
 
-TUNE_SHARED int lowest_bit(std::uint32_t bits) {
+TUNE_HOST_DEVICE int lowest_bit(std::uint32_t bits) {
 #ifdef __CUDA_ARCH__
   return __ffs(static_cast<int>(bits)) - 1;
 #else
@@ -23,7 +21,7 @@ TUNE_SHARED int lowest_bit(std::uint32_t bits) {
 #endif
 }
 
-TUNE_SHARED int count_bits(std::uint32_t bits) {
+TUNE_HOST_DEVICE int count_bits(std::uint32_t bits) {
 #ifdef __CUDA_ARCH__
   return __popc(bits);
 #else
@@ -31,7 +29,7 @@ TUNE_SHARED int count_bits(std::uint32_t bits) {
 #endif
 }
 
-TUNE_SHARED float inverse_root(float value) {
+TUNE_HOST_DEVICE float inverse_root(float value) {
 #ifdef __CUDA_ARCH__
   return rsqrtf(value);
 #else
@@ -46,7 +44,7 @@ struct alignas(64) Patch {
 };
 
 // Turns patch.signal from grey values into what Patch describes.
-TUNE_SHARED void weigh(Patch& patch, float centre, const Window& window) {
+TUNE_HOST_DEVICE void weigh(Patch& patch, float centre, const Window& window) {
   float total = 0;
   float sum = 0;
   float squares = 0;
@@ -56,7 +54,7 @@ TUNE_SHARED void weigh(Patch& patch, float centre, const Window& window) {
 #endif
   for (int i = 0; i < window_samples; ++i) {
     const float difference = patch.signal[i] - centre;
-    float factor = greater(1 - std::fabs(difference) * (1 / grey_reach), least_grey_factor);
+    float factor = common::max(1 - std::fabs(difference) * (1 / grey_reach), least_grey_factor);
     factor *= factor;
     factor *= factor;
     const float weight = factor * factor * window.spatial_weights[i];
@@ -68,7 +66,7 @@ TUNE_SHARED void weigh(Patch& patch, float centre, const Window& window) {
   }
   const float share = 1 / total;
   const float mean = sum * share;
-  const float scale = inverse_root(greater(squares * share - mean * mean, 0.0F) + variance_floor);
+  const float scale = inverse_root(common::max(squares * share - mean * mean, 0.0F) + variance_floor);
   STEREO_UNROLL
   for (int i = 0; i < window_samples; ++i) {
     patch.weights[i] *= share;
@@ -108,7 +106,7 @@ struct Matcher {
   int x;
   int y;
 
-  [[nodiscard]] TUNE_SHARED Match match(const Plane& plane, int view) const {
+  [[nodiscard]] TUNE_HOST_DEVICE Match match(const Plane& plane, int view) const {
     const Source& source = level.sources[view];
     Warp warp;  // NOLINT(*-member-init)
     STEREO_UNROLL
@@ -123,20 +121,20 @@ struct Matcher {
                         warp.centre[1] < warp.centre[2];
     if (!inside) return {max_cost, max_reprojection};
     const Moments moments = sampler(patch, source, warp);
-    const float variance = greater(moments.squares - moments.sum * moments.sum, 0.0F) + variance_floor;
-    return {lesser(1 - moments.correlation * inverse_root(variance), max_cost),
+    const float variance = common::max(moments.squares - moments.sum * moments.sum, 0.0F) + variance_floor;
+    return {common::min(1 - moments.correlation * inverse_root(variance), max_cost),
             is_geometric<Sampler> ? reprojection_error(level, source, x, y, plane.inverse_depth, warp.centre)
                                   : 0};
   }
 
-  [[nodiscard]] TUNE_SHARED float view_cost(const Plane& plane, int view) const {
+  [[nodiscard]] TUNE_HOST_DEVICE float view_cost(const Plane& plane, int view) const {
     const Match found = match(plane, view);
     return is_geometric<Sampler> ? found.cost + reprojection_weight * found.reprojection : found.cost;
   }
 
   // Scores a plane on the best few of its views, and narrows it to those. Gives up, with a cost of at
   // least `bound`, once it cannot get below that.
-  [[nodiscard]] TUNE_SHARED Scored score(Plane plane, float bound) const {
+  [[nodiscard]] TUNE_HOST_DEVICE Scored score(Plane plane, float bound) const {
     const int kept = kept_views(level.source_count);
     float costs[max_kept_views];
     STEREO_UNROLL

@@ -16,25 +16,25 @@ inline constexpr float same_near_pixels = 0.3F;
 inline constexpr float same_far_pixels = 3;
 inline constexpr float leap_pixels = 1;
 
-TUNE_SHARED std::uint32_t all_views(const Level& level) {
+TUNE_HOST_DEVICE std::uint32_t all_views(const Level& level) {
   return 0xFFFFFFFFU >> (32 - level.source_count);
 }
 
-TUNE_SHARED std::size_t index_of(const Level& level, int x, int y) {
+TUNE_HOST_DEVICE std::size_t index_of(const Level& level, int x, int y) {
   return static_cast<std::size_t>(y) * level.image.width + x;
 }
 
-TUNE_SHARED bool contains(const Level& level, int x, int y) {
+TUNE_HOST_DEVICE bool contains(const Level& level, int x, int y) {
   return x >= 0 && y >= 0 && x < level.image.width && y < level.image.height;
 }
 
 // The same plane, described from a pixel (dx, dy) further on.
-TUNE_SHARED Plane moved(Plane plane, float dx, float dy) {
+TUNE_HOST_DEVICE Plane moved(Plane plane, float dx, float dy) {
   plane.inverse_depth += dx * plane.per_column + dy * plane.per_row;
   return plane;
 }
 
-TUNE_SHARED Plane within_limits(const Level& level, Plane plane) {
+TUNE_HOST_DEVICE Plane within_limits(const Level& level, Plane plane) {
   plane.inverse_depth = clamped(plane.inverse_depth, level.least_inverse_depth, level.most_inverse_depth);
   const float steepest = max_tilt * plane.inverse_depth / level.fx;
   plane.per_column = clamped(plane.per_column, -steepest, steepest);
@@ -43,7 +43,7 @@ TUNE_SHARED Plane within_limits(const Level& level, Plane plane) {
 }
 
 // Turns the plane by up to about `radians` around each axis.
-TUNE_SHARED Plane turned(const Level& level, Plane plane, float radians, PixelRandom& random) {
+TUNE_HOST_DEVICE Plane turned(const Level& level, Plane plane, float radians, PixelRandom& random) {
   const float unit = plane.inverse_depth / level.fx;
   const float reach =
       radians * (unit + (plane.per_column * plane.per_column + plane.per_row * plane.per_row) / unit);
@@ -52,14 +52,14 @@ TUNE_SHARED Plane turned(const Level& level, Plane plane, float radians, PixelRa
   return plane;
 }
 
-TUNE_SHARED Plane random_plane(const Level& level, PixelRandom& random) {
+TUNE_HOST_DEVICE Plane random_plane(const Level& level, PixelRandom& random) {
   const float span = level.most_inverse_depth - level.least_inverse_depth;
   const Plane facing{level.least_inverse_depth + span * random.unit(), 0, 0, all_views(level)};
   return turned(level, facing, 2 * random.unit(), random);
 }
 
 // The plane that the photometric maps hold at a pixel.
-TUNE_SHARED Plane photometric_plane(const Level& level, int x, int y) {
+TUNE_HOST_DEVICE Plane photometric_plane(const Level& level, int x, int y) {
   const float* normal = level.start_normals + index_of(level, x, y);
   const std::size_t pixels = index_of(level, 0, level.image.height);
   const float per_column = normal[0] / level.fx;
@@ -71,13 +71,13 @@ TUNE_SHARED Plane photometric_plane(const Level& level, int x, int y) {
 }
 
 template <class Sampler>
-TUNE_SHARED void store(const Matcher<Sampler>& at, const Scored& best) {
+TUNE_HOST_DEVICE void store(const Matcher<Sampler>& at, const Scored& best) {
   at.level.planes[index_of(at.level, at.x, at.y)] = best.plane;
   at.level.costs[index_of(at.level, at.x, at.y)] = best.cost;
 }
 
 template <class Sampler>
-TUNE_SHARED void initialise(const Matcher<Sampler>& at) {
+TUNE_HOST_DEVICE void initialise(const Matcher<Sampler>& at) {
   const Level& level = at.level;
   Plane plane;  // NOLINT(*-member-init)
   if constexpr (is_geometric<Sampler>) {
@@ -86,8 +86,8 @@ TUNE_SHARED void initialise(const Matcher<Sampler>& at) {
     PixelRandom random(level.key, at.x, at.y);
     plane = random_plane(level, random);
   } else {
-    const int x = lesser(at.x / 2, level.coarser_width - 1);
-    const int y = lesser(at.y / 2, level.coarser_height - 1);
+    const int x = common::min(at.x / 2, level.coarser_width - 1);
+    const int y = common::min(at.y / 2, level.coarser_height - 1);
     plane = level.coarser[static_cast<std::size_t>(y) * level.coarser_width + x];
     plane.per_column /= 2;
     plane.per_row /= 2;
@@ -103,7 +103,7 @@ struct CheckerboardNeighbours {
   static constexpr int count = 8;
   static constexpr int near_count = 4;
 
-  TUNE_SHARED bool operator()(const Level& level, int x, int y, int candidate, Plane& plane) const {
+  TUNE_HOST_DEVICE bool operator()(const Level& level, int x, int y, int candidate, Plane& plane) const {
     const int sign = (candidate & 2) - 1;
     const int dx = (candidate & 1) != 0 ? 0 : sign;
     const int dy = sign - dx;
@@ -122,7 +122,7 @@ struct CheckerboardNeighbours {
           contains(level, other_x, other_y) ? level.costs[index_of(level, other_x, other_y)] : unbounded;
       best_x = cost < least ? other_x : best_x;
       best_y = cost < least ? other_y : best_y;
-      least = lesser(cost, least);
+      least = common::min(cost, least);
     }
     if (least == unbounded) return false;
     plane = moved(level.planes[index_of(level, best_x, best_y)], static_cast<float>(x - best_x),
@@ -138,7 +138,7 @@ struct SweepNeighbour {
   int dx;
   int dy;
 
-  TUNE_SHARED bool operator()(const Level& level, int x, int y, int /*candidate*/, Plane& plane) const {
+  TUNE_HOST_DEVICE bool operator()(const Level& level, int x, int y, int /*candidate*/, Plane& plane) const {
     if (!contains(level, x - dx, y - dy)) return false;
     plane =
         moved(level.planes[index_of(level, x - dx, y - dy)], static_cast<float>(dx), static_cast<float>(dy));
@@ -147,7 +147,7 @@ struct SweepNeighbour {
 };
 
 // Whether the two planes put every sample of the window in nearly the same place.
-TUNE_SHARED bool alike(const Level& level, const Plane& a, const Plane& b, float pixels) {
+TUNE_HOST_DEVICE bool alike(const Level& level, const Plane& a, const Plane& b, float pixels) {
   const float apart = std::fabs(a.inverse_depth - b.inverse_depth) +
                       2 * (std::fabs(a.per_column - b.per_column) + std::fabs(a.per_row - b.per_row));
   return apart < pixels * level.inverse_depth_per_pixel;
@@ -156,8 +156,8 @@ TUNE_SHARED bool alike(const Level& level, const Plane& a, const Plane& b, float
 enum Refinement : std::uint8_t { shift, shift_and_turn, turn, start_over, refinements };
 
 // Varies `best` at random, less with each iteration. False if this refinement is not worth scoring.
-TUNE_SHARED bool refine(const Level& level, const Scored& best, int refinement, int iteration,
-                        PixelRandom& random, Plane& plane) {
+TUNE_HOST_DEVICE bool refine(const Level& level, const Scored& best, int refinement, int iteration,
+                             PixelRandom& random, Plane& plane) {
   if (refinement == start_over) {
     plane = random_plane(level, random);
     if (level.coarser != nullptr) plane.views = best.plane.views;
@@ -175,7 +175,7 @@ TUNE_SHARED bool refine(const Level& level, const Scored& best, int refinement, 
 
 // `pass` keys the random numbers, and must differ between the visits of one iteration.
 template <class Sampler, class Neighbours>
-TUNE_SHARED void improve(const Matcher<Sampler>& at, Neighbours neighbours, int iteration, int pass) {
+TUNE_HOST_DEVICE void improve(const Matcher<Sampler>& at, Neighbours neighbours, int iteration, int pass) {
   const Level& level = at.level;
   PixelRandom random(level.key + 1 + pass, at.x, at.y);
   Scored best{level.planes[index_of(level, at.x, at.y)], level.costs[index_of(level, at.x, at.y)]};

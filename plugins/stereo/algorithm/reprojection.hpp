@@ -11,8 +11,8 @@ namespace stereo {
 
 // How far from (x, y) it lands, in pixels, up to max_reprojection. `seen` is its homogeneous point in the
 // source.
-TUNE_SHARED float reprojection_error(const Level& level, const Source& source, int x, int y,
-                                     float inverse_depth, const float* seen) {
+TUNE_HOST_DEVICE float reprojection_error(const Level& level, const Source& source, int x, int y,
+                                          float inverse_depth, const float* seen) {
   const float inverse = 1 / seen[2];
   // NOLINTBEGIN(bugprone-incorrect-roundings): both are positive.
   const auto column = static_cast<int>(seen[0] * inverse * source.last_column + 0.5F);
