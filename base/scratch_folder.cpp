@@ -1,9 +1,13 @@
 // A private temporary folder.
 #include "base/scratch_folder.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 
 #include <random>
+
+#include "base/files.hpp"
 
 namespace tune {
 
@@ -15,6 +19,9 @@ ScratchFolder::ScratchFolder() {
 }
 
 ScratchFolder::~ScratchFolder() {
+  const Descriptor folder(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!folder) return;
+  flock(folder.get(), LOCK_EX);
   std::error_code ignored;
   std::filesystem::remove_all(path_, ignored);
 }

@@ -6,7 +6,8 @@
 
 #include "base/error.hpp"
 #include "results/compare/comparison.hpp"
-#include "results/store/identity.hpp"
+#include "results/store/labels.hpp"
+#include "results/store/series.hpp"
 
 namespace tune {
 namespace {
@@ -43,7 +44,7 @@ std::string verdict_shares(const Entries& series, double factor) {
 int main(int argc, char** argv) try {
   if (argc != 2) throw tune::InputError("usage: compare-benchmark FOLDER");
   const tune::History history = tune::read_history({argv[1]});
-  for (tune::Entries series : grouped(history.all(), tune::series_key)) {
+  for (tune::Entries series : by_series(history.all())) {
     std::erase_if(series, [](const tune::Entry* entry) { return entry->run.leader() == nullptr; });
     if (series.size() < 2) continue;
     fmt::print("{} on {}, {} runs\n  unchanged:{}\n  10% slower:{}\n", case_label(series[0]->run.header),

@@ -1,7 +1,7 @@
 include_directories("${PROJECT_SOURCE_DIR}")
 
 add_library(test_readers STATIC fuzz/readers.cpp plugins/stereo/workspace_writer.cpp)
-target_link_libraries(test_readers PUBLIC tune_tuner stereo_scene kernel_core cholesky_core som_core registration_core splat_core
+target_link_libraries(test_readers PUBLIC tune_tuner stereo_scene command_core kernel_core cholesky_core som_core registration_core splat_core
                                    PRIVATE Eigen3::Eigen JPEG::JPEG PNG::PNG ZLIB::ZLIB)
 tune_build_quickly(test_readers)
 

@@ -4,14 +4,14 @@ add_library(tune_search OBJECT ${search_sources})
 target_link_libraries(tune_search PUBLIC tune_results PRIVATE Eigen3::Eigen)
 
 file(GLOB tuner_sources CONFIGURE_DEPENDS engine/*.cpp matrix/*.cpp cli/*.cpp)
-list(FILTER tuner_sources EXCLUDE REGEX "/main\\.cpp$")
+list(FILTER tuner_sources EXCLUDE REGEX "/(main|benchmark_variables)\\.cpp$")
 add_library(tune_tuner STATIC ${tuner_sources})
 target_link_libraries(tune_tuner PUBLIC tune_client
                                  PRIVATE benchmark::benchmark CLI11::CLI11 tomlplusplus::tomlplusplus)
 target_compile_definitions(tune_tuner PRIVATE "TUNE_VERSION=\"${PROJECT_VERSION}\"")
 tune_build_quickly(tune_tuner)
 
-add_executable(tune cli/main.cpp)
+add_executable(tune cli/main.cpp cli/benchmark_variables.cpp)
 target_link_libraries(tune PRIVATE tune_tuner tune_search)
 add_dependencies(tune tune-worker)
 add_dependencies(programs tune)

@@ -32,11 +32,6 @@ std::map<std::string, std::filesystem::path> installed_plugins() {
   return plugins;
 }
 
-std::string recorded_plugin(const Header& header) {
-  return installed_plugins().contains(header.plugin) || header.plugin_path.empty() ? header.plugin
-                                                                                   : header.plugin_path;
-}
-
 bool is_plugin_path(const std::string& name_or_path) {
   return name_or_path.find('/') != std::string::npos || name_or_path.ends_with(".so");
 }

@@ -11,9 +11,6 @@ namespace tune {
 // beside it.
 std::map<std::string, std::filesystem::path> installed_plugins();
 
-// What to give as --plugin for the plugin of a run: its name if that is installed, and otherwise its path.
-std::string recorded_plugin(const Header& header);
-
 // A name with a slash, or ending in .so, is a path. These throw InputError.
 std::filesystem::path find_plugin(const std::string& name_or_path);
 bool is_plugin_path(const std::string& name_or_path);

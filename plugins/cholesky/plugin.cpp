@@ -59,6 +59,7 @@ void open(tune::Problem& problem) {
 }
 
 void job(tune::Job& job) {
+  job.claim_output(job.output());
   const MatrixFile source = source_of(job);
   require_writable_as(job.output(), source.shape);
   with_precision(job, source, [&]<class T>(T /*zero*/) {

@@ -1,2 +1,15 @@
-tune_add_plugin(command SOURCES plugin.cpp builds.cpp outputs.cpp program.cpp recipe.cpp LIBRARIES plugins_common)
+# Tests link the library.
+add_library(command_core STATIC builds.cpp checks.cpp file_watch.cpp journal.cpp outputs.cpp printed_time.cpp program.cpp
+                                recipe.cpp run_state.cpp runner.cpp sources.cpp trial_folder.cpp user_files.cpp
+                                written_files.cpp)
+target_link_libraries(command_core PUBLIC plugins_common)
+tune_build_quickly(command_core)
+
+tune_add_plugin(command SOURCES plugin.cpp LIBRARIES command_core)
 tune_build_quickly(command_plugin)
+
+add_executable(tune-supervisor journal.cpp supervisor/main.cpp supervisor/process_tree.cpp)
+target_link_libraries(tune-supervisor PRIVATE tune_base)
+tune_build_quickly(tune-supervisor)
+add_dependencies(command_plugin tune-supervisor)
+install(TARGETS tune-supervisor)

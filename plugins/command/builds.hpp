@@ -1,12 +1,11 @@
-// Gives a trial a folder of its own with what its build made. Equal builds are made once in a run.
+// Makes sure that what a launch finds was built with its own parameters. Equal builds are made once in a run.
 #pragma once
 
-#include "plugins/command/recipe.hpp"
+#include "plugins/command/worker_context.hpp"
 
 namespace command {
 
-// Empties `folder` first. Throws Invalid if the build fails.
-void furnish(const std::filesystem::path& folder, const Recipe& recipe, const common::Json& values,
-             const std::filesystem::path& workspace);
+// Builds if that is needed, and resets the trial's folder to the products. Throws Invalid if the build fails.
+void prepare_trial_dir(WorkerContext& context, const common::Json& values);
 
 }  // namespace command

@@ -1,32 +1,32 @@
-// Compares what programs write, and finds the time that they print.
+// Compares what programs write.
 #pragma once
 
 #include <tune/check.hpp>
 
-#include <memory>
 #include <optional>
+#include <vector>
+
+#include "base/secrets.hpp"
 
 namespace command {
 
-// Throws Wrong, which names the line. With a tolerance, numbers need only be near, and any white space is as
+// Empty, or where they first differ. With a tolerance, numbers need only be near, and any white space is as
 // good as another.
-void require_same(const std::string& name, std::string_view got, std::string_view expected,
-                  const std::optional<tune::Tolerance>& tolerance);
+std::string first_difference(const std::string& name, std::string_view got, std::string_view expected,
+                             const std::optional<tune::Tolerance>& tolerance, const tune::Secrets& secrets);
 
-// Every digit changed, or every byte if there is no digit, so that any check should refuse it.
-std::string corrupted(std::string text);
-
-class TimeFinder {
- public:
-  // Throws BadInput unless `pattern` is a regular expression with a group.
-  explicit TimeFinder(const std::string& pattern);
-
-  // Removes the matches from `text`, since they differ from run to run, and returns the last one's figure.
-  std::optional<double> take_from(std::string& text) const;
-
- private:
-  struct Pattern;
-  std::shared_ptr<const Pattern> pattern_;
+// An output as a tolerance sees it.
+struct NumbersAndRest {
+  std::vector<double> numbers;
+  std::string rest;  // With a mark for each number, and without white space.
 };
+NumbersAndRest split_numbers(std::string_view text);
+
+// Whether NaNs stand where its results should be, as text or as binary floats.
+bool is_mostly_nan(std::string_view output);
+
+// Versions that a check of the output should refuse: one with other digits, and one with all else changed
+// too.
+std::vector<std::string> corruptions_of(const std::string& output);
 
 }  // namespace command

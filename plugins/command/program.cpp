@@ -1,84 +1,111 @@
-// Runs one command, without a shell.
+// Starts a command under a supervisor, and words how it failed.
 #include "plugins/command/program.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
-#include <spawn.h>
-#include <sys/resource.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <chrono>
 #include <cstring>
-#include <fstream>
+#include <optional>
 
+#include "base/error.hpp"
+#include "base/private_files.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "plugins/command/supervisor/protocol.hpp"
 #include "plugins/common/files.hpp"
 
 namespace command {
 namespace {
 
-std::vector<char*> pointers_to(const Words& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
+namespace fs = std::filesystem;
+using tune::Descriptor;
+
+constexpr std::size_t searched_bytes = 1 << 20;
+constexpr std::size_t max_logged_bytes = 256 << 20;
+
+std::string last_bytes(const fs::path& path, std::size_t most) {
+  std::error_code missing;
+  const std::uintmax_t size = fs::file_size(path, missing);
+  if (missing) return "";
+  const std::size_t count = std::min<std::uintmax_t>(size, most);
+  return tune::read_file_part(path, size - count, count);
 }
 
-Words environment_with(Words variables) {
-  const auto given = std::ssize(variables);
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view name(*entry, std::strcspn(*entry, "=") + 1);
-    if (std::none_of(variables.begin(), variables.begin() + given,
-                     [&](const std::string& ours) { return ours.starts_with(name); }))
-      variables.emplace_back(*entry);
-  }
-  return variables;
+Descriptor open_stream(const fs::path& path, int flags) {
+  if ((flags & O_CREAT) != 0) unlink(path.c_str());
+  Descriptor file(open(path.c_str(), flags | O_CLOEXEC, 0600));
+  if (!file) throw tune::InputError("cannot open {}: {}", path.string(), tune::system_error_text());
+  return file;
 }
 
-// Of its last megabyte.
-std::string telling_line_of(const std::filesystem::path& path) {
-  constexpr std::streamoff most = 1 << 20;
-  std::ifstream file(path, std::ios::ate);
-  file.seekg(std::max<std::streamoff>(0, file.tellg() - most));
-  return common::telling_line(std::string(std::istreambuf_iterator<char>(file), {}));
+// Null if the supervisor was killed.
+std::optional<Report> supervise(const Invocation& invocation) {
+  constexpr int appending = O_WRONLY | O_CREAT | O_APPEND;
+  const Descriptor in = open_stream(invocation.in, O_RDONLY);
+  const Descriptor out = open_stream(invocation.out, appending);
+  const Descriptor err = invocation.err.empty() ? Descriptor() : open_stream(invocation.err, appending);
+  const Descriptor variables(memfd_create("variables", MFD_CLOEXEC));
+  tune::write_all(variables.get(), "PWD=" + invocation.folder.string() + '\0');
+  for (const std::string& variable : invocation.variables) tune::write_all(variables.get(), variable + '\0');
+  const tune::Pipe lifeline;
+  tune::Pipe reports;
+
+  Words words{supervisor_path(), "run", invocation.folder};
+  words.insert(words.end(), invocation.words.begin(), invocation.words.end());
+  tune::Process supervisor(words, {{STDIN_FILENO, in.get()},
+                                   {STDOUT_FILENO, out.get()},
+                                   {STDERR_FILENO, err ? err.get() : out.get()},
+                                   {lifeline_descriptor, lifeline.read_end.get()},
+                                   {held_descriptor, invocation.guard_lifeline},
+                                   {report_descriptor, reports.write_end.get()},
+                                   {variables_descriptor, variables.get()}});
+  reports.write_end = {};
+  Report report;
+  if (TEMP_FAILURE_RETRY(read(reports.read_end.get(), &report, sizeof report)) != sizeof report)
+    return std::nullopt;
+  return report;
+}
+
+std::string how_it_ended(const std::string& name, int status) {
+  if (!WIFSIGNALED(status)) return fmt::format("{} exited with status {}", name, WEXITSTATUS(status));
+  return fmt::format("{} was killed by signal {} ({})", name, WTERMSIG(status), strsignal(WTERMSIG(status)));
 }
 
 }  // namespace
 
-Outcome run_program(const Words& words, const Words& variables, const Streams& streams) {
-  if (words.empty()) return {"the command is empty"};
-  constexpr int writing = O_WRONLY | O_CREAT | O_APPEND;
-  const std::filesystem::path& err = streams.err.empty() ? streams.out : streams.err;
-  for (const auto& path : {streams.out, err}) unlink(path.c_str());
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, streams.in.c_str(), O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, streams.out.c_str(), writing, 0600);
-  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, err.c_str(), writing, 0600);
-  const Words environment = environment_with(variables);
-  const std::vector<char*> arguments = pointers_to(words);
-  const std::vector<char*> entries = pointers_to(environment);
+fs::path supervisor_path() {
+  return tune::program_folder() / "tune-supervisor";
+}
 
-  const auto start = std::chrono::steady_clock::now();
-  pid_t child = 0;
-  const int refusal = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), entries.data());
-  int status = 0;
-  rusage usage{};
-  while (refusal == 0 && wait4(child, &status, 0, &usage) < 0 && errno == EINTR) {
+std::string logged(const std::vector<fs::path>& files) {
+  std::string text;
+  for (const fs::path& file : files) text += last_bytes(file, max_logged_bytes);
+  if (text.empty()) return "";
+  try {
+    return fmt::format(" (all that it printed is in {})", tune::write_private_log(text).string());
+  } catch (const tune::InputError& error) {
+    return fmt::format(" (what it printed is not kept: {})", error.what());
   }
-  const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
-  posix_spawn_file_actions_destroy(&actions);
+}
 
-  if (refusal != 0) return {fmt::format("cannot start {}: {}", words[0], std::strerror(refusal))};
-  Outcome outcome{"", took.count(), static_cast<std::uint64_t>(usage.ru_maxrss) << 10};
-  if (status == 0) return outcome;
-  const std::string name = std::filesystem::path(words[0]).filename();
-  outcome.failure = WIFSIGNALED(status) ? fmt::format("{} was killed by signal {} ({})", name,
-                                                      WTERMSIG(status), strsignal(WTERMSIG(status)))
-                                        : fmt::format("{} exited with status {}", name, WEXITSTATUS(status));
-  if (const std::string line = telling_line_of(err); !line.empty()) outcome.failure += ": " + line;
+Outcome run_program(const Invocation& invocation, const tune::Secrets& secrets) {
+  if (invocation.words.empty()) return {.failure = "the command is empty"};
+  const std::string& program = invocation.words.front();
+  const std::optional<Report> report = supervise(invocation);
+  if (!report) return {.failure = "the supervisor of the command was killed"};
+  if (report->start_error != 0)
+    return {.failure = secrets.mask(
+                fmt::format("cannot start {}: {}", program, std::strerror(report->start_error)))};
+  Outcome outcome{.time_ms = report->time_ms, .peak_bytes = report->peak_bytes};
+  if (report->status == 0) return outcome;
+
+  outcome.failure = how_it_ended(fs::path(program).filename(), report->status);
+  const fs::path& complaints = invocation.err.empty() ? invocation.out : invocation.err;
+  const std::string line = common::telling_line(secrets.mask(last_bytes(complaints, searched_bytes)));
+  if (!line.empty()) outcome.failure += ": " + line;
+  outcome.failure += logged({invocation.out, invocation.err});
   return outcome;
 }
 

@@ -1,27 +1,40 @@
-// Runs one command, without a shell. It stays in the worker's process group, and so ends with the worker.
+// Runs one command, without a shell. When it returns, or the worker dies, all that the command started is
+// ended.
 #pragma once
 
 #include <filesystem>
 #include <string>
 #include <vector>
 
+#include "base/secrets.hpp"
+
 namespace command {
 
 using Words = std::vector<std::string>;
 
-struct Streams {
+struct Invocation {
+  Words words;
+  Words variables;  // NAME=VALUE. They override the worker's, and the last of a name stands.
+  std::filesystem::path folder;
   std::filesystem::path in = "/dev/null";
   std::filesystem::path out;
   std::filesystem::path err;  // Empty to join `out`.
+  int guard_lifeline = -1;
 };
 
 struct Outcome {
-  std::string failure;  // Empty if it exited with 0; else how it ended, and its telling line.
+  std::string
+      failure;  // Empty if it exited with 0; else how it ended, its telling line, and where its log is.
   double time_ms = 0;
-  std::uint64_t peak_bytes = 0;  // Resident, of its largest process.
+  std::uint64_t peak_bytes = 0;  // Resident, of all its processes together.
 };
 
-// `variables` are NAME=VALUE, and override the worker's.
-Outcome run_program(const Words& words, const Words& variables, const Streams& streams);
+// Throws tune::InputError.
+Outcome run_program(const Invocation& invocation, const tune::Secrets& secrets);
+
+// Keeps the files' contents in a private log, and returns the words that point to it; none if they are empty.
+std::string logged(const std::vector<std::filesystem::path>& files);
+
+std::filesystem::path supervisor_path();
 
 }  // namespace command

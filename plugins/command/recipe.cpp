@@ -37,6 +37,8 @@ void check_names(Recipe& recipe) {
   common::Names used;
   for (const Words& step : recipe.build) expand_all(step, values, &used);
   recipe.builds_in_place = !recipe.build.empty() && !used.contains("dir");
+  expand_all(common::texts_in(member(recipe.description.keys, "inputs"), "inputs"),
+             recipe.description.constants, &used);
   for (const Words* words : {&recipe.run, &recipe.variables, &recipe.outputs})
     expand_all(*words, values, &used);
   for (const auto& parameter : recipe.description.parameters.items()) {
@@ -49,24 +51,95 @@ void check_names(Recipe& recipe) {
   require_used(recipe.description, used, keys);
 }
 
-// The files that the commands name are the code: a build's arguments or, without one, a program or script.
-void name_files(const Recipe& recipe, tune::Problem& problem) {
-  const std::filesystem::path& folder = recipe.description.folder;
-  for (const std::string& input :
-       expand_all(common::texts_in(member(recipe.description.keys, "inputs"), "inputs"),
-                  recipe.description.constants))
-    problem.input_file(folder / input);
-  const Words program(recipe.run.begin(),
-                      recipe.run.begin() + std::min<std::ptrdiff_t>(2, std::ssize(recipe.run)));
-  for (const Words& words : recipe.build.empty() ? std::vector<Words>(1, program) : recipe.build) {
-    for (std::size_t i = 0; i < words.size(); ++i) {
-      const bool product = (i > 0 && words[i - 1] == "-o") ||
-                           std::ranges::count(recipe.outputs, words[i]) > 0 ||
-                           (!recipe.build.empty() && (folder / words[i]).lexically_normal() ==
-                                                         (folder / recipe.run[0]).lexically_normal());
-      if (std::error_code missing; !product && is_regular_file(folder / words[i], missing))
-        problem.source_file(folder / words[i]);
+common::Names names_used_in(const Words& words, const Json& values) {
+  common::Names used;
+  expand_all(words, values, &used);
+  return used;
+}
+
+// {dir} and {stdout} become a path that leads nowhere.
+std::set<std::string> spellings_of(const std::string& word, const common::Description& description) {
+  Json values = default_values(description);
+  values["dir"] = values["stdout"] = "/proc/self/none";
+  std::set<std::string> spellings{common::expand(word, values)};
+  for (const std::string& name : names_used_in({word}, values)) {
+    Json varied = values;
+    for (const Json& value : common::member(description.parameters, name.c_str())) {
+      varied[name] = value;
+      spellings.insert(common::expand(word, varied));
     }
+  }
+  return spellings;
+}
+
+std::vector<const Words*> commands_of(const Recipe& recipe) {
+  std::vector<const Words*> commands{&recipe.run, &recipe.check};
+  for (const Words& step : recipe.build) commands.push_back(&step);
+  return commands;
+}
+
+void find_words(Recipe& recipe) {
+  const std::filesystem::path& folder = recipe.description.folder;
+  const auto exclude = [&](const std::string& word) {
+    for (const std::string& path : spellings_of(word, recipe.description))
+      recipe.not_sources.insert((folder / path).lexically_normal());
+  };
+  for (const Words* words : commands_of(recipe)) {
+    for (std::size_t i = 0; i < words->size(); ++i) {
+      const std::set<std::string> spellings = spellings_of((*words)[i], recipe.description);
+      recipe.spellings.insert(spellings.begin(), spellings.end());
+      if (i == 0) recipe.programs.insert(spellings.begin(), spellings.end());
+      if (i > 0 && (*words)[i - 1] == "-o" && words != &recipe.run && words != &recipe.check)
+        exclude((*words)[i]);
+    }
+  }
+  for (const std::string& variable : recipe.variables)
+    recipe.spellings.merge(spellings_of(variable, recipe.description));
+  for (const std::string& output : recipe.outputs) exclude(output);
+  recipe.not_sources.insert(recipe.inputs.begin(), recipe.inputs.end());
+  recipe.not_sources.insert(folder / (recipe.name + ".toml"));
+}
+
+// A parameter's value is public, and all else in the commands may be a secret.
+void find_secrets(Recipe& recipe) {
+  Json values = recipe.description.constants;
+  for (const auto& parameter : recipe.description.parameters.items()) values[parameter.key()] = "\n";
+  values["dir"] = values["stdout"] = "\n";
+  for (const std::string& variable : expand_all(recipe.variables, values)) {
+    const std::size_t equals = variable.find('=');
+    recipe.secrets.add_variable(variable.substr(0, equals), variable.substr(equals + 1));
+  }
+  for (const Words* words : commands_of(recipe)) {
+    const Words arguments = expand_all(*words, values);
+    for (std::size_t i = 1; i < arguments.size(); ++i) {
+      recipe.secrets.add_argument(arguments[i]);
+      if (tune::names_a_secret(arguments[i - 1])) recipe.secrets.add_variable(arguments[i - 1], arguments[i]);
+    }
+  }
+}
+
+void classify_commands(Recipe& recipe) {
+  Json values = default_values(recipe.description);
+  values["dir"] = values["stdout"] = "";
+  const common::Names in_run = names_used_in(recipe.run, values);
+  const common::Names in_variables = names_used_in(recipe.variables, values);
+  const common::Names in_check = names_used_in(recipe.check, values);
+  recipe.check_sees_configuration = in_check.contains("dir") || !recipe.build.empty();
+  for (const auto& parameter : recipe.description.parameters.items()) {
+    const std::string& name = parameter.key();
+    if (parameter.value().size() > 1 && !in_run.contains(name) && !in_variables.contains(name))
+      recipe.build_is_needed = true;
+    if (in_check.contains(name) || in_variables.contains(name)) recipe.check_sees_configuration = true;
+  }
+  const std::set<std::string> tracking_tools{"cmake", "ninja", "meson", "cargo", "bazel", "go", "scons"};
+  recipe.writes_in_place = recipe.builds_in_place;
+  for (const Words& step : recipe.build) {
+    const std::string tool = std::filesystem::path(step.front()).filename();
+    if (tracking_tools.contains(tool)) recipe.build_tracks_flags = true;
+    if (tool.ends_with("make") && tool != "cmake") recipe.writes_in_place = true;
+  }
+  for (const std::string& output : recipe.outputs) {
+    if (!names_used_in({output}, values).contains("dir")) recipe.writes_in_place = true;
   }
 }
 
@@ -89,12 +162,21 @@ Recipe read_recipe(tune::Problem& problem) {
   for (const auto& variable : member(given, "env").items())
     recipe.variables.push_back(variable.key() + "=" + common::plain_text(variable.value()));
   recipe.tolerance = common::tolerance_in(member(given, "tolerance"));
-  if (recipe.tolerance && !recipe.check.empty())
+  // A check may leave some outputs to be compared.
+  if (recipe.tolerance && !recipe.check.empty() && recipe.outputs.empty())
     reject("a check command decides alone, so tolerance would be ignored");
   if (given.contains("time")) recipe.time_pattern = common::plain_text(given["time"]);
   recipe.time_unit_ms = unit_ms(member(given, "time_unit"));
   check_names(recipe);
-  name_files(recipe, problem);
+  recipe.name = problem.setting<std::string>("name");
+  for (const std::string& input :
+       expand_all(common::texts_in(member(given, "inputs"), "inputs"), recipe.description.constants)) {
+    problem.input_file(recipe.description.folder / input);
+    recipe.inputs.insert((recipe.description.folder / input).lexically_normal());
+  }
+  classify_commands(recipe);
+  find_words(recipe);
+  find_secrets(recipe);
   return recipe;
 }
 

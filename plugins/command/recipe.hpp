@@ -9,7 +9,7 @@ namespace command {
 inline constexpr std::array<common::Key, 9> keys{{
     {"build", "A command, or a list of them; optional"},
     {"run", "The command that is timed"},
-    {"env", "A table of variables for run and check"},
+    {"env", "A table of variables for build, run and check"},
     {"inputs", "Files whose contents identify the problem"},
     {"outputs", "Files to compare with the default's, instead of standard output"},
     {"tolerance", "Compare as numbers: a relative one, or a table with relative and absolute"},
@@ -29,8 +29,20 @@ struct Recipe {
   std::optional<tune::Tolerance> tolerance;
   std::string time_pattern;
   double time_unit_ms = 1;
-  bool builds_in_place = false;  // The build does not mention {dir}, so each one undoes the last.
-  bool check_sees_output = false;
+  std::string name;
+  std::set<std::filesystem::path> inputs;
+
+  bool builds_in_place = false;     // The build does not mention {dir}, so each one undoes the last.
+  bool build_is_needed = false;     // Some parameter reaches the program only through the build.
+  bool build_tracks_flags = false;  // Its tool, such as CMake, knows by itself what another flag makes stale.
+  bool writes_in_place = false;     // Two runs in its folder would undo each other's files.
+  bool check_sees_output = false;   // There are outputs, or it names {stdout}.
+  bool check_sees_configuration = false;
+
+  std::set<std::string> spellings;  // Each word of each command, with each value of its parameters.
+  std::set<std::string> programs;   // Of those, the first of each command.
+  std::set<std::filesystem::path> not_sources;
+  tune::Secrets secrets;
 };
 
 // Throws BadInput.

@@ -4,6 +4,7 @@
 #include <tune/problem.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 #include "plugins/common/files.hpp"
 #include "plugins/common/npy.hpp"
@@ -69,6 +70,29 @@ tune::Output<std::byte> declare_buffer(tune::Problem& problem, const Spec& spec,
                          bytes, std::move(values));
 }
 
+// The gate sees a type that it does not know, such as f16, only as bytes.
+void require_finite_reference(const Argument& argument, std::span<const std::byte> values) {
+  for (std::size_t at = 0; at < values.size(); at += argument.type->bytes) {
+    if (std::isnan(argument.type->load(&values[at])))
+      reject("there is no reference: its {}[{}] is NaN", argument.name, at / argument.type->bytes);
+  }
+}
+
+void keep_answer(const tune::Problem& problem, const Argument& argument, std::span<const std::byte> written) {
+  const ElementType& type = *argument.type;
+  const Closeness& closeness = argument.closeness;
+  if (type.accuracy == 0 && !closeness.tolerance && !closeness.summed) {
+    problem.keep_answer(argument.name, written, {}, {});
+    return;
+  }
+  std::vector<double> values(written.size() / type.bytes);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = type.load(&written[i * type.bytes]);
+  // One element may take up all of a summed tolerance.
+  const tune::Tolerance tolerance =
+      closeness.summed ? tune::Tolerance{0, *closeness.summed} : tolerance_for(type, written, closeness);
+  problem.keep_answer(argument.name, {}, values, tolerance);
+}
+
 void declare_check(tune::Problem& problem, const std::shared_ptr<const Spec>& spec, const Argument& argument,
                    tune::Output<std::byte> buffer, std::int32_t reference) {
   problem.check(
@@ -77,6 +101,8 @@ void declare_check(tune::Problem& problem, const std::shared_ptr<const Spec>& sp
           return values_for(*argument.expected, *argument.type, buffer.count / argument.type->bytes,
                             spec->description.constants, 0);
         const std::span<const std::byte> written = problem.run_default(reference)[buffer];
+        require_finite_reference(argument, written);
+        if (!spec->reference) keep_answer(problem, argument, written);
         return Bytes(written.begin(), written.end());
       },
       [&argument, buffer](tune::Outputs& outputs, std::span<const std::byte> expected) {

@@ -1,12 +1,12 @@
 // Compiles a program for one configuration, through a cache on disk.
 #include "plugins/kernel/compiler.hpp"
 
-#include <xxhash.h>
-
 #include <algorithm>
 #include <sstream>
 
-#include "plugins/common/files.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace kernel {
 namespace {
@@ -16,11 +16,6 @@ namespace fs = std::filesystem;
 constexpr std::uint64_t max_source_bytes = 64 << 20;
 constexpr std::uint64_t max_entry_bytes = 1 << 30;
 constexpr std::size_t hash_length = 32;
-
-std::string hash_of(std::string_view bytes) {
-  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-}
 
 void add_words(std::string text, common::Names& words) {
   std::ranges::replace_if(text, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, ' ');
@@ -42,6 +37,14 @@ std::vector<std::string> includes_in(const std::string& text) {
   return names;
 }
 
+// A relative one must not be left to NVRTC, which would look for it in the working folder.
+std::optional<std::string> include_folder_in(const std::string& option) {
+  for (const std::string_view flag : {"--include-path=", "--include-path ", "-I=", "-I"}) {
+    if (option.starts_with(flag)) return std::string(tune::trim(option.substr(flag.size())));
+  }
+  return std::nullopt;
+}
+
 fs::path cache_folder() {
   for (const auto& [variable, below] :
        {std::pair("TUNE_CACHE_DIR", ""), {"XDG_CACHE_HOME", "truetune"}, {"HOME", ".cache/truetune"}}) {
@@ -55,19 +58,19 @@ fs::path cache_folder() {
 std::string entry_for(const Compiled& compiled) {
   const std::string rest =
       common::plain_text(Json::array({compiled.error, compiled.linker_names})) + '\n' + compiled.cubin;
-  return hash_of(rest) + rest;
+  return tune::hash_bytes(rest) + rest;
 }
 
 std::optional<Compiled> read_entry(const fs::path& path) {
   try {
-    const std::string entry = common::read_file(path, max_entry_bytes);
+    const std::string entry = tune::read_file(path, max_entry_bytes);
     if (entry.size() < hash_length ||
-        !entry.starts_with(hash_of(std::string_view(entry).substr(hash_length))))
+        !entry.starts_with(tune::hash_bytes(std::string_view(entry).substr(hash_length))))
       return std::nullopt;
     const std::size_t end = entry.find('\n');
     const Json line = Json::parse(entry.substr(hash_length, end - hash_length));
     return Compiled{line[0], entry.substr(end + 1), line[1]};
-  } catch (const tune::BadInput&) {
+  } catch (const tune::InputError&) {
     return std::nullopt;
   }
 }
@@ -78,12 +81,13 @@ Compiled through_cache(const Compilation& compilation, const std::string& name,
     if (std::optional<Compiled> cached = read_entry(folder / name)) return std::move(*cached);
   }
   Compiled compiled = run_nvrtc(compilation);
-  // A failure may be the machine's, so it is remembered only for the run.
+  // A failure may be the machine's, so it is tried again, and then remembered only for the run.
+  if (!compiled.error.empty()) compiled = run_nvrtc(compilation);
   for (const fs::path& folder : std::span(folders).last(compiled.error.empty() ? folders.size() : 1)) {
     try {
-      common::write_file(folder / name, entry_for(compiled));
+      tune::write_file_atomically(folder / name, entry_for(compiled));
       break;
-    } catch (const tune::BadInput&) {
+    } catch (const tune::InputError&) {
       continue;  // A cluster's home folder is often full or read-only.
     }
   }
@@ -96,19 +100,34 @@ Compiler::Compiler(const Spec& spec, const Program& program)
     : spec_(spec), program_(program), folders_(spec.include_folders) {
   folders_.insert(folders_.begin(), program.source.parent_path());
   for (const std::string& option : spec.options) {
-    if (option.starts_with("-I")) folders_.push_back(spec.description.folder / option.substr(2));
-    opaque_ = opaque_ || option.find("-include") != std::string::npos;
+    if (const auto folder = include_folder_in(option)) folders_.push_back(spec.description.folder / *folder);
+    opaque_ = opaque_ || option.starts_with("-include") || option.starts_with("--pre-include");
   }
   read_sources();
+  if (opaque_) add_all_headers();
+}
+
+// Any of them may be the one that a macro or an option names.
+void Compiler::add_all_headers() {
+  const std::set<fs::path> extensions{".h", ".hpp", ".cuh", ".inc", ".inl"};
+  for (const std::string& folder : folders_) {
+    std::set<fs::path> headers;
+    std::error_code unreadable;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, unreadable)) {
+      if (extensions.contains(entry.path().extension()) && entry.is_regular_file(unreadable))
+        headers.insert(entry.path());
+    }
+    files_.insert(files_.end(), headers.begin(), headers.end());
+  }
 }
 
 void Compiler::read_sources() {
   files_ = {program_.source};
   for (std::size_t next = 0; next < files_.size(); ++next) {
-    std::string text = common::read_file(files_[next], max_source_bytes);
+    std::string text = tune::read_file(files_[next], max_source_bytes);
     if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
     if (next == 0) text_ = text;
-    headers_hash_ = hash_of(headers_hash_ + text);
+    headers_hash_ = tune::hash_bytes(headers_hash_ + text);
     add_words(text, words_);
     std::vector<std::string> folders = folders_;
     folders.push_back(files_[next].parent_path());
@@ -124,8 +143,9 @@ void Compiler::read_sources() {
 }
 
 Compilation Compiler::compilation_for(const Json& values, int compute_capability) const {
-  Compilation job{
-      program_.source.filename(), "", {fmt::format("--gpu-architecture=sm_{}", compute_capability)}, {}};
+  // NVRTC looks for a header in quotes in the folder of the source's name first. Without one, that would be
+  // the working folder.
+  Compilation job{program_.source, "", {fmt::format("--gpu-architecture=sm_{}", compute_capability)}, {}};
   common::Names placed;
   for (const Call& call : program_.calls) job.names.push_back(common::expand(call.name, values, &placed));
   for (const Argument& argument : spec_.arguments) {
@@ -135,7 +155,7 @@ Compilation Compiler::compilation_for(const Json& values, int compute_capability
   for (const Call& call : spec_.tuned.calls) common::expand(call.name, values, &placed);
   for (const std::string& option : spec_.options) {
     const std::string expanded = common::expand(option, values, &placed);
-    if (!expanded.empty() && !expanded.starts_with("-I")) job.options.push_back(expanded);
+    if (!expanded.empty() && !include_folder_in(expanded)) job.options.push_back(expanded);
   }
   for (const auto& parameter : spec_.description.parameters.items()) {
     const std::string& name = parameter.key();
@@ -157,13 +177,13 @@ Compilation Compiler::compilation_for(const Json& values, int compute_capability
 
 Compiled Compiler::compile(const Json& values, int compute_capability, const fs::path& workspace) const {
   const Compilation job = compilation_for(values, compute_capability);
-  std::string key = nvrtc_identity() + '\0' + headers_hash_ + job.text;
+  std::string key = nvrtc_identity() + '\0' + headers_hash_ + job.file_name + '\0' + job.text;
   for (const auto* list : {&job.options, &job.names}) {
     for (const std::string& word : *list) key += '\0' + word;
   }
   std::vector<fs::path> folders{workspace};
   if (!opaque_ && !cache_folder().empty()) folders.insert(folders.begin(), cache_folder());
-  Compiled compiled = through_cache(job, hash_of(key), folders);
+  Compiled compiled = through_cache(job, tune::hash_bytes(key), folders);
   if (!compiled.error.empty()) throw tune::Invalid("it does not compile: " + compiled.error);
   return compiled;
 }

@@ -27,6 +27,7 @@ class Compiler {
 
  private:
   void read_sources();
+  void add_all_headers();
   [[nodiscard]] Compilation compilation_for(const Json& values, int compute_capability) const;
 
   const Spec& spec_;

@@ -80,13 +80,17 @@ Bytes converted(const Bytes& values, const ElementType& from, const ElementType&
   return result;
 }
 
+tune::Tolerance tolerance_for(const ElementType& type, std::span<const std::byte> expected,
+                              const Closeness& closeness) {
+  if (closeness.tolerance) return *closeness.tolerance;
+  return {type.accuracy, type.accuracy * root_mean_square(type, expected)};
+}
+
 void require_close(const std::string& name, const ElementType& type, std::span<const std::byte> got,
                    std::span<const std::byte> expected, const Closeness& closeness) {
   if (std::memcmp(got.data(), expected.data(), got.size()) == 0) return;
   const bool exact = type.accuracy == 0 && !closeness.tolerance;
-  const tune::Tolerance tolerance =
-      closeness.tolerance ? *closeness.tolerance
-                          : tune::Tolerance{type.accuracy, type.accuracy * root_mean_square(type, expected)};
+  const tune::Tolerance tolerance = tolerance_for(type, expected, closeness);
   std::size_t first = 0;
   std::size_t wrong = 0;
   double total = 0;

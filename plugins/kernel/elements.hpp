@@ -36,5 +36,8 @@ struct Closeness {
 // Throws Wrong.
 void require_close(const std::string& name, const ElementType& type, std::span<const std::byte> got,
                    std::span<const std::byte> expected, const Closeness& closeness);
+// The given one, or else the type's own for these values.
+tune::Tolerance tolerance_for(const ElementType& type, std::span<const std::byte> expected,
+                              const Closeness& closeness);
 
 }  // namespace kernel

@@ -38,6 +38,7 @@ std::string pose_text(std::span<const double> pose, const std::array<double, 3>&
 }
 
 void job(tune::Job& job) {
+  job.claim_output(job.output());
   tune::Problem& part = job.begin_part();
   const Workload workload = load_workload(part);
   add_variants(part, workload);

@@ -33,6 +33,8 @@ std::string stem_of(const tune::Job& job) {
 void train_and_write(tune::Job& job, const Workload& workload, std::span<const float> data) {
   if (std::error_code error; !create_directories(job.output(), error) && error)
     common::refuse(job.output().string(), "it cannot be made a folder: {}", error.message());
+  const std::string stem = job.output() / stem_of(job);
+  for (const char* extension : {".wts", ".bm", ".umx", ".png"}) job.claim_output(stem + extension);
   const tune::Outputs outputs = job.execute_part();
   const std::span<const float> codebook = outputs[workload.codebook];
   const Map& map = workload.map;
@@ -48,7 +50,6 @@ void train_and_write(tune::Job& job, const Workload& workload, std::span<const f
   }
   const std::vector<float> heights = u_matrix(map, codebook);
 
-  const std::string stem = job.output() / stem_of(job);
   job.write_file(stem + ".wts", with_rows(header + fmt::format("%{}\n", features), codebook, features));
   job.write_file(stem + ".bm", matches);
   job.write_file(stem + ".umx", with_rows(header, heights, map.columns));

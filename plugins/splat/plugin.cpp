@@ -29,6 +29,7 @@ void open(tune::Problem& problem) {
 void job(tune::Job& job) {
   if (common::lower_case(job.output().extension().string()) != ".png")
     common::refuse(job.output().string(), "the picture's name must end in .png");
+  job.claim_output(job.output());
   tune::Problem& part = job.begin_part();
   const Workload workload = load_workload(part);
   add_variants(part, workload);

@@ -26,12 +26,13 @@ class MapJob {
         add_variants_(add_variants),
         quality_(read_quality(job)),
         pictures_(job.setting<bool>("pictures")),
-        folder_(job.output() / "stereo") {}
+        folder_(job) {}
 
   void do_built_in_scene() {
     tune::Problem& part = job_.begin_part();
     Scene scene = built_in_scene(part, SIZE_MAX);
     count_views(scene.tasks);
+    for (const Task& task : scene.tasks) claim(scene.views[task.reference].name, task);
     compute(part, std::move(scene));
     accuracy_.report(job_);
   }
@@ -41,6 +42,7 @@ class MapJob {
     std::vector<Task> tasks = workspace.with_passes(workspace.tasks());
     count_views(tasks);
     const std::size_t all = tasks.size();
+    for (const Task& task : tasks) claim(workspace.name_of(task.reference), task);
     for (const Task& task : tasks) make_stamp(workspace, task);
     if (!job_.setting<bool>("overwrite"))
       std::erase_if(tasks, [&](const Task& task) { return reuse(workspace, task); });
@@ -68,6 +70,10 @@ class MapJob {
   }
 
  private:
+  void claim(const std::string& view, const Task& task) const {
+    folder_.claim(map_name(view, task.geometric), pictures_, job_.setting<bool>("overwrite"));
+  }
+
   void count_views(const std::vector<Task>& tasks) const {
     job_.metric("views",
                 static_cast<double>(std::ranges::count(tasks, quality_.geometric, &Task::geometric)));

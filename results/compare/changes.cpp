@@ -9,6 +9,8 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "results/report/phrases.hpp"
+#include "results/store/description.hpp"
+#include "results/store/identity.hpp"
 
 namespace tune {
 namespace {
@@ -34,6 +36,14 @@ void add_winner_changes(const Trial& before, const Trial& after, std::vector<Cha
     changes.push_back({"peak", format_bytes(*before.peak_bytes), format_bytes(*after.peak_bytes)});
 }
 
+// Runs that were redacted apart may call two hosts by one number, and one host by two.
+void add_host_change(const Header& before, const Header& after, std::vector<Change>& changes) {
+  if (host_id(before) == host_id(after)) return;
+  Change change{.what = "host", .before = before.host, .after = after.host};
+  if (change.before == change.after) change.after = "another";
+  changes.push_back(change);
+}
+
 }  // namespace
 
 std::vector<Change> changes_between(const Run& before, const Run& after) {
@@ -53,7 +63,9 @@ std::vector<Change> changes_between(const Run& before, const Run& after) {
   });
   compare("CPU", [](const Header& h) { return h.cpu.name; });
   compare("cores", [](const Header& h) { return std::to_string(h.cpu.cores); });
-  compare("host", [](const Header& h) { return h.host; });
+  add_host_change(before.header, after.header, changes);
+  if (!same_program(before.header, after.header) || (before.header.config && after.header.config))
+    compare("config file", config_place);
   compare("seed", [](const Header& h) { return std::to_string(h.seed); });
   if (before.leader() != nullptr && after.leader() != nullptr)
     add_winner_changes(*before.leader(), *after.leader(), changes);

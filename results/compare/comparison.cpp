@@ -1,50 +1,21 @@
-// Pairs a baseline's runs with new ones, and judges each pair.
+// Judges each pair of a baseline's run and a new one.
 #include "results/compare/comparison.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
+#include "results/compare/pairing.hpp"
+#include "results/records/measurement.hpp"
+#include "results/records/standings.hpp"
 #include "results/report/phrases.hpp"
-#include "results/store/identity.hpp"
-#include "results/store/run_file.hpp"
 
 namespace tune {
 namespace {
 
 // That luck alone calls any pair of a comparison slower.
 constexpr double false_alarm_risk = 0.01;
-
-// Finds a run's partners without looking at every other run.
-class Index {
- public:
-  explicit Index(const Entries& entries) {
-    for (const Entry* entry : entries) {
-      by_case_[case_key(entry->run.header)].push_back(entry);
-      by_settings_[{entry->run.header.plugin, entry->run.header.problem.size()}].push_back(entry);
-      machines_.insert(entry->run.header.machine);
-    }
-  }
-
-  [[nodiscard]] bool has_machine(const std::string& machine) const { return machines_.contains(machine); }
-
-  // On any machine; exact matches first.
-  [[nodiscard]] Entries partners(const Header& header) const {
-    const auto exact = by_case_.find(case_key(header));
-    Entries found = exact != by_case_.end() ? exact->second : Entries();
-    for (const auto& [key, entries] : by_settings_) {
-      if (key.first != header.plugin || key.second == header.problem.size()) continue;
-      std::ranges::copy_if(entries, std::back_inserter(found),
-                           [&](const Entry* entry) { return same_case(entry->run.header, header); });
-    }
-    return found;
-  }
-
- private:
-  std::map<std::string, Entries> by_case_;
-  std::map<std::pair<std::string, std::size_t>, Entries> by_settings_;  // By plugin and number of settings.
-  std::set<std::string> machines_;
-};
 
 // Empty if the baseline's winner still holds. A search may stop a trial for being slow, so a timeout counts
 // only if nothing else passed.
@@ -58,41 +29,97 @@ std::string what_went_wrong(const Trial& old_winner, const Run& after) {
   return after.leader() == nullptr ? why_no_winner(after) : "";
 }
 
-Pair measure(const Entry& before, const Entry& after, const ReadWhole& read) {
-  Pair pair{&before, &after};
-  pair.changes = changes_between(before.run, after.run);
-  const Trial& old_winner = *before.run.leader();
-  const Trial* winner = after.run.leader();
-  if (winner == nullptr || winner->config != old_winner.config)
-    pair.reason = what_went_wrong(old_winner, read(after));
-  if (pair.reason.empty() && winner != nullptr) {
-    pair.ratio = ratio_of(*winner, old_winner);
-  } else {
-    pair.verdict = Verdict::now_wrong;
-  }
-  return pair;
+// Null if the peaks cannot be told apart, so that time decides, as it did in the search.
+std::optional<Ratio> peak_ratio(const Trial& after, const Trial& before, double threshold) {
+  const auto now = static_cast<double>(after.peak_bytes.value_or(0));
+  const auto then = static_cast<double>(before.peak_bytes.value_or(0));
+  const double noise = peak_noise_bytes(after);
+  if (std::abs(now - then) <= std::max(noise, threshold * std::min(now, then))) return std::nullopt;
+  const double unit = std::max(then, 1.0);
+  return Ratio{.value = now / unit,
+               .interval = {std::max(now - noise, 0.0) / unit, (now + noise) / unit},
+               .p_value = 0};
 }
 
-void judge(std::vector<Pair>& pairs, double threshold) {
-  std::vector<Pair*> timed;
-  std::vector<double> chances;
-  for (Pair& pair : pairs) {
-    if (!pair.ratio) continue;
-    timed.push_back(&pair);
-    chances.push_back(pair.ratio->chance);
+void take_ratio(Pair& pair, double threshold) {
+  const Trial& before = *pair.before->run.leader();
+  const Trial& after = *pair.after->run.leader();
+  pair.measurement = measure_of(pair.header().goal).name;
+  for (const Trial* winner : {&before, &after}) {
+    const std::optional<Measurement> measured = measurement_of(*winner, pair.measurement);
+    if (measured && (measured->value > 0 || pair.measurement == "memory")) continue;
+    pair.verdict = Verdict::missing;
+    pair.reason = fmt::format("the goal is the least {}, but a run has no figure for it", pair.measurement);
+    return;
   }
-  const std::vector<bool> real = beyond_luck(chances, false_alarm_risk);
+  if (pair.measurement == "memory") {
+    pair.ratio = peak_ratio(after, before, threshold);
+    if (pair.ratio) return;
+    pair.measurement = "time";
+  }
+  pair.ratio = ratio_of(after, before, pair.measurement);
+}
+
+std::string why_answer_is_unknown(const Summary& before, const Summary& after) {
+  if (after.answers.empty()) return "";
+  if (before.answers.empty())
+    return "the answer was not compared, since the baseline keeps none; accept this run to keep one";
+  if (before.answers.front().seed != after.answers.front().seed)
+    return "the answer was not compared, since the seeds differ";
+  return "";
+}
+
+// Gives the pair a ratio, or else its verdict.
+void examine(Pair& pair, double threshold, const ReadWhole& read) {
+  const Run& before = pair.before->run;
+  const Run& after = pair.after->run;
+  if (is_copy(before, after)) {
+    pair.verdict = Verdict::missing;
+    pair.reason = "the newest run of the new side is the baseline's own, so nothing new was measured";
+    pair.after = nullptr;
+    return;
+  }
+  pair.changes = changes_between(before, after);
+  if (after.summary->failure && !after.summary->reference_failed) {
+    pair.verdict = Verdict::missing;
+    pair.reason = why_no_winner(after);
+    return;
+  }
+  const Trial* winner = after.leader();
+  if (winner == nullptr || winner->config != before.leader()->config)
+    pair.reason = what_went_wrong(*before.leader(), read(*pair.after));
+  if (pair.reason.empty()) pair.reason = changed_answer(before, after);
+  if (!pair.reason.empty()) {
+    pair.verdict = Verdict::now_wrong;
+    return;
+  }
+  take_ratio(pair, threshold);
+  if (pair.reason.empty()) pair.reason = why_answer_is_unknown(*before.summary, *after.summary);
+}
+
+Verdict verdict_of(const Pair& pair, bool is_significant, double threshold) {
+  const Ratio& ratio = *pair.ratio;
   const double limit = 1 + threshold;
-  for (std::size_t i = 0; i < timed.size(); ++i) {
-    Pair& pair = *timed[i];
-    const Ratio& ratio = *pair.ratio;
-    if (real[i] && (ratio.value > limit || ratio.value < 1 / limit)) {
-      pair.verdict = ratio.value > 1 ? Verdict::slower : Verdict::faster;
-    } else {
-      pair.verdict =
-          ratio.interval[1] <= limit && ratio.value >= 1 / limit ? Verdict::same : Verdict::inconclusive;
-    }
-    if (ratio.value > limit)
+  const bool is_time = pair.measurement == "time";
+  if (is_significant && ratio.value > limit) return is_time ? Verdict::slower : Verdict::worse;
+  if (is_significant && ratio.value < 1 / limit) return is_time ? Verdict::faster : Verdict::better;
+  if (ratio.interval[1] <= limit && ratio.value >= 1 / limit) return Verdict::same;
+  return Verdict::inconclusive;
+}
+
+void judge(std::vector<Pairing>& pairings, double threshold) {
+  std::vector<Pair*> measured;
+  std::vector<double> p_values;
+  for (Pairing& one : pairings) {
+    if (!one.pair.ratio) continue;
+    measured.push_back(&one.pair);
+    p_values.push_back(one.pair.ratio->p_value);
+  }
+  const std::vector<bool> significant = holm_reject(p_values, false_alarm_risk);
+  for (std::size_t i = 0; i < measured.size(); ++i) {
+    Pair& pair = *measured[i];
+    pair.verdict = verdict_of(pair, significant[i], threshold);
+    if (pair.measurement == "time" && pair.ratio->value > 1 + threshold)
       pair.slower_steps = slower_steps(*pair.before->run.leader(), *pair.after->run.leader(), threshold);
   }
 }
@@ -100,13 +127,15 @@ void judge(std::vector<Pair>& pairs, double threshold) {
 }  // namespace
 
 std::span<const std::string_view> names_of(Verdict /*tag*/) {
-  static constexpr std::array<std::string_view, 8> names{"now wrong", "slower", "missing", "inconclusive",
-                                                         "faster",    "same",   "new",     "other machine"};
+  static constexpr std::array<std::string_view, 10> names{"now wrong",    "slower",       "worse",  "missing",
+                                                          "inconclusive", "faster",       "better", "same",
+                                                          "new",          "other machine"};
   return names;
 }
 
 bool Comparison::fails(const Pair& pair) const {
-  return pair.verdict <= (standard.strict ? Verdict::inconclusive : Verdict::missing);
+  if (pair.after != nullptr && pair.after->run.leader() == nullptr) return true;
+  return pair.verdict <= (options.strict ? Verdict::inconclusive : Verdict::missing);
 }
 
 bool Comparison::judged_any() const {
@@ -115,51 +144,47 @@ bool Comparison::judged_any() const {
 
 bool Comparison::fails() const {
   return std::ranges::any_of(pairs, [&](const Pair& pair) { return fails(pair); }) ||
-         (standard.strict && !judged_any());
+         fails_for_judging_nothing();
 }
 
-Run read_whole(const Entry& entry) {
-  return read_run(entry.path);
+std::string changed_answer(const Run& before, const Run& after) {
+  if (!before.summary || !after.summary) return "";
+  const std::vector<Answer>& answers = after.summary->answers;
+  for (const Answer& old : before.summary->answers) {
+    const auto now = std::ranges::find(answers, old.key, &Answer::key);
+    if (now == answers.end() || now->seed != old.seed) continue;
+    const std::string difference = answer_difference(old, *now);
+    if (difference.empty()) continue;
+    return fmt::format(
+        "the answer has changed since the baseline, in {}: {}. If that is intended, accept the new run: tune "
+        "baseline accept",
+        now->name, difference);
+  }
+  return "";
 }
 
-Comparison compare_runs(const Entries& baseline, const Entries& fresh, const Standard& standard,
+Comparison compare_runs(const Entries& baseline, const Entries& fresh, const CompareOptions& options,
                         const ReadWhole& read) {
-  Entries befores = newest_runs(baseline);
-  std::erase_if(befores, [](const Entry* entry) { return entry->run.leader() == nullptr; });
-  const Entries afters = newest_runs(fresh);
-  const Index old_index(befores);
-  const Index new_index(afters);
-  // If the sides share a machine, one that only the baseline has was lost rather than replaced.
-  const bool share_a_machine = std::ranges::any_of(
-      befores, [&](const Entry* entry) { return new_index.has_machine(entry->run.header.machine); });
-
-  Comparison comparison{standard, {}};
-  std::set<const Entry*> paired;
-  for (const Entry* before : befores) {
-    const Entries partners = new_index.partners(before->run.header);
-    const auto after = std::ranges::find(partners, before->run.header.machine,
-                                         [](const Entry* entry) { return entry->run.header.machine; });
-    if (after != partners.end()) {
-      paired.insert(*after);
-      comparison.pairs.push_back(measure(*before, **after, read));
-    } else if (partners.empty() || share_a_machine) {
-      comparison.pairs.push_back({before,
-                                  nullptr,
-                                  Verdict::missing,
-                                  {},
-                                  "no complete new run has this problem, machine and way of timing"});
-    } else {
-      comparison.pairs.push_back({before, nullptr, Verdict::other_machine});
+  std::vector<Pairing> pairings = pair_runs(baseline, fresh);
+  for (Pairing& one : pairings) {
+    Pair& pair = one.pair;
+    if (pair.before != nullptr && pair.after != nullptr) {
+      examine(pair, options.threshold, read);
+    } else if (pair.after != nullptr && pair.after->run.leader() == nullptr) {
+      pair.reason = why_no_winner(read(*pair.after));
     }
   }
-  for (const Entry* after : afters) {
-    if (paired.contains(after)) continue;
-    Pair pair{nullptr, after,
-              old_index.partners(after->run.header).empty() ? Verdict::added : Verdict::other_machine};
-    if (after->run.leader() == nullptr) pair.reason = why_no_winner(read(*after));
-    comparison.pairs.push_back(pair);
+  judge(pairings, options.threshold);
+
+  Comparison comparison{.options = options, .had_baseline = !baseline.empty()};
+  for (Pairing& one : pairings) {
+    if (one.unfinished != nullptr && one.pair.before != nullptr && one.pair.verdict >= Verdict::missing) {
+      one.pair = {.before = one.pair.before, .verdict = Verdict::missing};
+      one.pair.reason =
+          fmt::format("its newest run, {}, is unfinished", one.unfinished->path.filename().string());
+    }
+    comparison.pairs.push_back(std::move(one.pair));
   }
-  judge(comparison.pairs, standard.threshold);
   std::ranges::stable_sort(comparison.pairs, {}, &Pair::verdict);
   return comparison;
 }

@@ -4,6 +4,7 @@
 #include "results/compare/changes.hpp"
 #include "results/stats/statistics.hpp"
 #include "results/store/history.hpp"
+#include "results/store/series.hpp"
 
 namespace tune {
 
@@ -11,9 +12,11 @@ namespace tune {
 enum class Verdict : std::uint8_t {
   now_wrong,
   slower,
+  worse,  // In energy or memory, where that is the goal.
   missing,
   inconclusive,
   faster,
+  better,
   same,
   added,
   other_machine
@@ -22,16 +25,17 @@ std::span<const std::string_view> names_of(Verdict);
 
 inline constexpr double default_threshold = 0.05;
 
-struct Standard {
+struct CompareOptions {
   double threshold = default_threshold;
-  bool strict = false;  // An inconclusive pair fails too, and so does having no pair.
+  bool strict = false;  // An inconclusive pair fails too, and so does having no baseline.
 };
 
 struct Pair {
   const Entry* before = nullptr;  // One of the two may be null.
   const Entry* after = nullptr;
   Verdict verdict = Verdict::same;
-  std::optional<Ratio> ratio;  // The new time over the old.
+  std::string measurement = "time";  // What the verdict is about.
+  std::optional<Ratio> ratio;        // The new one over the old.
   std::string reason;
   std::vector<Change> changes;
   std::vector<StepChange> slower_steps;
@@ -40,20 +44,27 @@ struct Pair {
 };
 
 struct Comparison {
-  Standard standard;
+  CompareOptions options;
   std::vector<Pair> pairs;  // Worst first.
+  bool had_baseline = false;
 
   [[nodiscard]] bool fails(const Pair& pair) const;
   [[nodiscard]] bool fails() const;
   // False if the two sides only stand side by side.
   [[nodiscard]] bool judged_any() const;
+  [[nodiscard]] bool fails_for_judging_nothing() const {
+    return (had_baseline || options.strict) && !judged_any();
+  }
 };
 
 using ReadWhole = std::function<Run(const Entry&)>;
-Run read_whole(const Entry& entry);
 
-// Uses the newest run of each side for each plugin, problem, way of timing and machine.
-Comparison compare_runs(const Entries& baseline, const Entries& fresh, const Standard& standard,
+// Empty unless the default configuration's output has changed between the two.
+std::string changed_answer(const Run& before, const Run& after);
+
+// Uses the newest run of each side for each series. Both sides are oldest first, and `fresh` may hold
+// unfinished runs, for which no older run stands in.
+Comparison compare_runs(const Entries& baseline, const Entries& fresh, const CompareOptions& options,
                         const ReadWhole& read = read_whole);
 
 }  // namespace tune

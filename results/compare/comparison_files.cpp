@@ -4,7 +4,8 @@
 #include "base/units.hpp"
 #include "results/records/json_codec.hpp"
 #include "results/report/sheets.hpp"
-#include "results/store/identity.hpp"
+#include "results/store/labels.hpp"
+#include "results/store/redaction.hpp"
 
 namespace tune {
 namespace {
@@ -13,8 +14,10 @@ Json side_json(const Entry* entry) {
   if (entry == nullptr) return nullptr;
   std::optional<Trial> winner;
   if (entry->run.leader() != nullptr) winner.emplace(*entry->run.leader()).samples_ms.clear();
-  return {
-      {"run_file", entry->path.string()}, {"started", entry->run.header.started}, {"best", encode(winner)}};
+  if (winner) winner->samples.clear();
+  const std::string path =
+      entry->redaction ? entry->redaction->apply(entry->path.string()) : entry->path.string();
+  return {{"run_file", path}, {"started", entry->run.header.started}, {"best", encode(winner)}};
 }
 
 std::string test_case(const std::string& machine, const std::string& name, double seconds,
@@ -42,6 +45,7 @@ std::string comparison_json(const Comparison& comparison, const std::vector<Mish
                      {"method", encode(header.method)},
                      {"verdict", encode(pair.verdict)},
                      {"fails", comparison.fails(pair)},
+                     {"measurement", pair.measurement},
                      {"ratio", pair.ratio ? Json(pair.ratio->value) : Json()},
                      {"interval", pair.ratio ? Json(pair.ratio->interval) : Json()},
                      {"reason", pair.reason},
@@ -51,8 +55,8 @@ std::string comparison_json(const Comparison& comparison, const std::vector<Mish
                      {"new", side_json(pair.after)}});
   }
   return dump_line({{"passed", !comparison.fails() && mishaps.empty()},
-                    {"threshold", comparison.standard.threshold},
-                    {"strict", comparison.standard.strict},
+                    {"threshold", comparison.options.threshold},
+                    {"strict", comparison.options.strict},
                     {"pairs", std::move(pairs)},
                     {"failed_cells", encode(mishaps)}}) +
          '\n';
@@ -70,7 +74,7 @@ std::string comparison_junit(const Comparison& comparison, const std::vector<Mis
       inside = fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", name_of(pair.verdict), message,
                            findings);
       ++failures;
-    } else if (pair.verdict != Verdict::same && pair.verdict != Verdict::faster) {
+    } else if (pair.verdict == Verdict::inconclusive || pair.verdict > Verdict::same) {
       inside = fmt::format(R"(<skipped message="{}"/>)", message);
       ++skipped;
     }
@@ -79,7 +83,7 @@ std::string comparison_junit(const Comparison& comparison, const std::vector<Mis
                        winner != nullptr ? winner->time_ms.value_or(0) / 1000 : 0, inside);
   }
   std::vector<Mishap> errors = mishaps;
-  if (comparison.standard.strict && !comparison.judged_any())
+  if (comparison.fails_for_judging_nothing())
     errors.push_back({"any pair", "truetune", comparison_lead(comparison)});
   for (const Mishap& error : errors)
     cases += test_case(error.machine, error.name, 0,

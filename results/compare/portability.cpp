@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "results/store/identity.hpp"
+#include "results/store/series.hpp"
 
 namespace tune {
 namespace {
@@ -52,7 +52,7 @@ std::optional<double> CostRow::worst() const {
 Portability portability_of(const Entries& runs, const ReadWhole& read) {
   Portability result;
   std::vector<Costs> measured;
-  for (const Entries& series : grouped(runs, series_key)) {
+  for (const Entries& series : by_series(runs)) {
     if (series.back()->run.leader() == nullptr) continue;
     result.machines.push_back(series.back());
     measured.push_back(costs_on(series, read));

@@ -1,7 +1,8 @@
 // Writes winners as Google Benchmark's JSON.
 #include "results/formats/exports.hpp"
 #include "results/records/json_codec.hpp"
-#include "results/store/identity.hpp"
+#include "results/store/labels.hpp"
+#include "results/store/series.hpp"
 
 namespace tune {
 namespace {

@@ -4,9 +4,13 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "results/compare/portability.hpp"
 #include "results/report/aspects.hpp"
+#include "results/store/description.hpp"
 #include "results/store/identity.hpp"
+#include "results/store/labels.hpp"
+#include "results/store/series.hpp"
 
 namespace tune {
 namespace {
@@ -15,13 +19,48 @@ const Header& header_of(const Entry* entry) {
   return entry->run.header;
 }
 
-// A plugin that reads its workload from a file is known by that file's name.
-bool is_from_file(const Header& header) {
-  return header.problem.contains("parameters") && header.problem.contains("name");
+// Whether both are sizes of one workload. A plugin that reads it from a config file has one for each file.
+bool same_workload(const Header& a, const Header& b) {
+  if (a.plugin != b.plugin) return false;
+  if (!is_described(a) || !is_described(b)) return true;
+  const bool same_text = description_of(a) == description_of(b) || same_problem(a, b);
+  return a.problem.at("name") == b.problem.at("name") && same_text && same_program(a, b);
 }
 
-std::string workload_key(const Header& header) {
-  return is_from_file(header) ? to_string(header.problem.at("name")) : header.plugin;
+// The config file's name or, where two workloads share that, its folders too.
+std::string workload_name(const Header& header, const std::vector<Entries>& workloads) {
+  const auto plain_name = [](const Header& one) {
+    return is_described(one) ? to_string(one.problem.at("name")) : one.plugin;
+  };
+  const auto namesakes = std::ranges::count_if(workloads, [&](const Entries& runs) {
+    return plain_name(header_of(runs.back())) == plain_name(header);
+  });
+  if (namesakes == 1 || !is_described(header)) return plain_name(header);
+  const std::filesystem::path folder = std::filesystem::path(config_place(header)).parent_path();
+  return replace_all((folder / plain_name(header)).string(), "/", "_");
+}
+
+// Without the series whose config file has since been edited and tuned again.
+std::vector<Entries> current_series(const Entries& entries,
+                                    const std::function<void(const std::string&)>& note) {
+  const std::vector<Entries> all = by_series(entries);
+  std::vector<Entries> current;
+  for (const Entries& series : all) {
+    const Header& header = header_of(series.back());
+    const bool is_superseded = std::ranges::any_of(all, [&](const Entries& other) {
+      const Header& later = header_of(other.back());
+      return later.started > header.started && later.input_hash == header.input_hash &&
+             is_edit_of(header, later) && same_machine(header, later) &&
+             later.problem.at("folder") == header.problem.at("folder");
+    });
+    if (is_superseded) {
+      note(fmt::format("note: {} is left out: its config file was edited and tuned again",
+                       series.back()->path.string()));
+    } else {
+      current.push_back(series);
+    }
+  }
+  return current;
 }
 
 std::string device_of(const Header& header) {
@@ -110,12 +149,12 @@ void add_rows(const Portability& found, const std::vector<Value>& sizes, bool ha
   }
 }
 
-Shipment shipment_of(const Entries& runs, const ReadWhole& read) {
-  Shipment shipment{workload_key(header_of(runs.front())), axes_of(runs), {}, {}, {}};
+Shipment shipment_of(const std::string& workload, const Entries& runs, const ReadWhole& read) {
+  Shipment shipment{workload, axes_of(runs), {}, {}, {}};
   const bool has_gpus =
       std::ranges::any_of(runs, [](const Entry* entry) { return header_of(entry).gpu.has_value(); });
   std::map<RowKey, Configuration> rows;
-  for (const Entries& group : grouped(runs, case_key)) {
+  for (const Entries& group : by_case(runs)) {
     std::vector<Value> sizes;
     for (const auto& [name, type] : shipment.axes)
       sizes.push_back(converted(setting_of(group.back()->run, name), type));
@@ -144,19 +183,30 @@ Shipment shipment_of(const Entries& runs, const ReadWhole& read) {
 std::vector<Shipment> shipments(const Entries& entries, const ReadWhole& read,
                                 const std::function<void(const std::string&)>& note) {
   // If the newest run has no winner, an older winner may be what has since gone wrong.
-  std::map<std::string, Entries> workloads;
-  for (const Entries& series : grouped(entries, series_key)) {
-    Entries& runs = workloads[workload_key(header_of(series.back()))];
-    if (series.back()->run.best() != nullptr) {
-      runs.insert(runs.end(), series.begin(), series.end());
-    } else {
+  std::vector<Entries> workloads;
+  for (const Entries& series : current_series(entries, note)) {
+    if (series.back()->run.best() == nullptr) {
       note(fmt::format("note: {} is left out: it has no checked winner", series.back()->path.string()));
+      continue;
     }
+    const auto known = std::ranges::find_if(workloads, [&](const Entries& runs) {
+      return same_workload(header_of(runs.back()), header_of(series.back()));
+    });
+    Entries& runs = known != workloads.end() ? *known : workloads.emplace_back();
+    runs.insert(runs.end(), series.begin(), series.end());
+  }
+  std::map<std::string, const Entries*> by_name;
+  for (const Entries& runs : workloads) {
+    const Header& header = header_of(runs.back());
+    if (by_name.try_emplace(workload_name(header, workloads), &runs).second) continue;
+    throw InputError(
+        "these runs are of two different programs that are both called {}; export one at a time, or give "
+        "each a name under [problem]",
+        config_place(header));
   }
   std::vector<Shipment> all;
-  for (const auto& [name, runs] : workloads) {
-    if (!runs.empty()) all.push_back(shipment_of(runs, read));
-  }
+  all.reserve(by_name.size());
+  for (const auto& [name, runs] : by_name) all.push_back(shipment_of(name, *runs, read));
   if (all.empty()) throw InputError("none of these runs has a checked winner");
   return all;
 }

@@ -29,8 +29,11 @@ bool same_shape(const Answer& a, const Answer& b) {
 
 }  // namespace
 
-Answer make_answer(std::string name, const AnswerParts& parts) {
-  Answer answer{.name = std::move(name), .exact_hash = hash_bytes(parts.exact), .count = parts.values.size()};
+Answer make_answer(const std::string& name, const AnswerParts& parts) {
+  Answer answer{.name = name,
+                .key = hash_bytes(name),
+                .exact_hash = hash_bytes(parts.exact),
+                .count = parts.values.size()};
   const std::uint64_t length = block_length(answer.count);
   std::mt19937_64 signs;  // The standard fixes its sequence, so every release draws the same signs.
   std::string not_finite;

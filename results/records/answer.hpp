@@ -17,13 +17,14 @@ namespace tune {
 // and up to 1,024 values are compared one by one.
 struct Answer {
   std::string name;
+  std::string key;                    // A hash of the name, which redaction may change.
   std::optional<std::uint64_t> seed;  // Of generated inputs.
   std::string exact_hash;             // Of the part that must stay equal.
   std::uint64_t count = 0;            // Of the values.
   std::vector<double> sums;           // By block.
   std::vector<double> signed_sums;    // With pseudo-random signs, which shows values that trade places.
   std::vector<double> bounds;         // How far a block's sums may move.
-  TUNE_FIELDS(name, seed, exact_hash, count, sums, signed_sums, bounds)
+  TUNE_FIELDS(name, key, seed, exact_hash, count, sums, signed_sums, bounds)
 };
 
 struct AnswerParts {
@@ -33,7 +34,7 @@ struct AnswerParts {
   double absolute = 0;
 };
 
-Answer make_answer(std::string name, const AnswerParts& parts);
+Answer make_answer(const std::string& name, const AnswerParts& parts);
 
 // How `after` differs from `before`, as a clause; empty if it does not.
 std::string answer_difference(const Answer& before, const Answer& after);

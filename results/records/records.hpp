@@ -48,10 +48,10 @@ struct Trial {
   std::optional<double> power_w;
   std::vector<std::string> warnings;
   Samples samples_ms;
-  double cost_s = 0;  // Wall-clock time spent on screening it.
-  Samples samples_j;  // For a final trial under an energy goal: one figure for each worker process.
+  double cost_s = 0;                       // Wall-clock time spent on screening it.
+  std::map<std::string, Samples> samples;  // Of a final trial: those of its other measurements, by name.
   TUNE_FIELDS(config, status, verified, reason, time_ms, interval_ms, peak_bytes, metrics, steps_ms, energy_j,
-              power_w, warnings, samples_ms, cost_s, samples_j)
+              power_w, warnings, samples_ms, cost_s, samples)
 };
 
 // In a reason, what follows this is the command that reruns the configuration.
@@ -155,6 +155,7 @@ struct Header {
   std::vector<std::string> continues;  // Earlier descriptions of the same problem, by their ids.
   // In a redacted run: the digest of each text that was changed and that runs are told apart by.
   std::map<std::string, std::string> redacted;
+  std::string qualifier;  // Not stored: what tells it from other runs of the same label in one table.
   TUNE_FIELDS(format, kind, imported_from, tune_version, started, plugin, plugin_path, plugin_hash, build,
               problem, changed_settings, path_settings, problem_hash, input_hash, flops, bytes, seed, method,
               goal, strategy, budget_s, max_trials, timeout_s, machine, host, cpu, gpu, driver, commit, tags,
@@ -178,8 +179,9 @@ struct Summary {
   std::optional<Explanation> explanation;  // tune explain appends the summary again, with this.
   std::vector<Answer> answers;             // Of the outputs whose reference is the default configuration.
   std::optional<std::string> failure;      // Why nothing could be measured.
+  bool reference_failed = false;           // That was the workload's own fault: it gave no reference.
   TUNE_FIELDS(best, default_config, ties, space_size, exhausted, sanitized, cuda_other_way_ms, cpu_ceilings,
-              gate_steps, elapsed_s, search_s, notes, explanation, answers, failure)
+              gate_steps, elapsed_s, search_s, notes, explanation, answers, failure, reference_failed)
 };
 
 // One trial per configuration, in the order first tried. A configuration's last record stands.

@@ -45,6 +45,11 @@ std::optional<double> share_of_ceiling(const Run& run, const Trial& trial) {
   return floor_s > 0 ? std::optional(1000 * floor_s / *trial.time_ms) : std::nullopt;
 }
 
+double peak_noise_bytes(const Trial& trial) {
+  constexpr double resident_noise_bytes = 1 << 20;
+  return trial.config.backend == "external" ? resident_noise_bytes : 0;
+}
+
 std::vector<const Trial*> time_memory_front(const Run& run) {
   const Goal by_time{Objective::time, run.header.goal.min_power_w};
   auto order = ranked(run.trials, by_time);
@@ -62,7 +67,7 @@ std::vector<const Trial*> time_memory_front(const Run& run) {
     const auto peak = static_cast<double>(*trial->peak_bytes);
     if (!front.empty() && peak >= limit) continue;
     front.push_back(trial);
-    limit = 0.95 * peak;
+    limit = std::min(0.95 * peak, peak - peak_noise_bytes(*trial));
   }
   if (front.size() < 2) front.clear();
   return front;

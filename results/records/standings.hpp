@@ -18,6 +18,10 @@ const Trial* best_of_backend(const Run& run, const std::string& backend);
 // work or the ceilings are unknown.
 std::optional<double> share_of_ceiling(const Run& run, const Trial& trial);
 
+// How far its peak may differ between launches. The harness's own count is exact; a program's resident size
+// is not.
+double peak_noise_bytes(const Trial& trial);
+
 // Correct trials, fastest first, each needing at least 5% less memory than the one before. Empty if time
 // and memory do not trade.
 std::vector<const Trial*> time_memory_front(const Run& run);

@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "results/report/phrases.hpp"
-#include "results/store/identity.hpp"
+#include "results/store/labels.hpp"
 
 namespace tune {
 namespace {

@@ -3,22 +3,26 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "results/report/phrases.hpp"
 #include "results/report/sheets.hpp"
-#include "results/store/identity.hpp"
+#include "results/store/labels.hpp"
 
 namespace tune {
 namespace {
 
 Tone tone_of(Verdict verdict) {
   if (verdict <= Verdict::missing) return Tone::bad;
-  return verdict == Verdict::inconclusive ? Tone::doubtful
-         : verdict == Verdict::faster     ? Tone::good
-                                          : Tone::plain;
+  if (verdict == Verdict::inconclusive) return Tone::doubtful;
+  if (verdict == Verdict::faster || verdict == Verdict::better) return Tone::good;
+  return Tone::plain;
 }
 
-Cell side_cell(const Entry* entry) {
-  Cell cell = entry != nullptr ? time_cell(entry->run.leader()) : Cell{"none", "", {}, Tone::faint};
+Cell side_cell(const Entry* entry, const std::string& measurement) {
+  if (entry == nullptr) return {.text = "none", .tone = Tone::faint};
+  const Trial* winner = entry->run.leader();
+  Cell cell = time_cell(winner);
   cell.detail.clear();
+  if (winner != nullptr && measurement != "time") cell.text = goal_figure(*winner, entry->run.header.goal);
   return cell;
 }
 
@@ -61,8 +65,8 @@ Sheet comparison_sheet(const Comparison& comparison) {
     sheet.rows.push_back({{std::string(name_of(pair.verdict)), "", {}, tone_of(pair.verdict)},
                           {case_label(header)},
                           {header.machine},
-                          side_cell(pair.before),
-                          side_cell(pair.after),
+                          side_cell(pair.before, pair.measurement),
+                          side_cell(pair.after, pair.measurement),
                           ratio_cell(pair.ratio)});
     for (const std::string& finding : pair_findings(pair)) {
       if (index.try_emplace(finding, findings.size()).second) findings.push_back({finding, {}});
@@ -78,8 +82,10 @@ Sheet comparison_sheet(const Comparison& comparison) {
 }
 
 std::string comparison_lead(const Comparison& comparison) {
-  if (!comparison.judged_any())
-    return "No new run has a baseline from its own machine, so nothing was judged.";
+  if (!comparison.judged_any()) {
+    return std::string(comparison.fails() ? "Failed: no" : "No") +
+           " new run has a baseline from its own machine, so nothing was judged.";
+  }
   std::map<Verdict, int> counts;
   for (const Pair& pair : comparison.pairs) ++counts[pair.verdict];
   std::vector<std::string> parts;
@@ -88,14 +94,15 @@ std::string comparison_lead(const Comparison& comparison) {
   return (comparison.fails() ? "Failed: " : "Passed: ") + join(parts, ", ") + ".";
 }
 
-std::string comparison_method(const Standard& standard) {
+std::string comparison_method(const CompareOptions& options) {
   return fmt::format(
-      "A ratio is the new time over the baseline's. Its interval covers the noise between processes and "
+      "A ratio is the new time over the baseline's, or the energy or the peak where that is the goal. Its "
+      "interval covers the noise between processes and "
       "between runs. Slower and "
       "faster mean a ratio past {:g}% that luck cannot explain, at a risk of 1% for all pairs together; same "
       "means that the interval rules out "
       "such a slowdown. Runs of different machines are never judged.",
-      100 * standard.threshold);
+      100 * options.threshold);
 }
 
 }  // namespace tune

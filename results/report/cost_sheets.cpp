@@ -5,7 +5,8 @@
 
 #include "base/text.hpp"
 #include "results/report/sheets.hpp"
-#include "results/store/identity.hpp"
+#include "results/store/labels.hpp"
+#include "results/store/series.hpp"
 
 namespace tune {
 namespace {
@@ -60,7 +61,7 @@ Sheet cost_sheet(const Portability& found) {
 std::vector<Sheet> cost_sheets(const Entries& entries, const ReadWhole& read) {
   std::vector<Sheet> sheets;
   std::size_t left_out = 0;
-  for (const Entries& runs : grouped(entries, case_key)) {
+  for (const Entries& runs : by_case(entries)) {
     const auto machines = static_cast<std::size_t>(std::ranges::count_if(
         newest_runs(runs), [](const Entry* entry) { return entry->run.leader() != nullptr; }));
     if (machines < 2) continue;

@@ -12,6 +12,7 @@
 namespace tune {
 
 std::string why_no_winner(const Run& run) {
+  if (run.summary && run.summary->failure) return "Nothing could be measured: " + *run.summary->failure;
   std::optional<std::uint64_t> least_bytes;
   std::optional<double> most_watts;
   for (const Trial& trial : run.trials.all()) {

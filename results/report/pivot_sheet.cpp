@@ -7,7 +7,7 @@
 #include "results/records/standings.hpp"
 #include "results/report/aspects.hpp"
 #include "results/report/sheets.hpp"
-#include "results/store/identity.hpp"
+#include "results/store/series.hpp"
 
 namespace tune {
 namespace {
@@ -107,7 +107,8 @@ class Pivot {
   }
 
   void place_runs() {
-    for (const Entries& series : grouped(entries_, series_key)) {
+    for (const Entries& series : by_series(entries_)) {
+      const Run* previous = nullptr;  // Its order within a series holds even against a wrong clock.
       for (const Entry* entry : series) {
         const Run& run = entry->run;
         // Two inputs of one name are two rows.
@@ -117,7 +118,10 @@ class Pivot {
         if (!cells_.contains(labels)) order_.push_back(labels);
         const std::string name = aspect_of(run, layout_.columns, shown_);
         const Run*& holder = cells_[labels][name];
-        if (holder == nullptr || holder->header.started <= run.header.started) holder = &run;
+        const bool is_of_this_series = holder != nullptr && holder == previous;
+        if (holder == nullptr || is_of_this_series || holder->header.started <= run.header.started)
+          holder = &run;
+        previous = &run;
         if (std::ranges::find(columns_, name) == columns_.end()) columns_.push_back(name);
       }
     }

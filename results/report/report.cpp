@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "results/store/identity.hpp"
+#include "results/store/series.hpp"
 
 namespace tune {
 
@@ -18,7 +18,7 @@ Document report_document(const Entries& entries, const Layout& layout, const Rea
   Document document{
       "Truetune report",
       fmt::format("{} of {} on {}.", counted(entries.size(), "run"),
-                  counted(grouped(newest, case_key).size(), "problem"), counted(machines.size(), "machine")),
+                  counted(by_case(newest).size(), "problem"), counted(machines.size(), "machine")),
       {},
       method_note(newest)};
   const auto wanted = [&](const char* id) { return tables.empty() || std::ranges::count(tables, id) > 0; };
@@ -31,15 +31,17 @@ Document report_document(const Entries& entries, const Layout& layout, const Rea
 
 Document comparison_document(const Comparison& comparison) {
   Document document{
-      "Truetune comparison", comparison_lead(comparison), {}, comparison_method(comparison.standard)};
-  std::set<std::string> cases;
+      "Truetune comparison", comparison_lead(comparison), {}, comparison_method(comparison.options)};
+  Entries shown;
+  std::set<const Entry*> elsewhere;
   for (const Pair& pair : comparison.pairs) {
-    if (pair.verdict == Verdict::other_machine) cases.insert(case_key(pair.header()));
+    shown.push_back(pair.after != nullptr ? pair.after : pair.before);
+    if (pair.verdict == Verdict::other_machine) elsewhere.insert(shown.back());
   }
   Entries beside;
-  for (const Pair& pair : comparison.pairs) {
-    if (cases.contains(case_key(pair.header())))
-      beside.push_back(pair.after != nullptr ? pair.after : pair.before);
+  for (const Entries& runs : by_case(shown)) {
+    if (std::ranges::any_of(runs, [&](const Entry* entry) { return elsewhere.contains(entry); }))
+      beside.insert(beside.end(), runs.begin(), runs.end());
   }
   if (comparison.judged_any() || beside.size() < comparison.pairs.size())
     document.sheets.push_back(comparison_sheet(comparison));

@@ -33,7 +33,7 @@ std::vector<std::string> pair_findings(const Pair& pair);
 
 // How the figures of these runs, or the verdicts, came about.
 std::string method_note(const Entries& entries);
-std::string comparison_method(const Standard& standard);
+std::string comparison_method(const CompareOptions& options);
 
 // With its interval; "no winner" for null.
 Cell time_cell(const Trial* trial);

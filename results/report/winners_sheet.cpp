@@ -7,7 +7,7 @@
 #include "base/units.hpp"
 #include "results/records/standings.hpp"
 #include "results/report/sheets.hpp"
-#include "results/store/identity.hpp"
+#include "results/store/labels.hpp"
 
 namespace tune {
 namespace {

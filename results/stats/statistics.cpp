@@ -7,6 +7,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "results/records/measurement.hpp"
+
 namespace tune {
 namespace {
 
@@ -67,14 +69,15 @@ Estimate estimate(const Samples& samples) {
   return {std::exp(centre), Interval{std::exp(centre - reach), std::exp(centre + reach)}};
 }
 
-LogTime log_time(const Trial& trial) {
+LogEstimate log_estimate(const Trial& trial, std::string_view measurement) {
   // Standard deviations of a whole run. A time from one process says nothing of its own noise.
   constexpr double gpu_run = 0.007;
   constexpr double cpu_run = 0.012;
   constexpr double lone_process = 0.04;
   constexpr double exact = 1e6;  // Degrees of freedom.
-  const double centre = std::log(trial.time_ms.value_or(1));
-  const Series logs = log_medians(trial.samples_ms);
+  const Measurement measured = measurement_of(trial, measurement).value_or(Measurement{.value = 1});
+  const double centre = std::log(measured.value);
+  const Series logs = log_medians(measured.samples);
   if (logs.size() < 2) return {centre, lone_process * lone_process, exact};
   const auto count = static_cast<double>(logs.size());
   const bool gpu = trial.config.backend == "cuda";
@@ -84,9 +87,9 @@ LogTime log_time(const Trial& trial) {
   return {centre, total, std::min(exact, (count - 1) * std::pow(total / std::max(own, 1e-30), 2))};
 }
 
-Ratio ratio_of(const Trial& after, const Trial& before) {
-  const LogTime a = log_time(after);
-  const LogTime b = log_time(before);
+Ratio ratio_of(const Trial& after, const Trial& before, std::string_view measurement) {
+  const LogEstimate a = log_estimate(after, measurement);
+  const LogEstimate b = log_estimate(before, measurement);
   const double error = std::sqrt(a.variance + b.variance);
   const double freedom = std::pow(error, 4) / (a.variance * a.variance / a.degrees_of_freedom +
                                                b.variance * b.variance / b.degrees_of_freedom);
@@ -97,14 +100,14 @@ Ratio ratio_of(const Trial& after, const Trial& before) {
           cdf(complement(boost::math::students_t(freedom), std::abs(shift) / error))};
 }
 
-std::vector<bool> beyond_luck(const std::vector<double>& chances, double risk) {
-  std::vector<std::size_t> order(chances.size());
+std::vector<bool> holm_reject(const std::vector<double>& p_values, double risk) {
+  std::vector<std::size_t> order(p_values.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::size_t i) { return chances[i]; });
-  std::vector<bool> real(chances.size());
-  std::size_t left = chances.size();
+  std::ranges::sort(order, {}, [&](std::size_t i) { return p_values[i]; });
+  std::vector<bool> real(p_values.size());
+  std::size_t left = p_values.size();
   for (const std::size_t i : order) {
-    if (chances[i] > risk / static_cast<double>(left--)) break;
+    if (p_values[i] > risk / static_cast<double>(left--)) break;
     real[i] = true;
   }
   return real;

@@ -19,29 +19,29 @@ struct Estimate {
 // layout, so the interval is Student's over processes, not over samples.
 Estimate estimate(const Samples& samples);
 
-// What is known of a time's logarithm.
-struct LogTime {
+// What is known of a measurement's logarithm.
+struct LogEstimate {
   double mean = 0;
   double variance = 0;  // Of the mean.
   double degrees_of_freedom = 0;
 };
 
 // The variance between the trial's worker processes, plus an allowance for what a whole run shares and
-// another run does not: temperature, neighbours, the very card. `trial` must be ok.
-LogTime log_time(const Trial& trial);
+// another run does not: temperature, neighbours, the very card. `trial` must have a positive `measurement`.
+LogEstimate log_estimate(const Trial& trial, std::string_view measurement = "time");
 
 struct Ratio {
   double value = 1;
   Interval interval{};  // 95%.
-  double chance = 1;    // Of a ratio this far from 1, in this direction, if the times are equal.
+  double p_value = 1;   // Of a ratio this far from 1, in this direction, if the two are equal.
 };
 
 // `after` over `before`, from different runs, by Welch's test.
-Ratio ratio_of(const Trial& after, const Trial& before);
+Ratio ratio_of(const Trial& after, const Trial& before, std::string_view measurement = "time");
 
-// Holm's procedure: which of `chances` are too small for luck, if luck may fool the whole list with the
+// Holm's procedure: which of `p_values` are too small for luck, if luck may fool the whole list with the
 // probability `risk`.
-std::vector<bool> beyond_luck(const std::vector<double>& chances, double risk);
+std::vector<bool> holm_reject(const std::vector<double>& p_values, double risk);
 
 // Differences below this share are ties however certain they are.
 inline constexpr double negligible_difference = 0.01;

@@ -58,7 +58,7 @@ std::vector<Step> find_steps(const std::vector<const Trial*>& trials, double thr
   Series logs;
   Series errors;
   for (const Trial* trial : trials) {
-    const LogTime time = log_time(*trial);
+    const LogEstimate time = log_estimate(*trial);
     logs.push_back(time.mean);
     errors.push_back(std::sqrt(time.variance));
   }

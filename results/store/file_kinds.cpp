@@ -25,7 +25,8 @@ bool is_among(std::string_view text, Texts texts) {
 // By what only our reports, verdicts and exports write.
 bool is_our_output(std::string_view text) {
   const std::string_view first_line = trim(text.substr(0, text.find('\n')));
-  const bool is_report_csv = first_line.ends_with(",note") && holds_any(text, {"95% interval"});
+  const bool is_report_csv =
+      first_line.ends_with(",note") && holds_any(text, {"fresh worker processes", "Truetune"});
   const bool is_t4_export = first_line.starts_with(
       R"({"schema_version":"1.0.0","metadata":{"timeunit":"milliseconds","kernel_name":)");
   return is_report_csv || is_t4_export || first_line.starts_with(R"({"passed":)") ||

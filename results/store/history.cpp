@@ -1,12 +1,17 @@
 // Finds run files and orders them.
 #include "results/store/history.hpp"
 
+#include <fmt/chrono.h>
+
 #include <algorithm>
 #include <future>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "results/store/description.hpp"
 #include "results/store/identity.hpp"
+#include "results/store/redaction.hpp"
 #include "results/store/run_file.hpp"
 
 namespace tune {
@@ -14,12 +19,26 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void add_file(const fs::path& path, History& history) {
-  if (std::optional<Run> run = read_run_briefly(path)) {
-    history.entries.push_back({path, std::move(*run)});
-  } else {
-    history.unfinished.push_back(path);
+// A redacted run no longer knows the folder, only where it lay in the checkout.
+bool config_is_gone(const Header& header) {
+  if (!header.config) return is_described(header);
+  if (!header.problem.contains("folder")) return false;
+  const fs::path folder = to_string(header.problem.at("folder"));
+  const fs::path place = header.config->file;
+  std::error_code missing;
+  if (folder.is_absolute()) return !fs::exists(folder / place.filename(), missing);
+  const fs::path here = fs::current_path(missing);
+  for (fs::path base = here; base.has_relative_path(); base = base.parent_path()) {
+    if (fs::exists(base / place, missing)) return false;
   }
+  return true;
+}
+
+void add_file(const fs::path& path, History& history) {
+  std::optional<Run> run = read_run_briefly(path);
+  if (!run) run.emplace().header = read_run(path).header;
+  const bool is_gone = config_is_gone(run->header);
+  history.entries.push_back({.path = path, .run = std::move(*run), .config_is_gone = is_gone});
 }
 
 // A folder may hold other programs' JSON Lines, and the empty file of a job that was killed as it began.
@@ -48,39 +67,109 @@ void add_found_files(const std::vector<fs::path>& files, const std::function<voi
   for (std::future<History>& future : futures) {
     History found = future.get();
     std::ranges::move(found.entries, std::back_inserter(history.entries));
-    std::ranges::move(found.unfinished, std::back_inserter(history.unfinished));
     std::ranges::move(found.damaged, std::back_inserter(history.damaged));
   }
 }
 
-void order_by_age(std::vector<Entry>& entries) {
-  // Start times are whole seconds; the files' own times settle the rest.
-  std::vector<std::tuple<std::string, fs::file_time_type, std::size_t>> ages;
+std::string measurement_mark(const Run& run) {
+  const Trial* leader = run.leader();
+  return fmt::format("{} {} {} {} {:.5g}", problem_key(run.header), run.header.id, run.header.started,
+                     run.summary ? run.summary->elapsed_s : -1,
+                     leader != nullptr ? leader->time_ms.value_or(0) : 0);
+}
+
+void drop_copies(std::vector<Entry>& entries) {
   std::set<std::string> seen;
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    const Run& run = entries[i].run;
-    const Trial* leader = run.leader();
-    const std::string mark =
-        fmt::format("{} {} {} {:.5g}", series_key(run.header), run.header.started, run.summary->elapsed_s,
-                    leader != nullptr ? leader->time_ms.value_or(0) : 0);
-    std::error_code unreadable;
-    if (seen.insert(mark).second)
-      ages.emplace_back(run.header.started, last_write_time(entries[i].path, unreadable), i);
+  std::erase_if(entries, [&](const Entry& entry) {
+    return !seen.insert(measurement_mark(entry.run) + machine_id(entry.run.header)).second;
+  });
+}
+
+struct Age {
+  std::string time;
+  fs::file_time_type written;  // Start times are whole seconds, so this settles the rest.
+  std::size_t steps = 0;       // How many runs it follows whose clocks said later.
+  std::size_t index = 0;
+
+  auto operator<=>(const Age&) const = default;
+};
+
+// No run starts after its file was last written. One that claims to was made under a wrong clock.
+Age age_of(const Entry& entry, std::size_t index) {
+  constexpr auto clock_skew = std::chrono::minutes(5);
+  Age age{.time = entry.run.header.started, .index = index};
+  std::error_code unreadable;
+  age.written = last_write_time(entry.path, unreadable);
+  if (unreadable) return age;
+  const auto utc_text = [](fs::file_time_type time) {
+    const auto seconds = std::chrono::floor<std::chrono::seconds>(std::chrono::file_clock::to_sys(time));
+    return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(seconds.time_since_epoch().count()));
+  };
+  // Some archives give every file the year 1970 or 1980.
+  const std::string written = utc_text(age.written);
+  if (written > "2000" && age.time > utc_text(age.written + clock_skew)) age.time = written;
+  return age;
+}
+
+// A run comes after those that it found in its folder, whatever its clock said.
+void honour_predecessors(const std::vector<Entry>& entries, std::vector<Age>& ages) {
+  constexpr int max_passes = 100;  // Only damaged files follow each other in a circle.
+  std::multimap<std::string, std::size_t> by_id;
+  for (std::size_t i = 0; i < entries.size(); ++i) by_id.emplace(run_id(entries[i].run.header), i);
+  bool moved = true;
+  for (int pass = 0; moved && pass < max_passes; ++pass) {
+    moved = false;
+    for (std::size_t i = 0; i < entries.size(); ++i) {
+      for (const std::string& id : entries[i].run.header.follows) {
+        if (by_id.count(id) != 1) continue;
+        const Age& earlier = ages[by_id.find(id)->second];
+        if (earlier <= ages[i]) continue;
+        ages[i] = {.time = earlier.time, .written = earlier.written, .steps = earlier.steps + 1, .index = i};
+        moved = true;
+      }
+    }
   }
+}
+
+void order_by_age(std::vector<Entry>& entries) {
+  std::vector<Age> ages;
+  ages.reserve(entries.size());
+  for (const Entry& entry : entries) ages.push_back(age_of(entry, ages.size()));
+  honour_predecessors(entries, ages);
   std::ranges::sort(ages);
   std::vector<Entry> ordered;
   ordered.reserve(ages.size());
-  for (const auto& age : ages) ordered.push_back(std::move(entries[std::get<2>(age)]));
+  for (const Age& age : ages) ordered.push_back(std::move(entries[age.index]));
   entries = std::move(ordered);
 }
 
 }  // namespace
 
-Entries History::all() const {
+Entries History::with_unfinished() const {
   Entries pointers;
   pointers.reserve(entries.size());
   for (const Entry& entry : entries) pointers.push_back(&entry);
   return pointers;
+}
+
+Entries History::all() const {
+  Entries complete = with_unfinished();
+  std::erase_if(complete, [](const Entry* entry) { return !entry->run.summary; });
+  return complete;
+}
+
+Run read_whole(const Entry& entry) {
+  Run run = read_run(entry.path);
+  if (entry.redaction) run = entry.redaction->apply(run);
+  run.header = entry.run.header;
+  return run;
+}
+
+bool is_copy(const Run& a, const Run& b) {
+  // Release 0.1 kept no trace of a host that it redacted.
+  const bool hosts_known = !a.header.id.empty();
+  return measurement_mark(a) == measurement_mark(b) && same_machine(a.header, b.header) &&
+         (!hosts_known || host_id(a.header) == host_id(b.header));
 }
 
 History read_history(const std::vector<fs::path>& paths, const std::function<void()>& tick) {
@@ -92,33 +181,9 @@ History read_history(const std::vector<fs::path>& paths, const std::function<voi
     }
     add_found_files(json_lines_under(path), tick, history);
   }
+  drop_copies(history.entries);
   order_by_age(history.entries);
   return history;
-}
-
-std::vector<Entries> grouped(const Entries& entries, std::string (*key)(const Header&)) {
-  std::map<std::string, Entries> groups;
-  for (const Entry* entry : entries) groups[key(entry->run.header)].push_back(entry);
-  // By the settings' values, so that sizes come in their order.
-  std::multimap<std::tuple<std::string, Values, std::string, std::string>, Entries> sorted;
-  for (auto& [name, group] : groups) {
-    const Header& header = group.back()->run.header;
-    Values settings = header.problem;
-    for (const std::string& path : header.path_settings)
-      settings[path] = fs::path(to_string(settings[path])).filename().string();
-    sorted.emplace(std::tuple(header.plugin, std::move(settings), method_label(header), header.machine),
-                   std::move(group));
-  }
-  std::vector<Entries> ordered;
-  ordered.reserve(sorted.size());
-  for (auto& [order, group] : sorted) ordered.push_back(std::move(group));
-  return ordered;
-}
-
-Entries newest_runs(const Entries& entries) {
-  Entries newest;
-  for (const Entries& series : grouped(entries, series_key)) newest.push_back(series.back());
-  return newest;
 }
 
 }  // namespace tune

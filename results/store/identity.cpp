@@ -1,87 +1,131 @@
 // What makes two runs comparable.
 #include "results/store/identity.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <filesystem>
 
-#include "base/files.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "results/records/method.hpp"
+#include "results/store/description.hpp"
 
 namespace tune {
 namespace {
 
-bool has(const std::vector<std::string>& names, const std::string& name) {
+bool lists(const std::vector<std::string>& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
 }
 
 // The power floor is a share of each machine's own limit, so its watts are no part of this.
 std::string method_key(const Header& header) {
-  return fmt::format("{} {} {} {} {}", header.method.warm_cache, header.method.with_transfers,
-                     header.method.max_memory_bytes.value_or(0), name_of(header.goal.objective),
-                     header.goal.min_power_w.has_value());
+  std::string key = join(method_flags(header.method, header.goal.objective), " ");
+  if (header.goal.min_power_w) key += " --min-power";
+  return key;
 }
 
+// Leaves out paths, and a config file's description and space.
 bool settings_hold_in(const Header& a, const Header& b) {
   return std::ranges::all_of(a.problem, [&](const auto& setting) {
-    const auto theirs = b.problem.find(setting.first);
-    if (theirs == b.problem.end()) return !has(a.changed_settings, setting.first);
-    return has(a.path_settings, setting.first) || theirs->second == setting.second;
+    const auto& [name, value] = setting;
+    if (lists(a.path_settings, name) || is_description_key(a, name) ||
+        (name == "parameters" && is_described(a)))
+      return true;
+    const auto theirs = b.problem.find(name);
+    if (theirs == b.problem.end()) return !lists(a.changed_settings, name);
+    if (is_text_digest(value) || is_text_digest(theirs->second))
+      return text_digest(to_string(value)) == text_digest(to_string(theirs->second));
+    return theirs->second == value;
   });
+}
+
+bool same_settings(const Header& a, const Header& b) {
+  return a.plugin == b.plugin && settings_hold_in(a, b) && settings_hold_in(b, a) &&
+         method_key(a) == method_key(b);
+}
+
+bool one_continues_the_other(const Header& a, const Header& b) {
+  return (!a.continues.empty() && lists(a.continues, description_id(b))) ||
+         (!b.continues.empty() && lists(b.continues, description_id(a)));
+}
+
+bool same_place(const Header& a, const Header& b) {
+  const std::string ours = config_place(a);
+  const std::string theirs = config_place(b);
+  if (a.config && a.config->in_repository && b.config && b.config->in_repository) return ours == theirs;
+  return ("/" + ours).ends_with("/" + theirs) || ("/" + theirs).ends_with("/" + ours);
+}
+
+struct HardwareLabel {
+  std::string model;
+  double gibibytes = 0;
+};
+
+std::optional<HardwareLabel> parse_hardware_label(const std::string& label) {
+  constexpr std::string_view unit = " GiB";
+  const std::size_t comma = label.rfind(", ");
+  if (comma == std::string::npos || !label.ends_with(unit)) return std::nullopt;
+  const std::optional<double> size =
+      parse_number(label.substr(comma + 1, label.size() - unit.size() - comma - 1));
+  if (!size) return std::nullopt;
+  return HardwareLabel{.model = label.substr(0, comma), .gibibytes = *size};
+}
+
+// A kernel, a driver or a firmware update changes how much memory is left to be seen.
+bool round_alike(const std::string& a, const std::string& b) {
+  constexpr double reserved_share = 0.03;
+  const std::optional<HardwareLabel> ours = parse_hardware_label(a);
+  const std::optional<HardwareLabel> theirs = parse_hardware_label(b);
+  if (!ours || !theirs || ours->model != theirs->model) return false;
+  const auto [less, more] = std::minmax(ours->gibibytes, theirs->gibibytes);
+  return more - less <= std::max(1.0, reserved_share * more);
+}
+
+std::string original_digest(const Header& header, const char* field, const std::string& text) {
+  const auto kept = header.redacted.find(field);
+  return kept != header.redacted.end() ? kept->second : text_digest(text);
 }
 
 }  // namespace
 
-std::string method_label(const Header& header) {
-  std::vector<std::string> words;
-  if (header.method.warm_cache) words.emplace_back("warm cache");
-  if (header.method.with_transfers) words.emplace_back("with transfers");
-  if (header.method.max_memory_bytes)
-    words.push_back("within " + format_bytes(*header.method.max_memory_bytes));
-  if (header.goal.objective != Objective::time)
-    words.push_back(fmt::format("least {}", name_of(header.goal.objective)));
-  if (header.goal.min_power_w) words.emplace_back("power floor");
-  return join(words, ", ");
-}
-
-std::string problem_label(const Header& header, const std::set<std::string>& left_out) {
-  Values shown;
-  for (const auto& [name, value] : header.problem) {
-    if (!has(header.changed_settings, name) || left_out.contains(name)) continue;
-    shown[name] =
-        has(header.path_settings, name) ? std::filesystem::path(to_string(value)).filename().string() : value;
-  }
-  return shown.empty() ? "default" : to_string(shown);
-}
-
-std::string case_label(const Header& header) {
-  const std::string method = method_label(header);
-  return header.plugin + (header.changed_settings.empty() ? "" : " " + problem_label(header)) +
-         (method.empty() ? "" : " (" + method + ")");
-}
-
-std::string case_key(const Header& header) {
+std::string problem_key(const Header& header) {
   return header.plugin + '\0' + header.problem_hash + '\0' + method_key(header);
 }
 
-std::string series_key(const Header& header) {
-  return case_key(header) + '\0' + header.machine;
-}
-
-std::string series_file_stem(const Header& header) {
-  const std::string problem = header.changed_settings.empty() ? "" : " " + problem_label(header);
-  return fmt::format("{}-{}-{}", file_name_part(header.plugin + problem), file_name_part(header.machine),
-                     hash_bytes(series_key(header)).substr(0, 8));
-}
-
-bool same_case(const Header& a, const Header& b) {
+bool same_problem(const Header& a, const Header& b) {
   if (a.plugin != b.plugin || a.input_hash != b.input_hash) return false;
-  const bool same_problem =
-      a.problem_hash == b.problem_hash ||
-      (a.problem.size() != b.problem.size() && settings_hold_in(a, b) && settings_hold_in(b, a));
-  return same_problem && method_key(a) == method_key(b);
+  if (a.problem_hash == b.problem_hash) return method_key(a) == method_key(b);
+  return same_settings(a, b) && (description_of(a) == description_of(b) || one_continues_the_other(a, b));
+}
+
+bool same_program(const Header& a, const Header& b) {
+  // Release 0.1 knew no places.
+  if (!a.config && !b.config) return true;
+  const bool same_code = !a.source_hash.empty() && a.source_hash == b.source_hash;
+  return same_code || same_place(a, b) || one_continues_the_other(a, b);
+}
+
+bool is_edit_of(const Header& a, const Header& b) {
+  return is_described(a) && is_described(b) && same_settings(a, b) && same_place(a, b) && !same_problem(a, b);
+}
+
+std::string run_id(const Header& header) {
+  return header.id.empty() ? text_digest(header.started + problem_key(header)) : header.id;
+}
+
+std::string machine_id(const Header& header) {
+  return original_digest(header, "machine", header.machine);
+}
+
+std::string host_id(const Header& header) {
+  return original_digest(header, "host", header.host);
+}
+
+bool same_machine(const Header& a, const Header& b) {
+  return machine_id(a) == machine_id(b) || round_alike(a.machine, b.machine);
+}
+
+bool has_machine_label(const Header& header, const std::string& label) {
+  return machine_id(header) == text_digest(label) || header.machine == label ||
+         round_alike(header.machine, label);
 }
 
 bool same_hardware(const Header& a, const Header& b) {

@@ -1,30 +1,39 @@
-// What makes two runs comparable, and the short names that tables give to that.
+// What makes two runs comparable. A **case** is one problem of one program, timed one way. A **series** is
+// one case on one machine.
 #pragma once
-
-#include <set>
 
 #include "results/records/records.hpp"
 
 namespace tune {
 
-// The cache mode, transfers, memory limit and goal, in words; empty for the defaults.
-std::string method_label(const Header& header);
+// Equal for runs of one plugin, problem and way of timing, as long as the plugin's settings stay the same.
+std::string problem_key(const Header& header);
 
-// The settings that differ from the plugin's defaults, without the folders of paths, or "default".
-std::string problem_label(const Header& header, const std::set<std::string>& left_out = {});
+// As problem_key, but also true where one version of the plugin has more settings, left at their defaults,
+// and where one run continues the other's description.
+bool same_problem(const Header& a, const Header& b);
 
-// "stereo input=laundry (warm cache)"
-std::string case_label(const Header& header);
+// Two config files of the same text describe one program if they lie in the same place, or if the code beside
+// them is the same. Always true for other plugins' runs.
+bool same_program(const Header& a, const Header& b);
 
-// Equal for runs of one plugin, problem and way of timing; the second also needs the same machine.
-std::string case_key(const Header& header);
-std::string series_key(const Header& header);
+inline bool same_case(const Header& a, const Header& b) {
+  return same_problem(a, b) && same_program(a, b);
+}
 
-// A name for a file of the series, which no other series has.
-std::string series_file_stem(const Header& header);
+// Whether `b` would be the same problem as `a` but for an edit of its description or its input files.
+bool is_edit_of(const Header& a, const Header& b);
 
-// As case_key, but also true where one of the plugin's versions has more settings, left at their defaults.
-bool same_case(const Header& a, const Header& b);
+// The labels are equal, or they are the hardware's own and only round its memory differently.
+bool same_machine(const Header& a, const Header& b);
+bool has_machine_label(const Header& header, const std::string& label);
+
+// A run of release 0.1 has no id, and is known by its start and its problem.
+std::string run_id(const Header& header);
+
+// Digests that redaction keeps.
+std::string machine_id(const Header& header);
+std::string host_id(const Header& header);
 
 // Whether the same models of hardware, and as many cores where those do the work, would run both.
 bool same_hardware(const Header& a, const Header& b);

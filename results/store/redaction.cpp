@@ -1,12 +1,18 @@
-// Takes the names of hosts, users and folders out of runs.
+// Takes hosts, users, folders and secrets out of runs.
 #include "results/store/redaction.hpp"
 
 #include <fmt/core.h>
+#include <pwd.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 
+#include "base/system.hpp"
 #include "base/text.hpp"
+#include "results/records/json_codec.hpp"
+#include "results/store/description.hpp"
+#include "results/store/identity.hpp"
 
 namespace tune {
 namespace {
@@ -31,7 +37,8 @@ std::string replace_word(std::string text, const std::string& word, const std::s
 // A path starts a word or follows a compiler's flag, as in -I/usr/include; "cuda/tiled" and "1 / 2" are none.
 bool starts_path(std::string_view text, std::size_t at) {
   if (text[at] != '/' || at + 1 == text.size() || text[at + 1] == ' ') return false;
-  if (at > 0 && (text[at - 1] == '}' || text[at - 1] == '.')) return false;  // {dir}/app and ./app
+  if (at > 0 && std::string_view("}.~*").find(text[at - 1]) != std::string_view::npos)
+    return false;  // {dir}/app, ./app
   std::size_t word = at;
   while (in_word(text, word - 1)) --word;
   return word == at || (word > 0 && text[word - 1] == '-' && (word == 1 || text[word - 2] == ' '));
@@ -47,38 +54,90 @@ std::string without_folders(std::string text) {
   return text;
 }
 
+// A release 0.1 matrix wrote a whole description into the command that reruns a trial.
+std::string without_description(std::string reason) {
+  const std::size_t rerun = reason.find(rerun_marker);
+  if (rerun != std::string::npos && reason.find("--set 'run=", rerun) != std::string::npos)
+    reason.resize(rerun);
+  return reason;
+}
+
+Trial renamed(Trial trial, const Configuration& config) {
+  trial.config = config;
+  return trial;
+}
+
+bool is_pseudonym(const std::string& host) {
+  return host.starts_with("host") && host.size() > 4 &&
+         host.find_first_not_of("0123456789", 4) == std::string::npos;
+}
+
 }  // namespace
 
-Redaction::Redaction() {
+Redaction::Redaction(Privacy privacy) : privacy_(privacy) {
+  const auto learn_home = [&](const char* home) {
+    const std::string folder = (std::filesystem::path(home) / "").lexically_normal().parent_path();
+    if (folder.size() > 1) homes_.insert(folder);
+    learn_path(folder + "/file");
+  };
   for (const char* variable : {"USER", "LOGNAME"}) {
     if (const char* name = std::getenv(variable)) learn_user(name);
   }
+  if (const char* home = std::getenv("HOME")) learn_home(home);
+  if (const passwd* account = getpwuid(geteuid())) {
+    learn_user(account->pw_name);
+    learn_home(account->pw_dir);
+  }
 }
 
+// "root" names nobody, and is a word of many messages.
 void Redaction::learn_user(const std::string& name) {
-  if (name.size() > 1) words_.try_emplace(name, "user");
+  if (name.size() > 1 && name != "root") words_.try_emplace(name, "user");
 }
 
 void Redaction::learn_path(const std::string& path) {
   const std::vector<std::string> parts = split(path, '/');
   for (std::size_t i = 1; i + 1 < parts.size(); ++i) {
-    if (is_one_of(parts[i], {"home", "users", "homes"})) learn_user(parts[i + 1]);
+    if (!is_one_of(parts[i], {"home", "users", "homes"})) continue;
+    learn_user(parts[i + 1]);
+    if (path.starts_with('/')) homes_.insert(join({parts.data(), parts.data() + i + 2}, "/"));
   }
   // Where such a path ends cannot be told from the text around it.
-  for (auto folder = std::filesystem::path(path).parent_path();
-       folder.string().find(' ') != std::string::npos; folder = folder.parent_path())
-    folders_with_spaces_[folder.string()] = "/folder";
+  for (std::filesystem::path folder = path;
+       path.starts_with('/') && folder.string().find(' ') != std::string::npos; folder = folder.parent_path())
+    folders_with_spaces_.insert(folder.string());
+}
+
+void Redaction::learn_host(const std::string& host) {
+  if (host.empty() || words_.contains(host) || is_pseudonym(host)) return;
+  const std::string first_label = host.substr(0, host.find('.'));
+  words_[host] = words_.contains(first_label) ? words_[first_label] : fmt::format("host{}", ++hosts_);
+  if (first_label.find_first_not_of("0123456789") != std::string::npos) words_[first_label] = words_[host];
+}
+
+// Release 0.1 stored the text of commands, and what they printed of it is in the reasons.
+void Redaction::learn_description(const Header& header) {
+  for (const auto& [name, value] : header.problem) {
+    const std::string text = to_string(value);
+    if (!is_description_key(header, name) || text.empty() || is_text_digest(value)) continue;
+    secrets_.add_argument(text);
+    if (name != "env") continue;
+    try {
+      const Json variables = parse_json(text);
+      for (const auto& variable : variables.items()) {
+        if (variable.value().is_string())
+          secrets_.add_variable(variable.key(), variable.value().get<std::string>());
+      }
+    } catch (const InputError&) {
+      continue;  // Its words are known all the same.
+    }
+  }
 }
 
 void Redaction::learn(const Header& header) {
-  const auto learn_host = [&](const std::string& host) {
-    if (host.empty() || words_.contains(host)) return;
-    const std::string first_label = host.substr(0, host.find('.'));
-    words_[host] = words_.contains(first_label) ? words_[first_label] : fmt::format("host{}", ++hosts_);
-    if (first_label.find_first_not_of("0123456789") != std::string::npos) words_[first_label] = words_[host];
-  };
   learn_host(header.host);
   learn_path(header.plugin_path);
+  learn_description(header);
   for (const auto& [name, value] : header.problem) learn_path(to_string(value));
   for (const auto& [key, value] : header.tags) {
     if (is_one_of(key, {"user", "username", "author", "owner", "by", "email"})) learn_user(value);
@@ -87,66 +146,144 @@ void Redaction::learn(const Header& header) {
   }
 }
 
-std::string Redaction::apply(std::string text) const {
-  if (text.find('/') != std::string::npos) {
-    for (const auto& [folder, by] : folders_with_spaces_) text = replace_all(std::move(text), folder, by);
-    text = without_folders(std::move(text));
-  }
+std::string Redaction::without_names(std::string text) const {
+  if (privacy_ == Privacy::none) return text;
+  for (const std::string& home : homes_) text = replace_word(std::move(text), home, "~");
   for (const auto& [word, by] : words_) text = replace_word(std::move(text), word, by);
   return text;
 }
 
-Values Redaction::apply(Values values) const {
-  for (auto& [name, value] : values) {
-    if (auto* text = std::get_if<std::string>(&value)) *text = apply(*text);
+std::string Redaction::apply(std::string text) const {
+  text = secrets_.mask(std::move(text));
+  if (privacy_ != Privacy::none && text.find('/') != std::string::npos) {
+    for (const std::string& folder : folders_with_spaces_)
+      text = replace_all(std::move(text), folder + "/", "/folder/");
+    text = without_folders(std::move(text));
   }
-  return values;
+  return without_names(std::move(text));
 }
 
-// Other values are left alone, so that the configuration can still be run.
+// A value without a slash is left alone, so that it can still be run or shipped.
+std::string Redaction::in_value(std::string text) const {
+  if (text.find('/') == std::string::npos) return text;
+  if (privacy_ == Privacy::strict) return apply(std::move(text));
+  if (text.find("://") != std::string::npos) text = secrets_.mask(std::move(text));
+  return without_names(std::move(text));
+}
+
 Configuration Redaction::apply(Configuration config) const {
   for (auto& [name, value] : config.parameters) {
-    auto* text = std::get_if<std::string>(&value);
-    if (text != nullptr && text->find('/') != std::string::npos) *text = apply(*text);
+    if (auto* text = std::get_if<std::string>(&value)) *text = in_value(*text);
   }
   return config;
 }
 
-Header Redaction::apply(Header header) const {
-  for (const std::string& name : header.path_settings)
-    header.problem[name] = std::filesystem::path(to_string(header.problem[name])).filename().string();
-  header.problem = apply(header.problem);
-  header.plugin_path = std::filesystem::path(header.plugin_path).filename();
-  for (std::string* text : {&header.host, &header.machine, &header.build.flags, &header.build.compiler})
-    *text = apply(*text);
+void Redaction::apply_to_settings(Header& header) const {
+  for (auto& [name, value] : header.problem) {
+    auto* text = std::get_if<std::string>(&value);
+    if (text == nullptr || text->empty() || is_text_digest(value)) continue;
+    const bool is_path = std::ranges::count(header.path_settings, name) > 0;
+    if (is_description_key(header, name) || (!is_path && is_secret_setting(name, *text))) {
+      *text = text_digest(*text);
+    } else if (is_path && privacy_ != Privacy::none) {
+      // Release 0.1 had no locations.
+      if (text->starts_with('/')) header.locations.try_emplace(name, *text);
+      *text = without_names(std::filesystem::path(*text).filename());
+    } else if (name != "name") {
+      *text = without_names(in_value(*text));
+    }
+  }
+}
+
+Header Redaction::apply(const Header& original) const {
+  Header header = original;
+  apply_to_settings(header);
+  for (std::string* text : {&header.build.flags, &header.build.compiler}) *text = apply(*text);
   if (header.imported_from) header.imported_from = apply(*header.imported_from);
+  // A tag or a label is there to be shown, even if a variable has the same value, as a branch's name does.
+  for (auto& [key, value] : header.tags) {
+    if (is_secret_setting(key, value)) value = "***";
+    value = without_names(
+        value.find('/') != std::string::npos && privacy_ != Privacy::none ? without_folders(value) : value);
+  }
+  if (privacy_ == Privacy::none) return header;
+
+  header.host = without_names(header.host);
+  header.machine = without_names(header.machine);
+  header.plugin_path = std::filesystem::path(header.plugin_path).filename();
   if (header.gpu) header.gpu->uuid.clear();
-  for (auto& [key, value] : header.tags) value = apply(value);
+  for (auto& [name, location] : header.locations) location = without_names(location);
+  if (privacy_ == Privacy::strict)
+    std::erase_if(header.locations,
+                  [](const auto& location) { return location.second.find_first_of("/~") == 0; });
+  if (header.config) {
+    const std::filesystem::path file = header.config->file;
+    header.config->file = without_names(file.parent_path()) / file.filename();
+    header.config->matrix_file = without_names(header.config->matrix_file);
+  }
+  if (header.host != original.host) header.redacted["host"] = host_id(original);
+  if (header.machine != original.machine) header.redacted["machine"] = machine_id(original);
+  if (is_described(header) && description_id(header) != description_id(original))
+    header.redacted["description"] = description_id(original);
   return header;
 }
 
-Run Redaction::apply(const Run& run) const {
-  Run clean{apply(run.header), {}, run.summary};
-  for (Trial trial : run.trials.all()) {
-    trial.config = apply(trial.config);
-    trial.reason = apply(trial.reason);
-    for (std::string& warning : trial.warnings) warning = apply(warning);
-    clean.trials.record(trial);
-  }
-  if (!clean.summary) return clean;
-  for (auto* config : {&clean.summary->best, &clean.summary->default_config}) {
+void Redaction::apply_to(Summary& summary) const {
+  for (auto* config : {&summary.best, &summary.default_config}) {
     if (*config) *config = apply(**config);
   }
-  for (Configuration& config : clean.summary->ties) config = apply(config);
-  for (std::string& note : clean.summary->notes) note = apply(note);
-  if (!clean.summary->explanation) return clean;
-  Explanation& explanation = *clean.summary->explanation;
+  for (Configuration& config : summary.ties) config = apply(config);
+  for (std::string& note : summary.notes) note = apply(note);
+  for (std::string& step : summary.gate_steps) step = apply(step);
+  for (Answer& answer : summary.answers) answer.name = apply(answer.name);
+  if (summary.failure) summary.failure = apply(*summary.failure);
+  if (!summary.explanation) return;
+  Explanation& explanation = *summary.explanation;
   for (Profile& profile : explanation.profiles) profile.config = apply(profile.config);
   for (Finding& finding : explanation.findings) finding.text = apply(finding.text);
-  for (Gain& gain : explanation.gains)
-    gain = {gain.parameter, apply(gain.from), apply(gain.to), gain.speed_up};
+  for (Gain& gain : explanation.gains) {
+    gain.from = in_value(gain.from);
+    gain.to = in_value(gain.to);
+  }
   for (std::string& note : explanation.notes) note = apply(note);
+}
+
+Run Redaction::apply(const Run& run) const {
+  Run clean{.header = apply(run.header), .summary = run.summary};
+  for (Trial trial : run.trials.all()) {
+    trial.config = apply(trial.config);
+    if (!trial.reason.empty()) trial.reason = apply(without_description(trial.reason));
+    for (std::string& warning : trial.warnings) warning = apply(warning);
+    // Where two configurations have come to look alike, the winner's record must stand.
+    const bool hides_winner = run.summary && run.summary->best &&
+                              clean.trials.find(trial.config) != nullptr &&
+                              trial.config == apply(*run.summary->best);
+    clean.trials.record(hides_winner && run.leader() != nullptr ? renamed(*run.leader(), trial.config)
+                                                                : trial);
+  }
+  if (clean.summary) apply_to(*clean.summary);
   return clean;
+}
+
+std::shared_ptr<const Redaction> redact(const std::vector<History*>& histories, Privacy privacy,
+                                        const std::vector<std::string>& destinations) {
+  const auto redaction = std::make_shared<Redaction>(privacy);
+  for (const History* history : histories) {
+    for (const Entry& entry : history->entries) redaction->learn(entry.run.header);
+  }
+  for (const std::string& destination : destinations) {
+    const std::size_t sign = destination.find('@');
+    if (sign != std::string::npos) redaction->learn_user(destination.substr(0, sign));
+    redaction->learn_host(destination.substr(sign + 1));
+  }
+  redaction->learn_host(host_name());
+  for (History* history : histories) {
+    for (Entry& entry : history->entries) {
+      entry.run = redaction->apply(entry.run);
+      entry.redaction = redaction;
+    }
+  }
+  return redaction;
 }
 
 }  // namespace tune

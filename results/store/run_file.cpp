@@ -5,8 +5,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <fstream>
-
 #include "results/records/json_codec.hpp"
 #include "results/records/standings.hpp"
 #include "results/store/run_line.hpp"
@@ -104,10 +102,12 @@ Run read_run(const std::filesystem::path& path) {
 }
 
 std::optional<Header> peek_header(const std::filesystem::path& path) {
-  std::string line(1 << 18, '\0');
-  std::ifstream(path).getline(line.data(), static_cast<std::streamsize>(line.size()));
-  line.resize(line.find('\0'));
+  constexpr std::size_t usual_bytes = 8 << 10;
+  constexpr std::size_t most_bytes = 4 << 20;
   try {
+    std::string line = read_file_part(path, 0, usual_bytes);
+    if (line.find('\n') == std::string::npos) line = read_file_part(path, 0, most_bytes);
+    line = line.substr(0, line.find('\n'));
     const ParsedRun parsed = parse_run(line, path.string());
     return parsed.run ? std::optional(parsed.run->header) : std::nullopt;
   } catch (const InputError&) {
@@ -144,6 +144,12 @@ std::vector<std::filesystem::path> run_files_in(const std::filesystem::path& fol
   files.reserve(dated.size());
   for (auto& [started, written, path] : dated) files.push_back(std::move(path));
   return files;
+}
+
+bool holds_only_a_failure(const std::filesystem::path& path) {
+  if (!peek_header(path)) return false;
+  const Run run = read_run(path);
+  return run.summary && run.summary->failure && run.trials.all().empty();
 }
 
 std::string result_json(const Run& run, const std::filesystem::path& path) {
@@ -197,6 +203,7 @@ RunFile::RunFile(std::filesystem::path path, int flags) : path_(std::move(path))
 
 RunFile RunFile::create(const std::filesystem::path& path, const Header& header) {
   create_parent_folders(path);
+  if (holds_only_a_failure(path)) unlink(path.c_str());
   RunFile file(path, O_CREAT | O_EXCL);
   file.begin(header);
   return file;

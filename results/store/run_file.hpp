@@ -25,6 +25,9 @@ std::optional<Run> read_run_briefly(const std::filesystem::path& path);
 // Reads only the first line. Null if that is no header.
 std::optional<Header> peek_header(const std::filesystem::path& path);
 
+// Whether it is the record of a run that could measure nothing.
+bool holds_only_a_failure(const std::filesystem::path& path);
+
 // The *.jsonl files at any depth, but not in hidden folders, by name. Throws InputError.
 std::vector<std::filesystem::path> json_lines_under(const std::filesystem::path& folder);
 // Those of them that start with a header, oldest first.
@@ -45,7 +48,7 @@ std::string settings_json(const Values& settings);
 // Holds the file's lock and keeps the run in memory in step with it. Failed writes throw InputError.
 class RunFile {
  public:
-  // Refuses a path that exists.
+  // Refuses a path that exists, unless it holds only a failure.
   static RunFile create(const std::filesystem::path& path, const Header& header);
   // Drops a torn last line; a file that ends inside its header starts again with `header`.
   // `accept` sees the stored header before anything is written, and throws to refuse it.

@@ -109,7 +109,7 @@ void read_pairings(const std::string& bytes) {
 }
 
 void write_every_format(const Run& run) {
-  Redaction redaction;
+  Redaction redaction(Privacy::strict);
   redaction.learn(run.header);
   std::vector<Entry> copies{{"a", run}, {"b", run}, {"c", redaction.apply(run)}};
   copies[2].run.header.machine += "2";

@@ -10,10 +10,11 @@
 namespace tune::test {
 namespace {
 
-Verdict verdict_on(const Run& before, const Run& after, Standard standard = {}) {
+Verdict verdict_on(const Run& before, const Run& after, CompareOptions options = {}) {
   const Entry old{"", before};
-  const Entry now{"", after};
-  return compare_runs({&old}, {&now}, standard, [](const Entry& entry) { return entry.run; })
+  Entry now{"", after};
+  now.run.header.id = "another";
+  return compare_runs({&old}, {&now}, options, [](const Entry& entry) { return entry.run; })
       .pairs.front()
       .verdict;
 }
@@ -61,6 +62,7 @@ TEST_CASE("many noisy pairs at once seldom raise an alarm, and a slowdown among 
     for (auto& process : winner.samples_ms) process = {time_ms * std::exp(noise(random))};
     winner.time_ms = estimate(winner.samples_ms).value;
     run.trials.record(winner);
+    run.header.id = std::to_string(random());
     return Entry{"", run};
   };
   int alarms = 0;
@@ -116,14 +118,14 @@ TEST_CASE("other machines stand side by side, a lost one is missing, and --stric
   store(sandbox, "both/a.jsonl", invent({}));
   store(sandbox, "both/b.jsonl", invent({.machine = "small", .time_ms = 4}));
   const Result beside = sandbox.tune({"compare", "both/a.jsonl", "both/b.jsonl"});
-  CHECK(beside.status == 0);
+  CHECK(beside.status == 1);
   for (const char* part : {"side by side", "12.5%", "256 MiB (25.0%)", "best worst case"})
     CHECK_CONTAINS(beside.out, part);
-  CHECK(sandbox.tune({"compare", "both/a.jsonl", "both/b.jsonl", "--strict"}).status == 1);
-  const Result lost = sandbox.tune({"compare", "both", "both/b.jsonl"});
+  store(sandbox, "small.jsonl", invent({.machine = "small", .time_ms = 4, .day = 2}));
+  const Result lost = sandbox.tune({"compare", "both", "small.jsonl"});
   CHECK(lost.status == 1);
   CHECK_CONTAINS(lost.out, "1 missing, 1 same");
-  store(sandbox, "noisy.jsonl", invent({.scatter = 0.2}));
+  store(sandbox, "noisy.jsonl", invent({.day = 2, .scatter = 0.2}));
   CHECK(sandbox.tune({"compare", "both/a.jsonl", "noisy.jsonl"}).status == 0);
   CHECK(sandbox.tune({"compare", "both/a.jsonl", "noisy.jsonl", "--strict"}).status == 1);
 }
@@ -156,7 +158,8 @@ TEST_CASE("accepting a run replaces its baseline, even a newer one, and loses no
   failed.summary->best.reset();
   store(sandbox, "failed.jsonl", failed);
   CHECK(sandbox.tune({"baseline", "accept", "failed.jsonl", "--to", "base"}).status == 1);
-  CHECK(sandbox.tune({"compare", "older.jsonl", "base"}).status == 0);
+  CHECK(read_history({sandbox.path("base")}).entries.size() == 2);
+  CHECK(sandbox.shell("cat base/*").find("2026-03-20") == std::string::npos);
 
   CHECK(sandbox.tune({"baseline", "accept", "older.jsonl", "--to", "small", "--compact"}).status == 0);
   const auto compact = read_history({sandbox.path("small")}).entries.at(0).path;

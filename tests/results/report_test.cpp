@@ -100,7 +100,7 @@ TEST_CASE("redaction leaves no host, user or folder") {
   run.trials.record(
       {tiled(8), Status::crashed, {}, "cannot read /data/secret project/scene/a.png in cuda/tiled"});
   store(sandbox, "a.jsonl", run);
-  CHECK_CONTAINS(sandbox.tune({"report", "a.jsonl", "--format", "html"}).out, "jdoe");
+  CHECK_CONTAINS(sandbox.tune({"report", "a.jsonl", "--format", "html", "--redact=false"}).out, "jdoe");
   sandbox.tune({"baseline", "accept", "a.jsonl", "--to", "public", "--redact"});
   for (const std::string& text : {sandbox.tune({"report", "a.jsonl", "--format", "html", "--redact"}).out,
                                   sandbox.shell("ls public; cat public/*")}) {

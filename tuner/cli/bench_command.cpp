@@ -2,98 +2,117 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "harness/client/plugins.hpp"
+#include "harness/client/interrupt.hpp"
 #include "results/report/report.hpp"
-#include "results/store/identity.hpp"
-#include "results/store/run_file.hpp"
+#include "results/store/labels.hpp"
+#include "tuner/cli/bench_plan.hpp"
 #include "tuner/cli/commands.hpp"
+#include "tuner/cli/recorded_problem.hpp"
 #include "tuner/cli/run_arguments.hpp"
 #include "tuner/cli/summary_text.hpp"
+#include "tuner/engine/checkout.hpp"
 #include "tuner/engine/problems.hpp"
 #include "tuner/engine/provenance.hpp"
+#include "tuner/engine/run_destination.hpp"
 #include "tuner/engine/tuning.hpp"
 
 namespace tune {
 namespace {
 
-// The runs of one case that this machine made, going by --machine or else by its hardware. On a GPU's host
-// there can be two: one of the GPU and one of the CPU alone.
-Entries own_runs(const Entries& runs, const Options& given, const Hardware& hardware) {
-  Entries own;
-  if (!given.machine.empty()) {
-    std::ranges::copy_if(runs, std::back_inserter(own),
-                         [&](const Entry* entry) { return entry->run.header.machine == given.machine; });
-    return own;
-  }
-  std::vector<Header> guises(1);
-  guises[0].cpu = hardware.cpu;
-  if (const auto device = static_cast<std::size_t>(given.device.value_or(0)); device < hardware.gpus.size())
-    guises.emplace_back().gpu = hardware.gpus[device];
-  for (const Header& here : guises) {
-    Entries alike;
-    std::ranges::copy_if(runs, std::back_inserter(alike),
-                         [&](const Entry* entry) { return same_hardware(entry->run.header, here); });
-    if (alike.size() > 1)
-      std::erase_if(alike, [&](const Entry* entry) { return entry->run.header.host != host_name(); });
-    own.insert(own.end(), alike.begin(), alike.end());
-  }
-  return own;
-}
+class Benches {
+ public:
+  explicit Benches(const Options& given) : given_(given), progress_(given.verbose) {}
 
-Options options_for(const Entry& model, bool own, const Entries& runs, const Options& given) {
-  const Header& header = model.run.header;
-  Options options = recorded_options(model, given);
-  if (own) options.machine = header.machine;
-  if (own && !header.gpu && model.run.best()->config.backend == "cpu")
-    options.parameters.push_back({"backend", {"cpu"}, model.path, {}});
-  for (const Entry* entry : runs) options.earlier.push_back(entry->run);
-  options.reuse = Reuse::always;
-  options.energy = true;
-  if (!options.budget_s) options.max_trials = runs.size();
-  return options;
-}
-
-std::vector<Options> plan_benches(const Entries& newest, const Options& given) {
-  const Hardware hardware = probe_machine(true);
-  const std::string only = given.plugin.empty() ? "" : describe_plugin(find_plugin(given.plugin)).name;
-  std::vector<Options> benches;
-  for (Entries runs : grouped(newest, case_key)) {
-    const Header& header = runs.front()->run.header;
-    std::erase_if(runs, [](const Entry* entry) { return entry->run.best() == nullptr; });
-    const bool needs_gpu = std::ranges::all_of(
-        runs, [](const Entry* entry) { return entry->run.best()->config.backend == "cuda"; });
-    const std::string obstacle = runs.empty()                             ? "it has no checked winner"
-                                 : !only.empty() && only != header.plugin ? "the plugin given is " + only
-                                 : needs_gpu && hardware.gpus.empty()
-                                     ? "its winners need a GPU: " + hardware.no_gpu_reason
-                                     : "";
-    if (!obstacle.empty()) {
-      remark(fmt::format("note: {} is left out: {}", case_label(header), obstacle));
-      continue;
+  // One that fails does not cost the others their night.
+  void run(std::span<const PlannedBench> benches) {
+    for (std::size_t next = 0; next < benches.size(); ++next) {
+      const std::size_t recorded = measured_.entries.size();
+      try {
+        measure(benches[next]);
+      } catch (const InputError& error) {
+        progress_.say(fmt::format("tune: {}", error.what()));
+        status_ = exit_bad_input;
+        if (measured_.entries.size() == recorded) record_failure(benches[next], error.what());
+      } catch (const Interrupted&) {
+        for (const PlannedBench& left : benches.subspan(next + measured_.entries.size() - recorded))
+          record_failure(left, "the bench was interrupted");
+        throw;
+      }
     }
-    const Entries own = own_runs(runs, given, hardware);
-    for (const Entry* entry : own) benches.push_back(options_for(*entry, true, runs, given));
-    if (own.empty()) benches.push_back(options_for(*runs.back(), false, runs, given));
   }
-  if (benches.empty()) throw InputError("none of these runs has a winner to check here");
-  return benches;
+
+  [[nodiscard]] int status() const { return status_; }
+  [[nodiscard]] History& measured() { return measured_; }
+
+ private:
+  void measure(const PlannedBench& bench) {
+    const Options options = bench_options(bench, given_);
+    const Environment environment = probe_environment(options);
+    const Values settings = resolve_problems(environment.plugin, options.settings).all.front();
+    const Outcome outcome = tune_problem(environment, options, settings, nullptr, progress_, {});
+    const Run& run = outcome.run;
+    measured_.entries.push_back({.path = outcome.path, .run = abridged(run)});
+    progress_.clear();
+    print_result(given_.json ? result_json(run, outcome.path) + '\n' : summary_text(run, outcome.path));
+    const bool lost_its_reference = run.summary && run.summary->reference_failed;
+    if (outcome.stopped_by && !lost_its_reference) std::rethrow_exception(outcome.stopped_by);
+    const std::string change = changed_answer(bench.model->run, run);
+    if (bench.own && !change.empty())
+      progress_.say(fmt::format("now wrong: {}: {}", case_label(run.header), change));
+    if (run.best() == nullptr || (bench.own && !change.empty())) status_ = std::max(status_, exit_bad_answer);
+  }
+
+  // Without a record, an older run in the same folder would stand in for this one.
+  void record_failure(const PlannedBench& bench, const std::string& reason) {
+    if (!bench.own) return;
+    Redaction without_secrets(Privacy::none);
+    Header header = without_secrets.apply(Run{.header = bench.model->run.header}).header;
+    stamp_as_new(header);
+    header.kind = RunKind::bench;
+    header.commit = measured_commit({}, {});
+    header.tags = given_.tags;
+    try {
+      RunFile file = open_run_file(given_, header);
+      file.append(Summary{.failure = without_secrets.apply(reason)});
+      measured_.entries.push_back({.path = file.path(), .run = file.run()});
+    } catch (const InputError& error) {
+      if (reason != error.what())
+        progress_.say(fmt::format("tune: the failure is not recorded: {}", error.what()));
+    }
+  }
+
+  const Options& given_;
+  Progress progress_;
+  History measured_;
+  int status_ = exit_done;
+};
+
+// Only this machine's runs are judged: the other machines' are not missing.
+bool regressed(const std::vector<PlannedBench>& benches, History& measured, const CompareOptions& comparing,
+               Privacy privacy, bool json) {
+  History baseline;
+  for (const PlannedBench& bench : benches) {
+    if (bench.own) baseline.entries.push_back(*bench.model);
+  }
+  prepare_to_show({&baseline, &measured}, privacy);
+  const Comparison comparison = compare_runs(baseline.all(), measured.with_unfinished(), comparing);
+  if (json) {
+    remark(comparison_lead(comparison));
+  } else {
+    print_result('\n' + as_terminal_text(comparison_document(comparison)));
+  }
+  return comparison.fails();
 }
 
-// Only what was measured is judged: the other machines' runs are not missing.
-bool regressed(const Entries& recorded, const History& measured, const Standard& standard, bool json) {
-  Entries baseline;
-  std::ranges::copy_if(recorded, std::back_inserter(baseline), [&](const Entry* old) {
-    return std::ranges::any_of(measured.entries, [&](const Entry& entry) {
-      return entry.run.header.machine == old->run.header.machine &&
-             same_case(entry.run.header, old->run.header);
-    });
-  });
-  if (baseline.empty())
-    throw InputError("--compare: none of these runs is of this machine; if one is, name it with --machine");
-  const Comparison comparison = compare_runs(baseline, measured.all(), standard);
-  if (json) remark(comparison_lead(comparison));
-  if (!json) print_result('\n' + as_terminal_text(comparison_document(comparison)));
-  return comparison.fails();
+// A run that failed has no winner to check, but the one before it has.
+Entries newest_with_winners(const History& history) {
+  Entries newest;
+  for (const Entries& series : by_series(history.all())) {
+    const auto last = std::ranges::find_if(series.rbegin(), series.rend(),
+                                           [](const Entry* entry) { return entry->run.best() != nullptr; });
+    newest.push_back(last != series.rend() ? *last : series.back());
+  }
+  return newest;
 }
 
 }  // namespace
@@ -101,46 +120,36 @@ bool regressed(const Entries& recorded, const History& measured, const Standard&
 int bench_command(const Arguments& arguments) {
   Paths paths;
   Options given;
-  Standard standard;
+  CompareOptions comparing;
+  Privacy privacy = Privacy::standard;
   bool compare = false;
-  CommandLine line("tune bench",
-                   "Checks and times recorded winners with today's binary. Exits with 1 if one fails.");
+  CommandLine line(
+      "tune bench",
+      "Checks and times recorded winners with the code of this checkout. Exits with 1 if one fails.");
   line.add_paths("RUN", "Run files or folders; other machines' winners are timed too", paths);
   line.add_options(given, {"plugin", "input", "set", "device", "budget", "timeout", "sanitize", "out",
-                           "machine", "tag", "json", "verbose"});
+                           "machine", "continues", "tag", "json", "verbose"});
+  add_description_flag(line, given);
   line.add_switch("--compare", "Also exit with 1 if one is slower than recorded", compare);
-  add_standard(line, standard);
+  add_compare_options(line, comparing);
+  add_privacy(line, privacy);
   line.parse(arguments);
+  if (!compare) line.refuse({"--threshold", "--strict", "--redact"}, "without --compare");
 
   const History history = read_some(paths);
-  const Entries newest = newest_runs(history.all());
-  const std::vector<Options> benches = plan_benches(newest, given);
-  if (benches.size() > 1 && names_a_file(given.out))
-    throw InputError("there are {} problems, so --out must be a folder", benches.size());
-  Progress progress(given.verbose);
-  History measured;
-  int status = exit_done;
-  for (const Options& options : benches) {
-    try {
-      const Bench bench = set_up_bench(options);
-      const Outcome outcome =
-          tune_problem(bench, options, resolve_problems(bench.plugin, options.settings).all.front(), nullptr,
-                       progress, {});
-      progress.clear();
-      print_result(given.json ? result_json(outcome.run, outcome.path) + '\n'
-                              : summary_text(outcome.run, outcome.path));
-      if (outcome.stopped_by) std::rethrow_exception(outcome.stopped_by);
-      if (outcome.run.best() == nullptr) status = std::max(status, exit_bad_answer);
-      measured.entries.push_back({outcome.path, abridged(outcome.run)});
-    } catch (const InputError& error) {
-      // One missing input must not cost the other problems their night.
-      if (benches.size() == 1) throw;
-      progress.say(fmt::format("tune: {}", error.what()));
-      status = exit_bad_input;
-    }
-  }
-  return compare && regressed(newest, measured, standard, given.json) ? std::max(status, exit_bad_answer)
-                                                                      : status;
+  const std::vector<PlannedBench> planned = plan_benches(newest_with_winners(history), given);
+  Entries models;
+  for (const PlannedBench& bench : planned) models.push_back(bench.model);
+  require_meaningful_flags(models, given);
+  if (planned.size() > 1 && names_a_file(given.out))
+    throw InputError("there are {} problems, so --out must be a folder", planned.size());
+  if (compare && std::ranges::none_of(planned, &PlannedBench::own))
+    throw InputError("--compare: none of these runs is of this machine; if one is, name it with --machine");
+
+  Benches benches(given);
+  benches.run(planned);
+  const bool failed = compare && regressed(planned, benches.measured(), comparing, privacy, given.json);
+  return std::max(benches.status(), failed ? exit_bad_answer : exit_done);
 }
 
 }  // namespace tune

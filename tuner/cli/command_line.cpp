@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "tuner/cli/config_file.hpp"
+#include "tuner/cli/matrix_file.hpp"
 #include "tuner/cli/option_table.hpp"
 
 namespace tune {
@@ -14,6 +15,7 @@ struct CommandLine::State {
   CLI::App app;
   std::map<const CLI::Option*, std::function<void(const std::string&)>> takers;
   const CLI::Option* config = nullptr;
+  const CLI::Option* problem = nullptr;
   Options* options = nullptr;
 
   CLI::Option* add(const std::string& flag, const std::string& value, const std::string& help) {
@@ -86,6 +88,7 @@ void CommandLine::add_text(const std::string& flag, const std::string& value, co
 void CommandLine::add_tuning_options(Options& options, bool for_job) {
   state_->options = &options;
   state_->config = state_->add("--config", "FILE.toml", "Options from a file; a flag overrides it");
+  state_->problem = state_->add("--problem", "NAME", "With a matrix file as --config: which of its problems");
   for (const OptionSpec& option : option_table()) {
     if (!for_job || option.for_jobs) add_options(options, {option.name});
   }
@@ -116,12 +119,25 @@ void CommandLine::parse(std::vector<std::string> arguments) {
   }
   state_->refuse_extras();
   if (state_->config != nullptr) {
-    for (const std::string& path : state_->config->results()) read_config(path, *state_->options);
+    if (state_->config->empty()) refuse({"--problem"}, "without --config");
+    for (const std::string& path : state_->config->results()) {
+      if (state_->problem->empty()) {
+        read_config(path, *state_->options);
+      } else {
+        *state_->options = read_matrix_problem(path, state_->problem->results().back());
+      }
+    }
   }
   std::map<const CLI::Option*, std::size_t> used;
   for (const CLI::Option* option : app.parse_order()) {
     const auto taker = state_->takers.find(option);
     if (taker != state_->takers.end()) taker->second(option->results().at(used[option]++));
+  }
+}
+
+void CommandLine::refuse(const std::vector<std::string>& flags, const std::string& when) const {
+  for (const std::string& flag : flags) {
+    if (state_->app.count(flag) > 0) throw InputError("{} does nothing {}", flag, when);
   }
 }
 

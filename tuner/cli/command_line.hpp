@@ -33,6 +33,9 @@ class CommandLine {
   // Throws InputError or Answered.
   void parse(std::vector<std::string> arguments);
 
+  // After parsing. Throws InputError if one of `flags` was given, since it would do nothing `when`.
+  void refuse(const std::vector<std::string>& flags, const std::string& when) const;
+
  private:
   struct State;
   std::unique_ptr<State> state_;

@@ -3,8 +3,10 @@
 #include "harness/client/plugins.hpp"
 #include "results/report/explain/explanation_sheets.hpp"
 #include "results/store/identity.hpp"
+#include "results/store/labels.hpp"
 #include "results/store/run_file.hpp"
 #include "tuner/cli/commands.hpp"
+#include "tuner/cli/recorded_problem.hpp"
 #include "tuner/cli/run_arguments.hpp"
 #include "tuner/engine/explaining.hpp"
 
@@ -12,27 +14,29 @@ namespace tune {
 namespace {
 
 Explanation measure_explanation(const Entry& entry, const Options& given) {
-  Options options = recorded_options(entry, given);
+  Options options = recorded_options(entry, given, Trust::own_runs);
   const std::vector<Assignment> asked = std::exchange(options.parameters, {});
   const Header& header = entry.run.header;
   if (!header.gpu) options.parameters.push_back({"backend", {"cpu"}, entry.path, {}});
-  const Bench bench = set_up_bench(options);
-  if (bench.plugin.name != header.plugin)
-    throw InputError("{} is a run of {}, not of {}", entry.path.string(), header.plugin, bench.plugin.name);
+  const Environment environment = probe_environment(options);
+  if (environment.plugin.name != header.plugin)
+    throw InputError("{} is a run of {}, not of {}", entry.path.string(), header.plugin,
+                     environment.plugin.name);
   Header here;
-  here.cpu = bench.cpu;
-  here.gpu = bench.gpu;
+  here.cpu = environment.cpu;
+  here.gpu = environment.gpu;
   if (!same_hardware(header, here))
     throw InputError(
         "{} is a run on {}, which this machine is not: explain it there, and the findings stay in the file",
         entry.path.string(), header.machine);
   Progress progress(options.verbose);
-  return explain_run(bench, options, entry.run, asked, progress);
+  return explain_run(environment, options, entry.run, asked, progress);
 }
 
 // The record does not answer one who names something to measure.
 bool asks_to_measure(const Options& given) {
-  return !given.parameters.empty() || !given.settings.empty() || !given.plugin.empty() || given.device;
+  return !given.parameters.empty() || !given.settings.empty() || !given.plugin.empty() || given.device ||
+         !given.config_file.empty();
 }
 
 // A run that cannot be written to is still explained.
@@ -57,16 +61,20 @@ int explain_command(const Arguments& arguments) {
                    "Profiles a run's winner and its default, or what --param names, and keeps the findings "
                    "in the run file.");
   line.add_positional("RUN", "A run file", path, true);
-  line.add_options(given, {"param", "backend", "plugin", "input", "device", "timeout", "json", "verbose"});
+  line.add_options(given,
+                   {"param", "backend", "plugin", "input", "set", "device", "timeout", "json", "verbose"});
+  add_description_flag(line, given);
   line.add_switch("--recorded", "Show what the run file holds, and measure nothing", recorded);
   line.parse(arguments);
-  if (recorded && asks_to_measure(given))
-    throw InputError(
-        "--recorded measures nothing, so it takes no --param, --backend, --plugin, --input or --device");
+  if (recorded)
+    line.refuse({"--param", "--backend", "--plugin", "--input", "--device", "--config", "--set", "--timeout",
+                 "--verbose"},
+                "beside --recorded, which measures nothing");
 
   const Entry entry{path, read_run(path)};
   if (!entry.run.summary) throw InputError("{} is unfinished; finish it with --resume", path);
   if (entry.run.best() == nullptr) throw InputError("{} has no checked winner to explain", path);
+  require_meaningful_flags({&entry}, given);
   std::optional<Explanation> explanation = entry.run.summary->explanation;
   if (!recorded) {
     try {

@@ -2,26 +2,49 @@
 #include "base/error.hpp"
 #include "results/formats/exports.hpp"
 #include "results/formats/shipment.hpp"
-#include "results/store/identity.hpp"
+#include "results/store/file_kinds.hpp"
+#include "results/store/labels.hpp"
 #include "results/store/run_file.hpp"
+#include "results/store/series.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/run_arguments.hpp"
-#include "tuner/engine/provenance.hpp"
+#include "tuner/engine/run_destination.hpp"
 
 namespace tune {
 namespace {
 
 // A T4 file holds one run.
-void export_t4(const Entries& newest, const std::filesystem::path& out) {
+void export_t4(const Entries& newest, const std::filesystem::path& out, bool overwrite) {
   std::error_code unreadable;
   if (newest.size() == 1 && !is_directory(out, unreadable)) {
-    deliver(out, t4_json(read_whole(*newest.front())));
+    Destination(out, overwrite).write(t4_json(read_whole(*newest.front())));
     return;
   }
   if (out.empty() || names_a_file(out))
     throw InputError("a T4 file holds one run, so for these {} --out must be a folder", newest.size());
-  for (const Entry* entry : newest)
-    deliver(out / (series_file_stem(entry->run.header) + ".t4.json"), t4_json(read_whole(*entry)));
+  const auto path_of = [&](const Entry* entry) {
+    return out / (series_file_stem(entry->run.header) + ".t4.json");
+  };
+  OutputGuard guard(foreign_file_kind, overwrite);
+  for (const Entry* entry : newest) guard.claim_under(out, path_of(entry));
+  for (const Entry* entry : newest) {
+    guard.write(path_of(entry), t4_json(read_whole(*entry)));
+    remark("wrote " + path_of(entry).string());
+  }
+}
+
+// A shipped value must be the one that was checked.
+void require_shippable(const History& raw, const History& shown) {
+  const Entries newest = newest_runs(raw.all());
+  for (const Entry* entry : newest) {
+    const Trial* winner = entry->run.best();
+    const Entry& redacted = shown.entries[static_cast<std::size_t>(entry - raw.entries.data())];
+    if (winner == nullptr || winner->config == redacted.run.best()->config) continue;
+    throw InputError(
+        "the winner of {} has a value that names a user, a host or a folder; to ship it as it is, give "
+        "--redact=false",
+        entry->path.string());
+  }
 }
 
 }  // namespace
@@ -30,21 +53,35 @@ int export_command(const Arguments& arguments) {
   Paths paths;
   std::string format;
   std::string out;
+  bool overwrite = false;
+  Privacy privacy = Privacy::standard;
   CommandLine line("tune export", "Writes the newest run of each problem and machine in another format.");
   line.add_paths("RUN", "Run files or folders", paths);
   line.add_text("--format", "NAME",
                 "header or toml (winners, to ship), t4 (every trial), benchmark (Google Benchmark's JSON)",
                 format);
   line.add_text("--out", "PATH", "Where to write (standard output)", out);
+  add_privacy(line, privacy);
+  add_overwrite(line, overwrite);
   line.parse(arguments);
   format =
       choose_format(format, out, {{"header", ".hpp"}, {"toml", ".toml"}, {"t4", ""}, {"benchmark", ""}}, "");
 
-  const History history = read_some(paths);
-  if (format == "header") deliver(out, winners_header(shipments(history.all(), read_whole, remark)));
-  if (format == "toml") deliver(out, winners_toml(shipments(history.all(), read_whole, remark)));
-  if (format == "t4") export_t4(newest_runs(history.all()), out);
-  if (format == "benchmark") deliver(out, benchmark_json(history.all()));
+  const History raw = read_some(paths);
+  History history = raw;
+  prepare_to_show({&history}, privacy);
+  if (format == "t4") {
+    export_t4(newest_runs(history.all()), out, overwrite);
+    return exit_done;
+  }
+  Destination destination(out, overwrite);
+  if (format == "benchmark") {
+    destination.write(benchmark_json(history.all()));
+    return exit_done;
+  }
+  require_shippable(raw, history);
+  const std::vector<Shipment> tables = shipments(history.all(), read_whole, remark);
+  destination.write(format == "header" ? winners_header(tables) : winners_toml(tables));
   return exit_done;
 }
 

@@ -3,11 +3,11 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "results/formats/import.hpp"
-#include "results/store/identity.hpp"
+#include "results/store/labels.hpp"
 #include "results/store/run_file.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/run_arguments.hpp"
-#include "tuner/engine/provenance.hpp"
+#include "tuner/engine/run_destination.hpp"
 
 namespace tune {
 

@@ -4,10 +4,11 @@
 #include "harness/client/plugins.hpp"
 #include "harness/client/worker_pool.hpp"
 #include "results/records/json_codec.hpp"
+#include "results/store/labels.hpp"
 #include "tuner/cli/command_line.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/config_file.hpp"
-#include "tuner/engine/bench.hpp"
+#include "tuner/engine/environment.hpp"
 #include "tuner/engine/problems.hpp"
 
 namespace tune {

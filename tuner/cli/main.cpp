@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "harness/client/interrupt.hpp"
+#include "tuner/cli/benchmark_variables.hpp"
 #include "tuner/cli/command_line.hpp"
 #include "tuner/cli/commands.hpp"
 
@@ -65,6 +66,7 @@ void complain(std::string_view message) {
 }  // namespace tune
 
 int main(int argc, char** argv) {
+  tune::restore_benchmark_variables();
   try {
     tune::catch_signals();
     return tune::dispatch({argv + 1, argv + argc});

@@ -41,8 +41,8 @@ class MatrixReader {
     read_keys(file_.root(),
               {{"out", [&](Node node) { matrix.out = path(node); }},
                {"baseline", [&](Node node) { matrix.baseline = path(node); }},
-               {"threshold", [&](Node node) { matrix.standard.threshold = parse_share(file_.text(node)); }},
-               {"strict", [&](Node node) { matrix.standard.strict = parse_switch(file_.text(node)); }},
+               {"threshold", [&](Node node) { matrix.comparing.threshold = parse_share(file_.text(node)); }},
+               {"strict", [&](Node node) { matrix.comparing.strict = parse_switch(file_.text(node)); }},
                {"fill", [&](Node node) { matrix.fill = parse_switch(file_.text(node)); }},
                {"mode", [&](Node node) { bench_ = is_bench(file_.text(node)); }},
                {"machines",
@@ -169,6 +169,11 @@ class MatrixReader {
         throw InputError("{}: {}", file_.origin(*keys.get("machines")),
                          unknown_name("machine", wanted, names_in(matrix.machines)));
     }
+    const auto adds = [&](const char* key) { return keys.contains(key); };
+    if (std::ranges::any_of(std::array{"plugin", "problem", "parameters", "sweep"}, adds)) {
+      problem.options.matrix_file = file_.path();
+      problem.options.matrix_problem = name;
+    }
     if (problem.options.config_file.empty())
       problem.options.config_file = file_.folder() / (file_name_part(name) + ".toml");
     if (problem.options.plugin.empty())
@@ -185,6 +190,14 @@ class MatrixReader {
 Matrix parse_matrix(std::string_view text, const std::filesystem::path& path) {
   const TomlFile file(text, path);
   return MatrixReader(file).read();
+}
+
+Options read_matrix_problem(const std::filesystem::path& path, const std::string& name) {
+  const Matrix matrix = parse_matrix(read_file(path, max_config_bytes), path);
+  const auto found = std::ranges::find(matrix.problems, name, &MatrixProblem::name);
+  if (found == matrix.problems.end())
+    throw InputError("{}: {}", path.string(), unknown_name("problem", name, names_in(matrix.problems)));
+  return found->options;
 }
 
 }  // namespace tune

@@ -114,6 +114,8 @@ std::vector<OptionSpec> output_options() {
        [](Options& o, const Given& g) { o.resume = parse_switch(g.text); }},
       {"machine", "NAME", "The label that pairs runs (model and memory)", false,
        [](Options& o, const Given& g) { o.machine = trim(g.text); }},
+      {"continues", "ID", "Carry on the series of an earlier text of the config file", false,
+       [](Options& o, const Given& g) { o.continues.push_back(g.text); }},
       {"tag", "KEY=VALUE", "Kept in the run file", false, set_tag},
       {"json", "", "Print JSON instead of a table", true,
        [](Options& o, const Given& g) { o.json = parse_switch(g.text); }},

@@ -58,6 +58,9 @@ int replay_command(const Arguments& arguments) {
   Progress progress(false);
   const std::vector<Prior> priors = read_priors(options.priors, replay.space(), {}, progress);
   trials = std::min(trials, static_cast<std::uint64_t>(replay.space().size()));
+  const std::string strategy = strategy_for(options.strategy, replay.space(), trials);
+  if (!options.priors.empty() && strategy != strategy_names().front())
+    progress.say(fmt::format("note: the {} strategy does not use priors", strategy));
   std::map<std::size_t, std::vector<double>> shares;
   for (std::uint64_t seed = options.seed; seed < options.seed + repeats; ++seed) {
     progress.doing(fmt::format("search {} of {}", seed - options.seed + 1, repeats));
@@ -78,8 +81,8 @@ int replay_command(const Arguments& arguments) {
   }
   if (!options.json) {
     print_result(fmt::format("{}: {:.0f} configurations, optimum {}, strategy {}\n{}", printable(path),
-                             replay.space().size(), format_ms(*replay.optimum_ms()),
-                             strategy_for(options.strategy, replay.space(), trials), shares_text(shares)));
+                             replay.space().size(), format_ms(*replay.optimum_ms()), strategy,
+                             shares_text(shares)));
   }
   return exit_done;
 }

@@ -87,6 +87,16 @@ void add_layout(CommandLine& line, Layout& layout, std::vector<std::string>& tab
                   });
 }
 
+void refuse_idle_flags(const CommandLine& line, std::string_view format,
+                       const std::vector<std::string>& tables, bool has_baseline) {
+  if (!has_baseline) line.refuse({"--strict"}, "without --baseline");
+  if (!has_baseline && format != "html")
+    line.refuse({"--threshold"}, "without --baseline or the html format's charts");
+  if (format != "html") line.refuse({"--details"}, "but in the html format");
+  if (!tables.empty() && std::ranges::count(tables, "overview") == 0)
+    line.refuse({"--rows", "--columns", "--value", "--against"}, "without the table overview");
+}
+
 }  // namespace
 
 int report_command(const Arguments& arguments) {
@@ -95,11 +105,12 @@ int report_command(const Arguments& arguments) {
   std::string out;
   std::string title;
   std::string baseline;
-  bool redact = false;
+  bool overwrite = false;
+  Privacy privacy = Privacy::standard;
   Selection selection;
   Layout layout;
   std::vector<std::string> tables;
-  Standard standard;
+  CompareOptions comparing;
   PageRuns page;
   CommandLine line("tune report", "Writes tables of runs, or one HTML page with charts.",
                    "An aspect is plugin, problem, method, machine, backend, kind, date, commit, driver, "
@@ -111,33 +122,29 @@ int report_command(const Arguments& arguments) {
   add_selection(line, selection);
   add_layout(line, layout, tables);
   line.add_text("--baseline", "RUN", "Start with the verdicts against this file or folder", baseline);
-  add_standard(line, standard);
+  add_compare_options(line, comparing);
   line.add_text("--title", "TEXT", "Of the report", title);
   line.add_option("--details", "N", "Runs that get charts of their own on the page (40)",
                   [&](const std::string& text) { page.details = parse_count(text, 0); });
-  line.add_switch("--redact", "Leave out hosts, users and folders", redact);
+  add_privacy(line, privacy);
+  add_overwrite(line, overwrite);
   line.parse(arguments);
   const Format& format = format_for(asked_format, out);
   if (tables.empty() && format.name == std::string_view("csv")) tables = {"overview"};
+  refuse_idle_flags(line, format.name, tables, !baseline.empty());
+  Destination destination(out, overwrite);
 
   History history = read_some(paths, true);
   History before = baseline.empty() ? History() : read_some({baseline});
   page.entries = selected(history.all(), selection);
   const Entries old_entries =
       baseline.empty() ? Entries() : selected(before.all(), {selection.filters, "", ""});
-  Redaction redaction;
-  for (const History* side : {&history, &before}) {
-    for (const Entry& entry : side->entries) redaction.learn(entry.run.header);
-  }
-  for (History* side : {&history, &before}) {
-    for (Entry& entry : std::span(side->entries).first(redact ? side->entries.size() : 0))
-      entry.run = redaction.apply(entry.run);
-  }
-  page.threshold = standard.threshold;
+  prepare_to_show({&before, &history}, privacy);
+  page.threshold = comparing.threshold;
   page.read = [&](const Entry& entry) {
     throw_if_interrupted();
     try {
-      return redact ? redaction.apply(read_whole(entry)) : read_whole(entry);
+      return read_whole(entry);
     } catch (const InputError& error) {
       remark(fmt::format("warning: only its winner is shown: {}", error.what()));
       return entry.run;
@@ -148,10 +155,10 @@ int report_command(const Arguments& arguments) {
   if (!title.empty()) document.title = title;
   if (!baseline.empty()) {
     document.sheets.insert(document.sheets.begin(),
-                           comparison_sheet(compare_runs(old_entries, page.entries, standard, page.read)));
-    document.method += " " + comparison_method(standard);
+                           comparison_sheet(compare_runs(old_entries, page.entries, comparing, page.read)));
+    document.method += " " + comparison_method(comparing);
   }
-  deliver(out, format.write(document, page));
+  destination.write(format.write(document, page));
   return exit_done;
 }
 

@@ -9,9 +9,10 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "harness/client/interrupt.hpp"
-#include "harness/client/plugins.hpp"
+#include "results/store/file_kinds.hpp"
 #include "results/store/run_file.hpp"
 #include "tuner/cli/commands.hpp"
+#include "tuner/cli/option_table.hpp"
 
 namespace tune {
 namespace {
@@ -28,47 +29,49 @@ History read_complete(const Paths& paths, bool skip_damaged) {
   History history = read_history(paths, throw_if_interrupted);
   if (!skip_damaged && !history.damaged.empty()) throw InputError("{}", history.damaged.front());
   remark_on(history.damaged, "warning: left out: ");
-  remark_on(history.unfinished, "note: unfinished, and so left out: ");
+  std::vector<std::string> unfinished;
+  for (const Entry& entry : history.entries) {
+    if (!entry.run.summary) unfinished.push_back(entry.path);
+  }
+  remark_on(unfinished, "note: unfinished, and so left out: ");
   return history;
 }
 
 History read_some(const Paths& paths, bool skip_damaged) {
   History history = read_complete(paths, skip_damaged);
-  if (history.entries.empty())
+  if (history.all().empty())
     throw InputError("there is no complete run in {}",
                      shorten(join({paths.begin(), paths.end()}, ", "), 400));
   return history;
 }
 
-Options recorded_options(const Entry& model, const Options& given) {
-  const Header& header = model.run.header;
-  Options options = given;
-  if (options.plugin.empty()) {
-    options.plugin = recorded_plugin(header);
-    options.plugin_origin = model.path;
-  }
-  options.settings.clear();
-  for (const auto& [name, value] : header.problem) {
-    // The recorded default of a setting that has since been dropped must not be an error.
-    const bool changed = std::ranges::count(header.changed_settings, name) > 0;
-    options.settings.push_back({name, {to_string(value)}, model.path, {}, "", !changed});
-  }
-  std::ranges::copy_if(given.settings, std::back_inserter(options.settings), [&](const Assignment& setting) {
-    return header.problem.contains(setting.name) && !to_string(header.problem.at(setting.name)).empty();
-  });
-  options.seed = header.seed;
-  options.method = header.method;
-  options.objective = header.goal.objective;
-  if (header.goal.min_power_w && header.gpu && header.gpu->power_limit_w)
-    options.min_power_share = *header.goal.min_power_w / *header.gpu->power_limit_w;
-  if (!options.timeout_s && header.timeout_s > 0) options.timeout_s = header.timeout_s;
-  return options;
+void add_compare_options(CommandLine& line, CompareOptions& options) {
+  line.add_option("--threshold", "5%", "The least slowdown that fails",
+                  [&options](const std::string& text) { options.threshold = parse_share(text); });
+  line.add_switch("--strict", "Also fail if a pair is inconclusive", options.strict);
 }
 
-void add_standard(CommandLine& line, Standard& standard) {
-  line.add_option("--threshold", "5%", "The least slowdown that fails",
-                  [&standard](const std::string& text) { standard.threshold = parse_share(text); });
-  line.add_switch("--strict", "Also fail if a pair is inconclusive, or if there is none", standard.strict);
+void add_privacy(CommandLine& line, Privacy& privacy) {
+  line.add_option("--redact", "",
+                  "Cut every path to its last name; --redact=false keeps hosts, users and home folders",
+                  [&privacy](const std::string& text) {
+                    privacy = parse_switch(text) ? Privacy::strict : Privacy::none;
+                  });
+}
+
+void add_description_flag(CommandLine& line, Options& given) {
+  line.add_option("--config", "FILE", "The config or matrix file that describes the program or kernel",
+                  [&given](const std::string& path) { given.config_file = path; });
+}
+
+void add_overwrite(CommandLine& line, bool& overwrite) {
+  line.add_switch("--overwrite", "Also replace files that Truetune did not write", overwrite);
+}
+
+std::shared_ptr<const Redaction> prepare_to_show(const std::vector<History*>& histories, Privacy privacy) {
+  std::shared_ptr<const Redaction> redaction = redact(histories, privacy);
+  harmonise_labels(histories);
+  return redaction;
 }
 
 std::string choose_format(const std::string& asked, const std::filesystem::path& out,
@@ -86,17 +89,22 @@ std::string choose_format(const std::string& asked, const std::filesystem::path&
   return fallback;
 }
 
-void deliver(const std::filesystem::path& out, std::string_view contents) {
-  std::error_code unreadable;
-  if (out.empty() || out == "-" || out == "/dev/stdout") {
+Destination::Destination(std::filesystem::path out, bool overwrite)
+    : out_(std::move(out)), guard_(foreign_file_kind, overwrite) {
+  if (!is_standard_output()) guard_.claim(out_);
+}
+
+bool Destination::is_standard_output() const {
+  return out_.empty() || out_ == "-" || out_ == "/dev/stdout";
+}
+
+void Destination::write(std::string_view contents) {
+  if (is_standard_output()) {
     print_result(contents);
     return;
   }
-  if (exists(out, unreadable) && !is_regular_file(out, unreadable))
-    throw InputError("--out {} is not a plain file", out.string());
-  if (peek_header(out)) throw InputError("--out {} is a run file, which is never overwritten", out.string());
-  write_file_atomically(out, contents);
-  remark("wrote " + out.string());
+  guard_.write(out_, contents);
+  remark("wrote " + out_.string());
 }
 
 void print_result(std::string_view text) {

@@ -1,7 +1,9 @@
 // What the commands that take run files share: reading them, and writing what comes of them.
 #pragma once
 
+#include "base/output_guard.hpp"
 #include "results/compare/comparison.hpp"
+#include "results/store/redaction.hpp"
 #include "tuner/cli/command_line.hpp"
 
 namespace tune {
@@ -13,10 +15,14 @@ History read_complete(const Paths& paths, bool skip_damaged = false);
 // Throws InputError if there is no complete run.
 History read_some(const Paths& paths, bool skip_damaged = false);
 
-// The recorded problem and way of timing; what the user gave comes later, and so overrides it.
-Options recorded_options(const Entry& model, const Options& given);
+void add_compare_options(CommandLine& line, CompareOptions& options);
+void add_privacy(CommandLine& line, Privacy& privacy);
+// --config, for a command that takes only a recorded problem's description from that file.
+void add_description_flag(CommandLine& line, Options& given);
+void add_overwrite(CommandLine& line, bool& overwrite);
 
-void add_standard(CommandLine& line, Standard& standard);
+// Redacts the runs, and gives them labels that tell them apart.
+std::shared_ptr<const Redaction> prepare_to_show(const std::vector<History*>& histories, Privacy privacy);
 
 // `asked` or, if that is empty, the format that `extensions` gives for `out`, or else `fallback`. The keys
 // of `extensions` are the formats. Throws InputError.
@@ -24,8 +30,19 @@ std::string choose_format(const std::string& asked, const std::filesystem::path&
                           const std::vector<std::pair<std::string, std::string>>& extensions,
                           const std::string& fallback);
 
-// To standard output if `out` is empty or "-". Refuses to replace a run file.
-void deliver(const std::filesystem::path& out, std::string_view contents);
+// Where a command's one result goes: to standard output if `out` is empty or "-".
+class Destination {
+ public:
+  // Throws InputError if the file must not be replaced.
+  Destination(std::filesystem::path out, bool overwrite);
+
+  [[nodiscard]] bool is_standard_output() const;
+  void write(std::string_view contents);
+
+ private:
+  std::filesystem::path out_;
+  OutputGuard guard_;
+};
 
 // A line on standard error.
 void remark(const std::string& text);

@@ -7,9 +7,13 @@
 #include "harness/client/device_lock.hpp"
 #include "harness/client/plugins.hpp"
 #include "results/report/phrases.hpp"
+#include "results/store/description.hpp"
+#include "results/store/file_kinds.hpp"
 #include "results/store/run_file.hpp"
 #include "tuner/cli/command_line.hpp"
 #include "tuner/cli/commands.hpp"
+#include "tuner/cli/recorded_problem.hpp"
+#include "tuner/cli/run_arguments.hpp"
 #include "tuner/engine/narrowing.hpp"
 #include "tuner/engine/problems.hpp"
 #include "tuner/engine/session.hpp"
@@ -27,22 +31,36 @@ void adopt_winner(const Run& run, const std::string& from, Options& options) {
   const auto input = run.header.problem.find("input");
   const bool has_input = std::ranges::count(options.settings, "input", &Assignment::name) > 0;
   if (!has_input && input != run.header.problem.end())
-    options.settings.push_back({"input", {to_string(input->second)}, from, {}});
+    options.settings.push_back({"input", {recorded_path(run.header, "input")}, from, {}});
   if (!options.plugin.empty()) return;
-  options.plugin = recorded_plugin(run.header);
+  options.plugin = recorded_plugin({.path = from, .run = run}, Trust::own_runs);
   options.plugin_origin = from;
 }
 
 // A run is often tuned on a part of the problem, so its settings are not taken over; say where they differ.
-void note_differences(const Run& run, const Bench& bench, const Values& settings, Progress& progress) {
-  if (run.header.plugin_hash != hash_file(bench.plugin_path)) {
+void note_differences(const Run& run, const Environment& environment, const Values& settings,
+                      Progress& progress) {
+  if (run.header.plugin_hash != hash_file(environment.plugin_path)) {
     progress.say("note: the plugin binary has changed since that winner was checked");
   }
   for (const auto& [name, value] : run.header.problem) {
-    if (name == "input" || !settings.contains(name) || settings.at(name) == value) continue;
+    if (std::ranges::count(run.header.path_settings, name) > 0 && name != "input" &&
+        settings.contains(name) && to_string(settings.at(name)) == recorded_path(run.header, name))
+      continue;
+    if (name == "input" || is_text_digest(value) || !settings.contains(name) || settings.at(name) == value)
+      continue;
     progress.say(fmt::format("note: the winner was tuned with {0}={1}; this job has {0}={2}", name,
                              to_string(value), to_string(settings.at(name))));
   }
+}
+
+std::vector<std::string> inputs_of(const Environment& environment, const Options& options,
+                                   const std::string& from, const Values& settings) {
+  std::vector<std::string> inputs{from, options.config_file, environment.plugin_path};
+  for (const Setting& setting : environment.plugin.settings) {
+    if (setting.is_path) inputs.push_back(to_string(settings.at(setting.name)));
+  }
+  return inputs;
 }
 
 std::string job_text(const Trial& trial, const std::string& output, double seconds) {
@@ -61,28 +79,38 @@ int run_command(const Arguments& arguments) {
   Options options;
   std::string output;
   std::string from;
+  bool overwrite = false;
   CommandLine line("tune run", "Does a plugin's job once, with a run's winner or the default configuration.");
   line.add_text("--output", "PATH", "Where the job writes", output);
   line.add_text("--from", "RUN", "Use this run file's winner", from);
+  add_overwrite(line, overwrite);
   line.add_tuning_options(options, true);
   line.parse(arguments);
   if (output.empty()) throw InputError("tune run needs --output");
 
   const std::optional<Run> earlier = from.empty() ? std::nullopt : std::optional(read_run(from));
   if (earlier) adopt_winner(*earlier, from, options);
-  const Bench bench = set_up_bench(options);
-  if (!bench.plugin.has_job)
-    throw InputError("the plugin {} has no job to run; it can only be tuned", bench.plugin.name);
-  if (earlier && earlier->header.plugin != bench.plugin.name) {
-    throw InputError("{} is a run of {}, not of {}", from, earlier->header.plugin, bench.plugin.name);
+  const Environment environment = probe_environment(options);
+  if (!environment.plugin.has_job)
+    throw InputError("the plugin {} has no job to run; it can only be tuned", environment.plugin.name);
+  if (earlier && earlier->header.plugin != environment.plugin.name) {
+    throw InputError("{} is a run of {}, not of {}", from, earlier->header.plugin, environment.plugin.name);
   }
-  const Problems problems = resolve_problems(bench.plugin, options.settings);
+  const Problems problems = resolve_problems(environment.plugin, options.settings);
   if (problems.all.size() > 1)
     throw InputError("tune run does one problem, but {} is swept", problems.swept.front());
 
+  const std::vector<std::string> inputs = inputs_of(environment, options, from, problems.all.front());
+  // A plugin may write its output by itself.
+  if (std::error_code unreadable; std::filesystem::is_regular_file(output, unreadable)) {
+    OutputGuard guard(foreign_file_kind, overwrite);
+    for (const std::string& input : inputs) guard.add_input(input);
+    guard.claim(output);
+  }
+
   Progress progress(options.verbose);
-  if (earlier) note_differences(*earlier, bench, problems.all.front(), progress);
-  ProblemSpec problem = problem_spec(bench, options, problems.all.front());
+  if (earlier) note_differences(*earlier, environment, problems.all.front(), progress);
+  ProblemSpec problem = problem_spec(environment, options, problems.all.front());
   problem.for_job = true;
   problem.method.warm_cache = true;
   Worker worker(make_reference_file(), progress.worker_events());
@@ -90,12 +118,14 @@ int run_command(const Arguments& arguments) {
   request.problem = problem;
   const Reply opened = worker.require(request);
   std::vector<std::string> notes = opened.notes;
-  const Space space = narrowed_space(bench, options, opened.declaration, problem.settings, notes);
+  const Space space = narrowed_space(environment, options, opened.declaration, problem.settings, notes);
 
   request = make_request(Action::job, space.configuration(space.default_point()));
   request.output = output;
-  const Descriptor lock = bench.gpu && request.config.backend == "cuda"
-                              ? lock_device(bench.gpu->uuid, [&] { progress.say(waiting_for_device); })
+  request.inputs = inputs;
+  request.overwrite = overwrite;
+  const Descriptor lock = environment.gpu && request.config.backend == "cuda"
+                              ? lock_device(environment.gpu->uuid, [&] { progress.say(waiting_for_device); })
                               : Descriptor();
   Deadline deadline;
   if (options.timeout_s) deadline.launch = {*options.timeout_s, "it took longer than the --timeout"};

@@ -11,8 +11,9 @@
 #include "tuner/cli/summary_text.hpp"
 #include "tuner/cli/sweep_text.hpp"
 #include "tuner/engine/problems.hpp"
-#include "tuner/engine/provenance.hpp"
+#include "tuner/engine/run_destination.hpp"
 #include "tuner/engine/tuning.hpp"
+#include "tuner/matrix/description_file.hpp"
 
 namespace tune {
 namespace {
@@ -48,13 +49,23 @@ int search_command(const Arguments& arguments, const std::string& other_commands
   CommandLine line("tune", "Finds the fastest configuration of a workload that is also correct.",
                    other_commands);
   line.add_tuning_options(options, false);
+  line.add_option("--description", "FILE", "For tune matrix: settings that must not show on a command line",
+                  [&](const std::string& path) { read_description(path, options); });
+  line.add_option("--finished", "RUN",
+                  "For tune matrix: this run stands, if nothing that it depends on has changed",
+                  [&](const std::string& path) { options.finished_run = path; });
   line.parse(arguments);
+  if (options.reuse != Reuse::never && options.winner_files.empty())
+    throw InputError("--reuse does nothing without --winners");
 
   const History earlier = read_complete(options.winner_files);
   for (const Entry* entry : newest_runs(earlier.all())) options.earlier.push_back(entry->run);
-  const Bench bench = set_up_bench(options);
-  hand_over_space(bench.plugin, options);
-  const Problems problems = resolve_problems(bench.plugin, options.settings);
+  const Environment environment = probe_environment(options);
+  if (!options.continues.empty() && !environment.plugin.space_from_file())
+    throw InputError("continues does nothing for {}: it is for problems that a config file describes",
+                     environment.plugin.name);
+  hand_over_space(environment.plugin, options);
+  const Problems problems = resolve_problems(environment.plugin, options.settings);
   if (problems.all.size() > 1 && names_a_file(options.out)) {
     throw InputError("a sweep writes a run file for each value, so --out must be a folder, not {}",
                      options.out.string());
@@ -64,8 +75,8 @@ int search_command(const Arguments& arguments, const std::string& other_commands
   std::vector<Run> runs;
   for (const Values& settings : problems.all) {
     if (!problems.swept.empty()) progress.say(sweep_step(problems, runs.size()));
-    const Outcome outcome =
-        tune_problem(bench, options, settings, nearest_run(runs, settings, problems.swept), progress, clock);
+    const Outcome outcome = tune_problem(environment, options, settings,
+                                         nearest_run(runs, settings, problems.swept), progress, clock);
     runs.push_back(outcome.run);
     clock = {};
     progress.clear();

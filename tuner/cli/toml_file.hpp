@@ -13,6 +13,7 @@ class TomlFile {
   TomlFile(std::string_view text, std::filesystem::path path);
 
   [[nodiscard]] const toml::table& root() const { return root_; }
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::filesystem::path folder() const { return path_.parent_path(); }
   // "file.toml:3"
   [[nodiscard]] std::string origin(const toml::node& node) const;

@@ -2,16 +2,39 @@
 #include "tuner/engine/earlier_winners.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "base/error.hpp"
+#include "base/system.hpp"
+#include "base/text.hpp"
+#include "results/compare/pairing.hpp"
+#include "results/store/description.hpp"
 #include "results/store/identity.hpp"
+#include "results/store/labels.hpp"
 
 namespace tune {
 namespace {
 
+// A baseline has ~ for the home folder in a parameter's value.
+Configuration with_home(Configuration config) {
+  for (auto& [name, value] : config.parameters) {
+    if (auto* text = std::get_if<std::string>(&value))
+      *text = replace_all(*text, "~/", environment_variable("HOME") + "/");
+  }
+  return config;
+}
+
+std::string why_another_problem(const Header& recorded, const Header& now) {
+  if (recorded.input_hash != now.input_hash) return "the contents of its input differ";
+  if (is_edit_of(recorded, now)) return edit_explanation(recorded, now);
+  return "the plugin or its settings differ";
+}
+
 // A parameter that the plugin has gained since gets its default.
 std::optional<Configuration> in_space(const Configuration& old, const Space& space) {
-  if (const auto point = space.find(old)) return space.configuration(*point);
+  for (const Configuration& spelling : {old, with_home(old)}) {
+    if (const auto point = space.find(spelling)) return space.configuration(*point);
+  }
   for (std::size_t branch = 0; branch < space.branches().size(); ++branch) {
     Configuration config = space.configuration(space.default_point(branch));
     if (config.backend != old.backend || config.variant != old.variant) continue;
@@ -27,21 +50,25 @@ EarlierWinners::EarlierWinners(const Options& options, const Header& now, const 
     : asked_for_(!options.winner_files.empty()) {
   std::vector<const Run*> runs;
   for (const Run& run : options.earlier) {
-    if (run.best() != nullptr && same_case(run.header, now)) runs.push_back(&run);
+    if (run.best() != nullptr && same_problem(run.header, now)) runs.push_back(&run);
   }
-  std::ranges::stable_partition(runs, [&](const Run* run) { return run->header.machine == now.machine; });
+  // A bench was told which runs are its own. A search leaves out those of other programs of the same
+  // description.
+  const auto is_of_program = [&](const Run* run) { return same_program(run->header, now); };
+  if (options.reuse != Reuse::always && std::ranges::any_of(runs, is_of_program))
+    std::erase_if(runs, std::not_fn(is_of_program));
+  std::ranges::stable_partition(runs, [&](const Run* run) { return same_machine(run->header, now); });
+  if (options.reuse == Reuse::always && !runs.empty() && !is_of_program(runs.front()))
+    continued_ = description_id(runs.front()->header);
   for (const Run* run : runs) {
     const std::optional<Configuration> config = in_space(run->best()->config, space);
     const Winner winner{config.value_or(run->best()->config),
-                        run == runs.front() && run->header.machine == now.machine, config.has_value()};
+                        run == runs.front() && same_machine(run->header, now), config.has_value()};
     if (std::ranges::count(winners_, winner.config, &Winner::config) == 0) winners_.push_back(winner);
   }
   if (options.reuse == Reuse::always && winners_.empty()) {
-    const bool input_differs = std::ranges::any_of(
-        options.earlier, [&](const Run& run) { return run.header.input_hash != now.input_hash; });
-    throw InputError(
-        "{} is not the problem that was recorded: {}", case_label(now),
-        input_differs ? "the contents of its input differ" : "the plugin or its settings differ");
+    throw InputError("{} is not the problem that was recorded: {}", case_label(now),
+                     why_another_problem(options.earlier.back().header, now));
   }
   replace_search_ = options.reuse == Reuse::always || (options.reuse != Reuse::never && !winners_.empty() &&
                                                        winners_.front().own && winners_.front().fits);

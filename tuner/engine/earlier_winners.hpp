@@ -14,6 +14,8 @@ class EarlierWinners {
 
   [[nodiscard]] bool replace_search() const { return replace_search_; }
   [[nodiscard]] std::size_t count() const { return winners_.size(); }
+  // For a bench of a config file that has moved: the id by which it carries the recorded series on.
+  [[nodiscard]] const std::optional<std::string>& continued_description() const { return continued_; }
 
   // Pins those that can run here, and records the others as invalid. In place of a search, this machine's
   // own is the only one that may win: it is what was shipped.
@@ -27,6 +29,7 @@ class EarlierWinners {
   };
 
   std::vector<Winner> winners_;  // This machine's first.
+  std::optional<std::string> continued_;
   bool replace_search_ = false;
   bool asked_for_ = false;
 };

@@ -10,6 +10,7 @@
 #include "harness/client/plugins.hpp"
 #include "results/report/explain/findings.hpp"
 #include "results/stats/statistics.hpp"
+#include "results/store/identity.hpp"
 #include "tuner/engine/narrowing.hpp"
 #include "tuner/engine/problems.hpp"
 #include "tuner/engine/provenance.hpp"
@@ -22,16 +23,19 @@ constexpr const char* from_the_run = "the run";
 
 class Explainer {
  public:
-  Explainer(const Bench& bench, const Options& options, Progress& progress)
-      : bench_(bench),
+  Explainer(const Environment& environment, const Options& options, Progress& progress)
+      : environment_(environment),
         options_(options),
         progress_(progress),
-        settings_(resolve_problems(bench.plugin, options.settings).all.front()),
-        pool_(problem_spec(bench, options, settings_), progress.worker_events()),
-        deadline_{timeout_limit(options.timeout_s.value_or(default_timeout_s)), {}, {}} {}
+        settings_(resolve_problems(environment.plugin, options.settings).all.front()),
+        pool_(problem_spec(environment, options, settings_), progress.worker_events()),
+        deadline_{timeout_limit(options.timeout_s.value_or(default_timeout_s)), {}, {}} {
+    folder_locks_ = lock_folders(pool_.declaration().locked_folders,
+                                 [&](const std::string& text) { progress.say(text); });
+  }
 
   [[nodiscard]] Header header() const {
-    return make_header(bench_, options_, settings_, pool_.declaration(), bench_.gpu);
+    return make_header(environment_, options_, settings_, pool_.declaration(), environment_.gpu);
   }
 
   // Later assignments override earlier ones, and what none names keeps its default. Throws InputError.
@@ -39,7 +43,7 @@ class Explainer {
     Options narrowed = options_;
     narrowed.parameters = std::move(assignments);
     std::vector<std::string> unused;
-    const Space space = narrowed_space(bench_, narrowed, pool_.declaration(), settings_, unused);
+    const Space space = narrowed_space(environment_, narrowed, pool_.declaration(), settings_, unused);
     return space.configuration(space.default_point());
   }
 
@@ -123,10 +127,11 @@ class Explainer {
     return time_of(config);
   }
 
-  const Bench& bench_;
+  const Environment& environment_;
   const Options& options_;
   Progress& progress_;
   Values settings_;
+  std::vector<Descriptor> folder_locks_;  // They outlast the workers.
   WorkerPool pool_;
   Deadline deadline_;
   std::map<Configuration, Trial> trials_;
@@ -150,16 +155,18 @@ std::vector<Assignment> varied(const Configuration& winner, const std::vector<As
 
 }  // namespace
 
-Explanation explain_run(const Bench& bench, const Options& options, const Run& run,
+Explanation explain_run(const Environment& environment, const Options& options, const Run& run,
                         const std::vector<Assignment>& asked, Progress& progress) {
   Explanation explanation{utc_now(), {}, {}, {}, {}};
   progress.doing("opening the problem");
-  Explainer explainer(bench, options, progress);
+  Explainer explainer(environment, options, progress);
   const Run today{explainer.header(), run.trials, {}};
   if (today.header.input_hash != run.header.input_hash)
     throw InputError("the contents of the input have changed since the run");
+  if (!same_problem(today.header, run.header))
+    throw InputError("the problem's description or settings have changed since the run");
   if (today.header.plugin_hash != run.header.plugin_hash)
-    explanation.notes.emplace_back("the plugin binary had changed since the run");
+    explanation.notes.emplace_back("the plugin binary or the sources had changed since the run");
 
   const Configuration winner = explainer.configuration(assignments_of(run.best()->config, from_the_run));
   std::vector<std::pair<std::string, Configuration>> roles{{"winner", winner}};
@@ -173,8 +180,9 @@ Explanation explain_run(const Bench& bench, const Options& options, const Run& r
     roles.pop_back();
   }
 
-  const Descriptor lock =
-      bench.gpu ? lock_device(bench.gpu->uuid, [&] { progress.say(waiting_for_device); }) : Descriptor();
+  const Descriptor lock = environment.gpu
+                              ? lock_device(environment.gpu->uuid, [&] { progress.say(waiting_for_device); })
+                              : Descriptor();
   std::erase_if(roles, [&](const auto& entry) {
     const auto& [role, config] = entry;
     const Trial& trial = explainer.timed(config);

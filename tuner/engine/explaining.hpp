@@ -3,7 +3,7 @@
 
 #include <stdexcept>
 
-#include "tuner/engine/bench.hpp"
+#include "tuner/engine/environment.hpp"
 #include "tuner/engine/progress.hpp"
 
 namespace tune {
@@ -15,7 +15,7 @@ struct NothingToExplain : std::runtime_error {
 
 // Of the run's winner, and its default or what `asked` makes of the winner. `options` give the run's problem.
 // Throws InputError and NothingToExplain.
-Explanation explain_run(const Bench& bench, const Options& options, const Run& run,
+Explanation explain_run(const Environment& environment, const Options& options, const Run& run,
                         const std::vector<Assignment>& asked, Progress& progress);
 
 }  // namespace tune

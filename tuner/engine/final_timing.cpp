@@ -15,31 +15,29 @@ constexpr int least_rounds = 2;
 class Entrant {
  public:
   Entrant(Session& session, const Finalist& finalist, Trial checked)
-      : session_(session), finalist_(finalist) {
-    timed_.trial = std::move(checked);
-    timed_.trial.samples_ms.clear();
+      : session_(session), finalist_(finalist), trial_(std::move(checked)) {
+    trial_.samples_ms.clear();
   }
 
   [[nodiscard]] bool failed() const { return failed_; }
 
-  Measurement next_round() {
-    timed_.trial.samples_ms.emplace_back();
+  SampleBlock next_round() {
+    trial_.samples_ms.emplace_back();
     return {to_string(finalist_.config), finalist_.samples, [this](int index) { return sample(index); }};
   }
 
-  [[nodiscard]] Timed finish() const {
-    Timed timed = timed_;
-    Trial& trial = timed.trial;
+  [[nodiscard]] Trial finish() const {
+    Trial trial = trial_;
     const Estimate time = estimate(trial.samples_ms);
     trial.verified = Verified::final;
     trial.time_ms = time.value;
     trial.interval_ms = time.interval;
     trial.cost_s = session_.trials().find(trial.config)->cost_s;
-    if (!timed.joules.empty()) {
-      trial.energy_j = estimate(timed.joules).value;
-      trial.power_w = estimate(watts_).value;
+    if (trial.samples.contains("energy")) {
+      trial.energy_j = estimate(trial.samples["energy"]).value;
+      trial.power_w = estimate(trial.samples["power"]).value;
     }
-    return timed;
+    return trial;
   }
 
  private:
@@ -56,7 +54,7 @@ class Entrant {
     request.checked = index + 1 == finalist_.samples;
     const std::optional<Trial> outcome = ask(request);
     if (!outcome || !outcome->time_ms) return std::nullopt;
-    Trial& trial = timed_.trial;
+    Trial& trial = trial_;
     trial.samples_ms.back().push_back(*outcome->time_ms);
     add_warnings(trial, outcome->warnings);
     if (request.checked && session_.goal().needs_energy()) measure_energy();
@@ -66,20 +64,19 @@ class Entrant {
   void measure_energy() {
     const std::optional<Trial> loop = ask(make_request(Action::energy, finalist_.config));
     if (!loop || !loop->energy_j || !loop->power_w) return;
-    timed_.joules.push_back({*loop->energy_j});
-    watts_.push_back({*loop->power_w});
+    trial_.samples["energy"].push_back({*loop->energy_j});
+    trial_.samples["power"].push_back({*loop->power_w});
   }
 
   Session& session_;
   const Finalist& finalist_;
-  Timed timed_;
-  Samples watts_;
+  Trial trial_;
   bool failed_ = false;
 };
 
 }  // namespace
 
-std::vector<Timed> time_finalists(Session& session, const FinalPlan& plan,
+std::vector<Trial> time_finalists(Session& session, const FinalPlan& plan,
                                   const std::map<Configuration, Trial>& checked) {
   std::vector<Entrant> entrants;
   entrants.reserve(plan.finalists.size());
@@ -91,15 +88,15 @@ std::vector<Timed> time_finalists(Session& session, const FinalPlan& plan,
     session.progress().doing(fmt::format("timing {}, round {} of {}", counted(entrants.size(), "finalist"),
                                          round + 1, plan.rounds));
     const Stopwatch watch;
-    std::vector<Measurement> measurements;
+    std::vector<SampleBlock> blocks;
     for (Entrant& entrant : entrants) {
-      if (!entrant.failed()) measurements.push_back(entrant.next_round());
+      if (!entrant.failed()) blocks.push_back(entrant.next_round());
     }
-    interleave(measurements);
+    interleave(blocks);
     session.pool().retire();
     round_s = watch.seconds();
   }
-  std::vector<Timed> timed;
+  std::vector<Trial> timed;
   for (const Entrant& entrant : entrants) {
     if (!entrant.failed()) timed.push_back(entrant.finish());
   }

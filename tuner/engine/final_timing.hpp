@@ -5,14 +5,9 @@
 
 namespace tune {
 
-struct Timed {
-  Trial trial;     // Final, with its estimates.
-  Samples joules;  // One per round, if the goal needs them.
-};
-
-// `checked` holds each finalist's trial from the final checks. A finalist that fails is recorded and left
-// out.
-std::vector<Timed> time_finalists(Session& session, const FinalPlan& plan,
+// `checked` holds each finalist's trial from the final checks. The results are final, with their estimates. A
+// finalist that fails is recorded and left out.
+std::vector<Trial> time_finalists(Session& session, const FinalPlan& plan,
                                   const std::map<Configuration, Trial>& checked);
 
 }  // namespace tune

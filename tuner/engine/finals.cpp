@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "results/records/measurement.hpp"
 #include "results/records/standings.hpp"
 #include "results/stats/statistics.hpp"
 #include "tuner/engine/final_checks.hpp"
@@ -20,19 +21,20 @@ constexpr double longest_finals_s = 20;
 constexpr double planned_share = 0.85;
 constexpr double unspent_share = 0.03;  // Of the budget: extra checks must not make a run overrun.
 
-std::vector<Configuration> ties_of(const std::vector<const Timed*>& order, const Goal& goal) {
-  std::vector<const Timed*> rivals;
+std::vector<Configuration> ties_of(const std::vector<const Trial*>& order, const Goal& goal) {
+  std::vector<const Trial*> rivals;
   std::vector<Samples> samples;
-  for (const Timed* timed : order) {
-    if (goal.objective == Objective::memory && timed->trial.peak_bytes != order.front()->trial.peak_bytes)
-      continue;
+  // Time decides between equal peaks.
+  const std::string decisive = goal.objective == Objective::memory ? "time" : measure_of(goal).name;
+  for (const Trial* timed : order) {
+    if (goal.objective == Objective::memory && timed->peak_bytes != order.front()->peak_bytes) continue;
     rivals.push_back(timed);
-    samples.push_back(goal.objective == Objective::energy ? timed->joules : timed->trial.samples_ms);
+    samples.push_back(measurement_of(*timed, decisive).value_or(Measurement{}).samples);
   }
   const std::vector<bool> tied = ties_with(samples, 0);
   std::vector<Configuration> ties;
   for (std::size_t i = 1; i < rivals.size(); ++i) {
-    if (tied[i]) ties.push_back(rivals[i]->trial.config);
+    if (tied[i]) ties.push_back(rivals[i]->config);
   }
   return ties;
 }
@@ -46,18 +48,18 @@ class Finals {
   bool attempt(Summary& summary) {
     const FinalPlan plan = check_until_all_pass();
     if (plan.finalists.empty()) return true;
-    std::vector<Timed> timed = time_finalists(session_, plan, checks_.passed());
-    std::vector<const Timed*> order = rank(timed);
-    const auto is_contender = [&](const Timed* one) {
-      return std::ranges::find(plan.finalists, one->trial.config, &Finalist::config)->contender;
+    std::vector<Trial> timed = time_finalists(session_, plan, checks_.passed());
+    std::vector<const Trial*> order = rank(timed);
+    const auto is_contender = [&](const Trial* one) {
+      return std::ranges::find(plan.finalists, one->config, &Finalist::config)->contender;
     };
-    while (std::ranges::any_of(order, is_contender) && !confirm(order.front()->trial.config))
+    while (std::ranges::any_of(order, is_contender) && !confirm(order.front()->config))
       order.erase(order.begin());
-    for (const Timed& one : timed) {
-      if (checks_.passed().contains(one.trial.config)) session_.record(one.trial);
+    for (const Trial& one : timed) {
+      if (checks_.passed().contains(one.config)) session_.record(one);
     }
     if (std::ranges::none_of(order, is_contender)) return false;
-    const Configuration& best = order.front()->trial.config;
+    const Configuration& best = order.front()->config;
     summary.best = best;
     summary.ties = ties_of(order, session_.goal());
     summary.sanitized = sanitize_ && best.backend == "cuda";
@@ -80,10 +82,10 @@ class Finals {
     }
   }
 
-  [[nodiscard]] std::vector<const Timed*> rank(const std::vector<Timed>& timed) const {
+  [[nodiscard]] std::vector<const Trial*> rank(const std::vector<Trial>& timed) const {
     Trials trials;
-    for (const Timed& one : timed) trials.record(one.trial);
-    std::vector<const Timed*> order;
+    for (const Trial& one : timed) trials.record(one);
+    std::vector<const Trial*> order;
     for (const Trial* trial : ranked(trials, session_.goal())) {
       if (session_.may_win(trial->config))
         order.push_back(&timed[static_cast<std::size_t>(trial - trials.all().data())]);

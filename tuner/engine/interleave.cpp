@@ -1,4 +1,4 @@
-// Runs several measurements in random order through Google Benchmark.
+// Runs several blocks in random order through Google Benchmark.
 #include "tuner/engine/interleave.hpp"
 
 #include <benchmark/benchmark.h>
@@ -16,22 +16,20 @@ class SilentReporter final : public benchmark::BenchmarkReporter {
   void ReportRuns(const std::vector<Run>& /*runs*/) override {}
 };
 
-// Flags are the only way to ask for interleaving, and they overrule BENCHMARK_* in the environment.
+// Flags are the only way to ask for interleaving. The library also takes its verbosity from the variable V.
 void configure() {
-  static std::array<std::string, 5> words{"tune", "--benchmark_enable_random_interleaving=true",
-                                          "--benchmark_filter=all",
-                                          "--benchmark_out=", "--benchmark_list_tests=false"};
+  static std::array<std::string, 3> words{"tune", "--benchmark_enable_random_interleaving=true", "--v=0"};
   std::array<char*, words.size()> arguments{};
   for (std::size_t i = 0; i < words.size(); ++i) arguments.at(i) = words.at(i).data();
   int count = arguments.size();
   benchmark::Initialize(&count, arguments.data());
 }
 
-void take_samples(benchmark::State& state, const Measurement& measurement, std::exception_ptr& error) {
+void take_samples(benchmark::State& state, const SampleBlock& block, std::exception_ptr& error) {
   for (int index = 0; state.KeepRunning(); ++index) {
     std::optional<double> time_ms;
     try {
-      if (!error) time_ms = measurement.sample(index);
+      if (!error) time_ms = block.sample(index);
     } catch (...) {
       error = std::current_exception();
     }
@@ -45,16 +43,16 @@ void take_samples(benchmark::State& state, const Measurement& measurement, std::
 
 }  // namespace
 
-void interleave(const std::vector<Measurement>& measurements) {
-  if (measurements.empty()) return;
+void interleave(const std::vector<SampleBlock>& blocks) {
+  if (blocks.empty()) return;
   configure();
   std::exception_ptr error;
-  for (const Measurement& measurement : measurements) {
+  for (const SampleBlock& block : blocks) {
     // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns what it registers.
-    benchmark::RegisterBenchmark(measurement.name.c_str(),
-                                 [&](benchmark::State& state) { take_samples(state, measurement, error); })
+    benchmark::RegisterBenchmark(block.name.c_str(),
+                                 [&](benchmark::State& state) { take_samples(state, block, error); })
         ->UseManualTime()
-        ->Iterations(measurement.samples)
+        ->Iterations(block.samples)
         ->Repetitions(1);
   }
   SilentReporter reporter;

@@ -1,4 +1,4 @@
-// Runs several measurements in random order through Google Benchmark, with times that they supply.
+// Runs several blocks in random order through Google Benchmark, with times that they supply.
 #pragma once
 
 #include <functional>
@@ -8,15 +8,15 @@
 
 namespace tune {
 
-struct Measurement {
+struct SampleBlock {
   std::string name;
   int samples = 1;
-  // Takes sample `index` and returns its time in milliseconds; null gives the measurement up.
+  // Takes sample `index` and returns its time in milliseconds; null gives the block up.
   std::function<std::optional<double>(int index)> sample;
 };
 
-// Each measurement runs once, as a block of consecutive samples; the blocks are shuffled. An exception from
+// Each block runs once, as a block of consecutive samples; the blocks are shuffled. An exception from
 // `sample` ends all of them and is passed on.
-void interleave(const std::vector<Measurement>& measurements);
+void interleave(const std::vector<SampleBlock>& blocks);
 
 }  // namespace tune

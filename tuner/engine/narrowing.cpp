@@ -38,13 +38,13 @@ std::optional<Value> match(const Parameter& parameter, const std::string& text) 
   return std::nullopt;
 }
 
-void require_known_name(const Bench& bench, const Variants& declared, const Assignment& given) {
+void require_known_name(const Environment& environment, const Variants& declared, const Assignment& given) {
   std::set<std::string> names{"backend", "variant"};
   for (const VariantInfo& variant : declared) {
     for (const Parameter& parameter : variant.parameters) names.insert(parameter.name);
   }
   if (names.contains(given.name)) return;
-  if (std::ranges::count(bench.plugin.settings, given.name, &Setting::name) > 0) {
+  if (std::ranges::count(environment.plugin.settings, given.name, &Setting::name) > 0) {
     throw InputError("{}: {} is a setting of the problem, not a parameter; use --set or [problem]",
                      given.origin, given.name);
   }
@@ -53,7 +53,7 @@ void require_known_name(const Bench& bench, const Variants& declared, const Assi
 }
 
 // Each value must exist in some variant; a backend or variant must also be one that runs here.
-void require_known_value(const Bench& bench, const Variants& declared, const Assignment& given,
+void require_known_value(const Environment& environment, const Variants& declared, const Assignment& given,
                          const std::string& text) {
   std::set<Value> known;
   bool exists = false;
@@ -62,13 +62,13 @@ void require_known_value(const Bench& bench, const Variants& declared, const Ass
     if (!parameter) continue;
     known.insert(parameter->values.begin(), parameter->values.end());
     if (!match(*parameter, text)) continue;
-    if (bench.gpu || variant.backend != "cuda" || (given.name != "backend" && given.name != "variant"))
+    if (environment.gpu || variant.backend != "cuda" || (given.name != "backend" && given.name != "variant"))
       return;
     exists = true;
   }
-  if (exists || (given.name == "backend" && lower_case(text) == "cuda" && !bench.gpu)) {
+  if (exists || (given.name == "backend" && lower_case(text) == "cuda" && !environment.gpu)) {
     throw InputError("{}: the {} {} cannot run here: {}", given.origin, given.name, text,
-                     bench.no_gpu_reason);
+                     environment.no_gpu_reason);
   }
   std::vector<std::string> names;
   names.reserve(known.size());
@@ -103,16 +103,17 @@ std::vector<Assignment> assignments_of(const Configuration& config, const std::s
   return all;
 }
 
-Space narrowed_space(const Bench& bench, const Options& options, const Declaration& declaration,
+Space narrowed_space(const Environment& environment, const Options& options, const Declaration& declaration,
                      const Values& settings, std::vector<std::string>& notes) {
   const Variants& declared = declaration.variants;
   if (declared.empty())
-    throw InputError("the plugin {} declares no variant for this problem", bench.plugin.name);
+    throw InputError("the plugin {} declares no variant for this problem", environment.plugin.name);
   Variants variants = declared;
   const std::vector<Assignment> given = standing(options.parameters);
   for (const Assignment& assignment : given) {
-    require_known_name(bench, declared, assignment);
-    for (const std::string& text : assignment.values) require_known_value(bench, declared, assignment, text);
+    require_known_name(environment, declared, assignment);
+    for (const std::string& text : assignment.values)
+      require_known_value(environment, declared, assignment, text);
     for (VariantInfo& variant : std::exchange(variants, {})) {
       if (narrow(variant, assignment)) variants.push_back(std::move(variant));
     }
@@ -121,22 +122,22 @@ Space narrowed_space(const Bench& bench, const Options& options, const Declarati
                        assignment.origin, assignment.name, join(assignment.values, ","));
     }
   }
-  if (!bench.gpu &&
+  if (!environment.gpu &&
       std::erase_if(variants, [](const VariantInfo& variant) { return variant.backend == "cuda"; }) > 0) {
     if (variants.empty())
       throw InputError("there are only cuda variants to try, and they cannot run here: {}",
-                       bench.no_gpu_reason);
-    notes.push_back("the cuda backend is left out: " + bench.no_gpu_reason);
+                       environment.no_gpu_reason);
+    notes.push_back("the cuda backend is left out: " + environment.no_gpu_reason);
   }
 
   Values constants = settings;
-  constants.emplace("cores", std::int64_t{bench.cpu.cores});
+  constants.emplace("cores", std::int64_t{environment.cpu.cores});
   std::vector<Parameter> unused;
   for (const VariantInfo& variant : declared)
     unused.insert(unused.end(), variant.parameters.begin(), variant.parameters.end());
   // Without a GPU, a constraint that names one of its limits does not apply.
   for (const char* name : gpu_limit_names) unused.push_back({name, {std::int64_t{0}}, "", false});
-  if (bench.gpu) constants.insert(bench.gpu->limits.begin(), bench.gpu->limits.end());
+  if (environment.gpu) constants.insert(environment.gpu->limits.begin(), environment.gpu->limits.end());
   return {variants, options.constraints, constants, std::move(unused)};
 }
 

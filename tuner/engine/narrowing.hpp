@@ -1,7 +1,7 @@
 // Cuts a plugin's declared variants down to what the machine can run and the user asked for.
 #pragma once
 
-#include "tuner/engine/bench.hpp"
+#include "tuner/engine/environment.hpp"
 #include "tuner/space/space.hpp"
 
 namespace tune {
@@ -11,7 +11,7 @@ std::vector<Assignment> assignments_of(const Configuration& config, const std::s
 
 // Adds a note for a backend that the machine lacks. Throws InputError if it was asked for, if a name or
 // value is unknown, or if nothing is left.
-Space narrowed_space(const Bench& bench, const Options& options, const Declaration& declaration,
+Space narrowed_space(const Environment& environment, const Options& options, const Declaration& declaration,
                      const Values& settings, std::vector<std::string>& notes);
 
 }  // namespace tune

@@ -24,6 +24,11 @@ struct Options {
   std::string plugin;
   std::string plugin_origin;
   std::filesystem::path config_file;
+  // Where a matrix file describes the problem or adds to it. Without a config file of its own, the problem
+  // has one in name only, beside the matrix file.
+  std::filesystem::path matrix_file;
+  std::string matrix_problem;
+  std::vector<std::string> continues;
   // A later entry overrides an earlier one of the same name. A setting with several values is swept.
   std::vector<Assignment> settings;
   std::vector<Assignment> parameters;  // Also "backend" and "variant".
@@ -47,9 +52,11 @@ struct Options {
 
   std::filesystem::path out;
   bool resume = false;
+  std::filesystem::path finished_run;  // Stands for this run if its fingerprint is today's.
   bool json = false;
   bool verbose = false;
   std::string machine;
+  std::string machine_id;  // Of the label that `machine` was before redaction, if any.
   std::map<std::string, std::string> tags;
 };
 

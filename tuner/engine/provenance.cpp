@@ -1,14 +1,20 @@
-// Writes down what a run measures, and opens its run file.
+// Makes a run's header, and the command that reruns its problem.
 #include "tuner/engine/provenance.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
+#include <random>
 
-#include "base/error.hpp"
-#include "base/process.hpp"
+#include "base/secrets.hpp"
+#include "base/system.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "harness/client/plugins.hpp"
+#include "results/records/method.hpp"
+#include "results/store/description.hpp"
+#include "results/store/labels.hpp"
+#include "results/store/run_file.hpp"
+#include "tuner/engine/checkout.hpp"
+#include "tuner/engine/own_runs.hpp"
 #include "tuner/engine/problems.hpp"
 
 namespace tune {
@@ -25,159 +31,154 @@ std::string problem_hash(const PluginInfo& plugin, Values settings, const std::s
   return hash_bytes(settings_json(settings) + input_hash);
 }
 
-void add_problem_differences(const Header& stored, const Header& now, std::vector<std::string>& found) {
-  if (stored.problem_hash == now.problem_hash) return;
-  if (stored.input_hash != now.input_hash) found.emplace_back("the contents of the input changed");
-  for (const auto& [name, value] : now.problem) {
-    const auto before = stored.problem.find(name);
-    if (before != stored.problem.end() && before->second == value) continue;
-    found.push_back(fmt::format("the problem's {} was '{}' and is now '{}'", name,
-                                before != stored.problem.end() ? to_string(before->second) : "",
-                                to_string(value)));
-  }
-  if (found.empty()) found.emplace_back("the problem changed");
+bool comes_from_file(const Options& options, const std::string& name) {
+  const std::vector<Assignment> given = standing(options.settings);
+  const auto found = std::ranges::find(given, name, &Assignment::name);
+  return found != given.end() && !found->json.empty();
 }
 
-std::vector<std::string> differences(const Header& stored, const Header& now) {
-  std::vector<std::string> found;
-  add_problem_differences(stored, now, found);
-  const auto compare = [&](std::string_view what, auto describe) {
-    if (describe(stored) == describe(now)) return;
-    found.push_back(fmt::format("{} was {} and is now {}", what, describe(stored), describe(now)));
-  };
-  const auto on_off = [](bool on) { return std::string_view(on ? "on" : "off"); };
-  compare("the kind of run", [](const Header& h) { return name_of(h.kind); });
-  compare("the plugin", [](const Header& h) { return h.plugin; });
-  compare("the plugin binary's hash", [](const Header& h) { return h.plugin_hash.substr(0, 16); });
-  compare("the machine", [](const Header& h) { return "'" + h.machine + "'"; });
-  if (stored.machine == now.machine)
-    compare("the machine's GPU", [](const Header& h) { return h.gpu ? h.gpu->name : "none"; });
-  compare("the machine's core count", [](const Header& h) { return h.cpu.cores; });
-  compare("the seed", [](const Header& h) { return h.seed; });
-  compare("the way of timing: --warm-cache", [&](const Header& h) { return on_off(h.method.warm_cache); });
-  compare("the way of timing: --with-transfers",
-          [&](const Header& h) { return on_off(h.method.with_transfers); });
-  compare("--max-memory", [](const Header& h) {
-    return h.method.max_memory_bytes ? fmt::format("{} bytes", *h.method.max_memory_bytes) : "not given";
-  });
-  compare("--objective", [](const Header& h) { return name_of(h.goal.objective); });
-  compare("--min-power", [](const Header& h) { return fmt::format("{} W", h.goal.min_power_w.value_or(0)); });
-  return found;
+// Its text must stay out of run files and messages.
+bool is_private(const PluginInfo& plugin, const std::string& name, const Value& value) {
+  const auto* text = std::get_if<std::string>(&value);
+  const Setting* setting = plugin.setting(name);
+  if (text == nullptr || text->empty() || (setting != nullptr && setting->is_path)) return false;
+  if (plugin.space_from_file() && setting != nullptr && setting->is_json) return name != "parameters";
+  return is_secret_setting(name, *text);
 }
 
-// The newest file of this very run or, failing that, of this plugin, which resuming will then refuse
-// with the reason. A sweep's other problems are not candidates.
-std::optional<fs::path> newest_run(const fs::path& folder, const Header& now, bool sweeping) {
-  std::optional<fs::path> same;
-  std::optional<fs::path> similar;
-  if (std::error_code missing; !is_directory(folder, missing)) return std::nullopt;
-  for (const fs::path& file : run_files_in(folder)) {
-    // A baseline or a night that is kept below the folder must not be written to.
-    if (file != folder / file.filename()) continue;
-    const auto header = peek_header(file);
-    if (!header || header->plugin != now.plugin || (sweeping && header->problem_hash != now.problem_hash))
-      continue;
-    (differences(*header, now).empty() ? same : similar) = file;
+ConfigPlace place_of(const Options& options) {
+  const fs::path folder = link_target(fs::absolute(options.config_file).parent_path());
+  const fs::path file = folder / options.config_file.filename();
+  ConfigPlace place{.file = folder.filename() / file.filename(), .matrix_problem = options.matrix_problem};
+  if (const std::optional<fs::path> root = repository_root(folder)) {
+    place.file = file.lexically_relative(*root);
+    place.in_repository = true;
+  } else if (folder != fs::current_path() && is_within(folder, fs::current_path())) {
+    place.file = file.lexically_relative(fs::current_path());
   }
-  return same ? same : similar;
+  if (!options.matrix_file.empty()) place.matrix_file = location_of(options.matrix_file);
+  return place;
 }
 
-fs::path unused_name(const fs::path& folder, const Header& header) {
-  std::string stem = header.plugin + "-" + header.started;
-  std::erase(stem, ':');
-  std::ranges::replace_if(stem, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
-  // Machines that share the folder may start in the same second.
-  for (int attempt = 0;; ++attempt) {
-    const std::string tag =
-        hash_bytes(fmt::format("{} {} {} {}", header.host, getpid(), header.problem_hash, attempt));
-    fs::path path = folder / fmt::format("{}-{}.jsonl", stem, tag.substr(0, 6));
-    if (std::error_code unreadable; !fs::exists(path, unreadable)) return path;
+void record_problem(const PluginInfo& plugin, const Options& options, const Values& settings,
+                    Header& header) {
+  for (const auto& [name, value] : settings)
+    header.problem[name] = is_private(plugin, name, value) ? text_digest(to_string(value)) : value;
+  for (const auto& [name, value] : changed_settings(plugin, settings)) {
+    // The file's name stands for what it describes.
+    if (!plugin.space_from_file() || plugin.setting(name) == nullptr || name == "name")
+      header.changed_settings.push_back(name);
   }
+  for (const Setting& setting : plugin.settings) {
+    if (!setting.is_path) continue;
+    header.path_settings.push_back(setting.name);
+    if (const std::string path = to_string(settings.at(setting.name)); !path.empty())
+      header.locations[setting.name] = location_of(path);
+  }
+  header.continues = options.continues;
+  if (plugin.space_from_file() && !options.config_file.empty()) {
+    header.config = place_of(options);
+    header.locations["--config"] = location_of(options.config_file);
+  }
+}
+
+void record_hashes(const Environment& environment, const Values& settings, const Declaration& declaration,
+                   Header& header) {
+  for (const std::string& file : declaration.source_files)
+    header.source_hash = hash_bytes(header.source_hash + hash_file(file));
+  for (const std::string& digest : declaration.source_digests)
+    header.source_hash = hash_bytes(header.source_hash + digest);
+  header.plugin_hash = hash_file(environment.plugin_path);
+  if (!header.source_hash.empty()) header.plugin_hash = hash_bytes(header.plugin_hash + header.source_hash);
+  for (const std::string& file : declaration.input_files)
+    header.input_hash = hash_bytes(header.input_hash + hash_file(file));
+  header.problem_hash = problem_hash(environment.plugin, settings, header.input_hash);
+}
+
+std::string problem_flags(const Environment& environment, const Options& options) {
+  if (!environment.plugin.space_from_file() || options.config_file.empty())
+    return "--plugin " +
+           shell_quote(is_plugin_path(options.plugin) ? environment.plugin_path.string() : options.plugin);
+  if (options.matrix_file.empty()) return "--config " + shell_quote(options.config_file.string());
+  return fmt::format("--config {} --problem {}", shell_quote(options.matrix_file.string()),
+                     shell_quote(options.matrix_problem));
 }
 
 }  // namespace
 
-std::string host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
-std::optional<std::string> user_commit() {
-  if (const char* given = std::getenv("TUNE_COMMIT"); given != nullptr && *given != '\0') return given;
-  const auto described = output_of(
-      {"git", "--no-optional-locks", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"});
-  return described ? std::optional(std::string(trim(*described))) : std::nullopt;
-}
-
-Header make_header(const Bench& bench, const Options& options, const Values& settings,
-                   const Declaration& declaration, const std::optional<Gpu>& gpu) {
-  Header header;
+void stamp_as_new(Header& header) {
+  std::random_device random;
+  header.id = fmt::format("{:08x}{:08x}{:08x}", random(), random(), random());
+  header.follows.clear();
   header.tune_version = TUNE_VERSION;
   header.started = utc_now();
-  header.plugin = bench.plugin.name;
-  header.plugin_path = bench.plugin_path;
-  header.plugin_hash = hash_file(bench.plugin_path);
-  header.build = bench.plugin.build;
-  header.problem = settings;
-  for (const auto& [name, value] : changed_settings(bench.plugin, settings)) {
-    // The file's name stands for what it describes.
-    const Setting* setting = bench.plugin.setting(name);
-    if (!bench.plugin.space_from_file() || setting == nullptr || name == "name")
-      header.changed_settings.push_back(name);
-  }
-  for (const Setting& setting : bench.plugin.settings) {
-    if (setting.is_path) header.path_settings.push_back(setting.name);
-  }
-  for (const std::string& file : declaration.source_files)
-    header.plugin_hash = hash_bytes(header.plugin_hash + hash_file(file));
-  for (const std::string& file : declaration.input_files)
-    header.input_hash = hash_bytes(header.input_hash + hash_file(file));
-  header.problem_hash = problem_hash(bench.plugin, settings, header.input_hash);
+  header.host = host_name();
+  header.redacted.erase("host");
+}
+
+Header make_header(const Environment& environment, const Options& options, const Values& settings,
+                   const Declaration& declaration, const std::optional<Gpu>& gpu) {
+  Header header;
+  stamp_as_new(header);
+  header.plugin = environment.plugin.name;
+  header.plugin_path = environment.plugin_path;
+  if (is_plugin_path(options.plugin)) header.locations["--plugin"] = location_of(environment.plugin_path);
+  header.build = environment.plugin.build;
+  record_problem(environment.plugin, options, settings, header);
+  record_hashes(environment, settings, declaration, header);
   header.flops = declaration.flops;
   header.bytes = declaration.bytes;
   header.seed = options.seed;
   header.method = options.method;
   header.goal.objective = options.objective;
-  if (options.min_power_share && gpu && gpu->power_limit_w) {
+  if (options.min_power_share && gpu && gpu->power_limit_w)
     header.goal.min_power_w = *options.min_power_share * *gpu->power_limit_w;
-  }
   header.budget_s = effective_budget_s(options);
   header.max_trials = options.max_trials;
   header.timeout_s = options.timeout_s.value_or(default_timeout_s);
   header.machine = gpu ? machine_label(gpu->name, gpu->memory_bytes)
-                       : machine_label(bench.cpu.name, bench.cpu.memory_bytes);
+                       : machine_label(environment.cpu.name, environment.cpu.memory_bytes);
   if (!options.machine.empty()) header.machine = options.machine;
-  header.host = host_name();
-  header.cpu = bench.cpu;
+  if (!options.machine_id.empty()) header.redacted["machine"] = options.machine_id;
+  header.cpu = environment.cpu;
   header.gpu = gpu;
-  header.driver = bench.driver;
-  header.commit = user_commit();
+  header.driver = environment.driver;
+  header.commit =
+      measured_commit(options, header.config ? fs::absolute(options.config_file).parent_path() : fs::path());
   header.tags = options.tags;
   return header;
 }
 
-void require_same_run(const Header& stored, const Header& now) {
-  const std::vector<std::string> found = differences(stored, now);
-  if (!found.empty()) throw InputError("{}. Start a new run without --resume", join(found, "; "));
-}
-
-bool names_a_file(const fs::path& out) {
-  std::error_code unreadable;
-  if (fs::exists(out, unreadable)) return !fs::is_directory(out, unreadable);
-  return out.extension() == ".jsonl" || out.extension() == ".json";
-}
-
-RunFile open_run_file(const Options& options, const Header& header) {
-  const fs::path out = options.out.empty() ? "results/runs" : options.out;
-  if (names_a_file(out)) {
-    std::error_code unreadable;
-    return options.resume && fs::exists(out, unreadable) ? RunFile::resume(out, header, require_same_run)
-                                                         : RunFile::create(out, header);
+void remember_origin(const Header& header, const Environment& environment, const Options& options,
+                     const Values& settings) {
+  OwnRun run{.plugin_path = environment.plugin_path};
+  if (header.config) run.config_file = fs::absolute(options.config_file);
+  if (!options.matrix_file.empty()) run.matrix_file = fs::absolute(options.matrix_file);
+  for (const auto& [name, value] : changed_settings(environment.plugin, settings)) {
+    const bool is_description = is_described(header) && environment.plugin.setting(name) != nullptr;
+    const bool stays_in_file = header.config && comes_from_file(options, name) &&
+                               (is_description || is_private(environment.plugin, name, value));
+    if (std::holds_alternative<std::string>(value) && !stays_in_file) run.settings[name] = value;
   }
-  const auto earlier = options.resume ? newest_run(out, header, is_sweep(options)) : std::nullopt;
-  return earlier ? RunFile::resume(*earlier, header, require_same_run)
-                 : RunFile::create(unused_name(out, header), header);
+  if (header.config || is_plugin_path(options.plugin) || !run.settings.empty())
+    remember_own_run(header, std::move(run));
+}
+
+std::string rerun_command(const Environment& environment, const Options& options, const Values& settings) {
+  std::string command = "tune " + problem_flags(environment, options);
+  const bool has_config = command.starts_with("tune --config");
+  for (const auto& [name, value] : changed_settings(environment.plugin, settings)) {
+    if (has_config && comes_from_file(options, name)) continue;
+    const std::string text = is_private(environment.plugin, name, value) ? "***" : to_string(value);
+    command += name == "input" ? " --input " + shell_quote(text)
+                               : " --set " + shell_quote(fmt::format("{}={}", name, text));
+  }
+  if (options.seed != 0) command += fmt::format(" --seed {}", options.seed);
+  if (options.device) command += fmt::format(" --device {}", *options.device);
+  if (options.timeout_s) command += fmt::format(" --timeout {}s", *options.timeout_s);
+  // The goal has no bearing on a failure.
+  for (const std::string& word : method_flags(options.method, Objective::time)) command += " " + word;
+  return command;
 }
 
 }  // namespace tune

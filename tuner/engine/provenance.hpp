@@ -1,26 +1,23 @@
-// Writes down what a run measures, and opens its run file.
+// Writes down what a run measures.
 #pragma once
 
-#include "results/store/run_file.hpp"
-#include "tuner/engine/bench.hpp"
+#include "tuner/engine/environment.hpp"
 
 namespace tune {
 
-std::string host_name();
-// TUNE_COMMIT, or else that of the working directory.
-std::optional<std::string> user_commit();
-
-// `gpu` is the bench's, or null if the run does not use it.
-Header make_header(const Bench& bench, const Options& options, const Values& settings,
+// `gpu` is the environment's, or null if the run does not use it. The text of a description, and any setting
+// that looks like a secret, is recorded as a digest.
+Header make_header(const Environment& environment, const Options& options, const Values& settings,
                    const Declaration& declaration, const std::optional<Gpu>& gpu);
 
-// Throws InputError, naming every difference that would make the two runs' trials incomparable.
-void require_same_run(const Header& stored, const Header& now);
+// Gives it a new id, and the time, version and host of now.
+void stamp_as_new(Header& header);
 
-// --out is a file if it exists as one or ends in .jsonl or .json, and otherwise a folder.
-bool names_a_file(const std::filesystem::path& out);
+// Lets later commands of this user's open the problem again without a flag.
+void remember_origin(const Header& header, const Environment& environment, const Options& options,
+                     const Values& settings);
 
-// A new file or, with --resume, the one named or the newest of this run in the folder.
-RunFile open_run_file(const Options& options, const Header& header);
+// The command line that names the problem: everything but the configuration.
+std::string rerun_command(const Environment& environment, const Options& options, const Values& settings);
 
 }  // namespace tune

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "results/records/standings.hpp"
@@ -24,6 +25,12 @@ constexpr const char* out_of_budget = "the budget ran out";
 
 std::string variant_key(const Configuration& config) {
   return config.backend + "/" + config.variant;
+}
+
+bool has_own_clock(const Declaration& declaration, const Configuration& config) {
+  return std::ranges::any_of(declaration.variants, [&](const VariantInfo& variant) {
+    return variant.own_clock && variant.backend == config.backend && variant.name == config.variant;
+  });
 }
 
 std::string flags_for(const Configuration& config) {
@@ -83,7 +90,8 @@ std::optional<Trial> Session::screen(const Configuration& config, double seconds
     if (best_ms_.contains(config.backend))
       request.loser_ms = loser_factor * best_ms_[config.backend] +
                          (config.backend == "cuda" ? cuda_loser_allowance_ms : loser_allowance_ms);
-    if (const auto best = best_ms_.find(variant_key(config)); best != best_ms_.end()) {
+    if (const auto best = best_ms_.find(variant_key(config));
+        best != best_ms_.end() && !has_own_clock(pool_.declaration(), config)) {
       const double limit_s = stop_factor * best->second / 1000 + stop_allowance_s;
       limits.launch = {limit_s, fmt::format("after {} it was far slower than the best of its variant ({})",
                                             format_ms(1000 * limit_s), format_ms(best->second))};
@@ -122,6 +130,7 @@ void Session::record(Trial trial) {
   if (!header_.build.optimised) add_warnings(trial, {"the plugin was built without optimisation"});
   if (trial.status != Status::ok) {
     trial.verified.reset();
+    trial.reason = Secrets().mask(trial.reason);
     if (++rejections_shown_ <= max_rejections_shown) {
       progress_.say(fmt::format("{}: {}: {}", name_of(trial.status), to_string(trial.config), trial.reason));
     }

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "harness/client/device_lock.hpp"
 #include "harness/client/plugins.hpp"
+#include "results/store/fingerprint.hpp"
 #include "tuner/engine/conclusion.hpp"
 #include "tuner/engine/earlier_winners.hpp"
 #include "tuner/engine/final_checks.hpp"
@@ -14,37 +15,11 @@
 #include "tuner/engine/priors.hpp"
 #include "tuner/engine/problems.hpp"
 #include "tuner/engine/provenance.hpp"
+#include "tuner/engine/run_destination.hpp"
 #include "tuner/engine/search_loop.hpp"
 
 namespace tune {
 namespace {
-
-// Everything but the configuration.
-std::string rerun_command(const Bench& bench, const Options& options, const Values& settings) {
-  std::string command =
-      "tune --plugin " +
-      shell_quote(is_plugin_path(options.plugin) ? bench.plugin_path.string() : options.plugin);
-  if (bench.plugin.space_from_file() && !options.config_file.empty())
-    command = "tune --config " + shell_quote(options.config_file.string());
-  for (const auto& [name, value] : changed_settings(bench.plugin, settings)) {
-    const auto from_file = [&name = name](const Assignment& given) {
-      return given.name == name && !given.json.empty();
-    };
-    if (command.starts_with("tune --config") && std::ranges::any_of(standing(options.settings), from_file) &&
-        !is_sweep(options))
-      continue;
-    command += name == "input" ? " --input " + shell_quote(to_string(value))
-                               : " --set " + shell_quote(name + "=" + to_string(value));
-  }
-  if (options.seed != 0) command += fmt::format(" --seed {}", options.seed);
-  if (options.device) command += fmt::format(" --device {}", *options.device);
-  if (options.timeout_s) command += fmt::format(" --timeout {}s", *options.timeout_s);
-  if (options.method.warm_cache) command += " --warm-cache";
-  if (options.method.with_transfers) command += " --with-transfers";
-  if (options.method.max_memory_bytes)
-    command += fmt::format(" --max-memory {}", *options.method.max_memory_bytes);
-  return command;
-}
 
 bool uses_cuda(const Space& space) {
   return std::ranges::any_of(space.branches(),
@@ -52,33 +27,63 @@ bool uses_cuda(const Space& space) {
 }
 
 // Only a GPU has an energy counter, so these goals leave the CPU's variants out.
-Options with_goal_applied(const Bench& bench, Options options, std::vector<std::string>& notes) {
+Options with_goal_applied(const Environment& environment, Options options, std::vector<std::string>& notes) {
   if (options.objective != Objective::energy && !options.min_power_share) return options;
   const char* flag = options.min_power_share ? "--min-power" : "--objective energy";
-  if (!bench.gpu)
-    throw InputError("{} needs a GPU's energy counter, through NVML, but {}", flag, bench.no_gpu_reason);
-  if (!bench.gpu->has_energy_counter || !bench.gpu->power_limit_w) {
+  if (!environment.gpu)
+    throw InputError("{} needs a GPU's energy counter, through NVML, but {}", flag,
+                     environment.no_gpu_reason);
+  if (!environment.gpu->has_energy_counter || !environment.gpu->power_limit_w) {
     throw InputError("{} needs NVML's energy counter, which cannot be read for this {}", flag,
-                     bench.gpu->name);
+                     environment.gpu->name);
   }
   options.parameters.push_back({"backend", {"cuda"}, flag, {}});
   notes.push_back(fmt::format("{} considers only cuda variants: the CPU's energy is not measured", flag));
   return options;
 }
 
+// Null unless the run that was offered has today's fingerprint.
+std::optional<Outcome> take_finished_run(const Options& options, const Header& header) {
+  if (options.finished_run.empty()) return std::nullopt;
+  const Run run = read_run(options.finished_run);
+  if (!run.summary || run.summary->failure || !fingerprint_changes(run.header, header).empty())
+    return std::nullopt;
+  return Outcome{.run = run, .path = options.finished_run};
+}
+
+void remark_on_idle_flags(const Options& options, const Space& space, Progress& progress) {
+  const auto idle = [&](const char* flag, const char* why) {
+    progress.say(fmt::format("note: {} does nothing here: {}", flag, why));
+  };
+  const bool runs_programs = std::ranges::all_of(
+      space.branches(), [](const Branch& branch) { return branch.variant().backend == "external"; });
+  if (options.method.warm_cache && runs_programs)
+    idle("--warm-cache", "caches are never flushed for another program");
+  if (uses_cuda(space)) return;
+  const char* no_gpu = "no variant that is tried runs on the cuda backend";
+  if (options.method.with_transfers) idle("--with-transfers", no_gpu);
+  if (options.device) idle("--device", no_gpu);
+  if (options.energy && options.reuse != Reuse::always) idle("--energy", no_gpu);
+}
+
 }  // namespace
 
-Outcome tune_problem(const Bench& bench, const Options& asked, const Values& settings, const Run* neighbour,
-                     Progress& progress, Stopwatch clock) {
+Outcome tune_problem(const Environment& environment, const Options& asked, const Values& settings,
+                     const Run* neighbour, Progress& progress, Stopwatch clock) {
   Summary summary;
-  const Options options = with_goal_applied(bench, asked, summary.notes);
+  const Options options = with_goal_applied(environment, asked, summary.notes);
   progress.doing("opening the problem");
-  WorkerPool pool(problem_spec(bench, options, settings), progress.worker_events());
-  const Space space = narrowed_space(bench, options, pool.declaration(), settings, summary.notes);
-  const std::optional<Gpu> gpu = uses_cuda(space) ? bench.gpu : std::nullopt;
+  std::vector<Descriptor> folder_locks;  // They outlast the workers.
+  WorkerPool pool(problem_spec(environment, options, settings), progress.worker_events());
+  const Stopwatch waiting_for_folders;
+  folder_locks =
+      lock_folders(pool.declaration().locked_folders, [&](const std::string& text) { progress.say(text); });
+  clock.skip(waiting_for_folders.seconds());
+  const Space space = narrowed_space(environment, options, pool.declaration(), settings, summary.notes);
+  const std::optional<Gpu> gpu = uses_cuda(space) ? environment.gpu : std::nullopt;
   if (options.sanitize && gpu) find_compute_sanitizer();
 
-  Header header = make_header(bench, options, settings, pool.declaration(), gpu);
+  Header header = make_header(environment, options, settings, pool.declaration(), gpu);
   // Under a time budget the default goes on choosing, since it cannot know that the time will suffice; as
   // it never repeats itself, it covers the space all the same.
   header.strategy =
@@ -88,12 +93,16 @@ Outcome tune_problem(const Bench& bench, const Options& asked, const Values& set
     header.kind = RunKind::bench;
     header.strategy.clear();
   }
+  if (const std::optional<std::string> id = earlier.continued_description()) header.continues.push_back(*id);
+  if (std::optional<Outcome> finished = take_finished_run(options, header)) return std::move(*finished);
+  remark_on_idle_flags(options, space, progress);
   std::vector<Prior> priors = read_priors(options.priors, space, header.goal, progress);
   if (neighbour != nullptr) priors.push_back(prior_from(neighbour->trials.all(), space, header.goal));
   if (!options.priors.empty() && !earlier.replace_search() && header.strategy != strategy_names().front()) {
     summary.notes.push_back(fmt::format("the {} strategy does not use priors", header.strategy));
   }
   RunFile file = open_run_file(options, header);
+  remember_origin(file.run().header, environment, options, settings);
   progress.say(fmt::format("{} on {}: {}", header.plugin, header.machine,
                            earlier.replace_search()
                                ? counted(earlier.count(), "earlier winner")
@@ -103,6 +112,7 @@ Outcome tune_problem(const Bench& bench, const Options& asked, const Values& set
     progress.say(fmt::format("resuming {} after {} trials", file.path().string(), kept));
   }
 
+  bool has_reference = false;
   try {
     const Stopwatch waiting;
     const Descriptor lock =
@@ -110,13 +120,15 @@ Outcome tune_problem(const Bench& bench, const Options& asked, const Values& set
     clock.skip(waiting.seconds());
     progress.doing("computing the reference");
     pool.compute_reference(timeout_limit(header.timeout_s));
-    Session session(pool, file, progress, header, rerun_command(bench, options, settings), clock);
+    has_reference = true;
+    Session session(pool, file, progress, header, rerun_command(environment, options, settings), clock);
     earlier.enter(session, file, summary.notes);
     if (earlier.replace_search()) {
       session.screen_pinned();
     } else {
       run_search(session, space, *make_strategy(header.strategy, {space, options.seed, std::move(priors)}),
-                 options.max_trials, bench.plugin.has_build ? std::max(1, bench.cpu.cores - 2) : 0);
+                 options.max_trials,
+                 environment.plugin.has_build ? std::max(1, environment.cpu.cores - 2) : 0);
       summary.search_s = clock.seconds();
     }
     // A finished run that resuming added nothing to stays as it is.
@@ -130,11 +142,14 @@ Outcome tune_problem(const Bench& bench, const Options& asked, const Values& set
       file.append(summary);
     }
     return {file.run(), file.path(), nullptr};
-  } catch (const InputError&) {
+  } catch (const InputError& error) {
     if (!file.run().trials.all().empty()) return {file.run(), file.path(), std::current_exception()};
-    // The reference refused the problem, so there is no run to keep.
+    file.append(
+        Summary{.elapsed_s = clock.seconds(), .failure = error.what(), .reference_failed = !has_reference});
+    if (header.kind == RunKind::bench) return {file.run(), file.path(), std::current_exception()};
+    // The record of a search that failed is kept only where an older run would otherwise stand in for it.
     std::error_code ignored;
-    if (!options.resume) remove(file.path(), ignored);
+    if (file.run().header.follows.empty()) remove(file.path(), ignored);
     throw;
   } catch (const std::exception&) {
     return {file.run(), file.path(), std::current_exception()};

@@ -1,7 +1,7 @@
 // One run: from a problem to its winner and its run file.
 #pragma once
 
-#include "tuner/engine/bench.hpp"
+#include "tuner/engine/environment.hpp"
 #include "tuner/engine/progress.hpp"
 
 namespace tune {
@@ -15,7 +15,7 @@ struct Outcome {
 
 // `neighbour` is the run of the nearest size in a sweep, or null; it serves as a prior.
 // Throws InputError or Interrupted if that happens before there is a run file.
-Outcome tune_problem(const Bench& bench, const Options& asked, const Values& settings, const Run* neighbour,
-                     Progress& progress, Stopwatch clock);
+Outcome tune_problem(const Environment& environment, const Options& asked, const Values& settings,
+                     const Run* neighbour, Progress& progress, Stopwatch clock);
 
 }  // namespace tune

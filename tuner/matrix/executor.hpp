@@ -15,7 +15,7 @@ struct Ended {
 
 struct Workplace {
   std::filesystem::path logs;  // A task's standard error ends up here.
-  Stamp stamp;
+  std::string night;
 
   [[nodiscard]] std::filesystem::path file_of(const Task& task, const char* extension) const {
     return logs / (task.stem() + extension);

@@ -5,10 +5,15 @@
 
 #include "base/error.hpp"
 #include "base/process.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "harness/client/plugins.hpp"
-#include "tuner/engine/bench.hpp"
+#include "results/records/method.hpp"
+#include "results/store/labels.hpp"
+#include "tuner/engine/checkout.hpp"
+#include "tuner/engine/environment.hpp"
 #include "tuner/engine/problems.hpp"
+#include "tuner/matrix/description_file.hpp"
 
 namespace tune {
 namespace {
@@ -45,36 +50,50 @@ Words search_arguments(const Options& options) {
   if (options.budget_s) add("budget", *options.budget_s);
   if (options.max_trials) add("trials", *options.max_trials);
   if (options.timeout_s) add("timeout", *options.timeout_s);
-  if (options.method.max_memory_bytes) add("max-memory", *options.method.max_memory_bytes);
-  if (options.objective != Objective::time) add("objective", name_of(options.objective));
+  std::ranges::move(method_flags(options.method, options.objective), std::back_inserter(words));
   if (options.min_power_share) add("min-power", fmt::format("{:g}%", 100 * *options.min_power_share));
   if (!options.strategy.empty()) add("strategy", options.strategy);
   if (options.seed != 0) add("seed", options.seed);
-  if (options.method.warm_cache) words.emplace_back("--warm-cache");
-  if (options.method.with_transfers) words.emplace_back("--with-transfers");
+  for (const std::string& id : options.continues) add("continues", id);
   if (options.sanitize) words.emplace_back("--sanitize");
   if (options.verbose) words.emplace_back("--verbose");
   for (const auto& [key, value] : options.tags) add("tag", fmt::format("{}={}", key, value));
   return words;
 }
 
-Words arguments_for(const Options& options, const Machine& machine, const std::optional<PluginInfo>& plugin) {
+// Fills in the cell's arguments and description.
+void address(MatrixCell& cell, const std::optional<PluginInfo>& plugin) {
+  const Options& options = cell.options;
+  const Machine& machine = *cell.machine;
+  CellDescription description;
+  if (plugin && plugin->space_from_file()) {
+    description.config_file = machine.mapped(options.config_file);
+    if (!options.matrix_file.empty()) description.matrix_file = machine.mapped(options.matrix_file);
+    description.matrix_problem = options.matrix_problem;
+  }
   Words words{"--plugin=" +
               (is_plugin_path(options.plugin) ? machine.mapped(options.plugin) : options.plugin)};
   for (const Assignment& setting : options.settings) {
     const Setting* declared = plugin ? plugin->setting(setting.name) : nullptr;
     if (declared == nullptr && setting.if_known) continue;
-    const std::string& text = declared != nullptr && declared->is_json && !setting.json.empty()
-                                  ? setting.json
-                                  : setting.values.front();
-    const bool path = is_path(plugin, setting.name) && !text.empty() && !text.starts_with("~/");
-    words.push_back("--set=" + setting.name + "=" + (path ? machine.mapped(setting.base / text) : text));
+    std::string text = setting.values.front();
+    if (is_path(plugin, setting.name) && !text.empty() && !text.starts_with("~/"))
+      text = machine.mapped(setting.base / text);
+    if (declared != nullptr && declared->is_json && !setting.json.empty()) {
+      description.settings[setting.name] = setting.json;
+    } else if (is_secret_setting(setting.name, text)) {
+      description.settings[setting.name] = text;
+    } else {
+      words.push_back("--set=" + setting.name + "=" + text);
+    }
   }
   std::ranges::move(search_arguments(options), std::back_inserter(words));
   for (const std::filesystem::path& prior : options.priors)
     words.push_back("--prior=" + machine.mapped(prior));
   if (machine.labelled) words.push_back("--machine=" + machine.name);
-  return words;
+  cell.arguments = std::move(words);
+  if (!description.config_file.empty() || !description.settings.empty())
+    cell.description = description_text(description);
 }
 
 // One for each combination of swept values, without a machine yet.
@@ -108,8 +127,10 @@ std::string Machine::mapped(const std::filesystem::path& path) const {
 }
 
 std::string MatrixCell::stem() const {
-  return fmt::format("{}-{}-{}", file_name_part(name), file_name_part(machine->name),
-                     hash_bytes(name + machine->name + join(arguments, "\n")).substr(0, 6));
+  return fmt::format(
+      "{}-{}-{}", file_name_part(name), file_name_part(machine->name),
+      hash_bytes(name + machine->name + join(arguments, "\n") + description + join(machine->setup, "\n"))
+          .substr(0, 6));
 }
 
 void add_local_machines(Matrix& matrix, const Hardware& here) {
@@ -134,14 +155,19 @@ std::vector<MatrixCell> cells_of(const Matrix& matrix) {
     std::vector<Assignment> checkable = problem.options.settings;
     std::erase_if(checkable, [&](const Assignment& setting) { return is_path(plugin, setting.name); });
     if (plugin) resolve_problems(*plugin, checkable);
+    const bool is_described = plugin && plugin->space_from_file();
+    const std::optional<std::string> commit =
+        measured_commit(problem.options, is_described ? absolute(problem.options.config_file).parent_path()
+                                                      : std::filesystem::path());
     for (MatrixCell& cell : unswept(problem)) {
+      cell.commit = commit;
       for (const Machine& machine : matrix.machines) {
         const bool wanted =
             problem.machines.empty() || std::ranges::count(problem.machines, machine.name) > 0;
         // The models of GPU in this host share one CPU.
         if (!wanted || (cell.cpu_only && !machine.labelled && &machine != matrix.machines.data())) continue;
         cell.machine = &machine;
-        cell.arguments = arguments_for(cell.options, machine, plugin);
+        address(cell, plugin);
         cells.push_back(cell);
       }
       if (cells.size() > max_cells) throw InputError("a matrix may have at most {} cells", max_cells);

@@ -27,6 +27,8 @@ struct Machine {
   std::filesystem::path spool;  // Where Slurm's nodes write; the night's folder if empty.
 
   [[nodiscard]] std::string mapped(const std::filesystem::path& path) const;
+  // Whether it runs the very program and files that this process sees.
+  [[nodiscard]] bool shares_our_files() const { return via != Via::ssh && tune.empty() && paths.empty(); }
 };
 
 struct MatrixProblem {
@@ -39,7 +41,7 @@ struct MatrixProblem {
 struct Matrix {
   std::filesystem::path out;
   std::filesystem::path baseline;
-  Standard standard;
+  CompareOptions comparing;
   bool fill = true;  // Time each machine's winner on the others.
   std::vector<MatrixProblem> problems;
   std::vector<Machine> machines;
@@ -56,8 +58,10 @@ struct MatrixCell {
   Words arguments;  // For tune, on that machine.
   bool bench = false;
   bool cpu_only = false;
+  std::string description;  // The contents of its --description file; empty if it needs none.
+  std::optional<std::string> commit;
 
-  // For its files. It changes with the arguments, so an edited problem is measured anew.
+  // For its files. It changes with the arguments and the set-up, so an edited problem is measured anew.
   [[nodiscard]] std::string stem() const;
 };
 

@@ -5,12 +5,11 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "harness/client/interrupt.hpp"
 #include "harness/client/plugins.hpp"
-#include "results/report/html/page.hpp"
+#include "results/compare/portability.hpp"
 #include "results/report/phrases.hpp"
-#include "results/report/report.hpp"
 #include "results/store/identity.hpp"
+#include "results/store/series.hpp"
 
 namespace tune {
 namespace {
@@ -36,7 +35,7 @@ Entries present(Entries entries) {
 
 std::vector<Task> fill_tasks(const Entries& runs, const CellOf& cell_of) {
   std::vector<Task> tasks;
-  for (const Entries& group : grouped(runs, case_key)) {
+  for (const Entries& group : by_case(runs)) {
     if (group.size() < 2) continue;
     const Portability found = portability_of(group, read_whole);
     for (std::size_t i = 0; i < found.machines.size(); ++i) {
@@ -51,7 +50,7 @@ std::vector<Task> second_looks(const Comparison& comparison, const CellOf& cell_
   std::vector<Task> tasks;
   for (const Pair& pair : comparison.pairs) {
     const bool alarming =
-        comparison.fails(pair) || (pair.ratio && pair.ratio->value > 1 + comparison.standard.threshold);
+        comparison.fails(pair) || (pair.ratio && pair.ratio->value > 1 + comparison.options.threshold);
     if (pair.ratio && alarming) tasks.push_back({cell_of.at(pair.after), "again", {pair.after}, true});
   }
   return tasks;
@@ -60,7 +59,7 @@ std::vector<Task> second_looks(const Comparison& comparison, const CellOf& cell_
 // A cell without a winner has failed even if it has no baseline, and one that hides another must not pass
 // unseen.
 void add_bad_answers(const Entries& runs, const CellOf& cell_of, std::vector<Mishap>& mishaps) {
-  for (const Entries& series : grouped(runs, series_key)) {
+  for (const Entries& series : by_series(runs)) {
     for (const Entry* entry : series) {
       const MatrixCell& cell = *cell_of.at(entry);
       if (entry->run.best() == nullptr)
@@ -73,37 +72,6 @@ void add_bad_answers(const Entries& runs, const CellOf& cell_of, std::vector<Mis
       }
     }
   }
-}
-
-Document night_document(const Comparison& comparison, const std::vector<Mishap>& mishaps, const Entries& runs,
-                        const std::string& night) {
-  Document document = report_document(runs, {}, read_whole);
-  document.title = "Truetune, night " + night;
-  const std::string failures = mishaps.empty() ? "" : counted(mishaps.size(), "cell") + " failed. ";
-  const std::string verdicts = comparison_lead(comparison);
-  document.lead = failures + (mishaps.empty() ? verdicts : replace_all(verdicts, "Passed: ", "The others: "));
-  document.method += " " + comparison_method(comparison.standard) +
-                     " A cell that looks slower is measured again, and the second measurement stands.";
-  if (comparison.judged_any()) document.sheets.insert(document.sheets.begin(), comparison_sheet(comparison));
-  Sheet failed{"failures", "Failed cells", {{"cell", {}}, {"machine", {}}, {"reason", {}}}, {}, {}};
-  for (const Mishap& mishap : mishaps)
-    failed.rows.push_back({{mishap.name, "", {}, Tone::bad}, {mishap.machine}, {mishap.reason}});
-  if (!mishaps.empty()) document.sheets.insert(document.sheets.begin(), failed);
-  return document;
-}
-
-// With the earlier nights of tonight's series.
-std::string night_page(const Document& document, const Matrix& matrix, const Entries& runs) {
-  std::map<std::string, std::string> latest;
-  for (const Entry* entry : newest_runs(runs))
-    latest[series_key(entry->run.header)] = entry->run.header.started;
-  const History nights = read_history({matrix.out}, throw_if_interrupted);
-  PageRuns page{nights.all(), read_whole};
-  page.threshold = matrix.standard.threshold;
-  std::erase_if(page.entries, [&](const Entry* entry) {
-    return entry->run.header.started > latest[series_key(entry->run.header)];
-  });
-  return as_html(document, page);
 }
 
 }  // namespace
@@ -121,37 +89,24 @@ std::vector<Task> first_tasks(const std::vector<MatrixCell>& cells, const Entrie
 }
 
 NightResult run_night(const Matrix& matrix, const std::vector<MatrixCell>& cells, const Entries& baseline,
-                      const std::set<std::string>& labels, const Stamp& stamp, Progress& progress) {
-  const std::filesystem::path path = matrix.out / stamp.night;
-  NightFolder folder(path, stamp, progress);
+                      const NightOptions& night, Progress& progress) {
+  NightReport report(matrix, night.name, night.privacy, night.overwrite);
+  NightFolder folder(matrix.out / night.name, night.name, progress);
   const Entries measured = folder.perform(first_tasks(cells, baseline));
   CellOf cell_of;
   for (std::size_t i = 0; i < cells.size(); ++i) cell_of[measured[i]] = &cells[i];
-  const Entries first = present(measured);
-  const Entries filled = matrix.fill ? present(folder.perform(fill_tasks(first, cell_of))) : Entries();
 
-  Entries expected = baseline;
-  std::erase_if(expected, [&](const Entry* entry) { return !labels.contains(entry->run.header.machine); });
-  const Entries again =
-      present(folder.perform(second_looks(compare_runs(expected, first, matrix.standard), cell_of)));
-  Entries judged = first;
-  judged.insert(judged.end(), again.begin(), again.end());
-  const Comparison comparison = compare_runs(expected, judged, matrix.standard);
-  std::vector<Mishap> mishaps = folder.mishaps();
-  add_bad_answers(first, cell_of, mishaps);
-
-  Entries all = judged;
-  all.insert(all.begin() + std::ssize(first), filled.begin(), filled.end());
-  Document document = night_document(comparison, mishaps, all, stamp.night);
-  const std::string json = comparison_json(comparison, mishaps);
-  write_file_atomically(path / "comparison.json", json);
-  write_file_atomically(path / "junit.xml", comparison_junit(comparison, mishaps));
-  write_file_atomically(path / "report.md", as_markdown(document));
-  write_file_atomically(path / "report.html", night_page(document, matrix, all));
-  std::erase_if(document.sheets,
-                [](const Sheet& sheet) { return sheet.id == "winners" || sheet.id == "costs"; });
-  return {!comparison.fails() && mishaps.empty(),
-          as_terminal_text(document) + printable("Report: " + (path / "report.html").string()) + '\n', json};
+  NightRuns runs{.first = present(measured), .expected = baseline, .had_baseline = !baseline.empty()};
+  if (matrix.fill) runs.filled = present(folder.perform(fill_tasks(runs.first, cell_of)));
+  std::erase_if(runs.expected, [&](const Entry* entry) {
+    return std::ranges::none_of(
+        night.labels, [&](const std::string& label) { return has_machine_label(entry->run.header, label); });
+  });
+  runs.again = present(
+      folder.perform(second_looks(compare_runs(runs.expected, runs.first, matrix.comparing), cell_of)));
+  runs.mishaps = folder.mishaps();
+  add_bad_answers(runs.first, cell_of, runs.mishaps);
+  return report.write(runs);
 }
 
 }  // namespace tune

@@ -3,23 +3,23 @@
 
 #include <set>
 
-#include "results/report/sheet.hpp"
 #include "tuner/matrix/night_folder.hpp"
+#include "tuner/matrix/night_report.hpp"
 
 namespace tune {
 
 // The first measurement of each cell, with the baseline's winners that may be of its problem.
 std::vector<Task> first_tasks(const std::vector<MatrixCell>& cells, const Entries& baseline);
 
-struct NightResult {
-  bool passed = false;
-  std::string text;  // For a terminal.
-  std::string json;
+struct NightOptions {
+  std::string name;
+  std::set<std::string> labels;  // The machines whose baseline runs are missed if no cell gives one.
+  Privacy privacy = Privacy::standard;
+  bool overwrite = false;
 };
 
-// Writes report.html, report.md, comparison.json and junit.xml into matrix.out / stamp.night. `labels` are
-// the machines whose baseline runs are missed if no cell gives one.
+// Measures, and then writes the reports into matrix.out / night.name.
 NightResult run_night(const Matrix& matrix, const std::vector<MatrixCell>& cells, const Entries& baseline,
-                      const std::set<std::string>& labels, const Stamp& stamp, Progress& progress);
+                      const NightOptions& night, Progress& progress);
 
 }  // namespace tune

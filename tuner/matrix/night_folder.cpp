@@ -4,13 +4,19 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "harness/client/interrupt.hpp"
+#include "harness/client/plugins.hpp"
+#include "harness/client/worker_pool.hpp"
 #include "results/report/sheets.hpp"
+#include "results/store/fingerprint.hpp"
 #include "results/store/run_file.hpp"
+#include "tuner/engine/problems.hpp"
+#include "tuner/engine/provenance.hpp"
 
 namespace tune {
 namespace {
@@ -18,6 +24,21 @@ namespace {
 std::optional<Run> stored_run(const std::filesystem::path& path) {
   std::error_code unreadable;
   return exists(path, unreadable) ? read_run_briefly(path) : std::nullopt;
+}
+
+// Opens the problem here, only to hash its code and its inputs.
+bool is_current(const Header& stored, const MatrixCell& cell) {
+  try {
+    Environment environment;
+    environment.plugin_path = find_plugin(cell.options.plugin);
+    environment.plugin = describe_plugin(environment.plugin_path);
+    const Values settings = resolve_problems(environment.plugin, cell.options.settings).all.front();
+    const WorkerPool pool(problem_spec(environment, cell.options, settings), {});
+    return code_changes(stored, make_header(environment, cell.options, settings, pool.declaration(), {}))
+        .empty();
+  } catch (const InputError&) {
+    return false;  // Measuring it will tell what is wrong.
+  }
 }
 
 std::string last_line(const std::string& log) {
@@ -52,8 +73,24 @@ std::filesystem::path run_file_of(const std::filesystem::path& night, const Task
   return night / "runs" / (task.stem() + ".jsonl");
 }
 
-NightFolder::NightFolder(std::filesystem::path folder, Stamp stamp, Progress& progress)
-    : folder_(std::move(folder)), place_{folder_ / "logs", std::move(stamp)}, progress_(progress) {
+TaskState state_of(const std::filesystem::path& night, const Task& task) {
+  const std::optional<Run> run = stored_run(run_file_of(night, task));
+  if (!run || run->summary->failure) return TaskState::to_do;
+  // The later measurements of a cell go when its first does.
+  if (!task.purpose.empty()) return TaskState::done;
+  if (std::ranges::any_of(task.winners, [&](const Entry* entry) { return is_copy(entry->run, *run); }))
+    return TaskState::to_do;
+  const Machine& machine = *task.cell->machine;
+  // Set-up lines may fetch or build the code. Slurm is not asked only for that, since a job can queue for
+  // hours.
+  const bool can_tell_here =
+      machine.shares_our_files() && (machine.setup.empty() || machine.via == Via::slurm);
+  if (!can_tell_here) return TaskState::to_confirm;
+  return is_current(run->header, *task.cell) ? TaskState::done : TaskState::to_do;
+}
+
+NightFolder::NightFolder(std::filesystem::path folder, std::string night, Progress& progress)
+    : folder_(std::move(folder)), place_{folder_ / "logs", std::move(night)}, progress_(progress) {
   const std::filesystem::path path = place_.logs / "lock";
   create_parent_folders(path);
   lock_ = Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
@@ -62,12 +99,32 @@ NightFolder::NightFolder(std::filesystem::path folder, Stamp stamp, Progress& pr
     throw InputError("another tune matrix is at work in {}", folder_.string());
 }
 
+// Readers of folders pass over hidden ones, so none of these can stand in for the new measurement.
+void NightFolder::set_aside_runs_of(const Task& task) const {
+  for (const std::string purpose : {"", "fill", "again"}) {
+    if (!task.purpose.empty() && purpose != task.purpose) continue;
+    const std::filesystem::path path = run_file_of(folder_, {.cell = task.cell, .purpose = purpose});
+    const std::string text = read_if_there(path);
+    if (text.empty()) continue;
+    write_file_atomically(
+        folder_ / "runs/.replaced" / (hash_bytes(text).substr(0, 8) + "-" + path.filename().string()), text);
+    std::filesystem::remove(path);
+  }
+}
+
 std::string NightFolder::store(const Ended& ended) {
   const Task& task = *ended.task;
   const std::optional<TaskOutput> output = parse_task_output(ended.printed);
   std::string reason = ended.cause;
+  if (!task.finished.empty() && output && output->run == task.finished) {
+    progress_.say(task.label() + ": already done");
+    return "";
+  }
   try {
+    set_aside_runs_of(task);
     const std::optional<Run> run = output ? parse_run(output->run, "its run file").run : std::nullopt;
+    if (run && task.cell->commit && run->header.commit != task.cell->commit)
+      return "its job was queued by an earlier call, for another commit; call tune matrix again";
     if (run && run->summary) {
       write_file_atomically(run_file_of(folder_, task), output->run);
       progress_.say(task.label() + ": " + time_cell(run->best()).text);
@@ -103,10 +160,13 @@ void NightFolder::execute(const std::vector<const Task*>& tasks) {
   }
 }
 
-Entries NightFolder::perform(const std::vector<Task>& tasks) {
+Entries NightFolder::perform(std::vector<Task> tasks) {
   std::vector<const Task*> missing;
-  for (const Task& task : tasks) {
-    if (!stored_run(run_file_of(folder_, task))) missing.push_back(&task);
+  for (Task& task : tasks) {
+    const TaskState state = state_of(folder_, task);
+    if (state == TaskState::to_do) set_aside_runs_of(task);
+    if (state == TaskState::to_confirm) task.finished = read_if_there(run_file_of(folder_, task));
+    if (state != TaskState::done) missing.push_back(&task);
   }
   if (missing.size() < tasks.size())
     progress_.say(

@@ -12,18 +12,28 @@ namespace tune {
 // Where a task's complete run is kept.
 std::filesystem::path run_file_of(const std::filesystem::path& night, const Task& task);
 
+enum class TaskState : std::uint8_t {
+  to_do,
+  done,
+  to_confirm  // It has a run, but only its own machine can tell whether that is still current.
+};
+
+// A stored run stands only while its fingerprint is today's, and never if it is the baseline's own.
+TaskState state_of(const std::filesystem::path& night, const Task& task);
+
 class NightFolder {
  public:
   // Throws InputError if another matrix is at work in it.
-  NightFolder(std::filesystem::path folder, Stamp stamp, Progress& progress);
+  NightFolder(std::filesystem::path folder, std::string night, Progress& progress);
 
   // The run of each task; null for one that failed. They live as long as this does. Throws Interrupted.
-  Entries perform(const std::vector<Task>& tasks);
+  Entries perform(std::vector<Task> tasks);
 
   [[nodiscard]] const std::vector<Mishap>& mishaps() const { return mishaps_; }
 
  private:
   void execute(const std::vector<const Task*>& tasks);
+  void set_aside_runs_of(const Task& task) const;
   // Empty, or why there is no run.
   std::string store(const Ended& ended);
 

@@ -33,7 +33,7 @@ std::string share_of_cores(std::size_t part, std::size_t parts) {
 }
 
 Descriptor create(const std::filesystem::path& path) {
-  Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
   if (!file) throw InputError("cannot write {}: {}", path.string(), system_error_text());
   return file;
 }
@@ -112,7 +112,7 @@ class ShellExecutor final : public Executor {
     const std::optional<int> device = free_device(*task.cell);
     if (!device) return false;
     // In braces, bash reads it to the end before it runs any of it.
-    const std::string script = "{\n" + task_script(task, place_.stamp, true) + "}\n";
+    const std::string script = "{\n" + task_script(task, place_.night, true) + "}\n";
     Pipe input;
     fcntl(input.write_end.get(), F_SETFL, O_NONBLOCK);
     const Descriptor out = create(place_.file_of(task, ".out"));

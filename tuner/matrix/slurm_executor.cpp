@@ -94,12 +94,12 @@ class SlurmExecutor final : public Executor {
     std::vector<const Task*> batch;
     std::string script = "#!/bin/bash -l\nunset TUNE_DEVICE\ncase $SLURM_ARRAY_TASK_ID in\n";
     while (!waiting_.empty() && batch.size() < max_array && script.size() < max_script_bytes) {
-      script += fmt::format("{})\n{};;\n", batch.size(), task_script(*waiting_.front(), place_.stamp, false));
+      script += fmt::format("{})\n{};;\n", batch.size(), task_script(*waiting_.front(), place_.night, false));
       batch.push_back(waiting_.front());
       waiting_.pop_front();
     }
     const std::filesystem::path file = place_.file_of(*batch.front(), ".sbatch");
-    write_file_atomically(file, script + "esac\n");
+    write_file_atomically(file, script + "esac\n", {.is_private = true});
     create_parent_folders(spool_ / "output");
     Words command{"sbatch", "--job-name=truetune"};
     command.insert(command.end(), machine_.options.begin(), machine_.options.end());
@@ -110,6 +110,7 @@ class SlurmExecutor final : public Executor {
                      machine_.parallel ? fmt::format("%{}", *machine_.parallel) : ""),
          absolute(file)});
     const Captured answer = capture(command, answer_s);
+    unlink(file.c_str());  // Slurm has its own copy, and the commands in it may hold secrets.
     // "<job>" or "<job>;<cluster>", after whatever a site's wrapper prints.
     const Words id = split(split(trim(answer.out), '\n').back(), ';');
     for (std::size_t i = 0; i < batch.size(); ++i) {
@@ -151,7 +152,7 @@ class SlurmExecutor final : public Executor {
     const bool may_yet_show = state == "COMPLETED" || ((state == "FAILED" || state.empty()) &&
                                                        !job.inherited && read_if_there(log).empty());
     if (!output && may_yet_show && job.since_over->seconds() < disk_delay_s) return false;
-    write_file_atomically(place_.file_of(*job.task, ".log"), read_if_there(log));
+    write_file_atomically(place_.file_of(*job.task, ".log"), read_if_there(log), {.is_private = true});
     for (const auto& file : {out, log, place_.file_of(*job.task, ".job")}) unlink(file.c_str());
     if (job.inherited && (!output || output->status > 1)) {
       waiting_.push_back(job.task);

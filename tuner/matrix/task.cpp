@@ -5,6 +5,7 @@
 
 #include "base/process.hpp"
 #include "base/text.hpp"
+#include "results/store/redaction.hpp"
 #include "results/store/run_file.hpp"
 
 namespace tune {
@@ -16,20 +17,22 @@ constexpr std::string_view end_mark = "\n== truetune: exit status ";
 
 // All that is needed to check it again.
 std::string winner_text(const Run& run) {
-  Run bare{run.header, {}, Summary{}};
+  Run bare = Redaction(Privacy::none).apply(Run{.header = run.header, .summary = Summary{}});
   bare.summary->best = run.best()->config;
   bare.trials.record({run.best()->config, Status::ok, Verified::final, "", run.best()->time_ms});
   return run_text(bare, true);
 }
 
-std::string command_line(const Task& task, const Stamp& stamp) {
+std::string command_line(const Task& task, const std::string& night) {
   const Machine& machine = *task.cell->machine;
   const std::string program = !machine.tune.empty()     ? machine.tune
                               : machine.via == Via::ssh ? "tune"
                                                         : machine.mapped(program_folder() / "tune");
   std::string line = program.starts_with("~/") ? "~/" + shell_quote(program.substr(2)) : shell_quote(program);
   for (const std::string& word : task.cell->arguments) line += " " + shell_quote(word);
-  line += " --energy " + shell_quote("--tag=night=" + stamp.night);
+  line += " --energy " + shell_quote("--tag=night=" + night);
+  if (!task.cell->description.empty()) line += R"( --description "$tune_work/description")";
+  if (!task.finished.empty()) line += R"( --finished "$tune_work/finished")";
   if (!task.winners.empty())
     line += task.reuse ? R"( --winners "$tune_work/winners" --reuse)" : R"( --winners "$tune_work/winners")";
   return line + R"( ${TUNE_DEVICE:+--device "$TUNE_DEVICE"} --out "$tune_work/run.jsonl")";
@@ -41,7 +44,7 @@ std::string Task::label() const {
   return cell->name + " on " + cell->machine->name + (purpose.empty() ? "" : " (" + purpose + ")");
 }
 
-std::string task_script(const Task& task, const Stamp& stamp, bool tethered) {
+std::string task_script(const Task& task, const std::string& night, bool tethered) {
   std::string script;
   // These lines are the user's own code. Everything else that comes from a user is quoted.
   for (const std::string& line : task.cell->machine->setup)
@@ -53,11 +56,19 @@ std::string task_script(const Task& task, const Stamp& stamp, bool tethered) {
   for (std::size_t i = 0; i < task.winners.size(); ++i)
     script += fmt::format("printf %s {} >\"$tune_work/winners/{}.jsonl\"\n",
                           shell_quote(winner_text(task.winners[i]->run)), i);
-  if (stamp.commit) script += "export TUNE_COMMIT=" + shell_quote(*stamp.commit) + '\n';
-  script += command_line(task, stamp) + " </dev/null >&2 &\ntune_pid=$!\n";
+  if (!task.cell->description.empty())
+    script += fmt::format("printf %s {} >\"$tune_work/description\"\n", shell_quote(task.cell->description));
+  if (!task.finished.empty())
+    script += fmt::format("printf %s {} >\"$tune_work/finished\"\n", shell_quote(task.finished));
+  if (task.cell->commit) script += "export TUNE_COMMIT=" + shell_quote(*task.cell->commit) + '\n';
+  script += command_line(task, night) + " </dev/null >&2 &\ntune_pid=$!\n";
   if (tethered)
     script += "exec 3<&0\n{ read -r _ <&3; kill \"$tune_pid\"; } >/dev/null 2>&1 &\ntune_tether=$!\n";
   script += "wait \"$tune_pid\"\ntune_status=$?\n";
+  // Without a new run file, success means that the finished run stands.
+  script +=
+      "[ \"$tune_status\" -gt 1 ] || [ -e \"$tune_work/run.jsonl\" ] || cp \"$tune_work/finished\" "
+      "\"$tune_work/run.jsonl\" 2>/dev/null\n";
   if (tethered) script += "kill -9 \"$tune_tether\" 2>/dev/null\nwait \"$tune_tether\" 2>/dev/null\n";
   return script + fmt::format(
                       "printf %s {}\ncat \"$tune_work/run.jsonl\" 2>/dev/null\nprintf '%s%s\\n' {} "

@@ -10,20 +10,15 @@ struct Task {
   std::string purpose;  // Empty for the cell's first measurement.
   Entries winners;      // They travel inside the script.
   bool reuse = false;
+  std::string finished;  // The run file of an earlier call, which stands if its machine finds it current.
 
   [[nodiscard]] std::string stem() const { return cell->stem() + (purpose.empty() ? "" : "-" + purpose); }
   [[nodiscard]] std::string label() const;
 };
 
-// What every run of a night records.
-struct Stamp {
-  std::string night;
-  std::optional<std::string> commit;
-};
-
 // Commands for bash. They take the GPU from TUNE_DEVICE, and print the run file between two marks and all
 // else on standard error. If `tethered`, the task ends when its standard input does.
-std::string task_script(const Task& task, const Stamp& stamp, bool tethered);
+std::string task_script(const Task& task, const std::string& night, bool tethered);
 
 struct TaskOutput {
   int status = 0;  // Of tune.

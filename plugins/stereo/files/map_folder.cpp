@@ -4,10 +4,15 @@
 #include <algorithm>
 #include <fstream>
 
-#include "plugins/common/files.hpp"
 #include "plugins/stereo/files/map_file.hpp"
 
 namespace stereo {
+namespace {
+
+// Ends the stamp of maps that are in the folder's record of written files.
+constexpr const char* recorded_mark = " recorded";
+
+}  // namespace
 
 std::string map_name(const std::string& view, bool geometric) {
   return view + (geometric ? ".geometric" : ".photometric");
@@ -15,6 +20,22 @@ std::string map_name(const std::string& view, bool geometric) {
 
 std::filesystem::path MapFolder::map_path(const std::string& name, int channels) const {
   return root_ / (channels == 1 ? "depth_maps" : "normal_maps") / (name + ".bin");
+}
+
+void MapFolder::claim(const std::string& name, bool with_picture, bool may_replace) const {
+  std::error_code no_stamp;
+  const std::filesystem::file_time_type stamped = last_write_time(stamp_path(name), no_stamp);
+  // Release 0.1 kept no record of what it wrote, but it wrote a stamp of one word after each map.
+  std::string stamp;
+  std::getline(std::ifstream(stamp_path(name)), stamp);
+  const bool is_unrecorded = !no_stamp && !stamp.ends_with(recorded_mark);
+  for (const int channels : {1, 3}) {
+    std::error_code no_map;
+    const bool is_vouched_for = is_unrecorded && last_write_time(map_path(name, channels), no_map) <= stamped;
+    job_.claim_output(map_path(name, channels), may_replace || is_vouched_for);
+  }
+  job_.claim_output(stamp_path(name), true);
+  if (with_picture) job_.claim_output(picture_path(name), may_replace || is_unrecorded);
 }
 
 bool MapFolder::holds(const std::string& name, const Camera& camera, const std::string& stamp) const {
@@ -57,15 +78,16 @@ void MapFolder::write(const std::string& name, const Camera& camera, std::span<c
   remove(stamp_path(name), absent);
   for (const int channels : {3, 1}) {
     const std::span<const float> values = channels == 1 ? depths : normals;
-    common::write_file(map_path(name, channels), map_heading(camera.width, camera.height, channels),
-                       {reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+    std::string bytes = map_heading(camera.width, camera.height, channels);
+    bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+    job_.write_file(map_path(name, channels), bytes);
   }
-  if (!stamp.empty()) common::write_file(stamp_path(name), stamp + '\n');
+  if (!stamp.empty()) job_.write_file(stamp_path(name), stamp + recorded_mark + '\n');
 }
 
 void MapFolder::write_picture(const std::string& name, const Camera& camera,
                               std::span<const float> depths) const {
-  common::write_file(root_ / "depth_pictures" / (name + ".png"), depth_picture(camera.width, depths));
+  job_.write_file(picture_path(name), depth_picture(camera.width, depths));
 }
 
 }  // namespace stereo

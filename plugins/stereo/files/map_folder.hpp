@@ -1,6 +1,8 @@
 // The maps under a job's `stereo/` folder, each with a stamp that says what it was made from.
 #pragma once
 
+#include <tune/job.hpp>
+
 #include <filesystem>
 #include <span>
 
@@ -8,10 +10,13 @@
 
 namespace stereo {
 
-// Everything here throws tune::BadInput, and may run on several threads.
+// Everything here throws, and all but claim() may run on several threads.
 class MapFolder {
  public:
-  explicit MapFolder(std::filesystem::path root) : root_(std::move(root)) {}
+  explicit MapFolder(const tune::Job& job) : job_(job), root_(job.output() / "stereo") {}
+
+  // Ends the job if the view's files are another program's, unless the user lets them be replaced.
+  void claim(const std::string& name, bool with_picture, bool may_replace) const;
 
   // `name` is as "a.jpg.photometric".
   [[nodiscard]] bool holds(const std::string& name, const Camera& camera, const std::string& stamp) const;
@@ -28,8 +33,12 @@ class MapFolder {
   [[nodiscard]] std::filesystem::path stamp_path(const std::string& name) const {
     return root_ / "stamps" / name;
   }
+  [[nodiscard]] std::filesystem::path picture_path(const std::string& name) const {
+    return root_ / "depth_pictures" / (name + ".png");
+  }
   [[nodiscard]] std::vector<float> read(const std::string& name, const Camera& camera, int channels) const;
 
+  const tune::Job& job_;
   std::filesystem::path root_;
 };
 

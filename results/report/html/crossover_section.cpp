@@ -7,7 +7,7 @@
 #include "base/units.hpp"
 #include "results/report/html/page.hpp"
 #include "results/report/html/plot.hpp"
-#include "results/store/identity.hpp"
+#include "results/store/labels.hpp"
 
 namespace tune {
 namespace {

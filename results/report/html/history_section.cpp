@@ -10,7 +10,8 @@
 #include "results/report/html/page.hpp"
 #include "results/report/html/plot.hpp"
 #include "results/stats/steps.hpp"
-#include "results/store/identity.hpp"
+#include "results/store/labels.hpp"
+#include "results/store/series.hpp"
 
 namespace tune {
 namespace {
@@ -95,7 +96,7 @@ std::string history_figure(const SeriesHistory& series) {
 
 std::string history_section(const PageRuns& runs) {
   std::vector<SeriesHistory> all;
-  for (const Entries& entries : grouped(runs.entries, series_key)) {
+  for (const Entries& entries : by_series(runs.entries)) {
     SeriesHistory series = analyse(entries, runs.threshold);
     if (entries.size() > 1 && !series.passed.empty()) all.push_back(std::move(series));
   }

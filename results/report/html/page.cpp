@@ -7,7 +7,8 @@
 #include <ranges>
 
 #include "base/text.hpp"
-#include "results/store/identity.hpp"
+#include "results/store/labels.hpp"
+#include "results/store/series.hpp"
 
 namespace tune {
 namespace {
@@ -51,7 +52,7 @@ std::string details_section(const PageRuns& runs) {
 
 Entries newest_searches(const Entries& entries) {
   Entries chosen;
-  for (const Entries& series : grouped(entries, series_key)) {
+  for (const Entries& series : by_series(entries)) {
     const auto search = std::ranges::find_if(series.rbegin(), series.rend(), [](const Entry* entry) {
       return entry->run.header.kind != RunKind::bench;
     });

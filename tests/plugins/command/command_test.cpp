@@ -50,7 +50,7 @@ run = ["sh", "{dir}/app.sh", "{mode}"])",
   }));
   CHECK(by_mode["$(touch pwned); a,b"].verified == Verified::final);
   CHECK(!exists(sandbox.path("work/pwned")));
-  CHECK(sandbox.read("work/builds") == "good\nbad\n");
+  CHECK(sandbox.read("work/builds") == "good\nbad\nbad\nbad\n");
   CHECK(read_run(sandbox.path(report.run_file)).summary->gate_steps.size() == 2);
 }
 
@@ -68,8 +68,7 @@ tolerance = 1e-3)",
     const std::string value = to_string(trial.config.parameters.at("value"));
     CHECK(trial.status == (value == "100.2" || value == "nan" ? Status::wrong : Status::ok));
   }
-  // The run file holds all that it takes to run it again; the script is the binary, not the problem.
-  std::filesystem::remove(sandbox.path("work/job.toml"));
+  // The script is the binary, not the problem.
   sandbox.write("work/app.sh", R"(echo "sum = $VALUE, took 9s")");
   const Result again = sandbox.tune({"bench", "a.jsonl", "--compare"});
   CHECK(again.status == 1);

@@ -57,6 +57,46 @@ TEST_CASE("only what changes the code is compiled again, and an error is the com
   CHECK_CONTAINS(error_of([&] { compile({{"SCALE", 9}}); }), "k.cu(6): error: static assertion failed");
 }
 
+TEST_CASE("a header beside the source comes before one in the working folder") {
+  SKIP_UNLESS(has_nvrtc(), "NVRTC is not installed");
+  const Sandbox sandbox;
+  const kernel::Spec spec = two_kernels(sandbox);
+  sandbox.write("elsewhere/factor.h", "#error this is another project's header\n");
+  const std::filesystem::path before = std::filesystem::current_path();
+  current_path(sandbox.path("elsewhere"));
+  const std::string error = error_of([&] {
+    std::ignore = kernel::Compiler(spec, spec.tuned).compile(default_values(spec.description), 90, sandbox.path("work"));
+  });
+  current_path(before);
+  CHECK(error.empty());
+}
+
+TEST_CASE("on a GPU, a kernel whose default turns wrong is now wrong against its baseline", "[gpu]") {
+  SKIP_UNLESS(has_gpu() && has_nvrtc(), "there is no GPU");
+  const Sandbox sandbox;
+  const auto write_kernel = [&](const std::string& value) {
+    sandbox.write("k.cu", "extern \"C\" __global__ void scale(const float* x, float* y) {\n"
+                          "  const int i = blockIdx.x * blockDim.x + threadIdx.x;\n  y[i] = " + value + ";\n}\n");
+  };
+  sandbox.write("k.toml", R"(plugin = "kernel"
+[problem]
+source = "k.cu"
+kernel = { name = "scale", grid = "65536 // block", block = "block" }
+arguments = { x = { type = "f32", size = 65536 }, y = { type = "f32", size = 65536, access = "out" } }
+[parameters]
+block = [128]
+)");
+  const Words bench{"bench", "base.jsonl", "--budget", "3s"};
+  write_kernel("x[i] / 3");
+  sandbox.report({"--config", "k.toml", "--budget", "3s", "--out", "base.jsonl"});
+  write_kernel("x[i] * 0.33333334f");
+  CHECK(sandbox.tune(bench).status == 0);
+  write_kernel("x[i] * 0.33f");
+  const Result wrong = sandbox.tune(bench);
+  CHECK(wrong.status == 1);
+  CHECK_CONTAINS(wrong.err, "the answer has changed since the baseline, in y");
+}
+
 TEST_CASE("the driver is given the grids, values and symbols that the file says") {
   SKIP_UNLESS(has_nvrtc() && !has_gpu(), "it needs NVRTC, and no real driver");
   const Sandbox sandbox;

@@ -7,7 +7,7 @@
 
 namespace tune {
 
-struct Bench {
+struct Environment {
   std::filesystem::path plugin_path;
   PluginInfo plugin;
   Cpu cpu;
@@ -20,11 +20,8 @@ struct Bench {
 bool only_cpu(const Options& options);
 
 // Throws InputError for an unknown plugin or device.
-Bench set_up_bench(const Options& options);
+Environment probe_environment(const Options& options);
 
-ProblemSpec problem_spec(const Bench& bench, const Options& options, const Values& settings);
-
-// "NVIDIA H100 80GB HBM3, 79 GiB"
-std::string machine_label(const std::string& model, std::uint64_t memory_bytes);
+ProblemSpec problem_spec(const Environment& environment, const Options& options, const Values& settings);
 
 }  // namespace tune

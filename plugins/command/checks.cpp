@@ -1,0 +1,219 @@
+// Compares outputs with the default's, runs the check command, and tests that command on corrupted outputs.
+#include "plugins/command/checks.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "plugins/command/outputs.hpp"
+
+namespace command {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Of the files that a launch wrote without their being declared.
+constexpr std::size_t max_tested_files = 8;
+constexpr std::uint64_t max_tested_bytes = 1 << 30;
+
+std::string output_name(const Recipe& recipe, std::size_t index) {
+  return recipe.outputs.empty() ? "standard output" : recipe.outputs[index];
+}
+
+// Takes the last launch's output for the right one, and tells the run file so.
+void adopt_as_reference(Runner& runner, std::size_t index, const std::string& output) {
+  const Recipe& recipe = runner.recipe();
+  const WorkerContext& context = runner.context();
+  const std::string name = output_name(recipe, index);
+  if (is_mostly_nan(output))
+    common::reject(
+        "the default configuration's {} has NaN or infinity where its results should be, so it is no "
+        "reference{}",
+        name, runner.log());
+  context.problem.gate_step(name + (recipe.tolerance ? " is within the tolerance of" : " equals") +
+                            " the default configuration's");
+
+  // These two differ from run to run.
+  const std::string answer =
+      tune::replace_all(tune::replace_all(output, context.workspace.string(), "{workspace}"),
+                        recipe.description.folder.string(), "{folder}");
+  NumbersAndRest parts{.rest = answer};
+  if (recipe.tolerance) parts = split_numbers(answer);
+  context.problem.keep_answer(name, std::as_bytes(std::span(parts.rest)), parts.numbers,
+                              recipe.tolerance.value_or(tune::Tolerance{}));
+}
+
+void require_same(const Runner& runner, std::size_t index, std::string_view got, std::string_view expected) {
+  const Recipe& recipe = runner.recipe();
+  const std::string difference =
+      first_difference(output_name(recipe, index), got, expected, recipe.tolerance, recipe.secrets);
+  if (!difference.empty()) throw tune::Wrong(difference + runner.log());
+}
+
+void check_against_default(tune::Problem& problem, const std::shared_ptr<Runner>& runner) {
+  for (std::size_t i = 0; i < std::max<std::size_t>(runner->recipe().outputs.size(), 1); ++i) {
+    problem.check(
+        [&problem, runner, i] {
+          problem.run_default();
+          const std::string text = runner->results()[i];
+          if (tune::trim(text).empty())
+            common::reject(
+                "the default configuration's {} is empty, so nothing could be checked; name its outputs, or "
+                "give a check command",
+                output_name(runner->recipe(), i));
+          adopt_as_reference(*runner, i, text);
+          return std::vector<char>(text.begin(), text.end());
+        },
+        [runner, i](tune::Outputs&, std::span<const char> expected) {
+          require_same(*runner, i, runner->results()[i], {expected.data(), expected.size()});
+        });
+  }
+}
+
+class CheckCommand {
+ public:
+  explicit CheckCommand(Runner& runner)
+      : runner_(runner), context_(runner.context()), recipe_(runner.recipe()) {}
+
+  // Throws Wrong. The first output that passes is also corrupted, to test the check.
+  void judge(bool is_default) {
+    const Words results = runner_.results();
+    std::string objection;
+    const FileActivity activity = context_.watch.observe([&] { objection = run(); });
+    for (const fs::path& path : activity.read) {
+      if (context_.state.products.contains(path)) context_.state.read.try_emplace(path);
+    }
+    if (!objection.empty())
+      throw tune::Wrong("the check refused it: " + objection +
+                        (objection.ends_with(')') ? "" : runner_.log()));
+    if (!context_.state.check_is_tested) test(results, activity, is_default);
+    for (const std::size_t index : context_.state.unchecked_outputs)
+      require_same(runner_, index, results[index], tune::read_file(expected_path(index), max_tested_bytes));
+  }
+
+ private:
+  // Empty, or why it refuses.
+  [[nodiscard]] std::string run() const {
+    context_.problem.renew_deadline();
+    Invocation invocation = context_.invocation(recipe_.check, runner_.values());
+    invocation.in = runner_.stdout_path();
+    invocation.out = context_.workspace / "check.log";
+    return run_program(invocation, recipe_.secrets).failure;
+  }
+
+  [[nodiscard]] fs::path expected_path(std::size_t index) const {
+    return context_.workspace / fmt::format("expected-{}", index);
+  }
+
+  bool refuses_corruption_of(const fs::path& path, const std::string& contents) {
+    return std::ranges::any_of(corruptions_of(contents), [&](const std::string& corrupted) {
+      bool refused = false;
+      context_.user_files.with_contents(path, corrupted, [&] { refused = !run().empty(); });
+      return refused;
+    });
+  }
+
+  // Files that the launch wrote and the check judges are outputs, declared or not, so no launch may inherit
+  // them.
+  bool judges_undeclared_files(const FileActivity& by_check) {
+    const std::vector<fs::path> declared = runner_.output_paths();
+    Paths files = recipe_.outputs.empty() ? context_.trial_folder.written() : Paths();
+    for (const fs::path& path : runner_.activity().written) {
+      const bool is_candidate =
+          by_check.read_first.contains(path) && !runner_.activity().read_first.contains(path);
+      if (is_candidate && std::ranges::count(declared, path) == 0 && !context_.watch.is_used_by_others(path))
+        files.insert(path);
+    }
+    bool judges_any = false;
+    std::size_t tested = 0;
+    for (const fs::path& path : files) {
+      if (++tested > max_tested_files) break;
+      if (!fs::is_regular_file(path) || !refuses_corruption_of(path, tune::read_file(path, max_tested_bytes)))
+        continue;
+      judges_any = true;
+      if (tune::is_within(path, context_.trial_folder.path())) continue;
+      context_.state.leftovers.insert(path);
+      if (context_.state.created.contains(path)) fs::remove(path);
+    }
+    return judges_any;
+  }
+
+  void compare_in_its_place(std::size_t index, const std::string& output, bool is_default) {
+    if (!is_default) {
+      common::reject(
+          "the check command does not look at {}, and the default configuration does not pass, so there is "
+          "nothing to compare it "
+          "with; let the check judge it",
+          recipe_.outputs[index]);
+    }
+    adopt_as_reference(runner_, index, output);
+    tune::write_file_atomically(expected_path(index), output);
+    context_.state.unchecked_outputs.insert(index);
+  }
+
+  void test(const Words& results, const FileActivity& by_check, bool is_default) {
+    const std::vector<fs::path> outputs = runner_.output_paths();
+    Words judged;
+    std::vector<std::size_t> ignored;
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      if (refuses_corruption_of(outputs[i], results[i])) {
+        judged.push_back(recipe_.outputs[i]);
+      } else {
+        ignored.push_back(i);
+      }
+    }
+    if (judged.empty() && refuses_corruption_of(runner_.stdout_path(),
+                                                tune::read_file(runner_.stdout_path(), max_tested_bytes)))
+      judged.emplace_back("standard output");
+    if (judges_undeclared_files(by_check)) judged.emplace_back("file that the launch wrote");
+    // A test of the build, say, has no use for the launch's output.
+    if (judged.empty() && (recipe_.check_sees_output || !recipe_.check_sees_configuration))
+      common::reject("the check command is broken: it accepts outputs that were corrupted on purpose");
+    context_.problem.gate_step(
+        judged.empty() ? "the check command passes; it does not look at the launch's output"
+                       : "the check command accepts it, and refuses a corrupted " + tune::join(judged, ", "));
+    for (const std::size_t index : ignored) compare_in_its_place(index, results[index], is_default);
+    if (recipe_.tolerance && ignored.empty())
+      common::reject("the check command judges every output, so tolerance would be ignored");
+    context_.state.check_is_tested = true;
+    context_.state.save(context_.workspace);
+  }
+
+  Runner& runner_;
+  WorkerContext& context_;
+  const Recipe& recipe_;
+};
+
+// An output that the check ignores is compared with the default's, so the check is tested on that one if it
+// passes.
+void try_default(Runner& runner) {
+  try {
+    runner.prepare(default_values(runner.recipe().description));
+    runner.launch();
+    CheckCommand(runner).judge(true);
+  } catch (const tune::StageError& error) {
+    if (error.status() == TUNE_BAD_INPUT)
+      throw;  // Any other failure is recorded when the default has its trial.
+  }
+}
+
+void check_by_command(tune::Problem& problem, const std::shared_ptr<Runner>& runner) {
+  problem.check(
+      [runner] {
+        if (!runner->recipe().outputs.empty()) try_default(*runner);
+        return std::vector<char>();
+      },
+      [runner](tune::Outputs&, std::span<const char>) { CheckCommand(*runner).judge(false); });
+}
+
+}  // namespace
+
+void declare_checks(tune::Problem& problem, const std::shared_ptr<Runner>& runner) {
+  problem.gate_step("the exit status is 0");
+  if (runner->recipe().check.empty()) {
+    check_against_default(problem, runner);
+  } else {
+    check_by_command(problem, runner);
+  }
+}
+
+}  // namespace command

@@ -1,0 +1,295 @@
+// A pattern's group only points at a time. The figure and its unit are then read from the line itself, so
+// that a group that stops short, as (\d+) does in "1.5 s", still gives the right time.
+#include "plugins/command/printed_time.hpp"
+
+#include <fmt/core.h>
+#include <langinfo.h>
+#include <tune/stage.hpp>
+
+#include <algorithm>
+#include <clocale>
+#include <cmath>
+#include <regex>
+#include <vector>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+
+namespace command {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+// std::regex recurses once for each character.
+constexpr std::size_t longest_searched_line = 2000;
+constexpr double second_ms = 1000;
+constexpr double minute_ms = 60 * second_ms;
+
+struct Span {
+  std::size_t start = 0;
+  std::size_t end = 0;
+};
+
+struct Match {
+  std::string_view line;
+  std::size_t offset = 0;  // Of the line in the whole text.
+  Span whole;
+  Span group;
+};
+
+// A figure and its unit; "1m30s" and "1:30" have two.
+struct Term {
+  std::string figure;
+  std::optional<double> unit_ms;
+};
+
+struct Scanned {
+  std::vector<Term> terms;
+  Span span;
+};
+
+bool is_digit_at(std::string_view text, std::size_t at) {
+  return at < text.size() && text[at] >= '0' && text[at] <= '9';
+}
+
+bool is_one_of_at(std::string_view text, std::size_t at, std::string_view characters) {
+  return at < text.size() && characters.find(text[at]) != npos;
+}
+
+std::optional<double> unit_named(const std::string& name) {
+  const std::initializer_list<std::pair<std::string_view, double>> units{
+      {" ps ", 1e-9},
+      {" ns nsec nsecs nanosecond nanoseconds ", 1e-6},
+      {" us \u00B5s \u03BCs usec usecs microsecond microseconds ", 1e-3},
+      {" ms msec msecs millisecond milliseconds ", 1},
+      {" s sec secs second seconds ", second_ms},
+      {" m min mins minute minutes ", minute_ms},
+      {" h hr hrs hour hours ", 60 * minute_ms}};
+  for (const auto& [names, ms] : units) {
+    if (!name.empty() && names.find(" " + tune::lower_case(name) + " ") != npos) return ms;
+  }
+  return std::nullopt;
+}
+
+// The length of the space at `at`, which may be one of those that do not break a line.
+std::size_t space_at(std::string_view line, std::size_t at) {
+  for (const std::string_view space : {" ", "\t", "\u00A0", "\u202F", "\u2009"}) {
+    if (line.substr(std::min(at, line.size())).starts_with(space)) return space.size();
+  }
+  return 0;
+}
+
+std::size_t after_spaces(std::string_view line, std::size_t at) {
+  while (space_at(line, at) > 0) at += space_at(line, at);
+  return at;
+}
+
+// A comma or a space joins digits only inside the group, since outside it may part two fields.
+std::size_t figure_end(std::string_view line, std::size_t at, std::size_t group_end) {
+  while (true) {
+    std::size_t joint = 0;
+    if (is_one_of_at(line, at, ".'_")) joint = 1;
+    if (at < group_end) joint = is_one_of_at(line, at, ",") ? 1 : std::max(joint, space_at(line, at));
+    if (!is_digit_at(line, at + joint)) break;
+    at += joint + 1;
+  }
+  const std::size_t exponent = at + (is_one_of_at(line, at + 1, "+-") ? 2 : 1);
+  if (!is_one_of_at(line, at, "eE") || !is_digit_at(line, exponent)) return at;
+  for (at = exponent; is_digit_at(line, at);) ++at;
+  return at;
+}
+
+// Moves `at` past the unit, if there is one.
+std::optional<double> take_unit(std::string_view line, std::size_t& at, std::size_t group_end) {
+  const std::size_t start = after_spaces(line, at);
+  std::size_t end = start;
+  while (end < line.size() && (std::isalpha(static_cast<unsigned char>(line[end])) != 0 ||
+                               static_cast<unsigned char>(line[end]) >= 0x80))
+    ++end;
+  const std::optional<double> unit = unit_named(std::string(line.substr(start, end - start)));
+  if (!unit) return std::nullopt;
+  // A word that stands apart may be the next field's name, as in "5 min 3 max 7" and "5 s=2".
+  const bool stands_apart = start > at && end > group_end;
+  const std::size_t next = after_spaces(line, end);
+  if (stands_apart && (is_one_of_at(line, end, "=:_") || is_digit_at(line, end))) return std::nullopt;
+  if (stands_apart && *unit >= minute_ms && is_digit_at(line, next)) {
+    const std::size_t next_unit = after_spaces(line, figure_end(line, next, 0));
+    if (!is_one_of_at(line, next_unit, "s")) return std::nullopt;
+  }
+  at = end;
+  return unit;
+}
+
+Scanned scan(const Match& match) {
+  const std::string_view line = match.line;
+  std::size_t at = std::min(line.find_first_of("0123456789", match.group.start), match.group.end);
+  if (at == match.group.end) return {.span = match.group};
+  while (is_digit_at(line, at - 1) || is_one_of_at(line, at - 1, ".") ||
+         (is_one_of_at(line, at - 1, "'_") && is_digit_at(line, at - 2))) {
+    // A row of dots may lead up to the figure.
+    if (line[at - 1] == '.' && at >= 2 && !is_digit_at(line, at - 2) && !is_one_of_at(line, at - 2, " =:("))
+      break;
+    --at;
+  }
+  Scanned scanned{.span = {.start = at}};
+  for (bool goes_on = true; goes_on;) {
+    const std::size_t end = figure_end(line, at, match.group.end);
+    Term& term = scanned.terms.emplace_back(Term{.figure = std::string(line.substr(at, end - at))});
+    at = end;
+    term.unit_ms = take_unit(line, at, match.group.end);
+    scanned.span.end = at;
+    const bool is_clock =
+        !term.unit_ms && at < match.group.end && is_one_of_at(line, at, ":") && is_digit_at(line, at + 1);
+    at = is_clock ? at + 1 : after_spaces(line, at);
+    goes_on = is_clock || (term.unit_ms >= minute_ms && is_digit_at(line, at));
+  }
+  return scanned;
+}
+
+[[noreturn]] void refuse_time(const Match& match, const std::string& why) {
+  throw tune::BadInput(
+      fmt::format("the time in '{}' cannot be read: {}", tune::shorten(tune::trim(match.line), 200), why));
+}
+
+bool locale_has_decimal_comma() {
+  locale_t locale = newlocale(LC_NUMERIC_MASK, "", nullptr);
+  if (locale == nullptr) return false;
+  const bool has_comma = std::string_view(nl_langinfo_l(RADIXCHAR, locale)) == ",";
+  freelocale(locale);
+  return has_comma;
+}
+
+// Null unless the groups after the first have three digits, or two before the last as in India.
+std::optional<double> value_of(std::string figure, char decimal_mark) {
+  for (const char* space : {" ", "\t", "\u00A0", "\u202F", "\u2009", "'", decimal_mark == '.' ? "," : "."})
+    figure = tune::replace_all(figure, space, "_");
+  std::ranges::replace(figure, ',', '.');
+  const std::vector<std::string> groups = tune::split(figure.substr(0, figure.find_first_of(".eE")), '_');
+  if (groups.size() > 1) {
+    const auto is_middle = [](const std::string& group) { return group.size() == 2 || group.size() == 3; };
+    if (groups.front().empty() || groups.front().size() > 3 || groups.front().starts_with('0') ||
+        groups.back().size() != 3 || !std::all_of(groups.begin() + 1, groups.end(), is_middle))
+      return std::nullopt;
+  }
+  if (figure.find('_', figure.find('.')) != npos) return std::nullopt;
+  std::erase(figure, '_');
+  return tune::parse_number(figure);
+}
+
+// 1,430 is taken for a thousand and more, unless the locale or another of the program's times has a decimal
+// comma.
+double read_figure(const Match& match, const std::string& figure, CommaEvidence& commas) {
+  const std::optional<double> with_point = value_of(figure, '.');
+  const std::optional<double> with_comma = value_of(figure, ',');
+  if (!with_point && !with_comma) refuse_time(match, fmt::format("{} is no number", figure));
+  if (with_point == with_comma) return *with_point;
+  const bool has_decimal_comma =
+      !with_point || (with_comma && (!commas.decimal.empty() || locale_has_decimal_comma()));
+  std::string& evidence = has_decimal_comma ? commas.decimal : commas.grouping;
+  if (evidence.empty()) evidence = figure;
+  if (!commas.decimal.empty() && !commas.grouping.empty()) {
+    refuse_time(match, fmt::format("{} was read with a decimal point and {} needs a decimal comma; let the "
+                                   "program print plain numbers",
+                                   commas.grouping, commas.decimal));
+  }
+  return has_decimal_comma ? *with_comma : *with_point;
+}
+
+// Where the pattern stops at a comma between digits, that may part two fields or lie within one figure.
+void require_clear_edges(const Match& match, const Span& figure) {
+  const std::string_view line = match.line;
+  const bool is_cut_before = figure.start <= match.whole.start && is_one_of_at(line, figure.start - 1, ",") &&
+                             is_digit_at(line, figure.start - 2);
+  const bool is_cut_after = figure.end >= match.whole.end && is_digit_at(line, figure.end - 1) &&
+                            is_one_of_at(line, figure.end, ",") && is_digit_at(line, figure.end + 1);
+  if (!is_cut_before && !is_cut_after) return;
+  const std::size_t start = line.find_last_not_of("0123456789.,", figure.start) + 1;
+  const std::string whole(line.substr(start, figure_end(line, start, line.size()) - start));
+  if (value_of(whole, '.') || value_of(whole, ','))
+    refuse_time(match, fmt::format("the pattern takes only a part of {}; let its group take all of it, or "
+                                   "match the comma outside the group",
+                                   whole));
+}
+
+std::optional<double> read_time_ms(const Match& match, double default_unit_ms, CommaEvidence& commas) {
+  const Scanned scanned = scan(match);
+  if (scanned.terms.empty()) return std::nullopt;
+  const bool is_negative =
+      scanned.span.start > match.group.start && match.line[scanned.span.start - 1] == '-';
+  if (is_negative) return std::nullopt;
+  require_clear_edges(match, scanned.span);
+  if (scanned.span.end < match.group.end) {
+    const std::string_view rest = match.line.substr(scanned.span.end, match.group.end - scanned.span.end);
+    const bool is_per_item = rest.starts_with('/') && scanned.terms.back().unit_ms;
+    if (!is_per_item && rest.find_first_not_of(" \t.,;:!)]}\"'") != npos)
+      refuse_time(match, fmt::format("'{}' is no unit of time", tune::trim(rest)));
+  }
+  double total_ms = 0;
+  for (std::size_t i = 0; i < scanned.terms.size(); ++i) {
+    // A clock's fields end with the seconds.
+    const double field_ms = second_ms * std::pow(60.0, static_cast<double>(scanned.terms.size() - 1 - i));
+    const double unit_ms =
+        scanned.terms[i].unit_ms.value_or(scanned.terms.size() > 1 ? field_ms : default_unit_ms);
+    total_ms += read_figure(match, scanned.terms[i].figure, commas) * unit_ms;
+  }
+  return total_ms;
+}
+
+std::vector<Match> matches_in(std::string_view text, const std::regex& expression) {
+  std::vector<Match> matches;
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    // A progress bar ends its lines with a carriage return.
+    end = std::min(text.find_first_of("\r\n", start), text.size());
+    const std::string_view line = text.substr(start, end - start);
+    if (line.size() > longest_searched_line) continue;
+    for (std::cregex_iterator found(line.data(), line.data() + line.size(), expression), none; found != none;
+         ++found) {
+      const auto span_of = [&](std::size_t group) {
+        const auto position = static_cast<std::size_t>(found->position(group));
+        return Span{.start = position, .end = position + static_cast<std::size_t>(found->length(group))};
+      };
+      if (found->length(0) > 0)
+        matches.push_back(
+            {.line = line,
+             .offset = start,
+             .whole = span_of(0),
+             .group = (*found)[1].matched ? span_of(1) : Span{span_of(0).start, span_of(0).start}});
+    }
+  }
+  return matches;
+}
+
+}  // namespace
+
+struct TimeFinder::Pattern {
+  std::regex expression;
+};
+
+TimeFinder::TimeFinder(const std::string& pattern, double unit_ms) : unit_ms_(unit_ms) {
+  try {
+    pattern_ = std::make_shared<const Pattern>(Pattern{std::regex(pattern)});
+  } catch (const std::regex_error& error) {
+    throw tune::BadInput(fmt::format("time is not a regular expression: {}", error.what()));
+  }
+  if (pattern_->expression.mark_count() == 0)
+    throw tune::BadInput(R"(time needs a group around the figure, as in time = 'took (\S+) ms')");
+}
+
+std::optional<double> TimeFinder::last_time_ms(std::string_view text, CommaEvidence& commas) const {
+  const std::vector<Match> matches = matches_in(text, pattern_->expression);
+  if (matches.empty()) return std::nullopt;
+  return read_time_ms(matches.back(), unit_ms_, commas);
+}
+
+std::string TimeFinder::without_times(std::string_view text) const {
+  std::string kept;
+  std::size_t copied = 0;
+  for (const Match& match : matches_in(text, pattern_->expression)) {
+    const Span time = scan(match).span;
+    const std::size_t start = std::max(copied, match.offset + std::min(match.whole.start, time.start));
+    kept += text.substr(copied, start - copied);
+    copied = std::max(start, match.offset + std::max(match.whole.end, time.end));
+  }
+  return kept.append(text.substr(copied));
+}
+
+}  // namespace command

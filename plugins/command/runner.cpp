@@ -1,0 +1,215 @@
+// Resets the files, runs the program, and finds out what it leaves behind for the next launch.
+#include "plugins/command/runner.hpp"
+
+#include <sys/resource.h>
+
+#include "base/error.hpp"
+#include "base/private_files.hpp"
+#include "plugins/command/builds.hpp"
+
+namespace command {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t max_output_bytes = 1 << 30;
+constexpr std::uint64_t max_kept_leftover_bytes = 16 << 20;
+// A file that is read in so many more launches in a row is read by the program, not by someone who passes by.
+constexpr int confirming_launches = 2;
+
+std::string read_output(const fs::path& path) {
+  try {
+    return tune::read_file(path, max_output_bytes);
+  } catch (const tune::InputError& error) {
+    throw tune::Wrong(error.what());
+  }
+}
+
+}  // namespace
+
+Runner::Runner(const tune::Problem& problem, Recipe recipe) : problem_(problem), recipe_(std::move(recipe)) {
+  if (!recipe_.time_pattern.empty()) time_finder_.emplace(recipe_.time_pattern, recipe_.time_unit_ms);
+}
+
+void Runner::prepare(common::Json values) {
+  if (!context_) {
+    context_.emplace(problem_, recipe_);
+    context_->trial_folder.make_empty();
+    for (const fs::path& input : recipe_.inputs) context_->user_files.protect_input(input);
+    if (!context_->watch.is_complete())
+      problem_.note(
+          "not all of the program's folders can be watched, so a file that one launch leaves there for the "
+          "next may go unseen");
+  }
+  values_ = std::move(values);
+  values_["dir"] = context_->trial_folder.path().string();
+  values_["stdout"] = stdout_path().string();
+  reset_files();
+}
+
+std::vector<fs::path> Runner::output_paths() const {
+  std::vector<fs::path> paths;
+  for (const std::string& output : recipe_.outputs)
+    paths.push_back((recipe_.description.folder / common::expand(output, values_)).lexically_normal());
+  return paths;
+}
+
+void Runner::reset_files() {
+  WorkerContext& context = *context_;
+  for (const fs::path& input : context.user_files.restore_inputs())
+    problem_.note(fmt::format("the input {} was changed during the run, and was restored before each launch",
+                              context.name_of(input)));
+  prepare_trial_dir(context, values_);
+  for (const fs::path& leftover : context.state.leftovers) context.user_files.clear(leftover);
+  for (const fs::path& output : output_paths()) {
+    // One that the program updates in place has just been restored.
+    const bool is_restored =
+        recipe_.inputs.contains(output) || tune::is_within(output, context.trial_folder.path());
+    if (!is_restored) context.user_files.clear(output);
+    output_stamps_[output] = tune::file_stamp(output);
+  }
+}
+
+Outcome Runner::launch_once() {
+  reset_files();
+  problem_.renew_deadline();
+  Invocation invocation = context_->invocation(recipe_.run, values_);
+  invocation.out = stdout_path();
+  invocation.err = context_->workspace / "stderr";
+  Outcome outcome;
+  activity_ = context_->watch.observe([&] { outcome = run_program(invocation, recipe_.secrets); });
+  require_whole_outputs();
+  return outcome;
+}
+
+void Runner::require_whole_outputs() const {
+  std::vector<fs::path> files = output_paths();
+  files.push_back(stdout_path());
+  rlimit limit{};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  for (const fs::path& file : files) {
+    require_room(file.parent_path());
+    if (std::error_code missing; fs::file_size(file, missing) == limit.rlim_cur && !missing)
+      common::reject(
+          "an output has reached the limit on a file's size, so it may be cut short; raise that with ulimit "
+          "-f");
+  }
+}
+
+// The files that the last launch read, and that are not as they were when the run began.
+Paths Runner::carried_over() const {
+  const RunState& state = context_->state;
+  Paths found;
+  for (const fs::path& path : activity_.read_first) {
+    if (recipe_.inputs.contains(path) || state.products.contains(path) || state.foreign.contains(path) ||
+        output_stamps_.contains(path))
+      continue;
+    const auto seen = state.read.find(path);
+    const bool has_changed = seen != state.read.end() && !activity_.written.contains(path) &&
+                             seen->second != tune::file_stamp(path);
+    if (state.written.contains(path) || has_changed) found.insert(path);
+  }
+  return found;
+}
+
+void Runner::stop_carrying_over(const fs::path& path) {
+  WorkerContext& context = *context_;
+  if (context.watch.is_used_by_others(path)) {
+    context.state.foreign.insert(path);
+    return;
+  }
+  if (!context.state.created.contains(path)) {
+    context.written_files.files().erase(path);
+    context.written_files.save();
+    common::reject(
+        "{0} has changed during the run, and the program reads it, so launches would not start from the same "
+        "files. If the "
+        "program changes it, list it under inputs: it is then restored before each launch",
+        context.name_of(path));
+  }
+  if (std::error_code gone; fs::file_size(path, gone) <= max_kept_leftover_bytes)
+    tune::write_private_log(read_output(path));
+  fs::remove(path);
+  context.state.leftovers.insert(path);
+  problem_.note(fmt::format(
+      "the program reads {}, which an earlier launch left, so that file is removed before each launch",
+      context.name_of(path)));
+}
+
+void Runner::learn_from_launch() {
+  WorkerContext& context = *context_;
+  RunState& state = context.state;
+  const std::size_t known = state.read.size() + state.written.size();
+  bool has_news = false;
+  for (const fs::path& path : activity_.read) {
+    state.read.try_emplace(path, tune::file_stamp(path));
+    const auto product = context.written_files.files().find(path);
+    if (product != context.written_files.files().end() && !std::exchange(product->second.is_used, true))
+      has_news = true;
+  }
+  for (const fs::path& path : activity_.written) {
+    if (output_stamps_.contains(path) || !state.written.insert(path).second ||
+        activity_.read_first.contains(path))
+      continue;
+    context.remember_written(path);
+    has_news = true;
+  }
+  state.created.insert(activity_.created.begin(), activity_.created.end());
+  if (has_news) context.written_files.save();
+  if (state.read.size() + state.written.size() != known) state.save(context.workspace);
+}
+
+Outcome Runner::launch() {
+  Outcome outcome = launch_once();
+  for (Paths suspects = carried_over(); !suspects.empty(); suspects = carried_over()) {
+    for (int launches = 0; launches < confirming_launches && !suspects.empty(); ++launches) {
+      learn_from_launch();
+      outcome = launch_once();
+      std::erase_if(suspects, [&](const fs::path& path) { return !activity_.read_first.contains(path); });
+    }
+    if (suspects.empty()) break;
+    for (const fs::path& path : suspects) stop_carrying_over(path);
+    context_->state.save(context_->workspace);
+    outcome = launch_once();
+  }
+  learn_from_launch();
+  if (!outcome.failure.empty()) throw tune::StageError(TUNE_CRASHED, outcome.failure);
+  if (time_finder_) outcome.time_ms = printed_time_ms();
+  return outcome;
+}
+
+double Runner::printed_time_ms() {
+  CommaEvidence& commas = context_->state.commas;
+  const CommaEvidence before = commas;
+  for (const char* stream : {"stdout", "stderr"}) {
+    std::optional<double> time_ms;
+    try {
+      time_ms = time_finder_->last_time_ms(read_output(context_->workspace / stream), commas);
+    } catch (const tune::BadInput& error) {
+      throw tune::BadInput(recipe_.secrets.mask(error.what()) + log());
+    }
+    if (commas != before) context_->state.save(context_->workspace);
+    if (time_ms > 0) return *time_ms;
+  }
+  throw tune::Wrong("it printed no positive time that matches " + recipe_.time_pattern + log());
+}
+
+Words Runner::results() const {
+  Words contents;
+  for (const fs::path& output : output_paths()) {
+    const std::string stamp = tune::file_stamp(output);
+    if (stamp.empty() || stamp == output_stamps_.at(output))
+      throw tune::Wrong(recipe_.outputs[contents.size()] + " was not written" + log());
+    contents.push_back(read_output(output));
+  }
+  if (!contents.empty()) return contents;
+  contents.push_back(read_output(stdout_path()));
+  if (time_finder_) contents.back() = time_finder_->without_times(contents.back());
+  return contents;
+}
+
+std::string Runner::log() const {
+  return logged({stdout_path(), context_->workspace / "stderr"});
+}
+
+}  // namespace command

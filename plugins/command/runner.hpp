@@ -1,0 +1,49 @@
+// Launches a configuration of the program, each time from the same files.
+#pragma once
+
+#include "plugins/command/worker_context.hpp"
+
+namespace command {
+
+class Runner {
+ public:
+  Runner(const tune::Problem& problem, Recipe recipe);
+
+  [[nodiscard]] const Recipe& recipe() const { return recipe_; }
+
+  // Throws Invalid if the build fails.
+  void prepare(common::Json values);
+  // Its time is the printed one, if there is a pattern for that. Throws if the program fails.
+  Outcome launch();
+
+  // The rest is about the last launch.
+
+  [[nodiscard]] WorkerContext& context() { return *context_; }
+  [[nodiscard]] const common::Json& values() const { return values_; }
+  [[nodiscard]] const FileActivity& activity() const { return activity_; }
+  [[nodiscard]] std::filesystem::path stdout_path() const { return context_->workspace / "stdout"; }
+  [[nodiscard]] std::vector<std::filesystem::path> output_paths() const;
+  // The contents of each output file, or of standard output without the time. Throws Wrong.
+  [[nodiscard]] Words results() const;
+  // The words that point to a private log of what it printed.
+  [[nodiscard]] std::string log() const;
+
+ private:
+  void reset_files();
+  Outcome launch_once();
+  [[nodiscard]] Paths carried_over() const;
+  void stop_carrying_over(const std::filesystem::path& path);
+  void learn_from_launch();
+  void require_whole_outputs() const;
+  double printed_time_ms();
+
+  const tune::Problem& problem_;
+  Recipe recipe_;
+  std::optional<TimeFinder> time_finder_;
+  std::optional<WorkerContext> context_;
+  common::Json values_;
+  FileActivity activity_;
+  Stamps output_stamps_;  // Before the launch.
+};
+
+}  // namespace command

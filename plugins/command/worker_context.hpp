@@ -1,0 +1,60 @@
+// What a worker's builds, launches and checks share.
+#pragma once
+
+#include <tune/problem.hpp>
+
+#include "plugins/command/recipe.hpp"
+#include "plugins/command/sources.hpp"
+#include "plugins/command/trial_folder.hpp"
+#include "plugins/command/user_files.hpp"
+
+namespace command {
+
+struct WorkerContext {
+  // It takes the user's files over, so make it only when the first trial begins.
+  WorkerContext(const tune::Problem& opened, const Recipe& given)
+      : problem(opened),
+        recipe(given),
+        workspace(std::filesystem::canonical(opened.workspace())),
+        user_files(workspace),
+        state(RunState::load(workspace)),
+        written_files(given.description.folder, given.name),
+        watch(program_folders(given), workspace),
+        trial_folder(workspace / "trial") {}
+
+  const tune::Problem& problem;
+  const Recipe& recipe;
+  std::filesystem::path workspace;
+  UserFiles user_files;
+  RunState state;
+  WrittenFiles written_files;
+  FileWatch watch;
+  TrialFolder trial_folder;
+
+  // A command of the recipe with these values. Its streams are yet to be set.
+  [[nodiscard]] Invocation invocation(const Words& words, const common::Json& values) const {
+    // Python trusts a compiled module whose source has the same size and second, as two configurations' may.
+    Words variables{"PYTHONDONTWRITEBYTECODE=1"};
+    for (std::string& variable : expand_all(recipe.variables, values))
+      variables.push_back(std::move(variable));
+    return {.words = expand_all(words, values),
+            .variables = std::move(variables),
+            .folder = recipe.description.folder,
+            .guard_lifeline = user_files.guard_lifeline()};
+  }
+
+  // As the user would write it.
+  [[nodiscard]] std::string name_of(const std::filesystem::path& path) const {
+    return path.lexically_relative(recipe.description.folder);
+  }
+
+  // Notes that a build or a launch wrote it.
+  WrittenFile& remember_written(const std::filesystem::path& path) {
+    WrittenFile& file = written_files.files()[path];
+    file.first_hash = state.source_hashes.contains(path) ? state.source_hashes.at(path) : "";
+    file.last_stamp = tune::file_stamp(path);
+    return file;
+  }
+};
+
+}  // namespace command

@@ -1,0 +1,30 @@
+// What is measured of a configuration, by name: its time, energy, power and peak, and its metrics.
+#pragma once
+
+#include "results/records/records.hpp"
+
+namespace tune {
+
+enum class Direction : std::uint8_t { minimize, maximize };
+
+// A kind of measurement.
+struct Measure {
+  std::string name;
+  std::string unit;
+  Direction direction = Direction::minimize;
+};
+
+struct Measurement {
+  double value = 0;
+  Samples samples;  // Empty if there is only the value.
+};
+
+// "time" in ms, "energy" in J, "power" in W and "memory" in B. Any other name is a metric, without a unit.
+Measure measure_named(std::string_view name, Direction direction = Direction::minimize);
+// What the goal ranks by.
+Measure measure_of(const Goal& goal);
+
+// Null if the trial does not have it.
+std::optional<Measurement> measurement_of(const Trial& trial, std::string_view name);
+
+}  // namespace tune

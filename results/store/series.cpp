@@ -1,0 +1,155 @@
+// Groups runs. Being comparable is no equality of keys, so groups are the connected parts of that relation.
+#include "results/store/series.hpp"
+
+#include <boost/pending/disjoint_sets.hpp>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "results/store/description.hpp"
+#include "results/store/identity.hpp"
+#include "results/store/labels.hpp"
+
+namespace tune {
+namespace {
+
+struct Relation {
+  std::string (*key)(const Header&);  // Runs of equal keys belong together, and one stands for them all.
+  bool (*holds)(const Header&, const Header&);
+  // Optional. Within a family, only equal keys belong together, which spares trying every pair.
+  std::string (*family)(const Header&) = nullptr;
+};
+
+std::vector<Entries> connected(const Entries& entries, const Relation& relation) {
+  std::map<std::string, std::size_t> node_of_key;
+  std::map<std::string, std::vector<std::pair<std::size_t, const Header*>>> families;
+  std::vector<std::size_t> nodes;
+  for (const Entry* entry : entries) {
+    const Header& header = entry->run.header;
+    const auto [node, is_new] = node_of_key.try_emplace(relation.key(header), node_of_key.size());
+    nodes.push_back(node->second);
+    if (!is_new) continue;
+    const std::string family = relation.family != nullptr ? relation.family(header) : node->first;
+    families[family].emplace_back(node->second, &header);
+  }
+  boost::disjoint_sets_with_storage<> sets(node_of_key.size());
+  for (auto one = families.begin(); one != families.end(); ++one) {
+    for (auto other = std::next(one); other != families.end(); ++other) {
+      for (const auto& [node, header] : one->second) {
+        for (const auto& [other_node, other_header] : other->second) {
+          if (sets.find_set(node) != sets.find_set(other_node) && relation.holds(*header, *other_header))
+            sets.union_set(node, other_node);
+        }
+      }
+    }
+  }
+  std::map<std::size_t, Entries> by_root;
+  for (std::size_t i = 0; i < entries.size(); ++i) by_root[sets.find_set(nodes[i])].push_back(entries[i]);
+  std::vector<Entries> groups;
+  groups.reserve(by_root.size());
+  for (auto& [root, group] : by_root) groups.push_back(std::move(group));
+  return groups;
+}
+
+std::string links_of(const Header& header) {
+  return config_place(header) + '\0' + join(header.continues, " ");
+}
+
+// Its settings' names, and which of them redaction or a secret may have changed.
+std::string schema_of(const Header& header) {
+  std::string schema = header.plugin + '\0' + join(header.continues, " ");
+  for (const auto& [name, value] : header.problem) schema += (is_text_digest(value) ? " #" : " ") + name;
+  return schema;
+}
+
+constexpr Relation problems{
+    .key = [](const Header& header) { return problem_key(header) + links_of(header); },
+    .holds = same_problem,
+    .family = [](const Header& header) { return schema_of(header) + config_place(header); }};
+constexpr Relation programs{.key =
+                                [](const Header& header) {
+                                  return links_of(header) + header.source_hash +
+                                         (is_described(header) ? description_id(header) : "");
+                                },
+                            .holds = same_program};
+constexpr Relation machines{.key = machine_id, .holds = same_machine};
+
+std::vector<Entries> refined(const std::vector<Entries>& groups, const Relation& relation) {
+  std::vector<Entries> finer;
+  for (const Entries& group : groups)
+    std::ranges::move(connected(group, relation), std::back_inserter(finer));
+  return finer;
+}
+
+// By the settings' values, so that sizes come in their order.
+std::vector<Entries> sorted(std::vector<Entries> groups) {
+  std::multimap<std::tuple<std::string, Values, std::string, std::string>, Entries> ordered;
+  for (Entries& group : groups) {
+    const Header& header = group.back()->run.header;
+    Values settings = header.problem;
+    for (const std::string& path : header.path_settings)
+      settings[path] = std::filesystem::path(to_string(settings[path])).filename().string();
+    ordered.emplace(std::tuple(header.plugin, std::move(settings), method_label(header), header.machine),
+                    std::move(group));
+  }
+  groups.clear();
+  for (auto& [order, group] : ordered) groups.push_back(std::move(group));
+  return groups;
+}
+
+// The config file's place or, where two cases share that too, the id of its description.
+std::map<const Entry*, std::string> qualifiers_of(const Entries& entries) {
+  std::map<std::string, std::vector<Entries>> by_label;
+  for (Entries& runs : by_case(entries)) {
+    const Header& header = runs.back()->run.header;
+    if (is_described(header)) by_label[case_label(header)].push_back(std::move(runs));
+  }
+  std::map<const Entry*, std::string> qualifiers;
+  for (const auto& [label, cases] : by_label) {
+    if (cases.size() < 2) continue;
+    std::multiset<std::string> places;
+    for (const Entries& runs : cases) places.insert(config_place(runs.back()->run.header));
+    for (const Entries& runs : cases) {
+      const Header& header = runs.back()->run.header;
+      const std::string place = config_place(header);
+      for (const Entry* entry : runs)
+        qualifiers[entry] = places.count(place) == 1 ? place : description_id(header);
+    }
+  }
+  return qualifiers;
+}
+
+}  // namespace
+
+std::vector<Entries> by_case(const Entries& entries) {
+  return sorted(refined(connected(entries, problems), programs));
+}
+
+std::vector<Entries> by_series(const Entries& entries) {
+  return sorted(refined(refined(connected(entries, problems), programs), machines));
+}
+
+Entries newest_runs(const Entries& entries) {
+  Entries newest;
+  for (const Entries& series : by_series(entries)) newest.push_back(series.back());
+  return newest;
+}
+
+void harmonise_labels(const std::vector<History*>& histories) {
+  Entries entries;
+  for (const History* history : histories)
+    std::ranges::copy(history->with_unfinished(), std::back_inserter(entries));
+  std::map<const Entry*, std::string> labels;
+  for (const Entries& runs : connected(entries, machines)) {
+    for (const Entry* entry : runs) labels[entry] = runs.back()->run.header.machine;
+  }
+  std::map<const Entry*, std::string> qualifiers = qualifiers_of(entries);
+  for (History* history : histories) {
+    for (Entry& entry : history->entries) {
+      entry.run.header.machine = labels[&entry];
+      entry.run.header.qualifier = qualifiers[&entry];
+    }
+  }
+}
+
+}  // namespace tune

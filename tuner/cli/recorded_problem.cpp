@@ -1,0 +1,302 @@
+// Finds a recorded run's plugin, config file and inputs, and turns its header into options.
+#include "tuner/cli/recorded_problem.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "harness/client/plugins.hpp"
+#include "results/store/description.hpp"
+#include "tuner/cli/config_file.hpp"
+#include "tuner/cli/matrix_file.hpp"
+#include "tuner/engine/checkout.hpp"
+#include "tuner/engine/own_runs.hpp"
+#include "tuner/engine/problems.hpp"
+
+namespace tune {
+namespace {
+
+namespace fs = std::filesystem;
+
+// What is known of where a file was when the run was made.
+struct Whereabouts {
+  std::vector<fs::path> recorded;  // From the run file, the most telling first.
+  fs::path own;                    // From this user's record; empty without one.
+};
+
+std::string text_at(const std::map<std::string, std::string>& texts, const std::string& name) {
+  return texts.contains(name) ? texts.at(name) : "";
+}
+
+std::string setting_at(const Header& header, const std::string& name) {
+  return header.problem.contains(name) ? to_string(header.problem.at(name)) : "";
+}
+
+bool takes_setting(const Header& header, const std::string& name) {
+  return !setting_at(header, name).empty();
+}
+
+// The places in the checkout where it may be now: as recorded, and then by ever fewer of its last folders,
+// below the checkout's root, the working directory and the folders of the run file.
+std::vector<fs::path> places_in_checkout(const Whereabouts& where, const fs::path& run_file) {
+  const fs::path root = current_checkout();
+  std::vector<fs::path> places;
+  for (const fs::path& recorded : where.recorded) places.push_back(root / recorded);
+  if (!where.own.empty()) places.push_back(where.own);
+  std::vector<fs::path> bases{root, fs::current_path()};
+  for (fs::path folder = link_target(run_file).parent_path(); is_within(folder, root) && folder != root;
+       folder = folder.parent_path())
+    bases.push_back(folder);
+  for (const fs::path& recorded : where.recorded) {
+    for (auto part = recorded.begin(); part != recorded.end(); ++part) {
+      fs::path tail;
+      for (auto rest = part; rest != recorded.end(); ++rest) tail /= *rest;
+      for (const fs::path& base : bases) places.push_back(base / tail);
+    }
+  }
+  for (fs::path& place : places) place = place.lexically_normal();
+  std::erase_if(places, [&](const fs::path& place) { return !is_within(place, root); });
+  return places;
+}
+
+// In another git checkout that lacks the file, the one of the recorded run would be measured in its name.
+bool may_use_own(const Whereabouts& where, Trust trust) {
+  if (where.own.empty()) return false;
+  const bool was_in_checkout = !where.recorded.empty() && where.recorded.front().is_relative() &&
+                               !where.recorded.front().string().starts_with('~');
+  return trust == Trust::own_runs || !was_in_checkout || !repository_root(fs::current_path());
+}
+
+std::vector<fs::path> allowed_places(Whereabouts where, const Entry& entry, Trust trust) {
+  std::erase(where.recorded, fs::path());
+  std::vector<fs::path> places;
+  if (trust == Trust::checkout) places = places_in_checkout(where, entry.path);
+  if (may_use_own(where, trust)) places.push_back(where.own);
+  return places;
+}
+
+std::optional<fs::path> first_file(const std::vector<fs::path>& places) {
+  const auto found = std::ranges::find_if(places, [](const fs::path& place) {
+    std::error_code missing;
+    return fs::is_regular_file(place, missing);
+  });
+  return found != places.end() ? std::optional(*found) : std::nullopt;
+}
+
+[[noreturn]] void refuse_to_start(const Entry& entry, Trust trust, const std::string& what,
+                                  const char* flag) {
+  const char* why = "is not in this checkout";
+  if (trust == Trust::own_runs) why = find_own_run(entry.run.header) ? "is gone" : "is not known to be yours";
+  throw InputError("{} needs {}, which {}. A run file starts nothing by itself: name the file with {}",
+                   entry.path.string(), what, why, flag);
+}
+
+// Null if it is no matrix file, or has no problem of that name.
+std::optional<Options> problem_in_matrix(const fs::path& file, const Header& header) {
+  try {
+    for (const MatrixProblem& problem : parse_matrix(read_file(file, max_config_bytes), file).problems) {
+      const bool is_named = header.config && !header.config->matrix_problem.empty();
+      if (is_named ? problem.name == header.config->matrix_problem
+                   : problem.options.config_file.stem() == setting_at(header, "name"))
+        return problem.options;
+    }
+  } catch (const InputError&) {
+    if (header.config && !header.config->matrix_file.empty() &&
+        file.filename() == fs::path(header.config->matrix_file).filename())
+      throw;
+  }
+  return std::nullopt;
+}
+
+Options read_described_problem(const fs::path& file, const Header& header) {
+  if (std::optional<Options> problem = problem_in_matrix(file, header)) return std::move(*problem);
+  Options options;
+  read_config(file, options);
+  return options;
+}
+
+// Release 0.1 did not record which matrix file described a problem.
+std::optional<Options> search_matrix_files(const std::vector<fs::path>& places, const Header& header) {
+  for (const fs::path& place : places) {
+    std::error_code unreadable;
+    for (const fs::directory_entry& file : fs::directory_iterator(place.parent_path(), unreadable)) {
+      if (file.path().extension() != ".toml" || !file.is_regular_file(unreadable)) continue;
+      if (std::optional<Options> problem = problem_in_matrix(file.path(), header)) return problem;
+    }
+  }
+  return std::nullopt;
+}
+
+Options find_description(const Entry& entry, const Options& given, Trust trust) {
+  const Header& header = entry.run.header;
+  if (!given.config_file.empty()) return read_described_problem(given.config_file, header);
+  const OwnRun own = find_own_run(header).value_or(OwnRun{});
+  const fs::path name = fs::path(config_place(header)).filename();
+  Whereabouts where{.recorded = {text_at(header.locations, "--config"), config_place(header)},
+                    .own = own.config_file};
+  if (!header.config) where.recorded = {fs::path(setting_at(header, "folder")) / name};
+  if (header.config && !header.config->matrix_file.empty())
+    where = {.recorded = {header.config->matrix_file}, .own = own.matrix_file};
+
+  std::vector<fs::path> places = allowed_places(where, entry, trust);
+  for (const Assignment& setting : given.settings) {
+    if (setting.name == "folder") places = {setting.values.front() / where.recorded.back().filename()};
+  }
+  if (const std::optional<fs::path> file = first_file(places)) return read_described_problem(*file, header);
+  if (!header.config) {
+    if (std::optional<Options> problem = search_matrix_files(places, header)) return std::move(*problem);
+  }
+  refuse_to_start(entry, trust, "the config file " + where.recorded.back().filename().string(), "--config");
+}
+
+Assignment recorded_assignment(const Entry& entry, const std::string& name, const std::string& text) {
+  // The recorded default of a setting that has since been dropped must not be an error.
+  const bool changed = std::ranges::count(entry.run.header.changed_settings, name) > 0;
+  return {.name = name, .values = {text}, .origin = entry.path, .if_known = !changed};
+}
+
+// Text of the user's own goes into commands, so the run file alone cannot give it. Null to keep the config
+// file's.
+std::optional<std::string> allowed_text(const Entry& entry, const std::string& name, const Options& options) {
+  const Value& recorded = entry.run.header.problem.at(name);
+  bool in_file = false;
+  for (const Assignment& setting : options.settings) {
+    if (setting.name != name) continue;
+    in_file = true;
+    for (const std::string& text : setting.values) {
+      if (text_digest(text) == text_digest(to_string(recorded))) return text;
+    }
+  }
+  const bool was_redacted = is_text_digest(recorded) || to_string(recorded).find('/') != std::string::npos;
+  if (in_file && was_redacted) return std::nullopt;
+  throw InputError(
+      "{} has a value of {} that no config file gives, and a run file puts no text into a command by itself; "
+      "to allow it, add --set {}",
+      entry.path.string(), name,
+      shell_quote(name + "=" + (is_text_digest(recorded) ? "VALUE" : to_string(recorded))));
+}
+
+void add_recorded_settings(const Entry& entry, const Options& given, Options& options) {
+  const Header& header = entry.run.header;
+  const Values own = find_own_run(header).value_or(OwnRun{}).settings;
+  const bool has_file = !options.config_file.empty();
+  for (const auto& [name, value] : header.problem) {
+    if (std::ranges::count(given.settings, name, &Assignment::name) > 0 && takes_setting(header, name))
+      continue;
+    const bool is_path = std::ranges::count(header.path_settings, name) > 0;
+    const bool is_size = std::ranges::count(header.changed_settings, name) > 0;
+    const bool is_text = std::holds_alternative<std::string>(value);
+    std::optional<std::string> text;
+    if (is_path && !is_described(header)) {
+      text = recorded_path(header, name);
+    } else if (is_text && own.contains(name)) {
+      text = to_string(own.at(name));
+    } else if (is_described(header) && is_size && is_text && name != "name") {
+      text = allowed_text(entry, name, options);
+    } else if (is_text_digest(value) && !has_file) {
+      throw InputError("{} holds only a digest of {}; give it again with --set", entry.path.string(), name);
+    } else if (!is_described(header) || is_size) {
+      text = to_string(value);
+    }
+    if (text) options.settings.push_back(recorded_assignment(entry, name, *text));
+  }
+}
+
+// What is a description is for the plugin to say, since a header could pass one off as ordinary settings.
+void require_no_recorded_code(const Entry& entry, const PluginInfo& plugin, const Options& options) {
+  const Values own = find_own_run(entry.run.header).value_or(OwnRun{}).settings;
+  for (const Assignment& setting : options.settings) {
+    const Setting* declared = plugin.setting(setting.name);
+    const std::string& text = setting.values.front();
+    if (setting.origin != entry.path || declared == nullptr || text.empty() || own.contains(setting.name))
+      continue;
+    if (declared->is_json || declared->is_path)
+      throw InputError(
+          "{} gives {} itself, and a run file starts nothing by itself; name a config file with --config",
+          entry.path.string(), setting.name);
+  }
+}
+
+// A problem of `command` may also have been described with --set alone.
+bool had_config_file(const Header& header) {
+  return header.config || (is_described(header) && header.id.empty() && !setting_at(header, "name").empty());
+}
+
+}  // namespace
+
+std::string recorded_plugin(const Entry& entry, Trust trust) {
+  const Header& header = entry.run.header;
+  if (installed_plugins().contains(header.plugin)) return header.plugin;
+  const Whereabouts where{.recorded = {text_at(header.locations, "--plugin"), header.plugin_path},
+                          .own = find_own_run(header).value_or(OwnRun{}).plugin_path};
+  if (const std::optional<fs::path> file = first_file(allowed_places(where, entry, trust))) return *file;
+  refuse_to_start(entry, trust, "the plugin " + header.plugin, "--plugin");
+}
+
+std::string recorded_path(const Header& header, const std::string& setting) {
+  std::string recorded = setting_at(header, setting);
+  if (recorded.empty()) return recorded;
+  const std::string location = text_at(header.locations, setting);
+  if (location.starts_with("~/")) return location;
+  std::error_code missing;
+  if (!location.empty() && fs::exists(current_checkout() / location, missing))
+    return current_checkout() / location;
+  const Values own = find_own_run(header).value_or(OwnRun{}).settings;
+  return own.contains(setting) ? to_string(own.at(setting)) : recorded;
+}
+
+void require_meaningful_flags(const Entries& runs, const Options& given) {
+  for (const Assignment& setting : given.settings) {
+    if (std::ranges::any_of(
+            runs, [&](const Entry* entry) { return takes_setting(entry->run.header, setting.name); }))
+      continue;
+    throw InputError(
+        "{}: no recorded problem was given a value of {}; the flag only says where something is now",
+        setting.origin, setting.name);
+  }
+  if (!given.config_file.empty() &&
+      std::ranges::none_of(runs, [](const Entry* entry) { return had_config_file(entry->run.header); }))
+    throw InputError("--config does nothing: no recorded problem is described by a config file");
+}
+
+Options recorded_options(const Entry& entry, const Options& given, Trust trust) {
+  const Header& header = entry.run.header;
+  Options options = given;
+  options.settings.clear();
+  options.config_file.clear();
+  if (had_config_file(header)) {
+    const Options file = find_description(entry, given, trust);
+    options.config_file = file.config_file;
+    options.matrix_file = file.matrix_file;
+    options.matrix_problem = file.matrix_problem;
+    options.settings = file.settings;
+    options.continues.insert(options.continues.end(), file.continues.begin(), file.continues.end());
+    std::ranges::copy_if(
+        file.parameters, std::inserter(options.parameters, options.parameters.begin()),
+        [](const Assignment& one) { return one.name != "backend" && one.name != "variant"; });
+    if (options.plugin.empty()) {
+      options.plugin = file.plugin;
+      options.plugin_origin = file.plugin_origin;
+    }
+  }
+  if (options.plugin.empty()) {
+    options.plugin = recorded_plugin(entry, trust);
+    options.plugin_origin = entry.path;
+  }
+  const PluginInfo plugin = describe_plugin(find_plugin(options.plugin));
+  add_recorded_settings(entry, given, options);
+  if (plugin.space_from_file()) require_no_recorded_code(entry, plugin, options);
+  std::ranges::copy_if(given.settings, std::back_inserter(options.settings),
+                       [&](const Assignment& setting) { return takes_setting(header, setting.name); });
+  hand_over_space(plugin, options);
+
+  options.seed = header.seed;
+  options.method = header.method;
+  options.objective = header.goal.objective;
+  if (header.goal.min_power_w && header.gpu && header.gpu->power_limit_w)
+    options.min_power_share = *header.goal.min_power_w / *header.gpu->power_limit_w;
+  if (!options.timeout_s && header.timeout_s > 0) options.timeout_s = header.timeout_s;
+  return options;
+}
+
+}  // namespace tune

@@ -1,0 +1,16 @@
+// Chooses and opens a run's file.
+#pragma once
+
+#include "results/store/run_file.hpp"
+#include "tuner/engine/options.hpp"
+
+namespace tune {
+
+// --out is a file if it exists as one or ends in .jsonl or .json, and otherwise a folder.
+bool names_a_file(const std::filesystem::path& out);
+
+// A new file or, with --resume, the one named or the newest of this run in the folder. Throws InputError,
+// which names every change of the fingerprint that stands in the way of resuming.
+RunFile open_run_file(const Options& options, Header header);
+
+}  // namespace tune
