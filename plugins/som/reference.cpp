@@ -15,11 +15,12 @@ constexpr std::size_t block_rows = 1024;
 
 // product = left right, or left right'; all are stored by rows.
 void multiply(std::size_t rows, std::size_t columns, std::size_t depth, const double* left,
-              const double* right, CBLAS_TRANSPOSE turn_right, double* product) {
+              const double* right, CBLAS_TRANSPOSE transpose_right, double* product) {
   const auto n = static_cast<blasint>(columns);
   const auto k = static_cast<blasint>(depth);
-  cblas_dgemm(CblasRowMajor, CblasNoTrans, turn_right, static_cast<blasint>(rows), n, k, 1, left, k, right,
-              turn_right == CblasTrans ? k : n, 0, product, n);
+  const blasint right_pitch = transpose_right == CblasTrans ? k : n;
+  cblas_dgemm(CblasRowMajor, CblasNoTrans, transpose_right, static_cast<blasint>(rows), n, k, 1, left, k,
+              right, right_pitch, 0, product, n);
 }
 
 }  // namespace
@@ -31,18 +32,19 @@ std::vector<std::size_t> nearest_rows(std::span<const float> data, std::span<con
   for (std::size_t i = 0; i < chosen.size(); ++i)
     std::copy_n(&data[chosen[i] * features], features, &samples[i * features]);
   std::vector<std::size_t> nearest(chosen.size());
-  std::vector<double> least(chosen.size(), HUGE_VAL);
+  std::vector<double> min_scores(chosen.size(), HUGE_VAL);
   std::vector<double> block;
-  std::vector<double> squares(block_rows);
+  std::vector<double> squared_norms(block_rows);
   const std::size_t per_product = std::min(chosen.size(), 8 * block_rows);
   std::vector<double> products(per_product * block_rows);
-  for (std::size_t first = 0, all = vectors.size() / features; first < all; first += block_rows) {
-    const std::size_t rows = std::min(block_rows, all - first);
+  const std::size_t vector_count = vectors.size() / features;
+  for (std::size_t first = 0; first < vector_count; first += block_rows) {
+    const std::size_t rows = std::min(block_rows, vector_count - first);
     block.resize(rows * features);
     common::in_parallel(rows, [&](std::size_t row) {
       double* vector = &block[row * features];
       std::copy_n(&vectors[(first + row) * features], features, vector);
-      squares[row] = std::inner_product(vector, vector + features, vector, 0.0);
+      squared_norms[row] = std::inner_product(vector, vector + features, vector, 0.0);
     });
     for (std::size_t start = 0; start < chosen.size(); start += per_product) {
       const std::size_t count = std::min(per_product, chosen.size() - start);
@@ -50,8 +52,11 @@ std::vector<std::size_t> nearest_rows(std::span<const float> data, std::span<con
       multiply(count, rows, features, &samples[start * features], block.data(), CblasTrans, products.data());
       for (std::size_t i = start; i < start + count; ++i) {
         for (std::size_t row = 0; row < rows; ++row) {
-          const double score = squares[row] - 2 * products[(i - start) * rows + row];
-          if (score < least[i]) std::tie(least[i], nearest[i]) = std::pair(score, first + row);
+          const double score = squared_norms[row] - 2 * products[(i - start) * rows + row];
+          if (score < min_scores[i]) {
+            min_scores[i] = score;
+            nearest[i] = first + row;
+          }
         }
       }
     }
@@ -95,30 +100,35 @@ double UnitSums::weigh(const Map& map, const WeightTable<double>& table, std::si
   return total;
 }
 
-Fate fate_of(double total_weight) {
-  const double ratio = total_weight / least_total_weight;
-  return ratio < 0.999 ? Fate::kept : ratio > 1.001 ? Fate::moved : Fate::either;
+UnitUpdate update_for(double total_weight) {
+  const double ratio = total_weight / min_total_weight;
+  if (ratio < 0.999) return UnitUpdate::kept;
+  if (ratio > 1.001) return UnitUpdate::moved;
+  return UnitUpdate::undecided;
 }
 
 void update_vectors(const Map& map, const WeightTable<double>& table, const UnitSums& sums,
                     std::span<const std::size_t> units, std::span<double> vectors) {
   const std::size_t features = vectors.size() / units.size();
   const std::size_t listed = sums.counts.size();
-  const std::size_t most = std::min(block_rows, units.size());
-  std::vector<double> weights(most * listed);
-  std::vector<double> totals(most);
-  std::vector<double> weighted(most * features);
-  for (std::size_t first = 0; first < units.size(); first += most) {
-    const std::size_t count = std::min(most, units.size() - first);
+  const std::size_t block_units = std::min(block_rows, units.size());
+  std::vector<double> weights(block_units * listed);
+  std::vector<double> totals(block_units);
+  std::vector<double> weighted(block_units * features);
+  for (std::size_t first = 0; first < units.size(); first += block_units) {
+    const std::size_t count = std::min(block_units, units.size() - first);
     common::in_parallel(count, [&](std::size_t i) {
       totals[i] = sums.weigh(map, table, units[first + i], &weights[i * listed]);
     });
     multiply(count, features, listed, weights.data(), sums.sums.data(), CblasNoTrans, weighted.data());
     for (std::size_t i = 0; i < count; ++i) {
-      const Fate fate = fate_of(totals[i]);
-      for (std::size_t f = 0; fate != Fate::kept && f < features; ++f)
-        vectors[(first + i) * features + f] =
-            fate == Fate::moved ? weighted[i * features + f] / totals[i] : NAN;
+      const std::span<double> vector = vectors.subspan((first + i) * features, features);
+      const UnitUpdate update = update_for(totals[i]);
+      if (update == UnitUpdate::undecided) {
+        std::ranges::fill(vector, NAN);
+      } else if (update == UnitUpdate::moved) {
+        for (std::size_t f = 0; f < features; ++f) vector[f] = weighted[i * features + f] / totals[i];
+      }
     }
   }
 }

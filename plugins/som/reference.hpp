@@ -28,16 +28,17 @@ struct UnitSums {
 
   UnitSums(const Map& map, std::span<const float> data, std::span<const std::int32_t> best_units);
 
-  // Fills in how strongly each listed unit pulls `unit`, and returns the total over all samples.
+  // Fills in the weight that each listed unit has for `unit`, and returns the total over all samples.
   double weigh(const Map& map, const WeightTable<double>& table, std::size_t unit, double* weights) const;
 };
 
-enum class Fate : std::uint8_t { kept, moved, either };
+// What an update does to a unit. It is `undecided` if the total weight is so near `min_total_weight` that
+// rounding decides.
+enum class UnitUpdate : std::uint8_t { kept, moved, undecided };
 
-// Rounding decides for a total weight at the threshold.
-Fate fate_of(double total_weight);
+UnitUpdate update_for(double total_weight);
 
-// Moves the `vectors` of `units` to the weighted mean of the samples. One whose fate is open becomes NaN.
+// Moves the `vectors` of `units` to the weighted mean of the samples. An undecided one becomes NaN.
 void update_vectors(const Map& map, const WeightTable<double>& table, const UnitSums& sums,
                     std::span<const std::size_t> units, std::span<double> vectors);
 

@@ -13,32 +13,39 @@ namespace fs = std::filesystem;
 using common::choice;
 
 constexpr int max_side = 2048;
+constexpr float min_radius = 1e-3F;
 
 // In single precision, so that a radius that equals a distance includes it whenever somoclu's does.
 float radius_in(int epoch, int epochs, float first, float last, bool linear) {
   const auto now = static_cast<float>(epoch);
   const auto all = static_cast<float>(epochs);
   if (epoch == 0) return first;
-  return linear ? first - now * ((first - last) / (all - 1))
-                : first * std::exp(now * (std::log(last / first) / all));
+  if (linear) return first - now * ((first - last) / (all - 1));
+  return first * std::exp(now * (std::log(last / first) / all));
 }
 
 Training read_training(const tune::Stage& stage) {
-  const Map map{stage.setting<int>("rows"), stage.setting<int>("columns"),
-                static_cast<Grid>(choice(stage, "grid", {"rectangular", "hexagonal", "honeycomb"})),
-                choice(stage, "map", {"planar", "toroid"}) == 1};
+  const Map map{.rows = stage.setting<int>("rows"),
+                .columns = stage.setting<int>("columns"),
+                .grid = static_cast<Grid>(choice(stage, "grid", {"rectangular", "hexagonal", "honeycomb"})),
+                .toroid = choice(stage, "map", {"planar", "toroid"}) == 1};
   if (map.grid == Grid::honeycomb && map.toroid && map.rows % 2 != 0)
     common::refuse("rows", "a honeycomb closes into a toroid only with an even number, not {}", map.rows);
   const bool bubble = choice(stage, "neighbourhood", {"gaussian", "bubble"}) == 1;
   const bool linear = choice(stage, "cooling", {"linear", "exponential"}) == 0;
   auto first = stage.setting<float>("radius");
   if (first == 0) first = static_cast<float>(std::min(map.rows, map.columns)) / 2;
-  Training training{map, {}};
-  for (int epoch = 0, epochs = stage.setting<int>("epochs"); epoch < epochs; ++epoch) {
-    const float radius =
-        std::max(radius_in(epoch, epochs, first, stage.setting<float>("final_radius"), linear), 1e-3F);
-    training.epochs.push_back({radius, bubble ? 0 : radius * stage.setting<float>("spread"),
-                               bubble || stage.setting<bool>("truncate")});
+  const auto last = stage.setting<float>("final_radius");
+  const int epochs = stage.setting<int>("epochs");
+  Training training{.map = map, .epochs = {}};
+  for (int epoch = 0; epoch < epochs; ++epoch) {
+    const float radius = std::max(radius_in(epoch, epochs, first, last, linear), min_radius);
+    Neighbourhood neighbourhood{.radius = radius, .sigma = 0, .truncated = true};
+    if (!bubble) {
+      neighbourhood.sigma = radius * stage.setting<float>("spread");
+      neighbourhood.truncated = stage.setting<bool>("truncate");
+    }
+    training.epochs.push_back(neighbourhood);
   }
   return training;
 }
@@ -56,7 +63,8 @@ std::vector<float> random_rows(common::Draws draws, std::size_t rows, const std:
   std::vector<float> values(rows * features);
   const std::size_t per_task = 65536 / features + 1;
   common::in_parallel(common::ceil_div(rows, per_task), [&](std::size_t task) {
-    for (std::size_t row = task * per_task; row < std::min(rows, (task + 1) * per_task); ++row) {
+    const std::size_t end = std::min(rows, (task + 1) * per_task);
+    for (std::size_t row = task * per_task; row < end; ++row) {
       for (std::size_t f = 0; f < features; ++f)
         values[row * features + f] = low[f] + (high[f] - low[f]) * draws.unit(row * features + f);
     }
@@ -114,7 +122,8 @@ Workload load_workload(tune::Problem& problem, bool is_job) {
   const auto input = problem.setting<fs::path>("input");
   const auto start = problem.setting<fs::path>("codebook");
   // Asking for the seed would make a search take a file's problem for a generated one.
-  const std::uint64_t seed = input.empty() || is_job ? problem.seed() : 0;
+  std::uint64_t seed = 0;
+  if (input.empty() || is_job) seed = problem.seed();
   Table data;
   std::vector<float> low;
   std::vector<float> high;
@@ -141,8 +150,12 @@ Workload load_workload(tune::Problem& problem, bool is_job) {
       }
     }
   }
-  std::vector<float> codebook = start.empty() ? random_rows({seed, 1}, units, low, high)
-                                              : given_codebook(problem, start, training.map, data.columns);
+  std::vector<float> codebook;
+  if (start.empty()) {
+    codebook = random_rows({seed, 1}, units, low, high);
+  } else {
+    codebook = given_codebook(problem, start, training.map, data.columns);
+  }
   return declare_workload(problem, std::move(training), std::move(data), std::move(codebook), is_job);
 }
 

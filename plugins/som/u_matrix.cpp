@@ -14,7 +14,7 @@ namespace {
 constexpr float neighbour_reach = 1.5F;
 constexpr int picture_side = 800;
 
-// A set, since the ways round a small toroid meet.
+// A set, since on a small toroid two offsets can reach the same unit.
 std::set<int> neighbours_of(const Map& map, int unit) {
   const int row = unit / map.columns;
   const int column = unit % map.columns;
@@ -36,16 +36,17 @@ int unit_at(const Map& map, float x, float y, float row_height) {
   const bool shifted = map.grid != Grid::rectangular;
   const auto own_row = static_cast<int>(y / row_height);
   int nearest = -1;
-  float least = HUGE_VALF;
+  float min_distance = HUGE_VALF;
   for (int row = own_row - 1; row <= own_row + 1; ++row) {
-    const float along = x - (shifted && (row & 1) != 0 ? 0.5F : 0);
+    float along = x;
+    if (shifted && (row & 1) != 0) along -= 0.5F;
     const auto column = static_cast<int>(std::floor(along));
-    const float away = std::hypot(along - static_cast<float>(column) - 0.5F,
-                                  y - (static_cast<float>(row) + 0.5F) * row_height);
-    if (away >= least) continue;
-    least = away;
-    nearest =
-        row >= 0 && row < map.rows && column >= 0 && column < map.columns ? row * map.columns + column : -1;
+    const float to_centre = std::hypot(along - static_cast<float>(column) - 0.5F,
+                                       y - (static_cast<float>(row) + 0.5F) * row_height);
+    if (to_centre >= min_distance) continue;
+    min_distance = to_centre;
+    const bool on_map = row >= 0 && row < map.rows && column >= 0 && column < map.columns;
+    nearest = on_map ? row * map.columns + column : -1;
   }
   return nearest;
 }
@@ -60,7 +61,7 @@ std::vector<float> u_matrix(const Map& map, std::span<const float> codebook) {
     double sum = 0;
     for (const int other : neighbours)
       sum += distance(&codebook[unit * features], &codebook[other * features], features);
-    heights[unit] = neighbours.empty() ? 0 : static_cast<float>(sum / static_cast<double>(neighbours.size()));
+    if (!neighbours.empty()) heights[unit] = static_cast<float>(sum / static_cast<double>(neighbours.size()));
   });
   return heights;
 }
@@ -71,19 +72,24 @@ std::string u_matrix_picture(const Map& map, std::span<const float> heights) {
   // A few peaks must not use up the colours.
   const float low = sorted.front();
   const float high = sorted[sorted.size() - 1 - sorted.size() / 100];
-  const bool shifted = map.grid != Grid::rectangular;
   const auto scale = static_cast<float>(std::max(2, picture_side / std::max(map.rows, map.columns)));
-  const float row_height = shifted ? std::sqrt(0.75F) : 1;
-  const auto width =
-      static_cast<std::size_t>(scale * (static_cast<float>(map.columns) + (shifted ? 0.5F : 0)));
+  auto row_width = static_cast<float>(map.columns);
+  float row_height = 1;
+  if (map.grid != Grid::rectangular) {
+    row_width += 0.5F;
+    row_height = std::sqrt(hexagonal_row_height_squared);
+  }
+  const auto width = static_cast<std::size_t>(scale * row_width);
   const auto height = static_cast<std::size_t>(scale * row_height * static_cast<float>(map.rows));
   std::vector<common::Colour> pixels(width * height, {255, 255, 255});
   for (std::size_t y = 0; y < height; ++y) {
     for (std::size_t x = 0; x < width; ++x) {
       const int unit = unit_at(map, (static_cast<float>(x) + 0.5F) / scale,
                                (static_cast<float>(y) + 0.5F) / scale, row_height);
-      if (unit >= 0)
-        pixels[y * width + x] = common::ramp_colour(high > low ? (heights[unit] - low) / (high - low) : 0);
+      if (unit < 0) continue;
+      float level = 0;
+      if (high > low) level = (heights[unit] - low) / (high - low);
+      pixels[y * width + x] = common::ramp_colour(level);
     }
   }
   return common::encode_png(width, pixels);

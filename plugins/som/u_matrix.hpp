@@ -1,4 +1,4 @@
-// The U-matrix: each unit's mean distance to its neighbours' vectors. Its ridges part the clusters.
+// The U-matrix: each unit's mean distance to its neighbours' vectors. Its ridges separate the clusters.
 #pragma once
 
 #include <span>

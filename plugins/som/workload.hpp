@@ -26,8 +26,16 @@ struct Workload : Training, Shape {
   tune::Output<float> codebook;
   tune::Output<std::int32_t> best_units;
 
-  [[nodiscard]] std::size_t searches() const { return epochs.size() + (is_job ? 1 : 0); }
-  [[nodiscard]] std::size_t first_unit_of(std::size_t search) const { return is_job ? 0 : search * samples; }
+  [[nodiscard]] std::size_t searches() const {
+    if (is_job) return epochs.size() + 1;
+    return epochs.size();
+  }
+
+  // Where a search writes in `best_units`. A job's searches overwrite each other.
+  [[nodiscard]] std::size_t best_units_offset(std::size_t search) const {
+    if (is_job) return 0;
+    return search * samples;
+  }
 };
 
 // Without buffers, it serves to declare variants.

@@ -1,4 +1,4 @@
-// What the kernels share.
+// Device functions that the kernels of an epoch share.
 #pragma once
 
 #include "plugins/common/cuda/warp.cuh"
@@ -10,20 +10,24 @@ using common::warp_lanes;
 using common::warp_sum;
 using common::whole_warp;
 
-// A power of two that takes the extent to about 1,000. A value that overflows all the same is clamped, which
-// only widens its window.
-__device__ __forceinline__ float scale_of(const Frame& frame) {
-  return frame.extent > 1e-15F ? ldexpf(1, 10 - ilogbf(frame.extent)) : 1;
+// The power of two that takes the extent to between 1,024 and 2,048, well inside the range of 16 bits. A
+// value that overflows all the same is clamped, which only widens its margin.
+__device__ __forceinline__ float packing_scale(const EpochStatistics& statistics) {
+  constexpr float min_extent = 1e-15F;
+  constexpr int target_exponent = 10;
+  if (statistics.extent > min_extent) return ldexpf(1, target_exponent - ilogbf(statistics.extent));
+  return 1;
 }
 
-// Turns a product of packed rows into its part of a score.
-__device__ __forceinline__ float score_factor(const Frame& frame) {
-  const float inverse = 1 / scale_of(frame);
+// Turns the dot product of two packed rows into the -2 x.w of a score.
+__device__ __forceinline__ float score_factor(const EpochStatistics& statistics) {
+  const float inverse = 1 / packing_scale(statistics);
   return -2 * inverse * inverse;
 }
 
-__device__ __forceinline__ float window_of(const Search& search, int sample) {
-  return recheck_window(search.samples.lengths[sample], search.frame->units, search.samples.features);
+__device__ __forceinline__ float margin_of(const Search& search, int sample) {
+  return recheck_margin(search.samples.norms[sample], search.statistics->max_unit_norms,
+                        search.samples.features);
 }
 
 }  // namespace som

@@ -1,4 +1,8 @@
-// Settles each sample's best unit, and adds the samples up by unit.
+// Chooses each sample's best unit among the search's candidates, and adds the samples up by unit.
+//
+// The sums are made either by atomic adds in `choose_kernel`, or by a counting sort in four launches:
+// `choose_kernel` counts, `allocate_kernel` gives each unit a segment, `scatter_kernel` fills the segments
+// and `add_kernel` sums them.
 #include "plugins/som/cuda/device.cuh"
 
 namespace som {
@@ -6,27 +10,29 @@ namespace {
 
 constexpr int sum_threads = 128;
 
-// A chunk's samples in the order of their units, by counting.
-struct Sorting {
-  int* listed;    // How many units have samples.
-  int* placed;    // How many samples have a place.
-  int* sizes;     // By unit.
-  int* starts;    // By unit.
-  int* ranks;     // By sample: its place among its unit's.
-  int* members;   // The samples, sorted.
-  int* occupied;  // The units that have samples.
+// The arrays of the counting sort, laid out in the scratch memory. The counters and `sizes` start as zeros.
+struct CountingSort {
+  static constexpr int counters = 2;
 
-  __host__ __device__ Sorting(int* memory, int units, int samples)
-      : listed(memory),
-        placed(listed + 1),
-        sizes(placed + 1),
+  int* occupied_count;   // How many units have samples.
+  int* allocated_count;  // How much of `members` is given out.
+  int* sizes;            // By unit: how many samples it has.
+  int* starts;           // By unit: where its segment of `members` starts.
+  int* ranks;            // By sample: its place in its unit's segment.
+  int* members;          // The samples, each unit's together.
+  int* occupied;         // The units that have samples.
+
+  __host__ __device__ CountingSort(int* scratch, int units, int samples)
+      : occupied_count(scratch),
+        allocated_count(occupied_count + 1),
+        sizes(allocated_count + 1),
         starts(sizes + units),
         ranks(starts + units),
         members(ranks + samples),
         occupied(members + samples) {}
 };
 
-// In short sums, so that long rows lose no accuracy.
+// By a whole warp. Each lane adds its terms in short batches, which loses less accuracy on long rows.
 __device__ float squared_distance(const float* __restrict__ a, const float* __restrict__ b, int features) {
   constexpr int batch = 8;
   float total = 0;
@@ -42,40 +48,54 @@ __device__ float squared_distance(const float* __restrict__ a, const float* __re
   return warp_sum(total);
 }
 
-// The first of equals. A unit without a rival costs no distance.
+// By a whole warp: the candidate nearest to `vector`, or the first of equals. A lone candidate costs no
+// distance.
 __device__ int best_unit(const Search& search, int sample, const float* vector, const float* codebook) {
   const int lane = threadIdx.x % warp_lanes;
-  const int count = search.groups_each();
+  const int group_count = search.groups_per_sample();
   const int features = search.samples.features;
-  const Group* groups = search.groups + std::size_t(sample) * count;
-  float limit = INFINITY;
-  for (int i = lane; i < count; i += warp_lanes) limit = fminf(limit, groups[i].least);
-  limit = common::warp_min(limit) + window_of(search, sample);
+  const Group* groups = search.groups + std::size_t(sample) * group_count;
+  float min_score = INFINITY;
+  for (int i = lane; i < group_count; i += warp_lanes) min_score = fminf(min_score, groups[i].min_score);
+  const float limit = common::warp_min(min_score) + margin_of(search, sample);
 
   const auto distance_to = [&](int unit) {
     return squared_distance(vector, codebook + std::size_t(unit) * features, features);
   };
+  constexpr float not_computed = -1;
   int best = -1;
-  float least = -1;
-  for (int first = 0; first < count; first += warp_lanes) {
-    const Group own = first + lane < count ? groups[first + lane] : Group{INFINITY, 0};
-    for (unsigned near = __ballot_sync(whole_warp, own.least <= limit); near != 0; near &= near - 1) {
-      const int group = __ffs(near) - 1;
-      for (unsigned close = __shfl_sync(whole_warp, own.close, group); close != 0; close &= close - 1) {
-        const int unit = (first + group) * group_units + __ffs(close) - 1;
+  float best_distance = not_computed;
+  // Each lane tests one group. Then all lanes together visit the set bits of the groups that passed.
+  for (int first = 0; first < group_count; first += warp_lanes) {
+    const Group own =
+        first + lane < group_count ? groups[first + lane] : Group{.min_score = INFINITY, .candidates = 0};
+    const unsigned within_limit = __ballot_sync(whole_warp, own.min_score <= limit);
+    for (unsigned owners = within_limit; owners != 0; owners &= owners - 1) {
+      const int owner = __ffs(owners) - 1;
+      const unsigned candidates = __shfl_sync(whole_warp, own.candidates, owner);
+      for (unsigned bits = candidates; bits != 0; bits &= bits - 1) {
+        const int unit = (first + owner) * group_units + __ffs(bits) - 1;
         if (unit >= search.units.rows) break;
-        if (best >= 0 && least < 0) least = distance_to(best);
-        const float distance = best >= 0 ? distance_to(unit) : -1;
-        if (best >= 0 && distance >= least) continue;
+        // The first candidate is taken unmeasured. Its distance is computed when a second one turns up.
+        if (best >= 0 && best_distance < 0) best_distance = distance_to(best);
+        float distance = not_computed;
+        if (best >= 0) distance = distance_to(unit);
+        if (best >= 0 && distance >= best_distance) continue;
         best = unit;
-        least = distance;
+        best_distance = distance;
       }
     }
   }
   return max(best, 0);
 }
 
-// A warp for each sample.
+// Finds each sample's best unit by computing, in single precision, its distance to each candidate. Then it
+// either counts the sample for the sort, or adds it to the unit's sum.
+//
+// Work: a warp owns one sample, and a lane every 32nd of its groups and of its features.
+// Memory: `samples` and `codebook` are the original row-major floats, not the packed ones.
+// Synchronisation: all lanes of a warp make the same choices, so all reach every shuffle. Warps meet only in
+// atomic adds, whose totals later kernels read.
 __global__ void __launch_bounds__(sum_threads)
     choose_kernel(Search search, const float* __restrict__ samples, const float* __restrict__ codebook,
                   std::int32_t* best_units, Sums sums) {
@@ -87,9 +107,9 @@ __global__ void __launch_bounds__(sum_threads)
   const int unit = best_unit(search, sample, vector, codebook);
   if (lane == 0) best_units[sample] = unit;
   if (sums.sums == nullptr) return;
-  if (sums.sorting != nullptr) {
-    const Sorting sorting(sums.sorting, search.units.rows, search.samples.rows);
-    if (lane == 0) sorting.ranks[sample] = atomicAdd(sorting.sizes + unit, 1);
+  if (sums.sort_scratch != nullptr) {
+    const CountingSort sort(sums.sort_scratch, search.units.rows, search.samples.rows);
+    if (lane == 0) sort.ranks[sample] = atomicAdd(sort.sizes + unit, 1);
     return;
   }
   if (lane == 0) atomicAdd(sums.counts + unit, 1.0F);
@@ -98,31 +118,45 @@ __global__ void __launch_bounds__(sum_threads)
   for (int f = lane; f < features; f += warp_lanes) atomicAdd(sum + f, __ldg(vector + f));
 }
 
-__global__ void reserve_kernel(Sorting sorting, int units, float* counts) {
+// Gives each unit that has samples a segment of `members` and an entry in `occupied`, and adds to its count.
+// A thread owns one unit. The order of the segments does not matter, so two atomic counters stand in for a
+// prefix sum.
+__global__ void allocate_kernel(CountingSort sort, int units, float* counts) {
   const int unit = blockIdx.x * blockDim.x + threadIdx.x;
-  const int size = unit < units ? sorting.sizes[unit] : 0;
+  const int size = unit < units ? sort.sizes[unit] : 0;
   if (size == 0) return;
-  sorting.starts[unit] = atomicAdd(sorting.placed, size);
-  sorting.occupied[atomicAdd(sorting.listed, 1)] = unit;
+  sort.starts[unit] = atomicAdd(sort.allocated_count, size);
+  sort.occupied[atomicAdd(sort.occupied_count, 1)] = unit;
   counts[unit] += static_cast<float>(size);
 }
 
-__global__ void place_kernel(Sorting sorting, const std::int32_t* best_units, int samples) {
+// Writes each sample's number into its unit's segment. A thread owns one sample. The ranks within a unit are
+// distinct, so no two threads write the same place.
+__global__ void scatter_kernel(CountingSort sort, const std::int32_t* best_units, int samples) {
   const int sample = blockIdx.x * blockDim.x + threadIdx.x;
-  if (sample < samples) sorting.members[sorting.starts[best_units[sample]] + sorting.ranks[sample]] = sample;
+  if (sample >= samples) return;
+  const int start = sort.starts[best_units[sample]];
+  sort.members[start + sort.ranks[sample]] = sample;
 }
 
-// A block for each unit and slab. The samples come in any order, which double precision hides.
-__global__ void __launch_bounds__(slab_features)
-    add_kernel(Sorting sorting, const float* __restrict__ samples, int features, float* sums) {
-  const int f = blockIdx.y * slab_features + threadIdx.x;
-  if (blockIdx.x >= *sorting.listed || f >= features) return;
-  const int unit = sorting.occupied[blockIdx.x];
-  const int* members = sorting.members + sorting.starts[unit];
-  const int size = sorting.sizes[unit];
+// Adds each unit's samples of this chunk to its sum: a segmented reduction. The samples come in any order, so
+// they are added in double precision, where the order hardly ever shows in the rounded result.
+//
+// Work: a block owns one occupied unit (x) and one feature tile (y), and a thread one feature. It loads a
+// batch of samples before it adds any, to keep several loads in flight. The host does not know how many units
+// are occupied, so spare blocks return.
+// Memory: `samples` and `sums` are row-major, so a warp reads consecutive floats.
+// Synchronisation: none, since each sum has one owner.
+__global__ void __launch_bounds__(feature_tile)
+    add_kernel(CountingSort sort, const float* __restrict__ samples, int features, float* sums) {
+  constexpr int batch = 16;
+  const int f = blockIdx.y * feature_tile + threadIdx.x;
+  if (blockIdx.x >= *sort.occupied_count || f >= features) return;
+  const int unit = sort.occupied[blockIdx.x];
+  const int* members = sort.members + sort.starts[unit];
+  const int size = sort.sizes[unit];
   float& sum = sums[unit * sums_pitch(features) + f];
   double total = sum;
-  constexpr int batch = 16;
   for (int first = 0; first < size; first += batch) {
     float values[batch];
 #pragma unroll
@@ -142,16 +176,18 @@ void choose_and_add(const Search& search, const float* samples, const float* cod
   const int count = search.samples.rows;
   const int units = search.units.rows;
   const int features = search.samples.features;
-  const bool sorted = sums.sums != nullptr && sums.sorting != nullptr;
-  if (sorted) cudaMemsetAsync(sums.sorting, 0, (2 + units) * sizeof(int), stream);
-  choose_kernel<<<ceil_div(count, sum_threads / warp_lanes), sum_threads, 0, stream>>>(
-      search, samples, codebook, best_units, sums);
+  const bool sorted = sums.sums != nullptr && sums.sort_scratch != nullptr;
+  if (sorted) cudaMemsetAsync(sums.sort_scratch, 0, (CountingSort::counters + units) * sizeof(int), stream);
+  const int choose_blocks = ceil_div(count, sum_threads / warp_lanes);
+  choose_kernel<<<choose_blocks, sum_threads, 0, stream>>>(search, samples, codebook, best_units, sums);
   if (!sorted) return;
-  const Sorting sorting(sums.sorting, units, count);
-  reserve_kernel<<<ceil_div(units, sum_threads), sum_threads, 0, stream>>>(sorting, units, sums.counts);
-  place_kernel<<<ceil_div(count, sum_threads), sum_threads, 0, stream>>>(sorting, best_units, count);
-  add_kernel<<<dim3(min(units, count), ceil_div(features, slab_features)), slab_features, 0, stream>>>(
-      sorting, samples, features, sums.sums);
+
+  const CountingSort sort(sums.sort_scratch, units, count);
+  allocate_kernel<<<ceil_div(units, sum_threads), sum_threads, 0, stream>>>(sort, units, sums.counts);
+  scatter_kernel<<<ceil_div(count, sum_threads), sum_threads, 0, stream>>>(sort, best_units, count);
+  const int max_occupied = min(units, count);
+  const dim3 add_grid(max_occupied, ceil_div(features, feature_tile));
+  add_kernel<<<add_grid, feature_tile, 0, stream>>>(sort, samples, features, sums.sums);
 }
 
 }  // namespace som

@@ -8,7 +8,7 @@ namespace {
 
 class CudaTraining {
  public:
-  CudaTraining(tune::Trial& setup, const Workload& workload, bool halves, Searcher searcher)
+  CudaTraining(tune::Trial& setup, const Workload& workload, bool is_half, Searcher searcher)
       : workload_(workload),
         searcher_(std::move(searcher)),
         chunk_(chunk_rows(setup, workload)),
@@ -17,35 +17,40 @@ class CudaTraining {
     const Map& map = workload.map;
     const std::size_t units = map.units();
     const auto features = static_cast<int>(workload.features);
-    const std::size_t sums = units * sums_pitch(features) + slab_features;
+    const std::size_t sums_size = units * sums_pitch(features) + feature_tile;
     const bool separable = workload.epochs.front().separable_on(map);
-    const std::size_t each = halves ? 2 : 4;
-    search_.units = {nullptr, halves, static_cast<int>(units), features};
-    search_.samples = {nullptr, halves, 0, features};
-    const std::size_t pitch = search_.units.pitch();
-    // The update's first pass writes over the packed units, which the search no longer needs.
-    search_.units.values = setup.scratch<std::byte>(
-        "packed units",
-        std::max(search_.units.padded_rows() * pitch * each, separable ? sums * sizeof(float) : 0));
-    search_.units.squares = setup.scratch<float>("squares", search_.units.padded_rows());
-    search_.samples.values = setup.scratch<std::byte>("packed samples", chunk_ * pitch * each);
-    search_.samples.lengths = setup.scratch<Lengths>("lengths", chunk_);
-    search_.frame = frame_ = setup.scratch<Frame>("frame", 1);
-    search_.groups = setup.scratch<Group>("groups", chunk_ * search_.groups_each());
+
+    search_.units = {.is_half = is_half, .rows = static_cast<int>(units), .features = features};
+    search_.samples = {.is_half = is_half, .features = features};
+    const std::size_t value_bytes = is_half ? sizeof(std::uint16_t) : sizeof(float);
+    const std::size_t row_bytes = search_.units.pitch() * value_bytes;
+    std::size_t packed_units_bytes = search_.units.padded_rows() * row_bytes;
+    // The update's pass along the rows writes over the packed units, which the search no longer needs.
+    if (separable) packed_units_bytes = std::max(packed_units_bytes, sums_size * sizeof(float));
+    search_.units.values = setup.scratch<std::byte>("packed units", packed_units_bytes);
+    search_.units.squared_norms = setup.scratch<float>("squared norms", search_.units.padded_rows());
+    search_.samples.values = setup.scratch<std::byte>("packed samples", chunk_ * row_bytes);
+    search_.samples.norms = setup.scratch<Norms>("norms", chunk_);
+    statistics_ = setup.scratch<EpochStatistics>("statistics", 1);
+    search_.statistics = statistics_;
+    search_.groups = setup.scratch<Group>("groups", chunk_ * search_.groups_per_sample());
     centre_ = setup.scratch<float>("centre", features);
-    sums_.sums = setup.scratch<float>("sums and counts", sums + units + slab_features);
-    sums_.counts = sums_.sums + sums;
+
+    sums_.sums = setup.scratch<float>("sums and counts", sums_size + units + feature_tile);
+    sums_.counts = sums_.sums + sums_size;
     if (setup.parameter<std::string>("update") == "sorted")
-      sums_.sorting = setup.scratch<int>("sorting", 2 + 2 * units + 3 * chunk_);
-    smoothing_ = {map,
-                  {},
-                  features,
-                  sums_.sums,
-                  sums_.counts,
-                  separable ? static_cast<float*>(search_.units.values) : nullptr,
-                  setup.scratch<float>("totals", 2 * units + slab_features),
-                  setup.scratch<int>("occupied", units + map.rows),
-                  setup[workload.codebook]};
+      sums_.sort_scratch = setup.scratch<int>("sorting", sort_scratch_size(units, chunk_));
+
+    smoothing_ = {.map = map,
+                  .neighbourhood = {},
+                  .features = features,
+                  .sums = sums_.sums,
+                  .counts = sums_.counts,
+                  .row_sums = nullptr,
+                  .totals = setup.scratch<float>("totals", 2 * units + feature_tile),
+                  .occupied = setup.scratch<int>("occupied", units + map.rows),
+                  .codebook = setup[workload.codebook]};
+    if (separable) smoothing_.row_sums = static_cast<float*>(search_.units.values);
     if (setup.parameter<bool>("streamed")) uploader_.emplace(setup, chunk_ * features * sizeof(float));
   }
 
@@ -58,15 +63,18 @@ class CudaTraining {
       const bool updates = epoch < workload_.epochs.size();
       trial.step("pack");
       find_centre(codebook, search_.units.rows, data_, workload_.samples, search_.units.features, centre_,
-                  frame_, stream_);
-      pack(codebook, centre_, search_.units, frame_, stream_);
+                  statistics_, stream_);
+      pack(codebook, centre_, search_.units, statistics_, stream_);
       trial.step("sum");
-      if (updates)
-        cudaMemsetAsync(sums_.sums, 0, (sums_.counts - sums_.sums + workload_.map.units()) * sizeof(float),
-                        stream_);
-      std::int32_t* best_units = trial[workload_.best_units] + workload_.first_unit_of(epoch);
+      Sums sums;
+      if (updates) {
+        sums = sums_;
+        const std::size_t sums_and_counts = sums.counts - sums.sums + workload_.map.units();
+        cudaMemsetAsync(sums.sums, 0, sums_and_counts * sizeof(float), stream_);
+      }
+      std::int32_t* best_units = trial[workload_.best_units] + workload_.best_units_offset(epoch);
       for (std::size_t first = 0; first < workload_.samples; first += chunk_)
-        run_chunk(trial, first, best_units + first, updates ? sums_ : Sums());
+        run_chunk(trial, first, best_units + first, sums);
       if (!updates) break;
       trial.step("smooth");
       smoothing_.neighbourhood = workload_.epochs[epoch];
@@ -84,7 +92,7 @@ class CudaTraining {
     }
     search_.samples.rows = static_cast<int>(count);
     trial.step("pack");
-    pack(samples, centre_, search_.samples, frame_, stream_);
+    pack(samples, centre_, search_.samples, statistics_, stream_);
     trial.step("search");
     searcher_(search_, stream_);
     trial.step("sum");
@@ -97,7 +105,7 @@ class CudaTraining {
   cudaStream_t stream_;
   const float* data_;
   float* centre_ = nullptr;
-  Frame* frame_ = nullptr;
+  EpochStatistics* statistics_ = nullptr;
   Search search_{};
   Sums sums_;
   Smoothing smoothing_{};
@@ -115,8 +123,8 @@ std::uint64_t resident_bytes(const Workload& workload) {
   return (workload.samples + 3 * workload.map.units()) * workload.features * sizeof(float);
 }
 
-tune::Launch prepare_training(tune::Trial& setup, const Workload& workload, bool halves, Searcher searcher) {
-  const auto training = std::make_shared<CudaTraining>(setup, workload, halves, std::move(searcher));
+tune::Launch prepare_training(tune::Trial& setup, const Workload& workload, bool is_half, Searcher searcher) {
+  const auto training = std::make_shared<CudaTraining>(setup, workload, is_half, std::move(searcher));
   return [training](tune::Trial& trial) { training->run(trial); };
 }
 

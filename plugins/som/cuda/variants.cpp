@@ -15,17 +15,20 @@ constexpr const char* cublas_file = CUDART_VERSION >= 13000 ? "libcublas.so.13" 
 constexpr std::size_t cublas_workspace_bytes = 32 << 20;  // As NVIDIA recommends for Hopper.
 
 tune::Variant& training_variant(tune::Problem& problem, const char* name, const Workload& workload) {
-  // The default is what fits, with a chunk's scratch to spare.
-  const std::uint64_t chunk_bytes = default_chunk * (2 * workload.features + workload.map.units() / 4);
+  // Samples are streamed by default if they and a chunk's scratch memory would take over 95% of the limit.
+  const std::uint64_t packed_bytes = sizeof(std::uint16_t) * workload.features;
+  const std::uint64_t group_bytes = workload.map.units() * sizeof(Group) / group_units;
+  const std::uint64_t needed_bytes = resident_bytes(workload) + default_chunk * (packed_bytes + group_bytes);
   const std::uint64_t limit = problem.memory_limit();
-  const bool tight = limit > 0 && resident_bytes(workload) + chunk_bytes > limit / 20 * 19;
-  const std::size_t useful_chunk =
-      problem.for_job() ? INT32_MAX : std::max(default_chunk, 4 * workload.samples - 1);
+  const bool stream_by_default = limit > 0 && needed_bytes > limit / 20 * 19;
+  // Chunk sizes grow fourfold, so a search needs none past the first that holds all the samples.
+  std::size_t max_chunk = std::max(default_chunk, 4 * workload.samples - 1);
+  if (problem.for_job()) max_chunk = INT32_MAX;
   return problem.variant("cuda", name)
       .parameter("chunk", std::vector<std::size_t>{default_chunk, 256, 1024, 4096, 65536})
       .parameter("update", {"sorted", "atomic"})
-      .parameter("streamed", {tight, !tight})
-      .constraint(fmt::format("chunk <= {}", useful_chunk));
+      .parameter("streamed", {stream_by_default, !stream_by_default})
+      .constraint(fmt::format("chunk <= {}", max_chunk));
 }
 
 void add_fused(tune::Problem& problem, const Workload& workload) {
@@ -35,12 +38,13 @@ void add_fused(tune::Problem& problem, const Workload& workload) {
       .parameter("depth", {32, 64})
       .constraint("tile_samples + tile_units < 512")
       .prepare([=](tune::Trial& setup) {
-        return prepare_training(
-            setup, workload, true,
-            [samples = setup.parameter("tile_samples"), units = setup.parameter("tile_units"),
-             depth = setup.parameter("depth")](const Search& search, cudaStream_t stream) {
-              search_in_tiles(search, samples, units, depth, stream);
-            });
+        const int tile_samples = setup.parameter("tile_samples");
+        const int tile_units = setup.parameter("tile_units");
+        const int depth = setup.parameter("depth");
+        const auto searcher = [=](const Search& search, cudaStream_t stream) {
+          search_in_tiles(search, tile_samples, tile_units, depth, stream);
+        };
+        return prepare_training(setup, workload, /*is_half=*/true, searcher);
       });
 }
 
@@ -62,7 +66,7 @@ Searcher cublas_searcher(tune::Trial& setup, const Workload& workload, const com
     constexpr int any_algorithm = -1;
     const float one = 1;
     const float zero = 0;
-    const int type = search.units.halves ? CUDA_R_16F : CUDA_R_32F;
+    const int type = search.units.is_half ? CUDA_R_16F : CUDA_R_32F;
     const int rows = search.samples.padded_rows();
     const int pitch = search.samples.pitch();
     gemm(handle, transposed, as_stored, rows, search.units.padded_rows(), pitch, &one, search.samples.values,

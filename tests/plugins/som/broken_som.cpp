@@ -43,7 +43,7 @@ void train(const Workload& workload, tune::Trial& trial) {
   const std::span data(trial[workload.data], workload.data.count);
   const std::span codebook(trial[workload.codebook], workload.codebook.count);
   for (std::size_t epoch = 0; epoch < workload.epochs.size(); ++epoch) {
-    const std::span units(trial[workload.best_units] + workload.first_unit_of(epoch), workload.samples);
+    const std::span units(trial[workload.best_units] + workload.best_units_offset(epoch), workload.samples);
     if (fault == "stale_units" && epoch > 0) {
       std::copy_n(trial[workload.best_units], units.size(), units.begin());
     } else {
