@@ -30,8 +30,10 @@ std::vector<T> generate(Shape shape, std::uint64_t seed) {
         T* a = &values[matrix * shape.each()];
         for (std::size_t column = 0; column < n; ++column) {
           for (std::size_t row = column; row < n; ++row) {
-            a[row * n + column] = a[column * n + row] =
-                static_cast<T>(product[column * n + row] / static_cast<double>(n) + (row == column ? 1 : 0));
+            double value = product[column * n + row] / static_cast<double>(n);
+            if (row == column) value += 1;
+            a[column * n + row] = static_cast<T>(value);
+            a[row * n + column] = static_cast<T>(value);
           }
         }
       });

@@ -34,8 +34,8 @@ void for_each_gram(Shape shape, const FillFactor& fill, const UseProduct& use) {
     std::vector<double> factor(shape.each());
     std::vector<double> product(shape.each());
     const auto n = static_cast<blasint>(shape.n);
-    for (std::size_t matrix = task * per_task; matrix < std::min(shape.batch, (task + 1) * per_task);
-         ++matrix) {
+    const std::size_t end = std::min(shape.batch, (task + 1) * per_task);
+    for (std::size_t matrix = task * per_task; matrix < end; ++matrix) {
       fill(matrix, factor);
       if (plain) {
         plain_gram(shape.n, factor.data(), product.data());

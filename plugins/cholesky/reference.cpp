@@ -22,15 +22,16 @@ struct BadPivot {
   double value;
 };
 
-// Column by column within a panel; BLAS then takes the panel from the rest.
-std::optional<BadPivot> first_bad_pivot(std::size_t n, std::vector<double> a, double least_share) {
-  std::vector<double> least(n);
-  for (std::size_t j = 0; j < n; ++j) least[j] = std::max(0.0, least_share * a[j * n + j]);
+// A blocked right-looking factorisation: column by column within a panel, whose product BLAS then subtracts
+// from the rest. A pivot is bad unless it is more than `min_ratio` times its element of the diagonal.
+std::optional<BadPivot> first_bad_pivot(std::size_t n, std::vector<double> a, double min_ratio) {
+  std::vector<double> min_pivots(n);
+  for (std::size_t j = 0; j < n; ++j) min_pivots[j] = std::max(0.0, min_ratio * a[j * n + j]);
   for (std::size_t start = 0; start < n; start += reference_panel) {
     const std::size_t end = std::min(n, start + reference_panel);
     for (std::size_t j = start; j < end; ++j) {
       const double pivot = a[j * n + j];
-      if (!(pivot > least[j])) return BadPivot{j, pivot};
+      if (!(pivot > min_pivots[j])) return BadPivot{.index = j, .value = pivot};
       for (std::size_t i = j; i < n; ++i) a[j * n + i] /= std::sqrt(pivot);
       for (std::size_t k = j + 1; k < end; ++k) {
         for (std::size_t i = k; i < n; ++i) a[k * n + i] -= a[j * n + i] * a[j * n + k];
@@ -48,9 +49,12 @@ std::optional<BadPivot> first_bad_pivot(std::size_t n, std::vector<double> a, do
 // up to 16, and in double precision the check's own product rounds as much again.
 template <class T>
 double error_limit(std::size_t n, bool random) {
-  const auto roundings = static_cast<double>(n + 1);
-  return (16 + (random ? std::min(roundings, 4 * std::sqrt(roundings)) : roundings)) * unit_roundoff<T> *
-         (std::is_same_v<T, double> ? 2 : 1);
+  constexpr double rsqrt_roundings = 16;
+  auto roundings = static_cast<double>(n + 1);
+  if (random) roundings = std::min(roundings, 4 * std::sqrt(roundings));
+  const double limit = (rsqrt_roundings + roundings) * unit_roundoff<T>;
+  if constexpr (std::is_same_v<T, double>) return 2 * limit;
+  return limit;
 }
 
 struct WorstElement {
@@ -67,11 +71,15 @@ WorstElement worst_element(std::size_t n, const T* a, const T* factor, std::span
   WorstElement worst;
   for (std::size_t column = 0; column < n; ++column) {
     // A column with its signs flipped gives the same product.
-    if (!(factor[column * n + column] > 0)) return {HUGE_VAL, column, column, product[column * n + column]};
+    const std::size_t diagonal = column * n + column;
+    if (!(factor[diagonal] > 0))
+      return {.error = HUGE_VAL, .row = column, .column = column, .product = product[diagonal]};
     for (std::size_t row = column; row < n; ++row) {
       const double got = product[column * n + row];
       const double error = std::abs(got - a[column * n + row]) * scales[row] * scales[column];
-      if (!(error <= worst.error)) worst = {std::isnan(error) ? HUGE_VAL : error, row, column, got};
+      if (error <= worst.error) continue;
+      worst = {.error = error, .row = row, .column = column, .product = got};
+      if (std::isnan(error)) worst.error = HUGE_VAL;
     }
   }
   return worst;
@@ -85,12 +93,14 @@ void require_positive_definite(Shape shape, std::span<const T> matrices, const s
     const std::span<const T> a = matrices.subspan(matrix * shape.each(), shape.each());
     const auto bad = first_bad_pivot(shape.n, {a.begin(), a.end()}, 4 * unit_roundoff<T>);
     if (!bad) continue;
+    const char* qualifier = "";
+    if (bad->value > 0) qualifier = " to working precision";
+    const T diagonal = a[bad->index * (shape.n + 1)];
+    const bool may_be_rounding = std::abs(bad->value) < 1e-5 * diagonal;
+    const char* advice = "";
+    if (std::is_same_v<T, float> && may_be_rounding) advice = "; try --set precision=f64";
     common::refuse(origin, "matrix {} of {} is not positive definite{}: pivot {} of {} is {:g}{}", matrix + 1,
-                   shape.batch, bad->value > 0 ? " to working precision" : "", bad->index + 1, shape.n,
-                   bad->value,
-                   std::is_same_v<T, float> && std::abs(bad->value) < 1e-5 * a[bad->index * (shape.n + 1)]
-                       ? "; try --set precision=f64"
-                       : "");
+                   shape.batch, qualifier, bad->index + 1, shape.n, bad->value, advice);
   }
 }
 
@@ -109,20 +119,22 @@ double check_factors(Shape shape, std::span<const T> matrices, std::span<const T
             worst_element(n, &matrices[matrix * shape.each()], &factors[matrix * shape.each()], product);
       });
   const double limit = error_limit<T>(n, random);
-  const auto is_off = [&](const WorstElement& one) { return one.error > limit; };
-  const auto first = std::ranges::find_if(worst, is_off);
+  const auto is_wrong = [&](const WorstElement& one) { return one.error > limit; };
+  const auto first = std::ranges::find_if(worst, is_wrong);
   if (first == worst.end()) return std::ranges::max(worst, {}, &WorstElement::error).error;
   const std::size_t matrix = first - worst.begin();
   const std::size_t at = matrix * shape.each() + first->column * n + first->row;
-  const std::string cause =
-      first->row == first->column && !(factors[at] > 0)
-          ? fmt::format("L is {:g}, not positive", factors[at])
-          : fmt::format(
-                "L L' is {:.9g} and A is {:.9g}, a backward error of {:.2g} against a limit of {:.2g}",
-                first->product, matrices[at], first->error, limit);
+  std::string cause;
+  if (first->row == first->column && !(factors[at] > 0)) {
+    cause = fmt::format("L is {:g}, not positive", factors[at]);
+  } else {
+    cause =
+        fmt::format("L L' is {:.9g} and A is {:.9g}, a backward error of {:.2g} against a limit of {:.2g}",
+                    first->product, matrices[at], first->error, limit);
+  }
   throw tune::Wrong(fmt::format("matrix {}, row {}, column {}: {} ({} of {} matrices are off)", matrix + 1,
                                 first->row + 1, first->column + 1, cause,
-                                std::ranges::count_if(worst, is_off), shape.batch));
+                                std::ranges::count_if(worst, is_wrong), shape.batch));
 }
 
 template void require_positive_definite(Shape, std::span<const float>, const std::string&);

@@ -1,4 +1,4 @@
-// What is known to be right: which input has a factor, and how far from it a factor may be.
+// Checks that an input is positive definite, and that an output is its factor.
 #pragma once
 
 #include "plugins/cholesky/shape.hpp"

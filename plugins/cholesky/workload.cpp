@@ -11,7 +11,9 @@ Workload<T> declare_workload(tune::Problem& problem, Shape shape, std::vector<T>
   const tune::Output<T> matrices = problem.in_out("matrices", std::move(values));
   const auto n = static_cast<double>(shape.n);
   const auto batch = static_cast<double>(shape.batch);
-  problem.work(batch * n * (n + 1) * (2 * n + 1) / 6, batch * n * (n + 1) * sizeof(T));
+  const double flops = batch * n * (n + 1) * (2 * n + 1) / 6;
+  const double bytes = batch * n * (n + 1) * sizeof(T);  // The lower triangle is read and written.
+  problem.work(flops, bytes);
   const std::span<const T> given = problem.initial_values(matrices);
   problem.check(
       [=] {
@@ -21,7 +23,7 @@ Workload<T> declare_workload(tune::Problem& problem, Shape shape, std::vector<T>
       [=, random = origin.empty()](tune::Outputs& outputs, std::span<const char> /*nothing*/) {
         outputs.metric("backward_error", check_factors(shape, given, outputs[matrices], random));
       });
-  return {shape, matrices};
+  return {.shape = shape, .matrices = matrices};
 }
 
 template Workload<float> declare_workload(tune::Problem&, Shape, std::vector<float>, const std::string&);

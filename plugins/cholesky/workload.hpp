@@ -14,6 +14,13 @@ struct Workload {
   tune::Output<T> matrices;
 };
 
+// The batch size that a variant's constraints may rely on. A job must accept a configuration that was tuned
+// on any batch.
+inline std::size_t batch_for_constraints(const tune::Problem& problem, Shape shape) {
+  if (problem.for_job()) return max_elements;
+  return shape.batch;
+}
+
 // `origin` names the file that the values are from; it is empty if they are generated.
 template <class T>
 Workload<T> declare_workload(tune::Problem& problem, Shape shape, std::vector<T> values,

@@ -19,6 +19,7 @@ namespace cholesky {
 namespace {
 
 constexpr std::size_t max_lanes_order = 256;  // Past this, a thread's matrices outgrow its cache.
+constexpr std::size_t large_batch = 1024;     // From here on, the largest tasks are the default.
 
 template <class T>
 bool potrf(std::size_t n, T* a) {
@@ -35,25 +36,30 @@ bool potrf(std::size_t n, T* a) {
 template <class T>
 void add_lapack(tune::Problem& problem, const Workload<T>& workload) {
   const Shape shape = workload.shape;
+  std::vector task_sizes{1, 8, 64};
+  if (shape.batch >= large_batch) task_sizes = {64, 8, 1};
   tune::kokkos_variant(problem, "lapack")
-      .parameter("matrices_per_task", shape.batch >= 1024 ? std::vector{64, 8, 1} : std::vector{1, 8, 64})
-      .constraint("matrices_per_task <= " + std::to_string(problem.for_job() ? max_elements : shape.batch))
+      .parameter("matrices_per_task", task_sizes)
+      .constraint("matrices_per_task <= " + std::to_string(batch_for_constraints(problem, shape)))
       .prepare([=](tune::Trial& setup) -> tune::Launch {
         const auto per_task = setup.parameter<std::size_t>("matrices_per_task");
         const std::size_t tasks = common::ceil_div(shape.batch, per_task);
         // A lone task has all threads. Within a loop, OpenBLAS's OpenMP build takes just one by itself.
         const bool follows_openmp = openblas_get_parallel() == OPENBLAS_OPENMP;
-        openblas_set_num_threads(tasks == 1 || follows_openmp ? setup.parameter("threads") : 1);
+        int blas_threads = 1;
+        if (tasks == 1 || follows_openmp) blas_threads = setup.parameter("threads");
+        openblas_set_num_threads(blas_threads);
         setup.note(std::string("lapack is OpenBLAS with its kernels for ") + openblas_get_corename());
         return [=](tune::Trial& trial) {
           T* matrices = trial[workload.matrices];
-          std::atomic<bool> refused = false;
+          std::atomic<bool> failed = false;
           common::for_each_task(tasks, [&](std::size_t task, std::size_t /*thread*/) {
-            for (std::size_t i = task * per_task; i < std::min(shape.batch, (task + 1) * per_task); ++i) {
-              if (!potrf(shape.n, matrices + i * shape.each())) refused = true;
+            const std::size_t end = std::min(shape.batch, (task + 1) * per_task);
+            for (std::size_t i = task * per_task; i < end; ++i) {
+              if (!potrf(shape.n, matrices + i * shape.each())) failed = true;
             }
           });
-          if (refused) throw tune::Wrong("potrf met a pivot that is not positive");
+          if (failed) throw tune::Wrong("potrf met a pivot that is not positive");
         };
       });
 }
@@ -68,16 +74,17 @@ void add_lanes(tune::Problem& problem, const Workload<T>& workload) {
         const auto per_task = setup.parameter<std::size_t>("matrices_per_task");
         const int panel = setup.parameter("panel");
         const Strips strips(shape.n);
-        const std::size_t each = strips.bytes() / sizeof(T);
-        T* scratch = setup.scratch<T>("interleaved", each * setup.parameter("threads"));
+        const std::size_t per_thread = strips.bytes() / sizeof(T);
+        T* scratch = setup.scratch<T>("interleaved", per_thread * setup.parameter("threads"));
         return [=](tune::Trial& trial) {
           T* matrices = trial[workload.matrices];
-          common::for_each_task(common::ceil_div(shape.batch, per_task),
-                                [&](std::size_t task, std::size_t thread) {
-                                  factor_in_lanes(matrices + task * per_task * shape.each(), strips,
-                                                  std::min(per_task, shape.batch - task * per_task), panel,
-                                                  scratch + thread * each);
-                                });
+          const std::size_t tasks = common::ceil_div(shape.batch, per_task);
+          common::for_each_task(tasks, [&](std::size_t task, std::size_t thread) {
+            const std::size_t first = task * per_task;
+            const std::size_t count = std::min(per_task, shape.batch - first);
+            factor_in_lanes(matrices + first * shape.each(), strips, count, panel,
+                            scratch + thread * per_thread);
+          });
         };
       });
 }

@@ -1,70 +1,97 @@
-// Small matrices, several to a warp. A lane holds every `Lanes`-th row in its registers, and each finished
-// column reaches the other lanes through shared memory, four numbers to a load.
+// The `warp` variant: small matrices, one or several to a warp.
+#include "plugins/cholesky/cuda/device.cuh"
 #include "plugins/cholesky/cuda/kernels.hpp"
-#include "plugins/cholesky/cuda/tile.cuh"
 
 namespace cholesky {
 namespace {
 
 constexpr int max_threads = 256;
 
+// Factors each matrix in registers by the right-looking (outer product) algorithm of Golub and Van Loan,
+// "Matrix Computations", section 4.2. It is fully unrolled, since an array stays in registers only if its
+// indices are constants.
+//
+//   Lanes  The consecutive lanes of a warp that share a matrix.
+//   Rows   The rows that a lane holds. Lanes * Rows must be at least the order.
+//
+// Work: a block owns blockDim.x / Lanes matrices. Lane l of a matrix owns its rows l, l + Lanes, .... After
+// the loads, each column goes through two phases:
+//   1. The lanes get the pivot by a shuffle, scale the column, and write it to shared and to global memory.
+//   2. Each lane reads the column back, four numbers at a time, and subtracts its outer product from the
+//      later columns.
+//
+// Memory: matrices are column-major, so neighbouring lanes access neighbouring elements. Only the lower
+// triangle is read and written. Rows past the order, and matrices past the batch, are the identity, so that
+// no lane has to leave early.
+//
+// Synchronisation: a matrix lies within one warp, so a __syncwarp between the phases is enough. Columns
+// alternate between two buffers: one is overwritten only after the next column's __syncwarp, by when all
+// lanes have read it.
 template <class T, int Lanes, int Rows>
 __global__ void __launch_bounds__(max_threads) warp_kernel(T* matrices, int order, unsigned count) {
   constexpr int padded = Lanes * Rows;
-  // Two columns, so that one wait a column is enough; a quad more keeps the matrices on different banks.
-  __shared__ Quad<T> shared[max_threads / Lanes][padded / 2 + 1];
+  constexpr int column_vectors = padded / vector_size;
+  // A vector of padding puts neighbouring matrices on different banks.
+  __shared__ Vector4<T> buffers[max_threads / Lanes][2 * column_vectors + 1];
   const int lane = threadIdx.x % Lanes;
   const unsigned matrix = blockIdx.x * (blockDim.x / Lanes) + threadIdx.x / Lanes;
-  // What lies outside the matrix, or the batch, is the identity.
   const int n = matrix < count ? order : 0;
-  T* const a = matrices + std::size_t{matrix} * order * order + lane;
+  T* const first_row = matrices + std::size_t{matrix} * order * order + lane;
 
-  T held[Rows][padded];
+  T values[Rows][padded];  // [i][column] is in row i * Lanes + lane.
 #pragma unroll
   for (int column = 0; column < padded; ++column) {
 #pragma unroll
-    for (int slot = column / Lanes; slot < Rows; ++slot) {
-      const int row = slot * Lanes + lane;
-      held[slot][column] = row < n && row >= column ? a[column * order + slot * Lanes] : T(row == column);
+    for (int i = column / Lanes; i < Rows; ++i) {
+      const int row = i * Lanes + lane;
+      const bool stored = row < n && row >= column;
+      values[i][column] = stored ? first_row[column * order + i * Lanes] : T(row == column);
     }
   }
 
-  T* out = a;
-  const int pitch = disguised(order);
-  const int out_lane = disguised(lane);
+  T* output = first_row;
+  const int pitch = opaque(order);
+  const int output_lane = opaque(lane);
 #pragma unroll
-  for (int column = 0; column < padded; ++column, out += pitch) {
-    Quad<T>* const finished = shared[threadIdx.x / Lanes] + column % 2 * (padded / 4);
-    const T inverse = rsqrt(__shfl_sync(~0U, held[column / Lanes][column], column % Lanes, Lanes));
+  for (int column = 0; column < padded; ++column) {
+    // Phase 1.
+    Vector4<T>* const finished = buffers[threadIdx.x / Lanes] + column % 2 * column_vectors;
+    const T pivot = __shfl_sync(whole_warp, values[column / Lanes][column], column % Lanes, Lanes);
+    const T inverse = rsqrt(pivot);
 #pragma unroll
-    for (int slot = column / Lanes; slot < Rows; ++slot) {
-      const int row = slot * Lanes + out_lane;
-      held[slot][column] *= inverse;
-      reinterpret_cast<T*>(finished)[row] = held[slot][column];
-      if (row < n && row >= column) out[slot * Lanes] = held[slot][column];
+    for (int i = column / Lanes; i < Rows; ++i) {
+      const int row = i * Lanes + output_lane;
+      values[i][column] *= inverse;
+      reinterpret_cast<T*>(finished)[row] = values[i][column];
+      if (row < n && row >= column) output[i * Lanes] = values[i][column];
     }
     __syncwarp();
+
+    // Phase 2.
 #pragma unroll
-    for (int quad = (column + 1) / 4; quad < padded / 4; ++quad) {
-      const Quad<T> factors = finished[quad];
+    for (int v = (column + 1) / vector_size; v < column_vectors; ++v) {
+      const Vector4<T> factors = finished[v];
 #pragma unroll
-      for (int later = 4 * quad; later < 4 * quad + 4; ++later) {
+      for (int later = vector_size * v; later < vector_size * v + vector_size; ++later) {
 #pragma unroll
-        for (int slot = later / Lanes; slot < Rows; ++slot) {
-          if (later > column) held[slot][later] -= held[slot][column] * factors.at[later % 4];
+        for (int i = later / Lanes; i < Rows; ++i) {
+          if (later > column) values[i][later] -= values[i][column] * factors.at[later % vector_size];
         }
       }
     }
+    output += pitch;
   }
 }
 
+// Launches the kernel with the fewest rows a lane that holds the matrices.
 template <class T, int Lanes, int Rows = 1>
 void launch_smallest(const Batch<T>& batch, int per_block) {
-  if constexpr (Lanes * Rows < max_warp_order(Lanes)) {
+  if constexpr (Rows < max_rows_per_lane(Lanes)) {
     if (batch.n > Lanes * Rows) return launch_smallest<T, Lanes, Rows + 1>(batch, per_block);
   }
-  warp_kernel<T, Lanes, Rows><<<(batch.count - 1) / per_block + 1, Lanes * per_block, 0, batch.stream>>>(
-      batch.matrices, batch.n, batch.count);
+  const auto blocks = common::ceil_div<unsigned>(batch.count, per_block);
+  warp_kernel<T, Lanes, Rows>
+      <<<blocks, Lanes * per_block, 0, batch.stream>>>(batch.matrices, batch.n, batch.count);
 }
 
 }  // namespace
