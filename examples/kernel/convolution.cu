@@ -1,4 +1,15 @@
-// A SIDE x SIDE filter over an image that has a border of SIDE - 1. A thread makes ROWS pixels of a column.
+// A direct convolution: a SIDE x SIDE filter, not mirrored, over an image that has a border of SIDE - 1.
+//
+//   BLOCK_X, BLOCK_Y  The block's threads.
+//   ROWS              The output pixels of a thread.
+//   STAGED            Whether the block first copies its input to shared memory.
+//
+// Work: a block owns BLOCK_X x (BLOCK_Y * ROWS) output pixels. A thread owns ROWS consecutive pixels of one
+// column, and uses each input pixel that it reads for all of them that it touches.
+// Memory: both images are row-major, and the input is SIDE - 1 wider and higher. Reads past its edge are
+// clamped; they feed only pixels that are not stored. The filter is in constant memory, since all threads
+// read the same weight at once.
+// Synchronisation: the staged tile is written once, so one barrier before it is read is enough.
 
 __constant__ float weights[SIDE * SIDE];
 

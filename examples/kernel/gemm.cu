@@ -1,6 +1,16 @@
-// c = a b for square matrices in row order, of any size.
+// c = a b for square row-major matrices of any size.
 
-// A block works on Tile x Tile of c, Depth columns of a at a time; a thread keeps Each x Each of it.
+// The tiled product of the CUDA C++ Programming Guide's section on shared memory, with several results to a
+// thread.
+//
+//   Tile   A block owns Tile x Tile elements of c.
+//   Depth  The columns of a, and rows of b, that are in shared memory at a time.
+//   Each   A thread owns Each x Each elements of the tile, Tile / Each apart, and sums them in registers.
+//
+// Memory: a's part is stored transposed, with a column of padding against bank conflicts. Elements past the
+// matrices' edges are zeros.
+// Synchronisation: in each step, one barrier lets the copies finish before they are read, and another lets
+// the reads finish before the next step overwrites them. No thread leaves early, so all reach both.
 template <int Tile, int Depth, int Each>
 __global__ void __launch_bounds__(Tile* Tile / (Each * Each))
     gemm(float* __restrict__ c, const float* __restrict__ a, const float* __restrict__ b, int n) {
@@ -23,9 +33,11 @@ __global__ void __launch_bounds__(Tile* Tile / (Each * Each))
 #pragma unroll
     for (int k = 0; k < Depth; ++k) {
 #pragma unroll
-      for (int i = 0; i < Each * Each; ++i)
-        sums[i / Each][i % Each] +=
-            a_part[k][i / Each * side + threadIdx.y] * b_part[k][i % Each * side + threadIdx.x];
+      for (int i = 0; i < Each * Each; ++i) {
+        const int y = i / Each;
+        const int x = i % Each;
+        sums[y][x] += a_part[k][y * side + threadIdx.y] * b_part[k][x * side + threadIdx.x];
+      }
     }
     __syncthreads();
   }
@@ -37,6 +49,8 @@ __global__ void __launch_bounds__(Tile* Tile / (Each * Each))
   }
 }
 
+// The reference: the definition, in double precision. A thread owns one element of c, in row blockIdx.y, and
+// shares nothing.
 __global__ void plain_gemm(float* c, const float* a, const float* b, int n) {
   const int column = blockIdx.x * blockDim.x + threadIdx.x;
   if (column >= n) return;

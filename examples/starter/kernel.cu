@@ -1,6 +1,8 @@
 // The CUDA variant.
 #include "kernel.hpp"
 
+// y = x * x + 1, in a grid-stride loop: a thread owns the elements that are a whole grid apart, so any grid
+// covers any n, and a warp accesses consecutive floats. Threads share nothing, and need no synchronisation.
 __global__ void square(const float* x, float* y, std::size_t n) {
   const std::size_t stride = std::size_t{gridDim.x} * blockDim.x;
   for (std::size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += stride) y[i] = x[i] * x[i] + 1;

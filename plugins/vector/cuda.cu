@@ -3,6 +3,9 @@
 
 using PerThread = tune::Domain<1, 2, 4, 8>;
 
+// y = factor * x. A block owns `Count` * blockDim.x consecutive elements. A thread owns `Count` of them,
+// blockDim.x apart, so that a warp always accesses consecutive floats. Threads share nothing, and need no
+// synchronisation.
 template <int Count>
 __global__ void scale(float factor, const float* __restrict__ x, float* __restrict__ y, std::size_t n) {
   std::size_t i = std::size_t{blockIdx.x} * blockDim.x * Count + threadIdx.x;

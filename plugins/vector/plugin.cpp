@@ -13,8 +13,8 @@ void describe(tune::Settings& settings) {
 }
 
 void open(tune::Problem& problem) {
-  const auto asked = problem.setting<std::size_t>("n");
-  const std::size_t n = problem.awkward() ? (asked / 3 + 1000) | 1 : asked;
+  auto n = problem.setting<std::size_t>("n");
+  if (problem.awkward()) n = (n / 3 + 1000) | 1;  // Another size, and an odd one.
   const auto x = problem.input("x", problem.uniform(n, -1.0F, 1.0F));
   const auto y = problem.output<float>("y", n);
   problem.work(static_cast<double>(n), static_cast<double>(2 * n * sizeof(float)));
@@ -30,11 +30,11 @@ void open(tune::Problem& problem) {
         const float* in = trial[x];
         float* out = trial[y];
         const auto chunk = trial.parameter<std::size_t>("chunk");
-        Kokkos::parallel_for(Kokkos::RangePolicy<Kokkos::OpenMP>(0, (n - 1) / chunk + 1),
-                             [=](std::size_t part) {
-                               for (std::size_t i = part * chunk; i < std::min(n, (part + 1) * chunk); ++i)
-                                 out[i] = factor * in[i];
-                             });
+        const std::size_t chunks = (n - 1) / chunk + 1;
+        Kokkos::parallel_for(Kokkos::RangePolicy<Kokkos::OpenMP>(0, chunks), [=](std::size_t part) {
+          const std::size_t end = std::min(n, (part + 1) * chunk);
+          for (std::size_t i = part * chunk; i < end; ++i) out[i] = factor * in[i];
+        });
       });
 }
 

@@ -10,7 +10,9 @@ namespace {
 
 constexpr int parts = 512;
 
-// It halves the block, so it is right only if BLOCK_SIZE is a power of two.
+// A tree reduction in shared memory. It halves the block, so it is right only if BLOCK_SIZE is a power of
+// two. A barrier follows each level, and the last one lets every thread read the total before the next call
+// overwrites it.
 __device__ double block_sum(double own) {
   __shared__ double sums[BLOCK_SIZE];
   sums[threadIdx.x] = own;
@@ -24,6 +26,8 @@ __device__ double block_sum(double own) {
   return total;
 }
 
+// Sums the values, or their squares, in `parts` blocks. A thread owns the values that are a whole grid apart,
+// and a block writes one partial sum.
 __global__ void partial_sums(const float* in, std::size_t count, bool squares, double* partial) {
   double own = 0;
   for (std::size_t i = blockIdx.x * BLOCK_SIZE + threadIdx.x; i < count; i += parts * BLOCK_SIZE)
@@ -32,6 +36,8 @@ __global__ void partial_sums(const float* in, std::size_t count, bool squares, d
   if (threadIdx.x == 0) partial[blockIdx.x] = total;
 }
 
+// One block adds up the partial sums, and writes the mean and the inverse of the standard deviation. `run`
+// orders it after both streams' partial sums by an event.
 __global__ void find_moments(const double* sums, const double* squares, std::size_t count, double* moments) {
   double sum = 0;
   double square = 0;
@@ -46,6 +52,7 @@ __global__ void find_moments(const double* sums, const double* squares, std::siz
   moments[1] = rsqrt(variance + 1e-12);
 }
 
+// Shifts and scales the values. A thread owns one, and shares nothing.
 __global__ void apply(const float* in, const double* moments, std::size_t count, float* out) {
   const std::size_t i = std::size_t{blockIdx.x} * BLOCK_SIZE + threadIdx.x;
   if (i < count) out[i] = (in[i] - static_cast<float>(moments[0])) * static_cast<float>(moments[1]);
