@@ -133,14 +133,10 @@ void write_file_atomically(const fs::path& path, std::string_view contents, cons
     // A network file system may report a full disk only now.
     whole = fill(named) && fdatasync(named.get()) == 0;
   }
-  try {
-    if (whole && options.before_replacing) options.before_replacing(partial);
-    if (whole && rename(partial.c_str(), target.c_str()) == 0) return;
-    throw InputError("cannot write {}: {}", path.string(), system_error_text());
-  } catch (const InputError&) {
-    unlink(partial.c_str());
-    throw;
-  }
+  if (whole && rename(partial.c_str(), target.c_str()) == 0) return;
+  const std::string cause = system_error_text();
+  unlink(partial.c_str());
+  throw InputError("cannot write {}: {}", path.string(), cause);
 }
 
 void append_to_file(const fs::path& path, std::string_view text) {

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -44,8 +43,6 @@ std::filesystem::path link_target(const std::filesystem::path& path);
 
 struct WriteOptions {
   bool is_private = false;  // Only its owner may read a new file.
-  // Sees the whole new file under another name, just before it takes its place.
-  std::function<void(const std::filesystem::path&)> before_replacing;
 };
 
 // Creates the folders, and leaves the whole new file or whatever was there before. An existing file keeps its

@@ -15,13 +15,44 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Each line is a hash, a stamp and a name. A line is added before its file is replaced, and the earlier lines
-// stay, so that both the old file and the new one are known as ours wherever a kill lands.
-fs::path ledger_beside(const fs::path& path) {
-  return path.parent_path() / ".truetune-written";
+// Each line is a hash and a name. A line is added before its file is replaced, and the earlier lines stay
+// until the end, so that both the old file and the new one are known as ours wherever a kill lands.
+constexpr const char* ledger_name = ".truetune-written";
+
+std::string ledger_line(const std::string& name, const std::string& hash) {
+  return hash + " " + name + "\n";
 }
 
 }  // namespace
+
+OutputGuard::~OutputGuard() {
+  for (const auto& [folder, added] : written_) {
+    try {
+      tidy_ledger(folder);
+    } catch (const InputError&) {
+      continue;  // An untidy one serves as well.
+    }
+  }
+}
+
+OutputGuard::Ledger OutputGuard::read_ledger(const fs::path& folder) {
+  Ledger ledger;
+  std::ifstream file(folder / ledger_name);
+  for (std::string hash, name; file >> hash && file.get() == ' ' && std::getline(file, name);)
+    ledger.emplace(name, hash);
+  return ledger;
+}
+
+void OutputGuard::tidy_ledger(const fs::path& folder) const {
+  const Ledger& added = written_.at(folder);
+  std::string text;
+  for (const auto& [name, hash] : read_ledger(folder)) {
+    const auto newer = added.lower_bound({name, ""});
+    const bool is_outdated = newer != added.end() && newer->first == name && !added.contains({name, hash});
+    if (!is_outdated) text += ledger_line(name, hash);
+  }
+  write_file_atomically(folder / ledger_name, text);
+}
 
 void OutputGuard::add_input(const fs::path& path) {
   const std::scoped_lock lock(mutex_);
@@ -35,7 +66,8 @@ void OutputGuard::require_writable(const fs::path& path) const {
     fs::path folder = target.parent_path();
     while (folder.has_relative_path() && !fs::exists(folder, error)) folder = folder.parent_path();
     if (!fs::is_directory(folder, error))
-      throw InputError("cannot write {}: {} is not a folder", path.string(), folder.string());
+      throw InputError("cannot create the folder {}: {} is a file", path.parent_path().string(),
+                       folder.string());
     if (access(folder.c_str(), W_OK) != 0)
       throw InputError("cannot write {}: {}", path.string(), system_error_text());
     return;
@@ -54,18 +86,8 @@ void OutputGuard::require_writable(const fs::path& path) const {
 bool OutputGuard::is_ours(const fs::path& path) {
   const auto [entry, is_new] = ledgers_.try_emplace(path.parent_path());
   Ledger& ledger = entry->second;
-  if (is_new) {
-    std::ifstream file(ledger_beside(path));
-    Written written;
-    for (std::string name; file >> written.hash >> written.stamp && std::getline(file, name);)
-      ledger.emplace(trim(name), written);
-  }
-  const auto [first, last] = ledger.equal_range(printable(path.filename().string()));
-  if (first == last) return false;
-  const std::string stamp = file_stamp(path);
-  if (std::any_of(first, last, [&](const auto& line) { return line.second.stamp == stamp; })) return true;
-  const std::string hash = hash_file(path);
-  return std::any_of(first, last, [&](const auto& line) { return line.second.hash == hash; });
+  if (is_new) ledger = read_ledger(path.parent_path());
+  return !ledger.empty() && ledger.contains({printable(path.filename().string()), hash_file(path)});
 }
 
 void OutputGuard::claim(const fs::path& path) {
@@ -104,14 +126,22 @@ void OutputGuard::claim_under(const fs::path& output, const fs::path& path, bool
 
 void OutputGuard::write(const fs::path& path, std::string_view contents) {
   claim(path);
-  WriteOptions options;
-  if (const std::scoped_lock lock(mutex_); claimed_.at(path)) {
-    options.before_replacing = [&](const fs::path& whole) {
-      append_to_file(ledger_beside(path), fmt::format("{} {} {}\n", hash_bytes(contents), file_stamp(whole),
-                                                      printable(path.filename().string())));
-    };
+  std::unique_lock lock(mutex_);
+  const bool is_in_folder = claimed_.at(path);
+  lock.unlock();
+  if (!is_in_folder) {
+    write_file_atomically(path, contents);
+    return;
   }
-  write_file_atomically(path, contents, options);
+  const std::string name = printable(path.filename().string());
+  const std::string hash = hash_bytes(contents);
+  create_parent_folders(path);
+  lock.lock();
+  append_to_file(path.parent_path() / ledger_name, ledger_line(name, hash));
+  lock.unlock();
+  write_file_atomically(path, contents);
+  lock.lock();
+  written_[path.parent_path()].emplace(name, hash);
 }
 
 }  // namespace tune

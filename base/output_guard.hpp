@@ -29,6 +29,10 @@ class OutputGuard {
 
   // `overwrite` is the user's permission to replace files that are not ours.
   OutputGuard(Classifier classify, bool overwrite) : classify_(std::move(classify)), overwrite_(overwrite) {}
+  OutputGuard(const OutputGuard&) = delete;
+  OutputGuard& operator=(const OutputGuard&) = delete;
+  // Tidies the folders' records, so that equal outputs give equal folders.
+  ~OutputGuard();
 
   void add_input(const std::filesystem::path& path);
 
@@ -43,12 +47,10 @@ class OutputGuard {
   void write(const std::filesystem::path& path, std::string_view contents);
 
  private:
-  struct Written {
-    std::string hash;
-    std::string stamp;  // Spares reading a file that has not been touched.
-  };
-  using Ledger = std::multimap<std::string, Written>;  // By file name.
+  using Ledger = std::set<std::pair<std::string, std::string>>;  // Files' names and hashes.
 
+  static Ledger read_ledger(const std::filesystem::path& folder);
+  void tidy_ledger(const std::filesystem::path& folder) const;
   void require_writable(const std::filesystem::path& path) const;
   [[nodiscard]] bool is_ours(const std::filesystem::path& path);
 
@@ -57,7 +59,8 @@ class OutputGuard {
   std::mutex mutex_;
   std::set<std::filesystem::path> inputs_;           // With their links followed.
   std::map<std::filesystem::path, bool> claimed_;    // Whether it lies in an output folder.
-  std::map<std::filesystem::path, Ledger> ledgers_;  // By folder.
+  std::map<std::filesystem::path, Ledger> ledgers_;  // By folder, as they were found.
+  std::map<std::filesystem::path, Ledger> written_;  // By folder: what this call added.
 };
 
 }  // namespace tune

@@ -15,7 +15,7 @@ function(tune_provide from to)
 endfunction()
 
 tune_provide("${PROJECT_SOURCE_DIR}/harness/sdk/include/tune" include/tune)
-foreach(name LICENSE README.md configs docs examples)
+foreach(name CHANGELOG.md LICENSE README.md configs docs examples)
   tune_provide("${PROJECT_SOURCE_DIR}/${name}" share/truetune/${name})
 endforeach()
 foreach(name TruetuneConfig.cmake TuneAddPlugin.cmake TuneCuda.cmake plugin.map)

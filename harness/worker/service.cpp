@@ -123,6 +123,7 @@ void Service::run_job(const Request& request, Trial& total) {
   host.begin_part();
   if (host.plugin.close != nullptr) host.plugin.close(std::exchange(problem_, nullptr));
   host.run(Stage::job, host.plugin.job, request.output.c_str());
+  host.outputs.reset();
   total.metrics = host.metrics;
 }
 

@@ -32,7 +32,8 @@ class MapJob {
     tune::Problem& part = job_.begin_part();
     Scene scene = built_in_scene(part, SIZE_MAX);
     count_views(scene.tasks);
-    for (const Task& task : scene.tasks) claim(scene.views[task.reference].name, task);
+    for (const Task& task : scene.tasks)
+      claim(scene.views[task.reference].name, scene.views[task.reference].camera, task);
     compute(part, std::move(scene));
     accuracy_.report(job_);
   }
@@ -42,7 +43,8 @@ class MapJob {
     std::vector<Task> tasks = workspace.with_passes(workspace.tasks());
     count_views(tasks);
     const std::size_t all = tasks.size();
-    for (const Task& task : tasks) claim(workspace.name_of(task.reference), task);
+    for (const Task& task : tasks)
+      claim(workspace.name_of(task.reference), workspace.camera_of(task.reference), task);
     for (const Task& task : tasks) make_stamp(workspace, task);
     if (!job_.setting<bool>("overwrite"))
       std::erase_if(tasks, [&](const Task& task) { return reuse(workspace, task); });
@@ -70,8 +72,8 @@ class MapJob {
   }
 
  private:
-  void claim(const std::string& view, const Task& task) const {
-    folder_.claim(map_name(view, task.geometric), pictures_, job_.setting<bool>("overwrite"));
+  void claim(const std::string& view, const Camera& camera, const Task& task) const {
+    folder_.claim(map_name(view, task.geometric), camera, pictures_, job_.setting<bool>("overwrite"));
   }
 
   void count_views(const std::vector<Task>& tasks) const {

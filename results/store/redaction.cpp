@@ -163,12 +163,20 @@ std::string Redaction::apply(std::string text) const {
   return without_names(std::move(text));
 }
 
-// A value without a slash is left alone, so that it can still be run or shipped.
+// Only the paths in a value are changed, so that it can still be run or shipped.
 std::string Redaction::in_value(std::string text) const {
   if (text.find('/') == std::string::npos) return text;
   if (privacy_ == Privacy::strict) return apply(std::move(text));
   if (text.find("://") != std::string::npos) text = secrets_.mask(std::move(text));
-  return without_names(std::move(text));
+  if (privacy_ == Privacy::none) return text;
+  for (const std::string& home : homes_) text = replace_word(std::move(text), home, "~");
+  std::string clean;
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end) {
+    end = std::min(text.find(' ', start + 1), text.size());
+    const std::string word = text.substr(start, end - start);
+    clean += word.find('/') != std::string::npos ? without_names(word) : word;
+  }
+  return clean;
 }
 
 Configuration Redaction::apply(Configuration config) const {

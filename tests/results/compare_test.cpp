@@ -106,7 +106,7 @@ TEST_CASE("compare takes the newest complete runs and names what else changed") 
   const Json json = parse_json(sandbox.tune({"compare", "base", "new", "--json"}).out);
   CHECK(json["passed"] == false);
   CHECK(json["pairs"][0]["interval"][0] > 1.4);
-  CHECK(sandbox.tune({"compare", "base", "new", "--threshold", "60%"}).status == 0);
+  CHECK(sandbox.tune({"compare", "base", "new/deep", "--threshold", "60%"}).status == 0);
 
   sandbox.write("base/torn.jsonl", replace_all(run_text(invent({.n = 5}), false), R"("status":"ok")", "?"));
   CHECK_CONTAINS(sandbox.refusal({"compare", "base", "new"}), "base/torn.jsonl:2");

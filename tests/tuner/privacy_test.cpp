@@ -142,7 +142,7 @@ TEST_CASE("a run file loads no library on its own authority") {
   for (const Words& arguments : std::vector<Words>{
            {"explain", "a.jsonl"}, {"bench", "a.jsonl"}, {"run", "--from", "a.jsonl", "--output", "out"}})
     CHECK_CONTAINS(sandbox.tune(arguments, as_another_user).err, "name the file with --plugin");
-  sandbox.write("build/delay.so", read_file(test_plugin("delay"), 1 << 28));
+  sandbox.write("test-plugins/delay.so", read_file(test_plugin("delay"), 1 << 28));
   CHECK(sandbox.tune({"bench", "a.jsonl", "--budget", "1s"}, as_another_user).status == 0);
 }
 

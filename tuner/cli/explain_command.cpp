@@ -1,5 +1,6 @@
 // `tune explain`: why a run's winner is as fast as it is.
 #include "base/error.hpp"
+#include "base/system.hpp"
 #include "harness/client/plugins.hpp"
 #include "results/report/explain/explanation_sheets.hpp"
 #include "results/store/identity.hpp"
@@ -42,6 +43,10 @@ bool asks_to_measure(const Options& given) {
 // A run that cannot be written to is still explained.
 void keep_explanation(const Entry& entry, Summary summary, const Explanation& explanation) {
   summary.explanation = explanation;
+  // A redacted run stays so.
+  Redaction redaction(entry.run.header.redacted.empty() ? Privacy::none : Privacy::standard);
+  redaction.learn_host(host_name());
+  summary.explanation = redaction.apply(Run{.summary = summary}).summary->explanation;
   try {
     RunFile::resume(entry.path, entry.run.header, [](const Header& stored, const Header& read) {
       if (stored.started != read.started) throw InputError("another run has replaced it");
@@ -69,7 +74,7 @@ int explain_command(const Arguments& arguments) {
   if (recorded)
     line.refuse({"--param", "--backend", "--plugin", "--input", "--device", "--config", "--set", "--timeout",
                  "--verbose"},
-                "beside --recorded, which measures nothing");
+                "beside --recorded, which measures nothing and so takes no --param or the like");
 
   const Entry entry{path, read_run(path)};
   if (!entry.run.summary) throw InputError("{} is unfinished; finish it with --resume", path);

@@ -134,9 +134,11 @@ int report_command(const Arguments& arguments) {
   refuse_idle_flags(line, format.name, tables, !baseline.empty());
   Destination destination(out, overwrite);
 
-  History history = read_some(paths, true);
+  // Leaving a damaged run out of a verdict could hide a regression.
+  History history = read_some(paths, baseline.empty());
   History before = baseline.empty() ? History() : read_some({baseline});
   page.entries = selected(history.all(), selection);
+  const Entries new_entries = selected(history.with_unfinished(), selection);
   const Entries old_entries =
       baseline.empty() ? Entries() : selected(before.all(), {selection.filters, "", ""});
   prepare_to_show({&before, &history}, privacy);
@@ -155,7 +157,7 @@ int report_command(const Arguments& arguments) {
   if (!title.empty()) document.title = title;
   if (!baseline.empty()) {
     document.sheets.insert(document.sheets.begin(),
-                           comparison_sheet(compare_runs(old_entries, page.entries, comparing, page.read)));
+                           comparison_sheet(compare_runs(old_entries, new_entries, comparing, page.read)));
     document.method += " " + comparison_method(comparing);
   }
   destination.write(format.write(document, page));

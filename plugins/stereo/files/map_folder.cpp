@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "base/files.hpp"
 #include "plugins/stereo/files/map_file.hpp"
 
 namespace stereo {
@@ -11,6 +12,20 @@ namespace {
 
 // Ends the stamp of maps that are in the folder's record of written files.
 constexpr const char* recorded_mark = " recorded";
+
+std::uintmax_t map_bytes(const Camera& camera, int channels) {
+  return map_heading(camera.width, camera.height, channels).size() +
+         sizeof(float) * channels * camera.pixels();
+}
+
+// As a loss of power can leave one. It is of no use to anyone.
+bool is_cut_short(const std::filesystem::path& path, const Camera& camera, int channels) {
+  std::error_code absent;
+  const std::uintmax_t size = file_size(path, absent);
+  const std::string heading = map_heading(camera.width, camera.height, channels);
+  return !absent && size < map_bytes(camera, channels) &&
+         heading.starts_with(tune::read_file_part(path, 0, heading.size()));
+}
 
 }  // namespace
 
@@ -22,7 +37,8 @@ std::filesystem::path MapFolder::map_path(const std::string& name, int channels)
   return root_ / (channels == 1 ? "depth_maps" : "normal_maps") / (name + ".bin");
 }
 
-void MapFolder::claim(const std::string& name, bool with_picture, bool may_replace) const {
+void MapFolder::claim(const std::string& name, const Camera& camera, bool with_picture,
+                      bool may_replace) const {
   std::error_code no_stamp;
   const std::filesystem::file_time_type stamped = last_write_time(stamp_path(name), no_stamp);
   // Release 0.1 kept no record of what it wrote, but it wrote a stamp of one word after each map.
@@ -32,7 +48,8 @@ void MapFolder::claim(const std::string& name, bool with_picture, bool may_repla
   for (const int channels : {1, 3}) {
     std::error_code no_map;
     const bool is_vouched_for = is_unrecorded && last_write_time(map_path(name, channels), no_map) <= stamped;
-    job_.claim_output(map_path(name, channels), may_replace || is_vouched_for);
+    const bool is_our_stump = !no_stamp && is_cut_short(map_path(name, channels), camera, channels);
+    job_.claim_output(map_path(name, channels), may_replace || is_vouched_for || is_our_stump);
   }
   job_.claim_output(stamp_path(name), true);
   if (with_picture) job_.claim_output(picture_path(name), may_replace || is_unrecorded);
@@ -43,9 +60,7 @@ bool MapFolder::holds(const std::string& name, const Camera& camera, const std::
   std::ifstream(stamp_path(name)) >> stored;
   return !stamp.empty() && stored == stamp && std::ranges::all_of(std::array{1, 3}, [&](int channels) {
     std::error_code absent;
-    return file_size(map_path(name, channels), absent) ==
-           map_heading(camera.width, camera.height, channels).size() +
-               sizeof(float) * channels * camera.pixels();
+    return file_size(map_path(name, channels), absent) == map_bytes(camera, channels);
   });
 }
 

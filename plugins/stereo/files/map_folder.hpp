@@ -16,7 +16,7 @@ class MapFolder {
   explicit MapFolder(const tune::Job& job) : job_(job), root_(job.output() / "stereo") {}
 
   // Ends the job if the view's files are another program's, unless the user lets them be replaced.
-  void claim(const std::string& name, bool with_picture, bool may_replace) const;
+  void claim(const std::string& name, const Camera& camera, bool with_picture, bool may_replace) const;
 
   // `name` is as "a.jpg.photometric".
   [[nodiscard]] bool holds(const std::string& name, const Camera& camera, const std::string& stamp) const;

@@ -150,7 +150,8 @@ TEST_CASE("the job's best units are those of the trained map") {
   const Words again{"run", "--plugin", "som", "--input", "two clusters.csv", "--output"};
   CHECK_CONTAINS(sandbox.refusal(again + Words{"c", "--set", "codebook=a/b/two clusters.wts"}),
                  "--set rows=3 --set columns=4");
-  CHECK_CONTAINS(sandbox.refusal(again + Words{"two clusters.csv"}), "cannot be made a folder");
+  CHECK_CONTAINS(sandbox.refusal(again + Words{"two clusters.csv"}), "is an input of this command");
+  CHECK_CONTAINS(sandbox.refusal(again + Words{"two clusters.csv/map"}), "cannot be made a folder");
   CHECK_CONTAINS(sandbox.refusal(again + Words{"c", "--set", "grid=square"}),
                  "rectangular, hexagonal or honeycomb");
 }
