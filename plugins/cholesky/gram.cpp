@@ -3,8 +3,8 @@
 
 #include <cblas.h>
 
+#include "base/parallel.hpp"
 #include "plugins/common/host_device.hpp"
-#include "plugins/common/parallel.hpp"
 
 namespace cholesky {
 namespace {
@@ -30,7 +30,7 @@ void for_each_gram(Shape shape, const FillFactor& fill, const UseProduct& use) {
   const bool plain = shape.n <= largest_plain_order;
   // BLAS has threads of its own.
   const std::size_t per_task = plain ? elements_per_task / shape.each() : shape.batch;
-  common::in_parallel(common::ceil_div(shape.batch, per_task), [&](std::size_t task) {
+  tune::parallel_for(common::ceil_div(shape.batch, per_task), [&](std::size_t task) {
     std::vector<double> factor(shape.each());
     std::vector<double> product(shape.each());
     const auto n = static_cast<blasint>(shape.n);

@@ -49,32 +49,6 @@ std::vector<std::byte> from_fortran_order(const Array& array, std::size_t size) 
   return ordered;
 }
 
-#ifdef __x86_64__
-using Float16 = _Float16;
-#else
-using Float16 = __fp16;
-#endif
-
-template <class Stored>
-double load_number(const void* from) {
-  Stored value;
-  std::memcpy(&value, from, sizeof value);
-  return static_cast<double>(value);
-}
-
-using NumberLoader = double (*)(const void*);
-
-NumberLoader loader_for(std::string_view type) {
-  const bool real = type[0] == 'f';
-  const bool has_sign = type[0] == 'i';
-  if (type[1] == '1') return has_sign ? load_number<std::int8_t> : load_number<std::uint8_t>;
-  if (type[1] == '2')
-    return real ? load_number<Float16> : has_sign ? load_number<std::int16_t> : load_number<std::uint16_t>;
-  if (type[1] == '4')
-    return real ? load_number<float> : has_sign ? load_number<std::int32_t> : load_number<std::uint32_t>;
-  return real ? load_number<double> : has_sign ? load_number<std::int64_t> : load_number<std::uint64_t>;
-}
-
 }  // namespace
 
 Array parse_npy(std::string_view bytes, const std::string& name) {
@@ -94,15 +68,14 @@ Array parse_npy(std::string_view bytes, const std::string& name) {
 
   std::string_view type = value_of(header, "descr");
   type = type.substr(0, type.find_first_of("'\""));
-  const bool plain = type.size() == 3 && type.find_first_of("<>|=") == 0 && type.find_first_of("biuf") == 1 &&
-                     type.find_first_of("1248") == 2 && type.substr(1) != "f1" &&
-                     (type[1] != 'b' || type[2] == '1');
-  require(plain,
+  const bool has_byte_order = type.find_first_of("<>|=") == 0;
+  std::string_view kind_and_bytes = has_byte_order ? type.substr(1) : "";
+  if (kind_and_bytes == "b1") kind_and_bytes = "u1";
+  require(tune::find_numpy_type(kind_and_bytes) != nullptr,
           fmt::format("its elements are '{}', not integers or floats of up to 8 bytes", type.substr(0, 20)));
   require(value_of(header, "shape").starts_with('('), "its header has no shape");
-  Array array{std::string(type.substr(1)), shape_in(value_of(header, "shape")), {}};
-  if (array.type == "b1") array.type = "u1";
-  const auto size = static_cast<std::size_t>(type[2] - '0');
+  Array array{std::string(kind_and_bytes), shape_in(value_of(header, "shape")), {}};
+  const std::size_t size = array.element_type().bytes;
   std::size_t total = size;
   for (const std::size_t extent : array.shape)
     require(!__builtin_mul_overflow(total, extent, &total), "its shape is impossible");
@@ -127,18 +100,15 @@ bool is_npy(std::string_view bytes) {
 
 template <class T>
 std::vector<T> numbers_of(const Array& array) {
-  const std::size_t size = array.type[1] - '0';
-  const NumberLoader load = loader_for(array.type);
+  const tune::ElementType& type = array.element_type();
+  const std::size_t size = type.bytes;
   std::vector<T> numbers(array.data.size() / size);
-  for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = static_cast<T>(load(&array.data[i * size]));
+  for (std::size_t i = 0; i < numbers.size(); ++i)
+    numbers[i] = static_cast<T>(type.load(&array.data[i * size]));
   return numbers;
 }
 template std::vector<float> numbers_of(const Array&);
 template std::vector<double> numbers_of(const Array&);
-
-double stored_number(std::string_view type, const void* bytes) {
-  return loader_for(type)(bytes);
-}
 
 std::string encode_npy(const Array& array) {
   std::string header = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': (", array.type);

@@ -5,12 +5,16 @@
 #include <string>
 #include <vector>
 
+#include "base/element_type.hpp"
+
 namespace common {
 
 struct Array {
   std::string type;  // NumPy's kind and bytes: "f4", "i8", "u1".
   std::vector<std::size_t> shape;
   std::vector<std::byte> data;  // Little-endian and in C's order, whatever the file had.
+
+  [[nodiscard]] const tune::ElementType& element_type() const { return *tune::find_numpy_type(type); }
 };
 
 // Both throw tune::BadInput, which names the file and the cause.
@@ -21,8 +25,6 @@ bool is_npy(std::string_view bytes);
 // For float and double. What is too large for T becomes infinite.
 template <class T>
 std::vector<T> numbers_of(const Array& array);
-// One little-endian number of such a type.
-double stored_number(std::string_view type, const void* bytes);
 
 std::string encode_npy(const Array& array);
 

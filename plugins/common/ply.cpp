@@ -5,25 +5,13 @@
 #include <array>
 #include <cmath>
 
-#include "plugins/common/npy.hpp"
-
 namespace common {
 namespace {
 
-std::string ply_type(Lines& lines, std::string_view word) {
-  static constexpr std::array<std::array<std::string_view, 3>, 10> types{{{"char", "int8", "i1"},
-                                                                          {"uchar", "uint8", "u1"},
-                                                                          {"short", "int16", "i2"},
-                                                                          {"ushort", "uint16", "u2"},
-                                                                          {"int", "int32", "i4"},
-                                                                          {"uint", "uint32", "u4"},
-                                                                          {"long", "int64", "i8"},
-                                                                          {"ulong", "uint64", "u8"},
-                                                                          {"float", "float32", "f4"},
-                                                                          {"double", "float64", "f8"}}};
-  for (const auto& [old_name, new_name, type] : types) {
-    if (word == old_name || word == new_name) return std::string(type);
-  }
+const tune::ElementType* ply_type(Lines& lines, std::string_view word) {
+  const tune::ElementType* type = tune::find_element_type(word);
+  const bool is_ply_name = type != nullptr && (word == type->c_name || word == type->long_name);
+  if (is_ply_name && type != &tune::element_type_of<tune::Float16>()) return type;
   refuse(lines.place(), "'{}' is no type of PLY", word.substr(0, 40));
 }
 
@@ -44,15 +32,15 @@ class PlyBody {
       refuse(name_, "it ends after {} of {} of its element '{}'", index, count, element);
   }
 
-  double next(const std::string& type) {
+  double next(const tune::ElementType* type) {
     if (text_) return lines_.any_number("last property");
-    const std::size_t size = type[1] - '0';
+    const std::size_t size = type->bytes;
     if (bytes_.size() < size) refuse(name_, "it is cut short");
     std::array<char, 8> value{};
     bytes_.copy(value.data(), size);
     bytes_.remove_prefix(size);
     if (swapped_) std::reverse(value.begin(), value.begin() + size);
-    return stored_number(type, value.data());
+    return type->load(value.data());
   }
 
  private:
@@ -128,7 +116,7 @@ void Ply::read(const std::vector<std::string>& properties,
   std::vector<std::size_t> places;
   for (const std::string& name : properties) {
     places.push_back(std::ranges::find(own, name, &Property::name) - own.begin());
-    if (places.back() == own.size() || !own[places.back()].length_type.empty())
+    if (places.back() == own.size() || own[places.back()].length_type != nullptr)
       refuse(file_.name, "its vertices have no property '{}'", name);
   }
   PlyBody body(file_, format_);
@@ -139,7 +127,7 @@ void Ply::read(const std::vector<std::string>& properties,
       body.begin_record(element.name, index, element.count);
       record.clear();
       for (const Property& property : element.properties) {
-        const bool list = !property.length_type.empty();
+        const bool list = property.length_type != nullptr;
         record.push_back(body.next(list ? property.length_type : property.type));
         for (std::size_t item = 0; list && static_cast<double>(item) < record.back(); ++item)
           body.next(property.type);

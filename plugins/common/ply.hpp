@@ -4,6 +4,7 @@
 #include <functional>
 #include <span>
 
+#include "base/element_type.hpp"
 #include "plugins/common/input.hpp"
 
 namespace common {
@@ -26,8 +27,8 @@ class Ply {
  private:
   struct Property {
     std::string name;
-    std::string type;         // NumPy's kind and bytes.
-    std::string length_type;  // Empty unless it is a list.
+    const tune::ElementType* type = nullptr;
+    const tune::ElementType* length_type = nullptr;  // Null unless it is a list.
   };
   struct Element {
     std::string name;

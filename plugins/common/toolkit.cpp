@@ -1,49 +1,45 @@
-// Finds and opens the CUDA Toolkit's libraries.
+// Opens a vendor's library for the variants that need it.
 #include "plugins/common/toolkit.hpp"
 
-#include <dlfcn.h>
-
-#include "plugins/common/input.hpp"
+#include "base/cuda_toolkit.hpp"
+#include "base/error.hpp"
 
 namespace common {
+namespace {
 
-std::optional<std::filesystem::path> find_toolkit_library(const std::string& file_name) {
-  std::vector<std::filesystem::path> folders;
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (const char* root = std::getenv(variable))
-      folders.insert(folders.end(), {std::string(root) + "/lib64", std::string(root) + "/lib"});
+tune::SharedLibrary open_vendor_library(const std::filesystem::path& path) {
+  try {
+    return tune::SharedLibrary(path);
+  } catch (const tune::InputError& error) {
+    throw tune::Invalid(error.what());
   }
-  if (const char* list = std::getenv("LD_LIBRARY_PATH")) {
-    for (const std::string& folder : split_list(list, ":")) folders.emplace_back(folder);
-  }
-  if (Dl_info runtime{}; dladdr(dlsym(RTLD_DEFAULT, "cudaGetLastError"), &runtime) != 0)
-    folders.push_back(std::filesystem::path(runtime.dli_fname).parent_path());
-  folders.insert(folders.end(), {"/usr/local/cuda/lib64", "/usr/lib/x86_64-linux-gnu",
-                                 "/usr/lib/aarch64-linux-gnu", "/usr/lib64"});
-  for (const std::filesystem::path& folder : folders) {
-    if (std::error_code unreadable; exists(folder / file_name, unreadable)) return folder / file_name;
-  }
-  return std::nullopt;
 }
+
+}  // namespace
 
 std::optional<std::filesystem::path> library_for_variants(const tune::Stage& stage,
                                                           const std::string& file_name) {
-  auto path = find_toolkit_library(file_name);
+  auto path = tune::find_toolkit_library(file_name);
   if (!path && stage.compute_capability() > 0)
     stage.note(fmt::format("the variants that need {} are left out: load that CUDA module, or set CUDA_HOME",
                            file_name));
   return path;
 }
 
-OpenedLibrary::OpenedLibrary(const std::filesystem::path& path)
-    : handle_(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) {
-  if (handle_ == nullptr) throw tune::Invalid(dlerror());
+void note_missing_header(const tune::Stage& stage, const std::string& header) {
+  if (stage.compute_capability() > 0)
+    stage.note(
+        fmt::format("the variants that need {} are left out: build with a toolkit that has it", header));
 }
 
-void* OpenedLibrary::symbol(const char* name) const {
-  void* address = dlsym(handle_, name);
-  if (address == nullptr) throw tune::Invalid(fmt::format("the CUDA Toolkit's library has no {}", name));
-  return address;
+VendorLibrary::VendorLibrary(const std::filesystem::path& path) : library_(open_vendor_library(path)) {}
+
+void VendorLibrary::throw_missing(const char* name) {
+  throw tune::Invalid(fmt::format("the CUDA Toolkit's library has no {}", name));
+}
+
+void VendorLibrary::throw_failed(const char* name, int status) {
+  throw tune::Invalid(fmt::format("{} failed with status {}", name, status));
 }
 
 }  // namespace common

@@ -1,51 +1,52 @@
-// The CUDA Toolkit's large libraries are opened when they are needed, so that a plugin loads without them.
+// A vendor's library that some variants need. It is opened when they start, so that a plugin loads without
+// it.
 #pragma once
 
 #include <tune/stage.hpp>
 
-#include <filesystem>
-#include <optional>
+#include "base/shared_library.hpp"
 
 namespace common {
 
-// Looks under CUDA_HOME and CUDA_PATH, on LD_LIBRARY_PATH, beside the CUDA runtime and in the usual places.
-std::optional<std::filesystem::path> find_toolkit_library(const std::string& file_name);
-
-// The same, with a note if a GPU is there and the library is not.
+// Where the CUDA Toolkit has it. Leaves a note if a GPU is there and the library is not.
 std::optional<std::filesystem::path> library_for_variants(const tune::Stage& stage,
                                                           const std::string& file_name);
 
-// Never closed. Throws tune::Invalid.
-class OpenedLibrary {
+// For a build whose toolkit lacked the library's header.
+void note_missing_header(const tune::Stage& stage, const std::string& header);
+
+// Everything here throws tune::Invalid: a library that fails costs its own variants, and not the run.
+class VendorLibrary {
  public:
-  explicit OpenedLibrary(const std::filesystem::path& path);
+  explicit VendorLibrary(const std::filesystem::path& path);
 
-  [[nodiscard]] void* symbol(const char* name) const;
-
-  // For functions that return 0 on success. The arguments' types must be exactly the prototype's.
-  template <class... Arguments>
-  [[nodiscard]] auto function(const char* name) const {
-    return [name, address = reinterpret_cast<int (*)(Arguments...)>(symbol(name))](Arguments... arguments) {
-      if (const int status = address(arguments...); status != 0)
-        throw tune::Invalid(std::string(name) + " failed with status " + std::to_string(status));
+  // For functions whose status is 0 on success. The result throws on any other.
+  template <class Status, class... Parameters>
+  [[nodiscard]] auto function(tune::Symbol<Status(Parameters...)> symbol) const {
+    auto* const address = library_.find(symbol);
+    if (address == nullptr) throw_missing(symbol.name);
+    return [address, name = symbol.name](Parameters... arguments) {
+      const auto status = static_cast<int>(address(arguments...));
+      if (status != 0) throw_failed(name, status);
     };
-  }
-  template <class... Arguments>
-  void call(const char* name, Arguments... arguments) const {
-    function<Arguments...>(name)(arguments...);
   }
 
  private:
-  void* handle_;
+  [[noreturn]] static void throw_missing(const char* name);
+  [[noreturn]] static void throw_failed(const char* name, int status);
+
+  tune::SharedLibrary library_;
 };
 
 // A library with its handle. Keep one for the process, whose end frees it.
+template <class Handle>
 struct LibraryContext {
-  OpenedLibrary library;
-  void* handle = nullptr;
+  VendorLibrary library;
+  Handle handle = nullptr;
 
-  LibraryContext(const std::filesystem::path& path, const char* create) : library(path) {
-    library.call(create, &handle);
+  template <class Create>
+  LibraryContext(const std::filesystem::path& path, tune::Symbol<Create> create) : library(path) {
+    library.function(create)(&handle);
   }
 };
 

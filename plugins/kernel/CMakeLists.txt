@@ -1,6 +1,13 @@
-# NVRTC and the driver are opened at run time, so this needs no toolkit to build. Tests link the library.
-add_library(kernel_core STATIC arguments.cpp compiler.cpp elements.cpp launcher.cpp nvrtc.cpp python.cpp python_parser.cpp spec.cpp t1.cpp)
-target_link_libraries(kernel_core PUBLIC plugins_common PRIVATE xxHash::xxhash ${CMAKE_DL_LIBS})
+# Tests link the library.
+add_library(kernel_core STATIC arguments.cpp compiler.cpp elements.cpp python.cpp python_parser.cpp spec.cpp t1.cpp)
+target_link_libraries(kernel_core PUBLIC plugins_common PRIVATE xxHash::xxhash)
+# NVRTC and the driver are opened at run time, so only their headers are needed.
+if(TUNE_HAS_CUDA AND TARGET CUDA::nvrtc)
+  target_sources(kernel_core PRIVATE launcher.cpp nvrtc.cpp)
+  target_include_directories(kernel_core SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+else()
+  target_sources(kernel_core PRIVATE without_toolkit.cpp)
+endif()
 tune_build_quickly(kernel_core)
 set_source_files_properties(elements.cpp PROPERTIES COMPILE_OPTIONS -O3)
 

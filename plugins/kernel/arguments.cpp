@@ -23,7 +23,7 @@ bool is_npy(const Contents& contents) {
 Bytes from_file(const Contents& contents, const ElementType& type) {
   if (is_npy(contents)) {
     const common::Array array = common::read_npy(contents.file);
-    return converted(array.data, element_type("numpy " + array.type), type);
+    return converted(array.data, array.element_type(), type);
   }
   const std::string text = common::read_file(contents.file, max_argument_bytes);
   const auto bytes = std::as_bytes(std::span(text));
@@ -60,14 +60,14 @@ tune::Output<std::byte> declare_buffer(tune::Problem& problem, const Spec& spec,
   }
   const ElementType& type = *argument.type;
   if (argument.access == Access::out)
-    return problem.untyped(argument.name, type.element, TUNE_OUT, bytes_of(argument, spec), {});
+    return problem.untyped(argument.name, abi_element(type), TUNE_OUT, bytes_of(argument, spec), {});
   const bool whole_file = !argument.size && !argument.contents.file.empty();
   Bytes values = values_for(argument.contents, type,
                             whole_file ? std::nullopt : std::optional(bytes_of(argument, spec) / type.bytes),
                             spec.description.constants, seed);
   const std::size_t bytes = values.size();
-  return problem.untyped(argument.name, type.element, argument.access == Access::in ? TUNE_IN : TUNE_IN_OUT,
-                         bytes, std::move(values));
+  return problem.untyped(argument.name, abi_element(type),
+                         argument.access == Access::in ? TUNE_IN : TUNE_IN_OUT, bytes, std::move(values));
 }
 
 // The gate sees a type that it does not know, such as f16, only as bytes.
@@ -117,7 +117,7 @@ void settle_types(Spec& spec) {
     const Contents& model =
         is_npy(argument.contents) || !argument.expected ? argument.contents : *argument.expected;
     if (argument.type == nullptr && !is_npy(model)) reject("the argument {} needs a type", argument.name);
-    if (argument.type == nullptr) argument.type = &element_type("numpy " + common::read_npy(model.file).type);
+    if (argument.type == nullptr) argument.type = &common::read_npy(model.file).element_type();
     if (argument.access == Access::scratch && !argument.size)
       reject("the argument {} needs a size", argument.name);
   }

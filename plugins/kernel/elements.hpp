@@ -1,4 +1,4 @@
-// The types that arguments can have, known only at run time.
+// Converts and compares arguments, whose types are known only at run time.
 #pragma once
 
 #include <tune/check.hpp>
@@ -6,28 +6,23 @@
 #include <optional>
 #include <vector>
 
+#include "base/element_type.hpp"
+
 namespace kernel {
 
 using Bytes = std::vector<std::byte>;
 
-struct ElementType {
-  const char* name;
-  const char* numpy;
-  const char* in_c;
-  std::size_t bytes;
-  tune_element element;  // Types that the ABI has no name for travel as bytes.
-  double accuracy;       // The default relative tolerance; 0 for integers.
-  double (*load)(const std::byte*);
-  void (*store)(std::byte*, double);  // Integers saturate.
-};
+using tune::ElementType;
 
 // By any of its names, or T1's. Throws BadInput.
 const ElementType& element_type(const std::string& name);
+// Types that the ABI has no name for travel as bytes.
+tune_element abi_element(const ElementType& type);
 
 Bytes converted(const Bytes& values, const ElementType& from, const ElementType& to);
 
 struct Closeness {
-  // Without one, floats may be off by `accuracy` of their own size plus the root mean square of all, since
+  // Without one, floats may be off by a share of their own size plus the root mean square of all, since
   // another order of summation changes a sum by a share of its terms.
   std::optional<tune::Tolerance> tolerance;
   std::optional<double> summed;  // Instead: a bound on the sum of all differences.

@@ -1,32 +1,31 @@
-// Launches kernels through the CUDA driver. The prototypes are those of cuda.h.
+// Launches kernels through the CUDA driver.
 #include "plugins/kernel/launcher.hpp"
 
-#include <dlfcn.h>
+#include <cuda.h>
 
+#include "base/cuda_toolkit.hpp"
 #include "plugins/kernel/arguments.hpp"
 
 namespace kernel {
 namespace {
 
-constexpr int driver_out_of_memory = 2;
-constexpr int max_dynamic_shared_bytes = 8;  // The attribute's number.
 constexpr unsigned shared_bytes_without_asking = 48 << 10;
 
-// Null if this driver is too old to have it.
-template <class Function>
-Function* driver(const char* name) {
-  static void* const library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) throw tune::BadInput("the NVIDIA driver's libcuda.so.1 cannot be opened");
-  return reinterpret_cast<Function*>(dlsym(library, name));
+const tune::SharedLibrary& driver() {
+  static const std::optional<tune::SharedLibrary> library = tune::open_cuda_driver();
+  if (!library) throw tune::BadInput("the NVIDIA driver's libcuda.so.1 cannot be opened");
+  return *library;
 }
 
-void require_success(int status, std::string_view what) {
-  if (status == 0) return;
-  const char* name = "an unknown error";
-  driver<int(int, const char**)>("cuGetErrorName")(status, &name);
-  throw tune::StageError(
-      status == driver_out_of_memory ? TUNE_OUT_OF_MEMORY : TUNE_INVALID,
-      fmt::format("CUDA refused {}: {}", what, name != nullptr ? name : "an unknown error"));
+#define TUNE_DRIVER(function) driver().get(TUNE_SYMBOL(function))
+
+void require_success(CUresult status, std::string_view what) {
+  if (status == CUDA_SUCCESS) return;
+  const char* name = nullptr;
+  TUNE_DRIVER(cuGetErrorName)(status, &name);
+  if (name == nullptr) name = "an unknown error";
+  throw tune::StageError(status == CUDA_ERROR_OUT_OF_MEMORY ? TUNE_OUT_OF_MEMORY : TUNE_INVALID,
+                         fmt::format("CUDA refused {}: {}", what, name));
 }
 
 // What an expression cannot give for this configuration, it may for the next.
@@ -44,13 +43,28 @@ std::array<unsigned, 3> extents(const std::vector<Python>& expressions, const Js
   return all;
 }
 
-// The driver would read whatever lies behind too few or too small arguments. It can tell from CUDA 12.4 on.
-void require_signature(void* function, const std::string& name, const Spec& spec, const Call& call) {
-  auto* describe = driver<int(void*, std::size_t, std::size_t*, std::size_t*)>("cuFuncGetParamInfo");
-  if (describe == nullptr) return;
+// Null unless both the toolkit of this build and the driver are of CUDA 12.4 or later.
+std::optional<std::vector<std::size_t>> parameter_sizes([[maybe_unused]] CUfunction function) {
+#if CUDA_VERSION >= 12040
+  auto* const describe = driver().find(TUNE_SYMBOL(cuFuncGetParamInfo));
+  if (describe == nullptr) return std::nullopt;
   std::vector<std::size_t> sizes;
-  for (std::size_t offset = 0, size = 0; describe(function, sizes.size(), &offset, &size) == 0;)
+  while (true) {
+    std::size_t offset = 0;
+    std::size_t size = 0;
+    if (describe(function, sizes.size(), &offset, &size) != CUDA_SUCCESS) return sizes;
     sizes.push_back(size);
+  }
+#else
+  return std::nullopt;
+#endif
+}
+
+// The driver would read whatever lies behind too few or too small arguments.
+void require_signature(CUfunction function, const std::string& name, const Spec& spec, const Call& call) {
+  const auto known_sizes = parameter_sizes(function);
+  if (!known_sizes) return;
+  const std::vector<std::size_t>& sizes = *known_sizes;
   if (sizes.size() != call.arguments.size())
     throw tune::Invalid(
         fmt::format("{} takes {} arguments, but is given {}", name, sizes.size(), call.arguments.size()));
@@ -68,10 +82,9 @@ void require_signature(void* function, const std::string& name, const Spec& spec
 Launcher::Launcher(const Spec& spec, const Program& program, const Compiler& compiler,
                    const Compiled& compiled, const Json& values, const std::vector<Place>& places)
     : slots_(places.size()) {
-  void* module = nullptr;
-  require_success(driver<int(void**, const void*)>("cuModuleLoadData")(&module, compiled.cubin.data()),
-                  "the compiled code");
-  module_.reset(module, driver<int(void*)>("cuModuleUnload"));
+  CUmodule module = nullptr;
+  require_success(TUNE_DRIVER(cuModuleLoadData)(&module, compiled.cubin.data()), "the compiled code");
+  module_.reset(module, TUNE_DRIVER(cuModuleUnload));
   auto linker_name = compiled.linker_names.begin();
   for (const Call& call : program.calls) load(spec, call, *linker_name++, values);
   for (std::size_t i = 0; i < places.size(); ++i) {
@@ -82,51 +95,57 @@ Launcher::Launcher(const Spec& spec, const Program& program, const Compiler& com
     } else {
       std::memcpy(slots_[i].data(), static_cast<const void*>(&places[i].data), sizeof(void*));
     }
-    if (!compiler.has_symbol(argument)) continue;
-    Copy& copy = copies_.emplace_back(Copy{0, places[i]});
-    std::size_t room = 0;
-    require_success(driver<int(std::uint64_t*, std::size_t*, void*, const char*)>("cuModuleGetGlobal_v2")(
-                        &copy.to, &room, module, (linker_name++)->c_str()),
-                    argument.symbol);
-    if (room < copy.from.bytes)
-      throw tune::Invalid(
-          fmt::format("{} has {} bytes, but its symbol only {}", argument.name, copy.from.bytes, room));
+    if (compiler.has_symbol(argument)) add_copy(argument, *linker_name++, places[i]);
   }
 }
 
+void Launcher::add_copy(const Argument& argument, const std::string& linker_name, Place from) {
+  CUdeviceptr address = 0;
+  std::size_t room = 0;
+  require_success(TUNE_DRIVER(cuModuleGetGlobal)(&address, &room, module_.get(), linker_name.c_str()),
+                  argument.symbol);
+  if (room < from.bytes)
+    throw tune::Invalid(
+        fmt::format("{} has {} bytes, but its symbol only {}", argument.name, from.bytes, room));
+  copies_.push_back({.to = address, .from = from});
+}
+
 void Launcher::load(const Spec& spec, const Call& call, const std::string& linker_name, const Json& values) {
-  Loaded& loaded = kernels_.emplace_back(Loaded{call.name.substr(0, call.name.find('<')), nullptr,
-                                                extents(call.grid, values), extents(call.block, values)});
-  require_success(driver<int(void**, void*, const char*)>("cuModuleGetFunction")(
-                      &loaded.function, module_.get(), linker_name.c_str()),
+  Loaded& loaded = kernels_.emplace_back(Loaded{.name = call.name.substr(0, call.name.find('<')),
+                                                .grid = extents(call.grid, values),
+                                                .block = extents(call.block, values)});
+  require_success(TUNE_DRIVER(cuModuleGetFunction)(&loaded.function, module_.get(), linker_name.c_str()),
                   loaded.name);
   require_signature(loaded.function, loaded.name, spec, call);
   if (call.shared_bytes) loaded.shared_bytes = count_for(*call.shared_bytes, values, 0);
   if (loaded.shared_bytes > shared_bytes_without_asking) {
-    require_success(driver<int(void*, int, int)>("cuFuncSetAttribute")(
-                        loaded.function, max_dynamic_shared_bytes, static_cast<int>(loaded.shared_bytes)),
-                    fmt::format("{} bytes of shared memory", loaded.shared_bytes));
+    require_success(
+        TUNE_DRIVER(cuFuncSetAttribute)(loaded.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                        static_cast<int>(loaded.shared_bytes)),
+        fmt::format("{} bytes of shared memory", loaded.shared_bytes));
   }
   for (const std::size_t argument : call.arguments) loaded.arguments.push_back(slots_[argument].data());
 }
 
 void Launcher::launch(void* stream, const std::function<void(const char*)>& step) {
-  using U = unsigned;
-  static auto* const copy =
-      driver<int(std::uint64_t, std::uint64_t, std::size_t, void*)>("cuMemcpyDtoDAsync_v2");
-  static auto* const start = driver<int(void*, U, U, U, U, U, U, U, void*, void**, void**)>("cuLaunchKernel");
-  for (const Copy& one : copies_)
-    require_success(copy(one.to, reinterpret_cast<std::uintptr_t>(one.from.data), one.from.bytes, stream),
-                    "a copy to a symbol");
-  for (Loaded& one : kernels_) {
-    if (kernels_.size() > 1) step(one.name.c_str());
-    const auto [x, y, z] = one.grid;
-    const auto [u, v, w] = one.block;
-    if (const int status =
-            start(one.function, x, y, z, u, v, w, one.shared_bytes, stream, one.arguments.data(), nullptr);
-        status != 0)
-      require_success(status, fmt::format("{} with a grid of {}x{}x{} and blocks of {}x{}x{}", one.name, x, y,
-                                          z, u, v, w));
+  // Looked up once, since this function is timed.
+  static auto* const copy_on_device = TUNE_DRIVER(cuMemcpyDtoDAsync);
+  static auto* const launch_kernel = TUNE_DRIVER(cuLaunchKernel);
+  auto* const driver_stream = static_cast<CUstream>(stream);
+  for (const Copy& copy : copies_) {
+    const auto from = reinterpret_cast<CUdeviceptr>(copy.from.data);
+    require_success(copy_on_device(copy.to, from, copy.from.bytes, driver_stream), "a copy to a symbol");
+  }
+  for (Loaded& loaded : kernels_) {
+    if (kernels_.size() > 1) step(loaded.name.c_str());
+    const auto& grid = loaded.grid;
+    const auto& block = loaded.block;
+    const CUresult status =
+        launch_kernel(loaded.function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                      loaded.shared_bytes, driver_stream, loaded.arguments.data(), nullptr);
+    if (status == CUDA_SUCCESS) continue;
+    require_success(status, fmt::format("{} with a grid of {}x{}x{} and blocks of {}x{}x{}", loaded.name,
+                                        grid[0], grid[1], grid[2], block[0], block[1], block[2]));
   }
 }
 

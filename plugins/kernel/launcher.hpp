@@ -3,6 +3,10 @@
 
 #include "plugins/kernel/compiler.hpp"
 
+// What cuda.h's handles point to. A build without the toolkit has no such header.
+struct CUmod_st;   // NOLINT(readability-identifier-naming)
+struct CUfunc_st;  // NOLINT(readability-identifier-naming)
+
 namespace kernel {
 
 struct Place {
@@ -22,7 +26,7 @@ class Launcher {
  private:
   struct Loaded {
     std::string name;
-    void* function = nullptr;
+    CUfunc_st* function = nullptr;
     std::array<unsigned, 3> grid{};
     std::array<unsigned, 3> block{};
     unsigned shared_bytes = 0;
@@ -34,8 +38,9 @@ class Launcher {
   };
 
   void load(const Spec& spec, const Call& call, const std::string& linker_name, const Json& values);
+  void add_copy(const Argument& argument, const std::string& linker_name, Place from);
 
-  std::shared_ptr<void> module_;
+  std::shared_ptr<CUmod_st> module_;
   std::vector<std::array<std::byte, 8>> slots_;  // Each argument's value or address.
   std::vector<Copy> copies_;
   std::vector<Loaded> kernels_;

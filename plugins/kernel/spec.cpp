@@ -110,7 +110,7 @@ class SpecReader {
         reject("the range of {} must be two numbers", what);
       result.contents.low = range[0];
       result.contents.high = range[1];
-    } else if (result.type != nullptr && result.type->accuracy == 0) {
+    } else if (result.type != nullptr && !result.type->is_real) {
       result.contents.high = 100;
     }
     result.closeness.tolerance = common::tolerance_in(

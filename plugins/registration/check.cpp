@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 
-#include "plugins/common/parallel.hpp"
+#include "base/parallel.hpp"
 #include "plugins/registration/fit.hpp"
 #include "plugins/registration/reference.hpp"
 
@@ -54,7 +54,7 @@ void check_neighbours(const Clouds& clouds, int k, std::span<const std::int32_t>
   const std::vector<std::size_t> probed = probed_rows(clouds);
   constexpr std::size_t per_task = 512;
   const std::size_t rows = neighbours.size() / k;
-  common::in_parallel(common::ceil_div(rows, per_task), [&](std::size_t task) {
+  tune::parallel_for(common::ceil_div(rows, per_task), [&](std::size_t task) {
     std::size_t probe = std::ranges::lower_bound(probed, task * per_task) - probed.begin();
     for (std::size_t row = task * per_task; row < std::min(rows, (task + 1) * per_task); ++row) {
       const bool known = probe < probed.size() && probed[probe] == row;
@@ -66,7 +66,7 @@ void check_neighbours(const Clouds& clouds, int k, std::span<const std::int32_t>
 void check_edges(const Clouds& clouds, int k, std::span<const std::int32_t> neighbours,
                  std::span<const float> edges) {
   const std::size_t each = static_cast<std::size_t>(clouds.points) * k;
-  common::in_parallel(edges.size() / each, [&](std::size_t plane) {
+  tune::parallel_for(edges.size() / each, [&](std::size_t plane) {
     const auto cloud = static_cast<int>(plane / (2 * clouds.channels));
     const auto channel = static_cast<int>(plane % (2 * clouds.channels));
     const float* values = clouds.row(cloud, channel % clouds.channels);

@@ -4,7 +4,7 @@
 #include <Eigen/Geometry>
 #include <Eigen/SVD>
 
-#include "plugins/common/parallel.hpp"
+#include "base/parallel.hpp"
 #include "plugins/common/random.hpp"
 #include "plugins/registration/fit.hpp"
 #include "plugins/registration/kd_tree.hpp"
@@ -38,7 +38,7 @@ std::vector<Match> matches_at(const Clouds& sources, int cloud, const KdTree<dou
       tree.find({at.x(), at.y(), at.z()}, 1, &matches[i].target, &matches[i].squared_distance);
     }
   };
-  common::in_parallel(common::ceil_div(sources.points, points_per_task), match_from);
+  tune::parallel_for(common::ceil_div(sources.points, points_per_task), match_from);
   std::erase_if(matches, [&](const Match& match) { return match.squared_distance > reach; });
   return matches;
 }
@@ -75,7 +75,7 @@ std::vector<std::size_t> probed_rows(const Clouds& clouds) {
 std::vector<float> reference_distances(const Clouds& clouds, int k) {
   const std::vector<std::size_t> rows = probed_rows(clouds);
   std::vector<float> least(rows.size() * k);
-  common::in_parallel(rows.size(), [&](std::size_t probe) {
+  tune::parallel_for(rows.size(), [&](std::size_t probe) {
     std::vector<double> all(clouds.points);
     for (int channel = 0; channel < clouds.channels; ++channel) {
       const float* values = clouds.row(static_cast<int>(rows[probe] / clouds.points), channel);
@@ -91,7 +91,7 @@ std::vector<float> reference_distances(const Clouds& clouds, int k) {
 std::vector<double> reference_poses(const Clouds& sources, const Clouds& targets, int iterations,
                                     float reach) {
   std::vector<double> poses(static_cast<std::size_t>(sources.count) * pose_numbers);
-  common::in_parallel(sources.count, [&](std::size_t index) {
+  tune::parallel_for(sources.count, [&](std::size_t index) {
     const auto cloud = static_cast<int>(index);
     const KdTree<double> tree(targets, cloud, 10);
     Pose pose = Pose::Identity();

@@ -11,7 +11,7 @@
 #include <numeric>
 #include <set>
 
-#include "plugins/common/parallel.hpp"
+#include "base/parallel.hpp"
 #include "plugins/common/random.hpp"
 #include "plugins/som/reference.hpp"
 
@@ -78,7 +78,7 @@ void raise_magnitudes(std::span<const float> rows, std::vector<float>& magnitude
   const std::size_t features = magnitudes.size();
   const auto per_task = common::round_up<std::size_t>(1 << 20, features);
   std::mutex mutex;
-  common::in_parallel(common::ceil_div(rows.size(), per_task), [&](std::size_t task) {
+  tune::parallel_for(common::ceil_div(rows.size(), per_task), [&](std::size_t task) {
     std::vector<float> own(features);
     const std::size_t end = std::min(rows.size(), (task + 1) * per_task);
     for (std::size_t row = task * per_task; row < end; row += features) {
@@ -118,8 +118,8 @@ class Replay {
       update_vectors(map, {map, workload_.epochs[epoch], memory.data()}, sums, tracked_, vectors_);
       if (tracked_.size() == map.units()) continue;
       std::vector<double> projections(sums.counts.size());
-      common::in_parallel(projections.size(),
-                          [&](std::size_t i) { projections[i] = project(&sums.sums[i * features_]); });
+      tune::parallel_for(projections.size(),
+                         [&](std::size_t i) { projections[i] = project(&sums.sums[i * features_]); });
       sums.sums = std::move(projections);
       projected_sums_.push_back(std::move(sums));
     }
@@ -181,7 +181,7 @@ class Replay {
     for (std::size_t epoch = projected_sums_.size(); epoch-- > 0;) {
       const WeightTable<double> table(map, workload_.epochs[epoch], memory.data());
       const UnitSums& sums = projected_sums_[epoch];
-      common::in_parallel(map.units(), [&](std::size_t unit) {
+      tune::parallel_for(map.units(), [&](std::size_t unit) {
         if (expected[unit]) return;
         std::vector<double> weights(sums.counts.size());
         const double total = sums.weigh(map, table, unit, weights.data());
@@ -191,7 +191,7 @@ class Replay {
           expected[unit] = std::inner_product(weights.begin(), weights.end(), sums.sums.begin(), 0.0) / total;
       });
     }
-    common::in_parallel(map.units(), [&](std::size_t unit) {
+    tune::parallel_for(map.units(), [&](std::size_t unit) {
       if (!expected[unit]) expected[unit] = project(&start_[unit * features_]);
       const double error = std::abs(project(&codebook[unit * features_]) - *expected[unit]);
       if (error > vector_tolerance * std::sqrt(features_))

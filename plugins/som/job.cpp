@@ -3,7 +3,7 @@
 
 #include <fmt/compile.h>
 
-#include "plugins/common/parallel.hpp"
+#include "base/parallel.hpp"
 #include "plugins/som/reference.hpp"
 #include "plugins/som/u_matrix.hpp"
 
@@ -13,7 +13,7 @@ namespace {
 // The shortest digits that read back as the same number.
 std::string with_rows(std::string text, std::span<const float> values, std::size_t width) {
   std::vector<std::string> lines(values.size() / width);
-  common::in_parallel(lines.size(), [&](std::size_t row) {
+  tune::parallel_for(lines.size(), [&](std::size_t row) {
     for (const float value : values.subspan(row * width, width))
       fmt::format_to(std::back_inserter(lines[row]), FMT_COMPILE("{} "), value);
     lines[row].back() = '\n';

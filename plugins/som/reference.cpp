@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "plugins/common/parallel.hpp"
+#include "base/parallel.hpp"
 
 namespace som {
 namespace {
@@ -41,7 +41,7 @@ std::vector<std::size_t> nearest_rows(std::span<const float> data, std::span<con
   for (std::size_t first = 0; first < vector_count; first += block_rows) {
     const std::size_t rows = std::min(block_rows, vector_count - first);
     block.resize(rows * features);
-    common::in_parallel(rows, [&](std::size_t row) {
+    tune::parallel_for(rows, [&](std::size_t row) {
       double* vector = &block[row * features];
       std::copy_n(&vectors[(first + row) * features], features, vector);
       squared_norms[row] = std::inner_product(vector, vector + features, vector, 0.0);
@@ -81,7 +81,7 @@ UnitSums::UnitSums(const Map& map, std::span<const float> data, std::span<const 
     counts.push_back(static_cast<double>(members[unit].size()));
   }
   sums.resize(counts.size() * features);
-  common::in_parallel(counts.size(), [&](std::size_t i) {
+  tune::parallel_for(counts.size(), [&](std::size_t i) {
     for (const std::size_t sample : members[rows[i] * map.columns + columns[i]]) {
       for (std::size_t f = 0; f < features; ++f) sums[i * features + f] += data[sample * features + f];
     }
@@ -117,7 +117,7 @@ void update_vectors(const Map& map, const WeightTable<double>& table, const Unit
   std::vector<double> weighted(block_units * features);
   for (std::size_t first = 0; first < units.size(); first += block_units) {
     const std::size_t count = std::min(block_units, units.size() - first);
-    common::in_parallel(count, [&](std::size_t i) {
+    tune::parallel_for(count, [&](std::size_t i) {
       totals[i] = sums.weigh(map, table, units[first + i], &weights[i * listed]);
     });
     multiply(count, features, listed, weights.data(), sums.sums.data(), CblasNoTrans, weighted.data());

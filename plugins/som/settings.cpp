@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "plugins/common/parallel.hpp"
+#include "base/parallel.hpp"
 #include "plugins/common/random.hpp"
 
 namespace som {
@@ -62,7 +62,7 @@ std::vector<float> random_rows(common::Draws draws, std::size_t rows, const std:
   const std::size_t features = low.size();
   std::vector<float> values(rows * features);
   const std::size_t per_task = 65536 / features + 1;
-  common::in_parallel(common::ceil_div(rows, per_task), [&](std::size_t task) {
+  tune::parallel_for(common::ceil_div(rows, per_task), [&](std::size_t task) {
     const std::size_t end = std::min(rows, (task + 1) * per_task);
     for (std::size_t row = task * per_task; row < end; ++row) {
       for (std::size_t f = 0; f < features; ++f)

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include "plugins/common/parallel.hpp"
+#include "base/parallel.hpp"
 #include "plugins/common/picture.hpp"
 #include "plugins/som/reference.hpp"
 
@@ -56,7 +56,7 @@ int unit_at(const Map& map, float x, float y, float row_height) {
 std::vector<float> u_matrix(const Map& map, std::span<const float> codebook) {
   const std::size_t features = codebook.size() / map.units();
   std::vector<float> heights(map.units());
-  common::in_parallel(map.units(), [&](std::size_t unit) {
+  tune::parallel_for(map.units(), [&](std::size_t unit) {
     const std::set<int> neighbours = neighbours_of(map, static_cast<int>(unit));
     double sum = 0;
     for (const int other : neighbours)

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "plugins/common/parallel.hpp"
+#include "base/parallel.hpp"
 #include "plugins/splat/reference/rendering.hpp"
 
 namespace splat {
@@ -26,8 +26,8 @@ struct Apart {
 template <class Measure>
 double require_near(const Model& shape, const char* what, double limit, const Measure& measure) {
   std::vector<Apart> parts(shape.numbers());
-  common::in_parallel(parts.size(),
-                      [&](std::size_t number) { parts[number] = measure(static_cast<int>(number)); });
+  tune::parallel_for(parts.size(),
+                     [&](std::size_t number) { parts[number] = measure(static_cast<int>(number)); });
   std::array<Apart, kinds> sums{};
   for (int number = 0; number < shape.numbers(); ++number) {
     sums.at(kind_of(number)).error += parts[number].error;
@@ -64,7 +64,7 @@ void check_image(const tune::Stage& stage, const Camera& camera, std::span<const
                  std::span<const float> expected) {
   const std::size_t pixels = camera.pixels();
   std::array<double, 3> sums{};
-  common::in_parallel(3, [&](std::size_t channel) {
+  tune::parallel_for(3, [&](std::size_t channel) {
     double sum = 0;
     for (std::size_t pixel = 0, i = channel * pixels; pixel < pixels; ++pixel, ++i) {
       sum += image[i];
@@ -109,7 +109,7 @@ void check_gradients(const tune::Stage& stage, const Model& gradients, const Cam
 std::vector<double> expected_training(const Training& training) {
   const std::size_t views = training.cameras.size();
   std::vector<double> all(views);
-  common::in_parallel(views, [&](std::size_t view) {
+  tune::parallel_for(views, [&](std::size_t view) {
     const std::span<const std::uint8_t> photo = training.photo(view);
     std::uint64_t sum = 0;
     for (std::size_t i = 0; i < photo.size(); ++i) sum += checksum_term(i, photo[i]);

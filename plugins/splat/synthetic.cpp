@@ -1,7 +1,7 @@
 // The generated model, and the photos that training aims at.
 #include "plugins/splat/synthetic.hpp"
 
-#include "plugins/common/parallel.hpp"
+#include "base/parallel.hpp"
 #include "plugins/common/random.hpp"
 
 namespace splat {
@@ -11,7 +11,7 @@ std::vector<float> generate_model(const Model& shape, double aspect, std::uint64
   // Fewer Gaussians are larger, so that they cover the picture as often as a million do.
   const double least_scale = std::log(0.002 * std::sqrt(1e6 / shape.gaussians));
   std::vector<float> values(shape.size());
-  common::in_parallel(common::ceil_div(shape.gaussians, per_task), [&](std::size_t task) {
+  tune::parallel_for(common::ceil_div(shape.gaussians, per_task), [&](std::size_t task) {
     const int first = static_cast<int>(task) * per_task;
     for (int number = 0; number < shape.numbers(); ++number) {
       for (int gaussian = first; gaussian < std::min(shape.gaussians, first + per_task); ++gaussian) {
@@ -42,7 +42,7 @@ std::vector<float> generate_model(const Model& shape, double aspect, std::uint64
 std::vector<std::uint8_t> generate_photos(const std::vector<Camera>& cameras) {
   const Camera& first = cameras.front();
   std::vector<std::uint8_t> photos(3 * first.pixels() * cameras.size());
-  common::in_parallel(3 * cameras.size(), [&](std::size_t plane) {
+  tune::parallel_for(3 * cameras.size(), [&](std::size_t plane) {
     const auto wave = [&](int pixel, std::size_t periods) {
       const std::size_t view = plane / 3;
       const double phase = 6.0 * static_cast<double>(periods) * pixel / first.width +

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-#include "plugins/common/parallel.hpp"
+#include "base/parallel.hpp"
 #include "plugins/stereo/check.hpp"
 #include "plugins/stereo/files/map_folder.hpp"
 #include "plugins/stereo/passes.hpp"
@@ -108,7 +108,7 @@ class MapJob {
 
   // What the geometric tasks read and this part does not make.
   void load_earlier_maps(Scene& scene) const {
-    common::in_parallel(scene.views.size(), [&](std::size_t index) {
+    tune::parallel_for(scene.views.size(), [&](std::size_t index) {
       bool read = false;
       bool started_from = false;
       for (const Task& task : scene.tasks) {
@@ -140,7 +140,7 @@ class MapJob {
         if (pictures_) folder_.write_picture(name, camera, depths);
       });
     }
-    common::in_parallel(writes.size(), [&](std::size_t index) { writes[index](); });
+    tune::parallel_for(writes.size(), [&](std::size_t index) { writes[index](); });
   }
 
   tune::Job& job_;

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "plugins/common/parallel.hpp"
+#include "base/parallel.hpp"
 #include "plugins/stereo/cost_definition.hpp"
 
 namespace stereo {
@@ -175,7 +175,7 @@ std::vector<Probe> search_probes(const Scene& scene, const Quality& quality) {
       }
     }
   }
-  common::in_parallel(probes.size(), [&](std::size_t i) { search(scene, quality, probes[i]); });
+  tune::parallel_for(probes.size(), [&](std::size_t i) { search(scene, quality, probes[i]); });
   return probes;
 }
 

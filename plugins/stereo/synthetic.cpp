@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "plugins/common/parallel.hpp"
+#include "base/parallel.hpp"
 #include "plugins/stereo/algorithm/random.hpp"
 
 namespace stereo {
@@ -130,8 +130,7 @@ Scene render_scene(int width, int height, std::uint64_t seed) {
   }
   const std::uint32_t key =
       mix(static_cast<std::uint32_t>(seed) ^ mix(static_cast<std::uint32_t>(seed >> 32) + 1));
-  common::in_parallel(scene.views.size(),
-                      [&](std::size_t i) { render(scene.views[i], scene.tasks[i], key); });
+  tune::parallel_for(scene.views.size(), [&](std::size_t i) { render(scene.views[i], scene.tasks[i], key); });
   return scene;
 }
 

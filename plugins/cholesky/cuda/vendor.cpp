@@ -1,26 +1,39 @@
-// cuSOLVER's potrf and potrfBatched. The prototypes are those of cusolverDn.h.
-#include <cuda_runtime_api.h>
-
+// The variants that call cuSOLVER's potrf and potrfBatched.
 #include "plugins/cholesky/cuda/variants.hpp"
 #include "plugins/common/toolkit.hpp"
+
+#if __has_include(<cusolverDn.h>)
+#include <cuda_runtime_api.h>
+#include <cusolverDn.h>
 
 namespace cholesky {
 namespace {
 
-constexpr int lower_triangle = 0;
-constexpr const char* cusolver_file = CUDART_VERSION >= 13000 ? "libcusolver.so.12" : "libcusolver.so.11";
+constexpr const char* cusolver_file = "libcusolver.so." BOOST_PP_STRINGIZE(CUSOLVER_VER_MAJOR);
 
-using Cusolver = common::LibraryContext;
+using Cusolver = common::LibraryContext<cusolverDnHandle_t>;
 
 const Cusolver& cusolver(const std::filesystem::path& path) {
-  static const Cusolver only(path, "cusolverDnCreate");
+  static const Cusolver only(path, TUNE_SYMBOL(cusolverDnCreate));
   return only;
 }
 
 template <class T>
-constexpr const char* by_type(const char* for_float, const char* for_double) {
-  return std::is_same_v<T, float> ? for_float : for_double;
-}
+struct Potrf;
+
+template <>
+struct Potrf<float> {
+  static constexpr auto workspace_size = TUNE_SYMBOL(cusolverDnSpotrf_bufferSize);
+  static constexpr auto single = TUNE_SYMBOL(cusolverDnSpotrf);
+  static constexpr auto batched = TUNE_SYMBOL(cusolverDnSpotrfBatched);
+};
+
+template <>
+struct Potrf<double> {
+  static constexpr auto workspace_size = TUNE_SYMBOL(cusolverDnDpotrf_bufferSize);
+  static constexpr auto single = TUNE_SYMBOL(cusolverDnDpotrf);
+  static constexpr auto batched = TUNE_SYMBOL(cusolverDnDpotrfBatched);
+};
 
 // A failed factorisation is left to the check: reading `info` would add a wait to the library's time.
 template <class T>
@@ -28,15 +41,14 @@ tune::Launch prepare_single(tune::Trial& setup, const Workload<T>& workload, con
   const auto n = static_cast<int>(workload.shape.n);
   T* matrices = setup[workload.matrices];
   int size = 0;
-  solver.library.call(by_type<T>("cusolverDnSpotrf_bufferSize", "cusolverDnDpotrf_bufferSize"), solver.handle,
-                      lower_triangle, n, matrices, n, &size);
+  const auto workspace_size = solver.library.function(Potrf<T>::workspace_size);
+  workspace_size(solver.handle, CUBLAS_FILL_MODE_LOWER, n, matrices, n, &size);
   T* workspace = setup.scratch<T>("workspace", size);
   int* info = setup.scratch<int>("info", 1);
-  const auto potrf = solver.library.function<void*, int, int, T*, int, T*, int, int*>(
-      by_type<T>("cusolverDnSpotrf", "cusolverDnDpotrf"));
+  const auto potrf = solver.library.function(Potrf<T>::single);
   return [=, shape = workload.shape, handle = solver.handle](tune::Trial& /*trial*/) {
     for (std::size_t i = 0; i < shape.batch; ++i)
-      potrf(handle, lower_triangle, n, matrices + i * shape.each(), n, workspace, size, info);
+      potrf(handle, CUBLAS_FILL_MODE_LOWER, n, matrices + i * shape.each(), n, workspace, size, info);
   };
 }
 
@@ -51,12 +63,11 @@ tune::Launch prepare_batched(tune::Trial& setup, const Workload<T>& workload, co
   cudaMemcpy(static_cast<void*>(table), static_cast<const void*>(addresses.data()), shape.batch * sizeof(T*),
              cudaMemcpyHostToDevice);
   int* info = setup.scratch<int>("info", per_launch);
-  const auto potrf = solver.library.function<void*, int, int, T**, int, int*, int>(
-      by_type<T>("cusolverDnSpotrfBatched", "cusolverDnDpotrfBatched"));
+  const auto potrf = solver.library.function(Potrf<T>::batched);
   return [=, handle = solver.handle](tune::Trial& /*trial*/) {
     for (std::size_t first = 0; first < shape.batch; first += per_launch) {
-      potrf(handle, lower_triangle, n, table + first, n, info,
-            static_cast<int>(std::min(per_launch, shape.batch - first)));
+      const auto count = static_cast<int>(std::min(per_launch, shape.batch - first));
+      potrf(handle, CUBLAS_FILL_MODE_LOWER, n, table + first, n, info, count);
     }
   };
 }
@@ -71,7 +82,8 @@ void add_vendor_variants(tune::Problem& problem, const Workload<T>& workload) {
     variant.start([=](tune::ConfiguredStage& /*stage*/) { cusolver(*path); })
         .prepare([=](tune::Trial& setup) {
           const Cusolver& solver = cusolver(*path);
-          solver.library.call("cusolverDnSetStream", solver.handle, setup.stream());
+          const auto set_stream = solver.library.function(TUNE_SYMBOL(cusolverDnSetStream));
+          set_stream(solver.handle, static_cast<cudaStream_t>(setup.stream()));
           return prepare(setup, workload, solver);
         });
   };
@@ -80,7 +92,13 @@ void add_vendor_variants(tune::Problem& problem, const Workload<T>& workload) {
   if (workload.shape.batch > 1) complete(problem.variant("cuda", "cusolver_single"), prepare_single<T>);
 }
 
-template void add_vendor_variants(tune::Problem&, const Workload<float>&);
-template void add_vendor_variants(tune::Problem&, const Workload<double>&);
-
 }  // namespace cholesky
+#else
+template <class T>
+void cholesky::add_vendor_variants(tune::Problem& problem, const Workload<T>& /*workload*/) {
+  common::note_missing_header(problem, "cusolverDn.h");
+}
+#endif
+
+template void cholesky::add_vendor_variants(tune::Problem&, const cholesky::Workload<float>&);
+template void cholesky::add_vendor_variants(tune::Problem&, const cholesky::Workload<double>&);

@@ -7,7 +7,7 @@ extern "C" {
 #include <cmath>
 #include <map>
 
-#include "plugins/common/npy.hpp"
+#include "base/element_type.hpp"
 #include "plugins/registration/files/scan.hpp"
 
 namespace registration {
@@ -19,7 +19,7 @@ using common::refuse;
 constexpr std::size_t max_lzf_ratio = 90;  // Three bytes can stand for 264.
 
 struct Field {
-  std::string type;        // NumPy's kind and bytes.
+  const tune::ElementType* type = nullptr;
   std::size_t column = 0;  // Numbers before it in a record.
   std::size_t offset = 0;  // Bytes before it.
   std::size_t bytes = 0;
@@ -59,14 +59,14 @@ Layout read_layout(const std::string& name, Lines& lines) {
     const std::size_t bytes = size * whole("count", field);
     if (size > 8) refuse(name, "its field '{}' has numbers of {} bytes", names[field].substr(0, 40), size);
     if (names[field] == "x" || names[field] == "y" || names[field] == "z")
-      layout.axes.at(names[field][0] - 'x') = {header["type"][field] + std::to_string(size), column,
-                                               layout.record_bytes, bytes};
+      layout.axes.at(names[field][0] - 'x') = {
+          tune::find_numpy_type(header["type"][field] + std::to_string(size)), column, layout.record_bytes,
+          bytes};
     layout.record_bytes += bytes;
   }
   for (const Field& axis : layout.axes) {
-    const std::array known{"f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"};
-    if (axis.bytes == 0 || std::ranges::count(known, axis.type) == 0)
-      refuse(name, "it needs the numeric fields x, y and z");
+    const bool is_pcd_type = axis.type != nullptr && axis.type != &tune::element_type_of<tune::Float16>();
+    if (axis.bytes == 0 || !is_pcd_type) refuse(name, "it needs the numeric fields x, y and z");
   }
   return layout;
 }
@@ -83,7 +83,7 @@ void read_lines(const Layout& layout, Lines& lines, Scan& scan) {
 
 std::string unpacked(const std::string& name, std::string_view bytes) {
   const auto size_at = [&](std::size_t at) {
-    return static_cast<unsigned>(common::stored_number("u4", &bytes[at]));
+    return static_cast<unsigned>(tune::element_type_of<std::uint32_t>().load(&bytes[at]));
   };
   if (bytes.size() < 8 || size_at(0) > bytes.size() - 8) refuse(name, "its compressed data is cut short");
   std::string fields(std::min<std::size_t>(size_at(4), max_lzf_ratio * size_at(0)), '\0');
@@ -118,8 +118,8 @@ void read_pcd(const common::File& file, Scan& scan) {
     refuse(file.name, "it ends after {} of its {} points", bytes.size() / layout.record_bytes, layout.points);
   for (std::size_t point = 0; point < layout.points; ++point) {
     const auto at = [&](const Field& axis) {
-      return common::stored_number(axis.type, &bytes[packed ? axis.offset * layout.points + point * axis.bytes
-                                                            : point * layout.record_bytes + axis.offset]);
+      return axis.type->load(&bytes[packed ? axis.offset * layout.points + point * axis.bytes
+                                           : point * layout.record_bytes + axis.offset]);
     };
     scan.add(at(layout.axes[0]), at(layout.axes[1]), at(layout.axes[2]));
   }

@@ -1,8 +1,9 @@
-// Two searches for one training: our own on tensor cores, and cuBLAS's product. The prototypes and constants
-// are those of cublas_api.h.
+// Two searches for one training: our own on tensor cores, and cuBLAS's product.
 #include "plugins/som/cuda/variants.hpp"
 
-#include <library_types.h>
+#if __has_include(<cublas_v2.h>)
+#include <cublas_v2.h>
+#endif
 
 #include "plugins/common/toolkit.hpp"
 #include "plugins/som/cuda/training.hpp"
@@ -11,8 +12,6 @@ namespace som {
 namespace {
 
 constexpr std::size_t default_chunk = 16384;
-constexpr const char* cublas_file = CUDART_VERSION >= 13000 ? "libcublas.so.13" : "libcublas.so.12";
-constexpr std::size_t cublas_workspace_bytes = 32 << 20;  // As NVIDIA recommends for Hopper.
 
 tune::Variant& training_variant(tune::Problem& problem, const char* name, const Workload& workload) {
   // Samples are streamed by default if they and a chunk's scratch memory would take over 95% of the limit.
@@ -48,30 +47,40 @@ void add_fused(tune::Problem& problem, const Workload& workload) {
       });
 }
 
-Searcher cublas_searcher(tune::Trial& setup, const Workload& workload, const common::LibraryContext& blas) {
-  blas.library.call("cublasSetStream_v2", blas.handle, setup.stream());
-  blas.library.call("cublasSetWorkspace_v2", blas.handle,
-                    static_cast<void*>(setup.scratch<std::byte>("workspace", cublas_workspace_bytes)),
-                    cublas_workspace_bytes);
+#if __has_include(<cublas_v2.h>)
+
+constexpr const char* cublas_file = "libcublas.so." BOOST_PP_STRINGIZE(CUBLAS_VER_MAJOR);
+constexpr std::size_t cublas_workspace_bytes = 32 << 20;  // As NVIDIA recommends for Hopper.
+
+using Cublas = common::LibraryContext<cublasHandle_t>;
+
+// In C++ the header overloads cublasGemmEx, so its type cannot be asked for by name. The cast picks the
+// library's function, and compiles only if the header agrees.
+using GemmEx = std::remove_pointer_t<
+    decltype(static_cast<cublasStatus_t (*)(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int,
+                                            int, const void*, const void*, cudaDataType, int, const void*,
+                                            cudaDataType, int, const void*, void*, cudaDataType, int,
+                                            cublasComputeType_t, cublasGemmAlgo_t)>(&cublasGemmEx))>;
+
+Searcher cublas_searcher(tune::Trial& setup, const Workload& workload, const Cublas& blas) {
+  const auto set_stream = blas.library.function(TUNE_SYMBOL(cublasSetStream));
+  const auto set_workspace = blas.library.function(TUNE_SYMBOL(cublasSetWorkspace));
+  set_stream(blas.handle, static_cast<cudaStream_t>(setup.stream()));
+  set_workspace(blas.handle, setup.scratch<std::byte>("workspace", cublas_workspace_bytes),
+                cublas_workspace_bytes);
   auto* products =
       setup.scratch<float>("products", chunk_rows(setup, workload) *
                                            common::round_up<std::size_t>(workload.map.units(), row_multiple));
-  const auto gemm =
-      blas.library.function<void*, int, int, int, int, int, const void*, const void*, int, int, const void*,
-                            int, int, const void*, void*, int, int, int, int>("cublasGemmEx");
+  const auto gemm = blas.library.function(tune::Symbol<GemmEx>{"cublasGemmEx"});
   return [=, handle = blas.handle](const Search& search, cudaStream_t stream) {
-    constexpr int transposed = 1;
-    constexpr int as_stored = 0;
-    constexpr int compute_in_float = 68;
-    constexpr int any_algorithm = -1;
     const float one = 1;
     const float zero = 0;
-    const int type = search.units.is_half ? CUDA_R_16F : CUDA_R_32F;
+    const cudaDataType type = search.units.is_half ? CUDA_R_16F : CUDA_R_32F;
     const int rows = search.samples.padded_rows();
     const int pitch = search.samples.pitch();
-    gemm(handle, transposed, as_stored, rows, search.units.padded_rows(), pitch, &one, search.samples.values,
-         type, pitch, search.units.values, type, pitch, &zero, products, CUDA_R_32F, rows, compute_in_float,
-         any_algorithm);
+    gemm(handle, CUBLAS_OP_T, CUBLAS_OP_N, rows, search.units.padded_rows(), pitch, &one,
+         search.samples.values, type, pitch, search.units.values, type, pitch, &zero, products, CUDA_R_32F,
+         rows, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
     group_products(search, products, stream);
   };
 }
@@ -79,8 +88,8 @@ Searcher cublas_searcher(tune::Trial& setup, const Workload& workload, const com
 void add_cublas(tune::Problem& problem, const Workload& workload) {
   const auto path = common::library_for_variants(problem, cublas_file);
   if (!path) return;
-  const auto blas = [=]() -> const common::LibraryContext& {
-    static const common::LibraryContext only(*path, "cublasCreate_v2");
+  const auto blas = [=]() -> const Cublas& {
+    static const Cublas only(*path, TUNE_SYMBOL(cublasCreate));
     return only;
   };
   training_variant(problem, "cublas", workload)
@@ -91,6 +100,14 @@ void add_cublas(tune::Problem& problem, const Workload& workload) {
                                 cublas_searcher(setup, workload, blas()));
       });
 }
+
+#else
+
+void add_cublas(tune::Problem& problem, const Workload& /*workload*/) {
+  common::note_missing_header(problem, "cublas_v2.h");
+}
+
+#endif
 
 }  // namespace
 

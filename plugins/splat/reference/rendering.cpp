@@ -6,7 +6,7 @@
 #include <mutex>
 #include <span>
 
-#include "plugins/common/parallel.hpp"
+#include "base/parallel.hpp"
 #include "plugins/splat/reference/footprint.hpp"
 
 namespace splat {
@@ -49,7 +49,7 @@ struct Band {
 
 template <class Body>
 void for_each_gaussian(const Model& model, const Body& body) {
-  common::in_parallel(common::ceil_div(model.gaussians, gaussians_per_task), [&](std::size_t task) {
+  tune::parallel_for(common::ceil_div(model.gaussians, gaussians_per_task), [&](std::size_t task) {
     const int first = static_cast<int>(task) * gaussians_per_task;
     for (int gaussian = first; gaussian < std::min(model.gaussians, first + gaussians_per_task); ++gaussian)
       body(gaussian);
@@ -243,7 +243,7 @@ Rendering render(const Model& model, const Camera& camera, const ImageSlope& slo
   std::vector<Slopes> sums(slope ? model.gaussians : 0);
   Swaps swaps;
   std::mutex adding;
-  common::in_parallel(bands.size(), [&](std::size_t band) {
+  tune::parallel_for(bands.size(), [&](std::size_t band) {
     std::ranges::sort(bands[band]);
     std::vector<Seen> members;
     for (const auto& [depth, gaussian] : bands[band]) members.push_back(seen[gaussian]);

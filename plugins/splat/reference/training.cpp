@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "plugins/common/parallel.hpp"
+#include "base/parallel.hpp"
 #include "plugins/splat/reference/rendering.hpp"
 
 namespace splat {
@@ -55,7 +55,7 @@ Trained train(const Training& training) {
     if (stops) return {trained.losses, trained.loss_leeways, {}, {}};
     const double momentum_share = 1 - std::pow(momentum_decay, view + 1);
     const double variance_share = 1 - std::pow(variance_decay, view + 1);
-    common::in_parallel(model.numbers(), [&](std::size_t number) {
+    tune::parallel_for(model.numbers(), [&](std::size_t number) {
       for (std::size_t i = number * model.gaussians; i < (number + 1) * model.gaussians; ++i) {
         const double gradient = rendering.gradients[i];
         momenta[i] = momentum_decay * momenta[i] + (1 - momentum_decay) * gradient;

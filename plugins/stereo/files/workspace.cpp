@@ -7,7 +7,7 @@
 #include <optional>
 #include <set>
 
-#include "plugins/common/parallel.hpp"
+#include "base/parallel.hpp"
 #include "plugins/stereo/files/image_file.hpp"
 #include "plugins/stereo/files/map_file.hpp"
 #include "plugins/stereo/passes.hpp"
@@ -232,7 +232,7 @@ Scene Workspace::load(std::span<const Task> tasks) const {
   const std::set<std::size_t> needed = images_of(tasks);
   const std::vector<std::size_t> images(needed.begin(), needed.end());
   Scene scene{std::vector<View>(images.size()), {tasks.begin(), tasks.end()}};
-  common::in_parallel(images.size(), [&](std::size_t i) {
+  tune::parallel_for(images.size(), [&](std::size_t i) {
     const Model::Image& image = model_.images[images[i]];
     const Camera camera = camera_of(images[i]);
     GreyImage pixels = decode_image(load_file(root_ / "images" / image.name, max_image_bytes), image.camera);
