@@ -11,24 +11,32 @@ add_library(tune_client STATIC ${client_sources})
 target_link_libraries(tune_client PUBLIC tune_protocol Threads::Threads)
 tune_build_quickly(tune_client)
 
+# All of the worker but its process, so that tests and other hosts can link the gate. An object library:
+# backends register themselves, so the linker must keep them all.
 file(GLOB_RECURSE worker_sources CONFIGURE_DEPENDS worker/*.cpp)
-list(FILTER worker_sources EXCLUDE REGEX "/backends/cuda/")
-add_executable(tune-worker ${worker_sources})
-target_link_libraries(tune-worker PRIVATE tune_protocol Truetune::sdk Threads::Threads ${CMAKE_DL_LIBS})
-target_compile_definitions(tune-worker PRIVATE BOOST_DLL_USE_STD_FS)
+list(FILTER worker_sources EXCLUDE REGEX "/worker/(main\\.cpp$|hooks/|backends/cuda/)")
+add_library(tune_worker OBJECT ${worker_sources})
+target_link_libraries(tune_worker PUBLIC tune_protocol Truetune::sdk Threads::Threads)
+tune_build_quickly(tune_worker)
 set_source_files_properties(worker/backends/cpu/ceilings.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
-if(TUNE_HAS_CUDA)
-  target_sources(tune-worker PRIVATE worker/backends/cuda/allocation_hooks.cpp worker/backends/cuda/backend.cpp
-                                     worker/backends/cuda/ceilings.cu worker/backends/cuda/kernels.cu worker/backends/cuda/probe.cpp
-                                     worker/backends/cuda/profiler.cpp)
-  if(TARGET CUDA::cupti)
-    target_include_directories(tune-worker SYSTEM PRIVATE $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)
-  endif()
-  target_link_libraries(tune-worker PRIVATE CUDA::cudart)
-else()
-  target_sources(tune-worker PRIVATE worker/backends/cuda/absent.cpp)
-endif()
-# A plugin's calls must find the allocation hooks.
+set_source_files_properties(worker/gate/elements.cpp PROPERTIES COMPILE_OPTIONS -O3)
+
+# The hooks replace malloc and cudaMalloc for the whole process, so they belong to the program.
+add_executable(tune-worker worker/main.cpp worker/hooks/heap.cpp)
+target_link_libraries(tune-worker PRIVATE tune_worker ${CMAKE_DL_LIBS})
 target_link_options(tune-worker PRIVATE "LINKER:--export-dynamic-symbol=cuda*"
                                         "LINKER:--export-dynamic-symbol=__sanitizer_*_hook")
 install(TARGETS tune-worker)
+
+if(TUNE_HAS_CUDA)
+  target_sources(tune_worker PRIVATE worker/backends/cuda/backend.cpp worker/backends/cuda/ceilings.cu
+                                     worker/backends/cuda/kernels.cu worker/backends/cuda/probe.cpp
+                                     worker/backends/cuda/profiler.cpp)
+  if(TARGET CUDA::cupti)
+    target_include_directories(tune_worker SYSTEM PRIVATE $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)
+  endif()
+  target_link_libraries(tune_worker PUBLIC CUDA::cudart)
+  target_sources(tune-worker PRIVATE worker/hooks/cuda_runtime.cpp)
+else()
+  target_sources(tune_worker PRIVATE worker/backends/cuda/without_toolkit.cpp)
+endif()

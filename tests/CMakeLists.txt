@@ -27,9 +27,8 @@ target_compile_options(examples PRIVATE -O0)
 
 find_package(Catch2 REQUIRED)
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(tune-tests ${test_sources} support/invented.cpp support/sandbox.cpp
-               ../harness/worker/profile/energy.cpp ../harness/worker/profile/telemetry.cpp)
-target_link_libraries(tune-tests PRIVATE test_readers tune_search PNG::PNG ${CMAKE_DL_LIBS})
+add_executable(tune-tests ${test_sources} support/invented.cpp support/sandbox.cpp)
+target_link_libraries(tune-tests PRIVATE test_readers tune_search tune_worker PNG::PNG ${CMAKE_DL_LIBS})
 target_compile_options(tune-tests PRIVATE -O0)
 set_target_properties(tune-tests PROPERTIES UNITY_BUILD ON)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

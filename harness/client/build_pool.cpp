@@ -29,9 +29,8 @@ void BuildPool::submit(const Configuration& config) {
 
 std::optional<Trial> BuildPool::take(double seconds) {
   std::unique_lock lock(mutex_);
-  if (!changed_.wait_for(lock, std::chrono::duration<double>(seconds),
-                         [&] { return error_ || !built_.empty(); }))
-    return std::nullopt;
+  const auto has_news = [&] { return error_ || !built_.empty(); };
+  if (!changed_.wait_for(lock, std::chrono::duration<double>(seconds), has_news)) return std::nullopt;
   if (error_) std::rethrow_exception(error_);
   Trial trial = std::move(built_.front());
   built_.pop_front();
@@ -54,11 +53,13 @@ void BuildPool::serve() try {
   };
   std::optional<Worker> worker;
   while (const std::optional<Configuration> config = next_job()) {
-    if (!worker)
-      worker.emplace(make_reference_file(), events).require({.action = Action::open, .problem = problem_});
+    if (!worker) {
+      worker.emplace(make_reference_file(), events);
+      worker->require({.action = Action::open, .problem = problem_});
+    }
     const Stopwatch watch;
     Reply reply = worker->call({.action = Action::build, .config = *config}, deadline_);
-    if (reply.spoiled) worker.reset();
+    if (reply.needs_restart) worker.reset();
     reply.trial.config = *config;
     reply.trial.cost_s = watch.seconds();
     const std::scoped_lock lock(mutex_);

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/error.hpp"
-#include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "harness/client/interrupt.hpp"
@@ -25,11 +24,12 @@ std::string last_line(std::string_view text) {
   return shorten(trim(text.substr(text.rfind('\n') + 1)), 200);
 }
 
-const Deadline::Limit* passed_limit(const Deadline& deadline, std::string_view stage, double stage_s,
-                                    double request_s) {
-  if (stage == "launch" && stage_s > deadline.launch.seconds) return &deadline.launch;
-  if (stage_s > deadline.stage.seconds) return &deadline.stage;
-  return request_s > deadline.request.seconds ? &deadline.request : nullptr;
+std::optional<LimitKind> passed_limit(const Deadline& deadline, std::string_view stage, double stage_s,
+                                      double request_s) {
+  if (stage == "launch" && stage_s > deadline.launch.seconds) return LimitKind::launch;
+  if (stage_s > deadline.stage.seconds) return LimitKind::stage;
+  if (request_s > deadline.request.seconds) return LimitKind::request;
+  return std::nullopt;
 }
 
 bool is_trial(Action action) {
@@ -37,6 +37,12 @@ bool is_trial(Action action) {
 }
 
 }  // namespace
+
+const Deadline::Limit& Deadline::limit(LimitKind kind) const {
+  if (kind == LimitKind::stage) return stage;
+  if (kind == LimitKind::launch) return launch;
+  return request;
+}
 
 Descriptor make_reference_file() {
   Descriptor file(memfd_create("truetune-reference", MFD_CLOEXEC));
@@ -87,7 +93,7 @@ Reply Worker::lost(Status status, const std::string& reason) {
   process_->kill();
   read_output();
   Reply reply;
-  reply.spoiled = true;
+  reply.needs_restart = true;
   reply.trial.status = status;
   reply.trial.reason = reason;
   reply.trial.peak_bytes = peak_bytes_;
@@ -99,8 +105,28 @@ Reply Worker::lost(Status status, const std::string& reason) {
 
 Reply Worker::died() {
   const auto status = process_->wait(1);
-  return lost(Status::crashed, fmt::format("the worker {} in {}",
-                                           status ? describe_exit(*status) : "closed its channel", stage_));
+  const std::string ending = status ? describe_exit(*status) : "closed its channel";
+  return lost(Status::crashed, fmt::format("the worker {} in {}", ending, stage_));
+}
+
+// Follows the replies that have arrived, and returns the final one if it is among them.
+std::optional<Reply> Worker::take_replies(Stopwatch& in_stage) {
+  try {
+    Reply reply;
+    while (take_frame(received_, reply)) {
+      if (reply.is_final) return reply;
+      if (reply.progress && events_.progress) {
+        const auto [done, total] = *reply.progress;
+        events_.progress(done, total);
+      }
+      stage_ = reply.stage.value_or(stage_);
+      peak_bytes_ = std::max(peak_bytes_, reply.trial.peak_bytes);
+      in_stage = {};
+    }
+    return std::nullopt;
+  } catch (const InputError& error) {
+    return lost(Status::crashed, fmt::format("the worker sent {} in {}", error.what(), stage_));
+  }
 }
 
 Reply Worker::call(const Request& request, const Deadline& deadline) {
@@ -121,27 +147,21 @@ Reply Worker::call(const Request& request, const Deadline& deadline) {
     throw_if_interrupted();
     if (watched[1].revents != 0) read_output();
     const bool open = read_channel();
-    Reply reply;
-    try {
-      while (take_frame(received_, reply) && !reply.is_final) {
-        if (reply.progress && events_.progress) events_.progress((*reply.progress)[0], (*reply.progress)[1]);
-        stage_ = reply.stage.value_or(stage_);
-        peak_bytes_ = std::max(peak_bytes_, reply.trial.peak_bytes);
-        in_stage = {};
-      }
-    } catch (const InputError& error) {
-      return lost(Status::crashed, fmt::format("the worker sent {} in {}", error.what(), stage_));
+    if (const std::optional<Reply> answer = take_replies(in_stage)) {
+      if (answer->bad_input) throw InputError("{}", *answer->bad_input);
+      return *answer;
     }
-    if (reply.bad_input) throw InputError("{}", *reply.bad_input);
-    if (reply.is_final) return reply;
     // A child of the plugin can hold the channel open after the worker has died.
     if (!open || (idle && process_->wait(0))) return died();
     if (is_trial(request.action) && printed_bytes_ > max_printed_bytes) {
       return lost(Status::crashed, fmt::format("stopped in {} for flooding its output with more than {}",
                                                stage_, format_bytes(max_printed_bytes)));
     }
-    if (const auto* limit = passed_limit(deadline, stage_, in_stage.seconds(), in_request.seconds())) {
-      return lost(Status::timeout, fmt::format("stopped in {}: {}", stage_, limit->reason));
+    if (const auto kind = passed_limit(deadline, stage_, in_stage.seconds(), in_request.seconds())) {
+      Reply reply =
+          lost(Status::timeout, fmt::format("stopped in {}: {}", stage_, deadline.limit(*kind).reason));
+      reply.passed_limit = kind;
+      return reply;
     }
     if (idle && events_.waiting) events_.waiting();
   }
@@ -160,7 +180,8 @@ std::optional<int> Worker::quit(double seconds) {
   const std::string bytes = frame(request);
   send(channel_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
   std::optional<int> status;
-  for (const Stopwatch watch; !status && watch.seconds() < seconds;) {
+  const Stopwatch watch;
+  while (!status && watch.seconds() < seconds) {
     throw_if_interrupted();
     status = process_->wait(0.01);
     read_output();

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/process.hpp"
+#include "base/stopwatch.hpp"
 #include "harness/protocol/messages.hpp"
 
 namespace tune {
@@ -20,6 +21,8 @@ struct Deadline {
   Limit stage;   // For each preparation, launch and check.
   Limit launch;  // For each launch.
   Limit request;
+
+  [[nodiscard]] const Limit& limit(LimitKind kind) const;
 };
 
 // Hears what goes on while a worker is busy. All are optional.
@@ -34,7 +37,7 @@ class Worker {
   // `reference` is the problem's memory file. `wrapper` is a command to run the worker under.
   Worker(const Descriptor& reference, WorkerEvents events, std::vector<std::string> wrapper = {});
 
-  // A death or a missed deadline comes back as a spoiled reply whose trial says what happened.
+  // A death or a missed deadline comes back as a reply that needs a restart, whose trial says what happened.
   // Throws InputError for the plugin's bad input, and Interrupted.
   Reply call(const Request& request, const Deadline& deadline = {});
   // For requests outside any trial, where every failure is an InputError.
@@ -50,6 +53,7 @@ class Worker {
   void read_output();
   Reply lost(Status status, const std::string& reason);
   Reply died();
+  std::optional<Reply> take_replies(Stopwatch& in_stage);
 
   WorkerEvents events_;
   Descriptor channel_;
@@ -63,7 +67,7 @@ class Worker {
   std::uint64_t printed_bytes_ = 0;
 };
 
-// An empty memory file, for a problem's reference.
+// An empty memory file, for a problem's references.
 Descriptor make_reference_file();
 
 }  // namespace tune

@@ -2,35 +2,28 @@
 #include "harness/client/worker_pool.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
+#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {
 
-// Each holds a copy of the problem. One on the GPU at a time keeps its free memory and process count true.
-constexpr std::ptrdiff_t max_cpu_workers = 6;
-constexpr std::ptrdiff_t max_cuda_workers = 1;
-
-Request request_for(Action action, const ProblemSpec& problem, const Configuration& config = {}) {
-  Request request;
-  request.action = action;
-  request.problem = problem;
-  request.config = config;
-  return request;
-}
+// Each holds a copy of the problem.
+constexpr std::ptrdiff_t max_workers_of_backend = 6;
+constexpr std::size_t max_report_lines = 4;
 
 // compute-sanitizer starts its lines with a row of '=' and opens with its own name.
 std::string first_report(const std::string& printed) {
   std::vector<std::string> lines;
   for (const std::string& line : split(printed, '\n')) {
-    const std::string_view text =
-        trim(std::string_view(line).substr(std::min(line.find_first_not_of('='), line.size())));
-    if (line.starts_with("=====") && !text.empty() && text != "COMPUTE-SANITIZER" && lines.size() < 4) {
-      lines.emplace_back(text);
-    }
+    if (!line.starts_with("=====")) continue;
+    const std::size_t start = std::min(line.find_first_not_of('='), line.size());
+    const std::string_view text = trim(std::string_view(line).substr(start));
+    if (text.empty() || text == "COMPUTE-SANITIZER") continue;
+    lines.emplace_back(text);
+    if (lines.size() == max_report_lines) break;
   }
   return shorten(join(lines, " "), 600);
 }
@@ -38,26 +31,30 @@ std::string first_report(const std::string& printed) {
 }  // namespace
 
 WorkerPool::WorkerPool(ProblemSpec problem, WorkerEvents events)
-    : problem_(std::move(problem)), events_(std::move(events)), reference_(make_reference_file()) {
+    : problem_(std::move(problem)), events_(std::move(events)), references_(make_reference_file()) {
   if (problem_.workspace.empty()) problem_.workspace = workspace_.path();
-  spare_ = open_worker();
+  spare_ = open_worker({});
 }
 
-std::unique_ptr<Worker> WorkerPool::open_worker() {
-  if (spare_) return std::move(spare_);
+WorkerPool::Entry WorkerPool::open_worker(const Instance& instance) {
+  std::optional<Entry> spare = std::exchange(spare_, std::nullopt);
+  if (spare && spare->instances.contains(instance)) return std::move(*spare);
+  spare.reset();
   const Stopwatch watch;
-  auto worker = std::make_unique<Worker>(reference_, events_);
-  const Reply reply = worker->require(request_for(Action::open, problem_));
+  Entry entry{.worker = std::make_unique<Worker>(references_, events_), .instances = {instance}};
+  const Reply reply =
+      entry.worker->require({.action = Action::open, .problem = problem_, .instance = instance});
+  if (!instance.is_default()) return entry;
   if (declaration_.variants.empty()) {
     declaration_ = reply.declaration;
     std::erase_if(declaration_.variants, [](const VariantInfo& variant) { return variant.reference_only; });
   }
-  keep_statements(reply);
+  keep_notes(reply);
   open_cost_s_ = watch.seconds();
-  return worker;
+  return entry;
 }
 
-void WorkerPool::keep_statements(const Reply& reply) {
+void WorkerPool::keep_notes(const Reply& reply) {
   for (const std::string& note : reply.notes) {
     if (std::ranges::find(notes_, note) == notes_.end()) notes_.push_back(note);
   }
@@ -69,14 +66,18 @@ void WorkerPool::keep_statements(const Reply& reply) {
   }
 }
 
-void WorkerPool::compute_reference(const Deadline::Limit& launch) {
-  if (reference_cost_s_) return;
-  auto worker = open_worker();
+void WorkerPool::compute_reference(const Deadline::Limit& launch, const Instance& instance) {
+  if (with_reference_.contains(instance)) return;
+  Entry entry = open_worker(instance);
   const Stopwatch watch;
-  const Reply reply = worker->require(request_for(Action::reference, problem_), {{}, launch, {}});
-  keep_statements(reply);
-  reference_cost_s_ = watch.seconds();
-  if (!reply.spoiled) spare_ = std::move(worker);
+  const Request request{.action = Action::reference, .problem = problem_, .instance = instance};
+  const Reply reply = entry.worker->require(request, {.launch = launch});
+  with_reference_.insert(instance);
+  if (instance.is_default()) {
+    keep_notes(reply);
+    reference_cost_s_ = watch.seconds();
+  }
+  if (!reply.needs_restart) spare_ = std::move(entry);
 }
 
 Configuration WorkerPool::worker_key(const Configuration& config) const {
@@ -98,28 +99,40 @@ double WorkerPool::worker_cost_s(const std::string& backend) const {
 }
 
 void WorkerPool::make_room(const std::string& backend) {
+  // One worker on a GPU keeps its free memory and its count of processes true.
+  const std::ptrdiff_t limit = backend_traits(backend).must_run_alone ? 1 : max_workers_of_backend;
   const auto same_backend = [&](const Entry& entry) { return entry.key.backend == backend; };
-  if (std::ranges::count_if(workers_, same_backend) <
-      (backend == "cuda" ? max_cuda_workers : max_cpu_workers))
-    return;
-  workers_.erase(std::prev(std::ranges::find_if(workers_ | std::views::reverse, same_backend).base()));
+  if (std::ranges::count_if(workers_, same_backend) < limit) return;
+  const auto least_recent = std::find_if(workers_.rbegin(), workers_.rend(), same_backend);
+  workers_.erase(std::prev(least_recent.base()));
+}
+
+// Starts one or opens the instance, as needed. The reply tells whether that went well.
+Reply WorkerPool::bring_worker_to_front(const Request& request) {
+  const Configuration key = worker_key(request.config);
+  if (const auto found = std::ranges::find(workers_, key, &Entry::key); found != workers_.end()) {
+    workers_.splice(workers_.begin(), workers_, found);
+    if (found->instances.contains(request.instance)) return {};
+    Reply reply =
+        found->worker->call({.action = Action::open, .problem = problem_, .instance = request.instance});
+    if (reply.trial.status == Status::ok) found->instances.insert(request.instance);
+    return reply;
+  }
+  make_room(key.backend);
+  Entry& entry = workers_.emplace_front(open_worker(request.instance));
+  entry.key = key;
+  const Stopwatch watch;
+  Reply reply =
+      entry.worker->call({.action = Action::attach, .instance = request.instance, .config = request.config});
+  if (request.instance.is_default()) start_cost_s_[key.backend] = watch.seconds();
+  return reply;
 }
 
 Reply WorkerPool::run(const Request& request, const Deadline& deadline) {
-  const Configuration key = worker_key(request.config);
-  Reply reply;
-  if (const auto found = std::ranges::find(workers_, key, &Entry::key); found != workers_.end()) {
-    workers_.splice(workers_.begin(), workers_, found);
-  } else {
-    make_room(key.backend);
-    workers_.push_front({key, open_worker()});
-    const Stopwatch watch;
-    reply = workers_.front().worker->call(request_for(Action::attach, problem_, request.config));
-    start_cost_s_[key.backend] = watch.seconds();
-  }
+  Reply reply = bring_worker_to_front(request);
   if (reply.trial.status == Status::ok) reply = workers_.front().worker->call(request, deadline);
-  if (reply.spoiled) workers_.pop_front();
-  keep_statements(reply);
+  if (reply.needs_restart) workers_.pop_front();
+  if (request.instance.is_default()) keep_notes(reply);
   reply.trial.config = request.config;
   return reply;
 }
@@ -130,17 +143,19 @@ Trial WorkerPool::run_wrapped(const std::vector<std::string>& wrapper, const Con
   ProblemSpec bare = problem_;
   bare.guards = false;
   bare.method = {.warm_cache = true, .with_transfers = false, .max_memory_bytes = std::nullopt};
-  Worker worker(reference_, events_, wrapper);
-  worker.require(request_for(Action::open, bare));
-  Request request = request_for(Action::verify, bare, config);
-  request.launches = 1;
-  Trial trial = worker.call(request, deadline).trial;
+  Worker worker(references_, events_, wrapper);
+  worker.require({.action = Action::open, .problem = bare});
+  Trial trial = worker.call({.action = Action::verify, .config = config, .launches = 1}, deadline).trial;
   trial.config = config;
   const bool clean = worker.quit(30) == 0;
   const std::string report = first_report(worker.printed_head());
-  if (trial.status != Status::timeout && !clean && (trial.status == Status::ok || !report.empty())) {
+  if (clean || trial.status == Status::timeout) return trial;
+  if (!report.empty()) {
     trial.status = Status::wrong;
-    trial.reason = report.empty() ? "it failed without a report" : report;
+    trial.reason = report;
+  } else if (trial.status == Status::ok) {
+    trial.status = Status::wrong;
+    trial.reason = "it failed without a report";
   }
   return trial;
 }

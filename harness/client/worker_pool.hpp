@@ -1,7 +1,8 @@
-// The workers of one problem: started when a configuration needs one, replaced when spoiled.
+// The workers of one problem: started when a configuration needs one, replaced when it cannot be trusted.
 #pragma once
 
 #include <list>
+#include <set>
 
 #include "base/scratch_folder.hpp"
 #include "harness/client/worker.hpp"
@@ -15,15 +16,16 @@ class WorkerPool {
 
   [[nodiscard]] const ProblemSpec& problem() const { return problem_; }
   [[nodiscard]] const Declaration& declaration() const { return declaration_; }
-  // What the plugin has said, each once.
+  // What the plugin has said of the default instance, each once.
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
   [[nodiscard]] const std::vector<std::string>& gate_steps() const { return gate_steps_; }
   [[nodiscard]] const std::vector<Answer>& answers() const { return answers_; }
 
-  // Does nothing the second time. `launch` bounds a reference that launches a variant.
-  void compute_reference(const Deadline::Limit& launch);
+  // Does nothing the second time for an instance. `launch` bounds a reference that launches a variant.
+  void compute_reference(const Deadline::Limit& launch, const Instance& instance = {});
 
-  // Sends a request to the worker of its configuration. Starting one does not count against `deadline`.
+  // Sends a request to the worker of its configuration. Starting one, or opening the request's instance in
+  // it, does not count against `deadline`. The instance's reference must have been computed.
   Reply run(const Request& request, const Deadline& deadline);
 
   // Runs checked launches in a worker of its own under `wrapper`. If that ends with a status other than 0,
@@ -39,33 +41,37 @@ class WorkerPool {
 
   // Configurations with equal keys can share a worker.
   [[nodiscard]] Configuration worker_key(const Configuration& config) const;
-  // What starting and ending a worker of this backend last cost, and what the reference did.
+  // What starting and ending a worker of this backend last cost, and what the default instance's reference
+  // did.
   [[nodiscard]] double worker_cost_s(const std::string& backend) const;
-  [[nodiscard]] double reference_cost_s() const { return reference_cost_s_.value_or(0); }
+  [[nodiscard]] double reference_cost_s() const { return reference_cost_s_; }
   [[nodiscard]] double open_cost_s() const { return open_cost_s_; }
 
  private:
   struct Entry {
-    Configuration key;
     std::unique_ptr<Worker> worker;
+    std::set<Instance> instances;  // Those that it has opened.
+    Configuration key;
   };
 
-  std::unique_ptr<Worker> open_worker();
+  Entry open_worker(const Instance& instance);
+  Reply bring_worker_to_front(const Request& request);
   void make_room(const std::string& backend);
-  void keep_statements(const Reply& reply);
+  void keep_notes(const Reply& reply);
 
   ScratchFolder workspace_;
   ProblemSpec problem_;
   WorkerEvents events_;
-  Descriptor reference_;
+  Descriptor references_;
+  std::set<Instance> with_reference_;
   Declaration declaration_;
   std::vector<std::string> notes_;
   std::vector<std::string> gate_steps_;
   std::vector<Answer> answers_;
-  std::unique_ptr<Worker> spare_;  // Open, but not yet bound to a backend.
-  std::list<Entry> workers_;       // The most recently used first.
+  std::optional<Entry> spare_;  // Open, but not yet bound to a backend.
+  std::list<Entry> workers_;    // The most recently used first.
   std::map<std::string, double> start_cost_s_;
-  std::optional<double> reference_cost_s_;
+  double reference_cost_s_ = 0;
   double open_cost_s_ = 0;
 };
 

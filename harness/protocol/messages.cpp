@@ -44,6 +44,11 @@ std::span<const std::string_view> names_of(Action /*tag*/) {
   return names;
 }
 
+std::span<const std::string_view> names_of(LimitKind /*tag*/) {
+  static constexpr std::array<std::string_view, 3> names{"stage", "launch", "request"};
+  return names;
+}
+
 std::string frame(const Request& request) {
   return frame_of(request);
 }

@@ -5,7 +5,7 @@
 
 namespace tune {
 
-// Where a worker finds its socket, and the memory file that holds the problem's reference.
+// Where a worker finds its socket, and the memory file that holds the problem's references.
 inline constexpr int channel_descriptor = 3;
 inline constexpr int reference_descriptor = 4;
 
@@ -17,12 +17,22 @@ struct Hardware {
   TUNE_FIELDS(cpu, gpus, driver, no_gpu_reason)
 };
 
+// A set of input values with its reference. The default is the problem as the user gave it. A problem that is
+// generated has any number of others, which the plugin makes when it is opened with their seed.
+struct Instance {
+  std::uint64_t seed_offset = 0;  // Added to the problem's seed.
+  bool awkward = false;           // At a nearby size that divides by nothing.
+  TUNE_FIELDS(seed_offset, awkward)
+
+  auto operator<=>(const Instance&) const = default;
+  [[nodiscard]] bool is_default() const { return *this == Instance{}; }
+};
+
 // All that a worker needs to set a problem up.
 struct ProblemSpec {
   std::string plugin_path;
   Values settings;
   std::uint64_t seed = 0;
-  bool awkward = false;
   bool for_job = false;
   bool for_build = false;
   Method method;
@@ -32,7 +42,7 @@ struct ProblemSpec {
   std::uint64_t gpu_memory_bytes = 0;
   std::string workspace;
   bool guards = true;  // Off under a sanitizer, to which a guard band is valid memory.
-  TUNE_FIELDS(plugin_path, settings, seed, awkward, for_job, for_build, method, device, device_uuid,
+  TUNE_FIELDS(plugin_path, settings, seed, for_job, for_build, method, device, device_uuid,
               compute_capability, gpu_memory_bytes, workspace, guards)
 };
 
@@ -41,15 +51,15 @@ enum class Action : std::uint8_t {
   probe_cpu,  // -> hardware, without waking the GPU driver
   ceilings,   // -> cpu_ceilings
   describe,   // -> plugin
-  open,       // -> declaration
-  reference,  // Computes and stores it.
+  open,       // Adds an instance to those that the worker holds. -> declaration
+  reference,  // Computes and stores the instance's.
   build,      // Compiles a configuration.
   attach,     // Starts the configuration's backend and gives the problem its buffers.
   screen,     // One checked launch, then a few timed ones, of which the last is checked.
-  verify,     // `launches` checked launches.
+  verify,     // Prepares, and makes `launches` checked launches.
   sample,     // One timed launch, after `launches` untimed ones.
   energy,     // A loop long enough for the energy counter.
-  profile,    // -> profile. It spoils the worker for timing.
+  profile,    // -> profile. The worker can time nothing after it.
   job,
   quit
 };
@@ -58,6 +68,7 @@ std::span<const std::string_view> names_of(Action);
 struct Request {
   Action action = Action::probe;
   ProblemSpec problem;
+  Instance instance;  // For every action after `open`, one that was opened.
   Configuration config;
   int launches = 0;
   bool checked = false;
@@ -65,8 +76,12 @@ struct Request {
   std::string output;
   std::vector<std::string> inputs;  // Of a job: the files that it must not replace.
   bool overwrite = false;           // It may replace files that are not ours.
-  TUNE_FIELDS(action, problem, config, launches, checked, loser_ms, output, inputs, overwrite)
+  TUNE_FIELDS(action, problem, instance, config, launches, checked, loser_ms, output, inputs, overwrite)
 };
+
+// The three limits of a Deadline.
+enum class LimitKind : std::uint8_t { stage, launch, request };
+std::span<const std::string_view> names_of(LimitKind);
 
 // Any number of replies with `stage` or `progress` set come before the one that `is_final`.
 struct Reply {
@@ -84,11 +99,13 @@ struct Reply {
   std::vector<std::string> notes;
   std::vector<std::string> gate_steps;  // What the plugin has said that it checks.
   std::vector<Answer> answers;
-  double launch_cost_s = 0;   // Of one checked launch, with its check.
-  bool broken_check = false;  // The check accepted a corrupted output.
-  bool spoiled = false;       // This process must not run another trial.
+  double launch_cost_s = 0;               // Of one checked launch, with its check.
+  bool broken_check = false;              // The check accepted a corrupted output.
+  bool needs_restart = false;             // This process must not run another trial.
+  std::optional<LimitKind> passed_limit;  // The one for which the client stopped the worker.
   TUNE_FIELDS(is_final, stage, progress, bad_input, hardware, cpu_ceilings, plugin, declaration, trial,
-              profile, no_profile, notes, gate_steps, answers, launch_cost_s, broken_check, spoiled)
+              profile, no_profile, notes, gate_steps, answers, launch_cost_s, broken_check, needs_restart,
+              passed_limit)
 };
 
 // A frame is its payload's length in four bytes, then the payload as CBOR, which unlike JSON text carries

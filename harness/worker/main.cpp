@@ -26,7 +26,7 @@ void die_with_client() {
   }).detach();
 }
 
-void settle_in() {
+void set_up_process() {
   fcntl(channel_descriptor, F_SETFD, FD_CLOEXEC);
   fcntl(reference_descriptor, F_SETFD, FD_CLOEXEC);
   // Crashes are expected here, and a core file of each would fill the disk.
@@ -43,17 +43,24 @@ void send(const Reply& reply) {
   if (!write_all(channel_descriptor, frame(reply))) _exit(1);
 }
 
+// `received` holds what has been read beyond the last request.
+Request receive(std::string& received) {
+  Request request;
+  std::array<char, 4096> chunk{};
+  while (!take_frame(received, request)) {
+    const ssize_t count = read(channel_descriptor, chunk.data(), chunk.size());
+    if (count == 0 || (count < 0 && errno != EINTR)) _exit(1);
+    if (count > 0) received.append(chunk.data(), static_cast<std::size_t>(count));
+  }
+  return request;
+}
+
 // Never returns: a plugin's destructors and exit handlers are not worth a crash or a hang.
 [[noreturn]] void serve() {
-  Service service(send);
+  Service service(reference_descriptor, send);
   std::string received;
-  std::array<char, 4096> chunk{};
-  for (Request request;;) {
-    while (!take_frame(received, request)) {
-      const ssize_t count = read(channel_descriptor, chunk.data(), chunk.size());
-      if (count == 0 || (count < 0 && errno != EINTR)) _exit(1);
-      if (count > 0) received.append(chunk.data(), static_cast<std::size_t>(count));
-    }
+  while (true) {
+    const Request request = receive(received);
     if (request.action == Action::quit) _exit(0);
     send(service.answer(request));
   }
@@ -67,6 +74,6 @@ int main(int argc, char** argv) {
     std::fputs("tune-worker is started by tune; run tune --help\n", stderr);
     return 2;
   }
-  tune::settle_in();
+  tune::set_up_process();
   tune::serve();
 }

@@ -3,96 +3,137 @@
 
 #include "base/error.hpp"
 #include "harness/worker/abi/declared.hpp"
-#include "harness/worker/abi/library.hpp"
 #include "harness/worker/backends/hardware.hpp"
+#include "results/records/backends.hpp"
 #include "results/store/file_kinds.hpp"
 #include "results/store/run_file.hpp"
 
 namespace tune {
+namespace {
+
+// Waking the client for every short launch would disturb the launches.
+constexpr double announcement_interval_s = 0.05;
+
+// `wanted` is a variant's number, or -1 for the first that is searched and can run here.
+Configuration default_configuration(const Host& host, std::int32_t wanted) {
+  const std::vector<VariantInfo>& variants = host.instance->declaration.variants;
+  for (std::size_t index = 0; index < variants.size(); ++index) {
+    const VariantInfo& variant = variants[index];
+    const bool is_wanted = wanted < 0 ? !variant.reference_only : std::cmp_equal(index, wanted);
+    const bool lacks_device = backend_traits(variant.backend).has_device && host.problem.device_uuid.empty();
+    if (!is_wanted || lacks_device) continue;
+    Configuration config{.backend = variant.backend, .variant = variant.name};
+    for (const Parameter& parameter : variant.parameters)
+      config.parameters[parameter.name] = parameter.values.front();
+    return config;
+  }
+  throw InputError("the variant that gives the plugin's reference cannot run here");
+}
+
+void close_problem(const tune_plugin& plugin, OpenInstance& instance) {
+  void* problem = std::exchange(instance.problem, nullptr);
+  if (plugin.close != nullptr && problem != nullptr) plugin.close(problem);
+}
+
+}  // namespace
+
+Service::~Service() {
+  runner_.reset();
+  if (!host_) return;
+  // A job closes its own parts.
+  if (host_->outputs) return;
+  for (auto& [id, instance] : host_->instances) close_problem(host_->plugin, instance);
+}
 
 void Service::announce(const char* stage) {
-  // Waking the client for every short launch would disturb the launches.
-  if (stage == announced_ && since_announced_.seconds() < 0.05) return;
+  if (stage == announced_ && since_announced_.seconds() < announcement_interval_s) return;
   announced_ = stage;
   since_announced_ = {};
   Reply reply;
   reply.stage = stage;
   // In case this is the last that the client hears.
-  reply.trial.peak_bytes =
-      announced_ == "prepare" ? static_cast<std::uint64_t>(meter::owned()) : meter::peak();
+  if (announced_ == "prepare") {
+    reply.trial.peak_bytes = static_cast<std::uint64_t>(meter::owned());
+  } else {
+    reply.trial.peak_bytes = meter::peak();
+  }
   send_(reply);
 }
 
 void Service::load(const std::string& path) {
   if (host_) return;
-  host_ = std::make_unique<Host>(load_plugin(path));
+  host_ = std::make_unique<Host>(load_plugin_(path), reference_file_);
   runner_ = std::make_unique<TrialRunner>(*host_, [this](const char* stage) { announce(stage); });
   host_->renew_deadline = [this] {
     announced_.clear();
     // The deadline of a reference bounds only its launches.
-    announce(host_->stage == Stage::reference ? "launch" : name_of(host_->stage).data());
+    announce(host_->stage == PluginStage::reference ? "launch" : name_of(host_->stage).data());
   };
 }
 
 PluginInfo Service::describe() {
   const tune_plugin& plugin = host_->plugin;
   host_->settings.clear();
-  host_->run(Stage::describe, plugin.describe);
-  Build build{text_of(plugin.compiler), text_of(plugin.flags), plugin.optimised != 0};
+  host_->run(PluginStage::describe, plugin.describe);
+  Build build{.compiler = text_of(plugin.compiler),
+              .flags = text_of(plugin.flags),
+              .optimised = plugin.optimised != 0};
   // nvcc's -G turns the optimiser off for device code alone.
   if ((" " + build.flags + " ").find(" -G ") != std::string::npos) build.optimised = false;
-  return {plugin.name,
-          text_of(plugin.summary),
-          build,
-          host_->settings,
-          plugin.job != nullptr,
-          plugin.build != nullptr,
-          host_->takes_any_setting};
+  return {.name = plugin.name,
+          .summary = text_of(plugin.summary),
+          .build = build,
+          .settings = host_->settings,
+          .has_job = plugin.job != nullptr,
+          .has_build = plugin.build != nullptr,
+          .takes_any_setting = host_->takes_any_setting};
 }
 
-void Service::open(const ProblemSpec& problem) {
-  host_->problem = problem;
-  host_->settings_json = settings_json(problem.settings);
-  host_->run(Stage::open, host_->plugin.open, &problem_);
-  runner_->set_problem(problem_, true);
+// All instances are of the problem that came with the first.
+void Service::open(const ProblemSpec& problem, const Instance& instance) {
+  Host& host = *host_;
+  if (host.instances.empty()) {
+    host.problem = problem;
+    host.settings_json = settings_json(problem.settings);
+  }
+  const bool is_new = host.instances.try_emplace(instance, OpenInstance{.id = instance}).second;
+  runner_->select_instance(instance);
+  if (is_new) host.run(PluginStage::open, host.plugin.open, &host.instance->problem);
+}
+
+void Service::run_default(std::int32_t variant) {
+  Host& host = *host_;
+  host.config = default_configuration(host, variant);
+  host.problem.method = {.warm_cache = true};
+  runner_->drop_storage();
+  try {
+    Trial unused;
+    runner_->launch_part(unused);
+  } catch (const Failure& failure) {
+    throw InputError("there is no reference: it is to come from {}, whose status is {}: {}",
+                     to_string(host.config), name_of(failure.status), failure.what());
+  }
+  announce("reference");
 }
 
 void Service::compute_reference(Reply& reply) {
   Host& host = *host_;
-  host.run_default = [&](std::int32_t wanted) {
-    const std::vector<VariantInfo>& variants = host.declaration.variants;
-    const auto variant = std::ranges::find_if(variants, [&](const VariantInfo& one) {
-      const bool can_run = one.backend != "cuda" || !host.problem.device_uuid.empty();
-      return can_run && (wanted < 0 ? !one.reference_only : &one - variants.data() == wanted);
-    });
-    if (variant == variants.end())
-      throw InputError("the variant that gives the plugin's reference cannot run here");
-    host.config = {variant->backend, variant->name, {}};
-    for (const Parameter& parameter : variant->parameters)
-      host.config.parameters[parameter.name] = parameter.values.front();
-    // The process is now bound to a backend, and to no memory limit.
-    reply.spoiled = true;
-    host.problem.method = {.warm_cache = true};
-    runner_->set_problem(problem_, false);
-    try {
-      Trial unused;
-      runner_->launch_part(unused);
-    } catch (const Failure& failure) {
-      throw InputError("there is no reference: it is to come from {}, whose status is {}: {}",
-                       to_string(host.config), name_of(failure.status), failure.what());
-    }
-    announce("reference");
+  host.run_default = [&](std::int32_t variant) {
+    // It binds the process to a backend, and to no memory limit.
+    reply.needs_restart = true;
+    run_default(variant);
   };
-  if (host.plugin.reference != nullptr) host.run(Stage::reference, host.plugin.reference, problem_);
+  if (host.plugin.reference != nullptr)
+    host.run(PluginStage::reference, host.plugin.reference, host.instance->problem);
 }
 
 // A compile error leaves the worker fit for the next.
 void Service::build(const Configuration& config, Trial& trial) {
   host_->config = config;
   try {
-    host_->run(Stage::build, host_->plugin.build, problem_, variant_index(*host_));
+    host_->run(PluginStage::build, host_->plugin.build, host_->instance->problem, variant_index(*host_));
   } catch (const Failure& failure) {
-    if (failure.spoils) throw;
+    if (failure.needs_restart) throw;
     trial.status = failure.status;
     trial.reason = failure.what();
   }
@@ -104,14 +145,15 @@ void Service::run_job(const Request& request, Trial& total) {
   host.output = request.output;
   host.outputs.emplace(foreign_file_kind, request.overwrite);
   for (const std::string& input : request.inputs) host.outputs->add_input(input);
-  for (const std::string& input : host.declaration.input_files) host.outputs->add_input(input);
+  for (const std::string& input : host.instance->declaration.input_files) host.outputs->add_input(input);
   host.begin_part = [&] {
-    runner_->set_problem(nullptr, false);
-    host.declaration = {};
-    host.buffers.clear();
+    runner_->drop_storage();
+    host.instance->declaration = {};
+    host.instance->buffers.clear();
   };
   host.execute_part = [&](void* part) {
-    runner_->set_problem(part, false);
+    runner_->drop_storage();
+    host.instance->problem = part;
     runner_->launch_part(total);
     announce("job");
   };
@@ -121,8 +163,8 @@ void Service::run_job(const Request& request, Trial& total) {
     send_(reply);
   };
   host.begin_part();
-  if (host.plugin.close != nullptr) host.plugin.close(std::exchange(problem_, nullptr));
-  host.run(Stage::job, host.plugin.job, request.output.c_str());
+  close_problem(host.plugin, *host.instance);
+  host.run(PluginStage::job, host.plugin.job, request.output.c_str());
   host.outputs.reset();
   total.metrics = host.metrics;
 }
@@ -143,13 +185,15 @@ void Service::dispatch(const Request& request, Reply& reply) {
       break;
     case Action::open:
       load(request.problem.plugin_path);
-      open(request.problem);
-      reply.declaration = host_->declaration;
+      open(request.problem, request.instance);
+      reply.declaration = host_->instance->declaration;
       break;
     case Action::reference:
+      runner_->select_instance(request.instance);
       compute_reference(reply);
       break;
     case Action::build:
+      runner_->select_instance(request.instance);
       build(request.config, reply.trial);
       break;
     case Action::job:
@@ -169,7 +213,7 @@ Reply Service::answer(const Request& request) {
   const auto fail = [&](Status status, const char* reason) {
     reply.trial.status = status;
     reply.trial.reason = reason;
-    reply.spoiled = true;
+    reply.needs_restart = true;
   };
   try {
     dispatch(request, reply);

@@ -1,15 +1,24 @@
-// Answers a client's requests, one at a time.
+// Answers a client's requests, one at a time. It is the whole worker but for the process and its socket.
 #pragma once
 
 #include "base/stopwatch.hpp"
+#include "harness/worker/abi/library.hpp"
 #include "harness/worker/gate/trial_runner.hpp"
 
 namespace tune {
 
 class Service {
  public:
-  // `send` passes on the replies that come before an answer.
-  explicit Service(std::function<void(const Reply&)> send) : send_(std::move(send)) {}
+  using Send = std::function<void(const Reply&)>;
+  using LoadPlugin = std::function<tune_plugin(const std::string& path)>;
+
+  // `reference_file` is the problem's memory file. `send` passes on the replies that come before an answer.
+  // What a plugin allocates by itself is metered only in a program that links the files in hooks/.
+  Service(int reference_file, Send send, LoadPlugin load = load_plugin)
+      : reference_file_(reference_file), send_(std::move(send)), load_plugin_(std::move(load)) {}
+  Service(const Service&) = delete;
+  Service& operator=(const Service&) = delete;
+  ~Service();
 
   Reply answer(const Request& request);
 
@@ -17,16 +26,18 @@ class Service {
   void dispatch(const Request& request, Reply& reply);
   void load(const std::string& path);
   PluginInfo describe();
-  void open(const ProblemSpec& problem);
+  void open(const ProblemSpec& problem, const Instance& instance);
+  void run_default(std::int32_t variant);
   void compute_reference(Reply& reply);
   void build(const Configuration& config, Trial& trial);
   void run_job(const Request& request, Trial& total);
   void announce(const char* stage);
 
-  std::function<void(const Reply&)> send_;
+  int reference_file_;
+  Send send_;
+  LoadPlugin load_plugin_;
   std::unique_ptr<Host> host_;
   std::unique_ptr<TrialRunner> runner_;
-  void* problem_ = nullptr;
   std::string announced_;
   Stopwatch since_announced_;
 };

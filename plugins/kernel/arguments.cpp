@@ -81,7 +81,7 @@ void require_finite_reference(const Argument& argument, std::span<const std::byt
 void keep_answer(const tune::Problem& problem, const Argument& argument, std::span<const std::byte> written) {
   const ElementType& type = *argument.type;
   const Closeness& closeness = argument.closeness;
-  if (type.accuracy == 0 && !closeness.tolerance && !closeness.summed) {
+  if (!type.is_real && !closeness.tolerance && !closeness.summed) {
     problem.keep_answer(argument.name, written, {}, {});
     return;
   }

@@ -3,6 +3,8 @@ tune_add_plugin(delay SOURCES delay.cpp CUDA_SOURCES delay.cu FOLDER "${test_plu
 tune_add_plugin(sluggish SOURCES sluggish.cpp CUDA_SOURCES sluggish.cu FOLDER "${test_plugins}")
 tune_add_plugin(compiled SOURCES compiled.cpp FOLDER "${test_plugins}")
 tune_build_quickly(compiled_plugin)
+tune_add_plugin(stateful SOURCES stateful.cpp FOLDER "${test_plugins}")
+tune_build_quickly(stateful_plugin)
 
 foreach(name plain future_abi missing_symbol missing_library)
   tune_add_plugin(${name} SOURCES plain.c FOLDER "${test_plugins}")

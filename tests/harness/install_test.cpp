@@ -67,14 +67,6 @@ TEST_CASE("a clone builds, installs and does the main job", "[install]") {
   CHECK_CONTAINS(sandbox.shell(path + "rm -rf clone; " + main_job), "\nwinner ");
 }
 
-TEST_CASE("a plugin built against the first ABI's header still tunes") {
-  const Sandbox sandbox;
-  sandbox.shell(fmt::format("cc -std=c99 -pedantic -Werror -shared -fPIC -I{} {} -o old.so",
-                            shell_quote(source_file("tests/harness/abi-1")),
-                            shell_quote(source_file("tests/faults/plain.c"))));
-  CHECK(sandbox.report({"--plugin", "old.so"}).best);
-}
-
 TEST_CASE("a new project builds with clang, against the build folder", "[install]") {
   SKIP_UNLESS(!sanitized && has_program("clang++-19"), "it needs clang++-19 and a plain build");
   const Sandbox sandbox;

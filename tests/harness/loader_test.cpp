@@ -18,7 +18,7 @@ TEST_CASE("a library that cannot be a plugin gets one clear line") {
   sandbox.write("text.so", std::string(200, 'x'));
   const std::vector<std::pair<std::string, std::string>> cases{
       {test_plugin("libno_plugin"), "is not a Truetune plugin"},
-      {test_plugin("future_abi"), "ABI version 99, but this tune has version 1"},
+      {test_plugin("future_abi"), "ABI version 99, but this tune has version 1; rebuild it"},
       {test_plugin("missing_symbol"), "undefined symbol: provided_elsewhere"},
       {test_plugin("missing_library"), "it needs a library that did not load: libno_plugin.so"},
       {"text.so", "invalid ELF header"},

@@ -3,31 +3,27 @@
 
 #include <algorithm>
 
+#include "base/cuda_toolkit.hpp"
 #include "base/error.hpp"
 
 namespace tune {
+namespace {
+
+constexpr Instance second_seed{.seed_offset = 1};
+constexpr Instance awkward_size{.seed_offset = 2, .awkward = true};
+
+}  // namespace
 
 std::string find_compute_sanitizer() {
-  const char* home = std::getenv("CUDA_HOME");
-  const std::string toolkit = home != nullptr ? home : "/usr/local/cuda";
-  for (const std::string& program : {std::string("compute-sanitizer"), toolkit + "/bin/compute-sanitizer"}) {
-    if (output_of({program, "--version"})) return program;
-  }
+  const auto program = find_toolkit_program("compute-sanitizer");
+  if (program && output_of({program->string(), "--version"})) return *program;
   throw InputError("--sanitize needs the CUDA Toolkit's compute-sanitizer, on PATH or under CUDA_HOME");
 }
 
-void FinalChecks::open_other_problems() {
-  if (!others_.empty() || !session_.pool().declaration().generated) return;
-  for (const bool awkward : {false, true}) {
-    ProblemSpec problem = session_.pool().problem();
-    problem.seed += awkward ? 2 : 1;
-    problem.awkward = awkward;
-    // Only correctness is at stake here, and the awkward size may be a little larger.
-    problem.method = {.warm_cache = true, .with_transfers = false, .max_memory_bytes = std::nullopt};
-    others_.push_back({awkward ? "at an awkward size" : "with a second seed",
-                       std::make_unique<WorkerPool>(problem, session_.progress().worker_events())});
-    others_.back().pool->compute_reference(session_.deadline().stage);
-  }
+Trial FinalChecks::verify(const Configuration& config, const Instance& instance, int launches) {
+  const Request request{
+      .action = Action::verify, .instance = instance, .config = config, .launches = launches};
+  return session_.pool().run(request, session_.deadline()).trial;
 }
 
 bool FinalChecks::accept(const Trial& outcome, const std::string& context) {
@@ -37,38 +33,81 @@ bool FinalChecks::accept(const Trial& outcome, const std::string& context) {
   return false;
 }
 
+std::vector<Configuration> FinalChecks::survivors(const std::vector<Finalist>& finalists) const {
+  std::vector<Configuration> configs;
+  for (const Finalist& finalist : finalists) {
+    if (passed_.contains(finalist.config)) configs.push_back(finalist.config);
+  }
+  return configs;
+}
+
+void FinalChecks::check_in_fresh_workers(const std::vector<Finalist>& finalists) {
+  session_.pool().retire();
+  for (const Finalist& finalist : finalists) {
+    session_.progress().doing("checking the finalist " + to_string(finalist.config));
+    const Stopwatch watch;
+    const Trial outcome = verify(finalist.config, {}, finalist.checked_launches);
+    if (!accept(outcome, "in a fresh worker")) continue;
+    passed_[finalist.config] = outcome;
+    const double launching_s = finalist.checked_launches * launch_cost_s(finalist.config);
+    fresh_worker_s_ = std::max(fresh_worker_s_, watch.seconds() - launching_s);
+    if (&finalist == finalists.data()) passed_alone_.insert(finalist.config);
+  }
+}
+
+// In the workers and buffers that they have just passed in, so that an answer kept from then is wrong.
+void FinalChecks::check_with_second_seed(const std::vector<Configuration>& configs) {
+  session_.progress().doing("checking the finalists with a second seed");
+  std::vector<Trial> failures;
+  for (const Configuration& config : configs) {
+    const Trial outcome = verify(config, second_seed, 1);
+    if (outcome.status != Status::ok) failures.push_back(outcome);
+  }
+  for (const Trial& failure : failures)
+    accept(confirm_failure_with_second_seed(failure), "with a second seed");
+}
+
+// A sound plugin may be unable to hold two instances in one process, as when `start` keeps a handle in the
+// first one's problem. It then fails after a change even if nothing was launched before, and is judged in a
+// process that has opened only the second.
+Trial FinalChecks::confirm_failure_with_second_seed(const Trial& failure) {
+  session_.pool().retire();
+  verify(failure.config, {}, 0);
+  const bool can_change = verify(failure.config, second_seed, 1).status == Status::ok;
+  if (can_change) return failure;
+  session_.pool().retire();
+  return verify(failure.config, second_seed, 1);
+}
+
+// In workers of their own: a plugin may keep what it derived from shapes for the life of its process.
+void FinalChecks::check_at_awkward_size(const std::vector<Configuration>& configs) {
+  if (configs.empty()) return;
+  session_.progress().doing("checking the finalists at an awkward size");
+  session_.pool().retire();
+  session_.pool().compute_reference(session_.deadline().stage, awkward_size);
+  for (const Configuration& config : configs) accept(verify(config, awkward_size, 1), "at an awkward size");
+}
+
 bool FinalChecks::check(const std::vector<Finalist>& finalists) {
   std::vector<Finalist> pending;
   std::ranges::copy_if(finalists, std::back_inserter(pending),
                        [&](const Finalist& finalist) { return !passed_.contains(finalist.config); });
   if (pending.empty()) return true;
   WorkerPool& pool = session_.pool();
-  pool.retire();
-  for (const Finalist& finalist : pending) {
-    session_.progress().doing("checking the finalist " + to_string(finalist.config));
-    const Stopwatch watch;
-    const Trial outcome = pool.run(make_request(Action::verify, finalist.config, finalist.checked_launches),
-                                   session_.deadline())
-                              .trial;
-    if (!accept(outcome, "in a fresh worker")) continue;
-    passed_[finalist.config] = outcome;
-    fresh_worker_s_ = std::max(fresh_worker_s_,
-                               watch.seconds() - finalist.checked_launches * launch_cost_s(finalist.config));
-    if (&finalist == pending.data()) passed_alone_.insert(finalist.config);
+  const bool has_other_instances = pool.declaration().generated;
+  if (has_other_instances) {
+    // Ahead of the checks, since a reference may need the device to itself.
+    pool.retire();
+    session_.progress().doing("computing the reference for a second seed");
+    pool.compute_reference(session_.deadline().stage, second_seed);
+  }
+  check_in_fresh_workers(pending);
+  if (has_other_instances) {
+    check_with_second_seed(survivors(pending));
+    check_at_awkward_size(survivors(pending));
   }
   pool.retire();
-  const auto survives = [&](const Finalist& finalist) { return passed_.contains(finalist.config); };
-  if (std::ranges::any_of(pending, survives)) open_other_problems();
-  for (const OtherProblem& other : others_) {
-    session_.progress().doing("checking the finalists " + other.description);
-    for (const Finalist& finalist : pending) {
-      if (!survives(finalist)) continue;
-      accept(other.pool->run(make_request(Action::verify, finalist.config, 1), session_.deadline()).trial,
-             other.description);
-    }
-    other.pool->retire();
-  }
-  return std::ranges::all_of(pending, survives);
+  return survivors(pending).size() == pending.size();
 }
 
 bool FinalChecks::confirm(const Configuration& config, double spare_s) {
@@ -77,10 +116,7 @@ bool FinalChecks::confirm(const Configuration& config, double spare_s) {
   if (!more && passed_alone_.contains(config)) return true;
   session_.progress().doing("checking the winner alone");
   session_.pool().retire();
-  const Trial outcome =
-      session_.pool()
-          .run(make_request(Action::verify, config, more ? launches : 1), session_.deadline())
-          .trial;
+  const Trial outcome = verify(config, {}, more ? launches : 1);
   if (more) passed_[config] = outcome;
   return accept(outcome, "alone in a fresh worker");
 }

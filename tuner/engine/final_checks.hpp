@@ -1,4 +1,4 @@
-// The last step of the gate: finalists pass again in fresh workers, also on problems they have not seen.
+// The last step of the gate: finalists pass again in fresh workers, also on instances they have not seen.
 #pragma once
 
 #include <set>
@@ -28,20 +28,20 @@ class FinalChecks {
   }
 
  private:
-  struct OtherProblem {
-    std::string description;
-    std::unique_ptr<WorkerPool> pool;
-  };
-
   [[nodiscard]] double launch_cost_s(const Configuration& config) const {
     return session_.launch_cost_s(*session_.trials().find(config));
   }
-  void open_other_problems();
+  Trial verify(const Configuration& config, const Instance& instance, int launches);
+  void check_in_fresh_workers(const std::vector<Finalist>& finalists);
+  void check_with_second_seed(const std::vector<Configuration>& configs);
+  Trial confirm_failure_with_second_seed(const Trial& failure);
+  void check_at_awkward_size(const std::vector<Configuration>& configs);
+  // Those that have not failed yet.
+  [[nodiscard]] std::vector<Configuration> survivors(const std::vector<Finalist>& finalists) const;
   // Records `outcome` if it is a failure.
   bool accept(const Trial& outcome, const std::string& context);
 
   Session& session_;
-  std::vector<OtherProblem> others_;
   std::map<Configuration, Trial> passed_;
   std::set<Configuration> passed_alone_;
   double fresh_worker_s_ = 0;  // What checking in one cost beyond the launches.

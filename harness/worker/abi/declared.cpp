@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "harness/worker/abi/library.hpp"
 #include "harness/worker/gate/failure.hpp"
+#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 constexpr std::size_t max_parameter_values = 60000;
 constexpr std::size_t max_elements = std::size_t{1} << 48;
 
-void require(bool holds, std::string_view what, std::string_view name, std::string_view rule) {
+void require_declared(bool holds, std::string_view what, std::string_view name, std::string_view rule) {
   if (!holds) throw InputError("the plugin's {} '{}' {}", what, name, rule);
 }
 
@@ -23,12 +24,23 @@ template <class Items>
 std::string new_name(const char* text, std::string_view what, const Items& taken) {
   std::string name = text_of(text);
   const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-  require(!name.empty() && std::ranges::all_of(name, is_word) && (name[0] < '0' || name[0] > '9'), what, name,
-          "must be made of letters, digits and underscores, and not start with a digit");
-  require(name != "backend" && name != "variant", what, name, "has a reserved name");
-  require(std::ranges::none_of(taken, [&](const auto& item) { return item.name == name; }), what, name,
-          "is declared twice");
+  const bool starts_with_digit = name.find_first_of("0123456789") == 0;
+  require_declared(!name.empty() && std::ranges::all_of(name, is_word) && !starts_with_digit, what, name,
+                   "must be made of letters, digits and underscores, and not start with a digit");
+  require_declared(name != "backend" && name != "variant", what, name, "has a reserved name");
+  require_declared(std::ranges::none_of(taken, [&](const auto& item) { return item.name == name; }), what,
+                   name, "is declared twice");
   return name;
+}
+
+// "a, b or c"
+std::string backend_choices() {
+  std::string choices;
+  for (const BackendTraits& backend : all_backends()) {
+    if (!choices.empty()) choices += &backend == &all_backends().back() ? " or " : ", ";
+    choices += backend.name;
+  }
+  return choices;
 }
 
 Value from_abi(const tune_value& value) {
@@ -48,43 +60,43 @@ std::string text_of(const char* text) {
 
 void add_setting(std::vector<Setting>& settings, const tune_setting* raw) {
   const tune_setting given = copy_known(raw);
-  Setting setting{
-      new_name(given.name, "setting", settings), text_of(given.help), from_abi(given.fallback),
-      given.fallback.kind == TUNE_PATH,          std::nullopt,        given.fallback.kind == TUNE_JSON};
+  Setting setting{.name = new_name(given.name, "setting", settings),
+                  .help = text_of(given.help),
+                  .fallback = from_abi(given.fallback),
+                  .is_path = given.fallback.kind == TUNE_PATH,
+                  .is_json = given.fallback.kind == TUNE_JSON};
   if (given.minimum < given.maximum) setting.range = {given.minimum, given.maximum};
   settings.push_back(std::move(setting));
 }
 
 void add_variant(std::vector<VariantInfo>& variants, const tune_variant* raw) {
   const tune_variant given = copy_known(raw);
-  const VariantInfo variant{text_of(given.backend),
-                            text_of(given.name),
-                            {},
-                            {},
-                            (given.flags & TUNE_REFERENCE_ONLY) != 0,
-                            (given.flags & TUNE_OWN_CLOCK) != 0};
-  require(!variant.name.empty(), "variant", "", "needs a name");
-  require(variant.backend == "cuda" || variant.backend == "cpu" || variant.backend == "external", "variant",
-          variant.name, "must have the backend cuda, cpu or external");
+  const VariantInfo variant{.backend = text_of(given.backend),
+                            .name = text_of(given.name),
+                            .reference_only = (given.flags & TUNE_REFERENCE_ONLY) != 0,
+                            .own_clock = (given.flags & TUNE_OWN_CLOCK) != 0};
+  require_declared(!variant.name.empty(), "variant", "", "needs a name");
+  require_declared(!backend_traits(variant.backend).name.empty(), "variant", variant.name,
+                   "must have the backend " + backend_choices());
   const auto same = [&](const VariantInfo& other) {
     return other.backend == variant.backend && other.name == variant.name;
   };
-  require(std::ranges::none_of(variants, same), "variant", variant.name, "is declared twice");
+  require_declared(std::ranges::none_of(variants, same), "variant", variant.name, "is declared twice");
   variants.push_back(variant);
 }
 
 void add_parameter(VariantInfo& variant, const tune_parameter* raw) {
   const tune_parameter given = copy_known(raw);
-  Parameter parameter{new_name(given.name, "parameter", variant.parameters),
-                      {},
-                      text_of(given.condition),
-                      (given.flags & TUNE_PER_PROCESS) != 0};
-  require(given.values != nullptr && given.count > 0 && given.count <= max_parameter_values, "parameter",
-          parameter.name, fmt::format("must have from 1 to {} values", max_parameter_values));
+  Parameter parameter{.name = new_name(given.name, "parameter", variant.parameters),
+                      .condition = text_of(given.condition),
+                      .per_process = (given.flags & TUNE_PER_PROCESS) != 0};
+  require_declared(given.values != nullptr && given.count > 0 && given.count <= max_parameter_values,
+                   "parameter", parameter.name,
+                   fmt::format("must have from 1 to {} values", max_parameter_values));
   std::set<Value> seen;
   for (const tune_value& raw_value : std::span(given.values, given.count)) {
     const Value value = from_abi(raw_value);
-    require(raw_value.kind == given.values->kind, "parameter", parameter.name, "mixes types");
+    require_declared(raw_value.kind == given.values->kind, "parameter", parameter.name, "mixes types");
     if (seen.insert(value).second) parameter.values.push_back(value);
   }
   variant.parameters.push_back(std::move(parameter));
@@ -93,40 +105,51 @@ void add_parameter(VariantInfo& variant, const tune_parameter* raw) {
 BufferSpec buffer_spec(const tune_buffer* raw, bool allocated) {
   const tune_buffer given = copy_known(raw);
   const std::string name = text_of(given.name);
-  require(given.element >= TUNE_U8 && given.element <= TUNE_F64 && given.place >= TUNE_DEVICE &&
-              given.place <= TUNE_HOST,
-          "buffer", name, "has an unknown element type or place");
-  require(allocated ? given.access == TUNE_SCRATCH || given.access == TUNE_PERSISTENT
-                    : given.access >= TUNE_IN && given.access <= TUNE_IN_OUT,
-          "buffer", name, "has an access that this stage cannot ask for");
+  const bool known_element = given.element >= TUNE_U8 && given.element <= TUNE_F64;
+  const bool known_place = given.place >= TUNE_DEVICE && given.place <= TUNE_HOST;
+  require_declared(known_element && known_place, "buffer", name, "has an unknown element type or place");
+  const bool of_configuration = given.access == TUNE_SCRATCH || given.access == TUNE_PERSISTENT;
+  const bool of_problem = given.access >= TUNE_IN && given.access <= TUNE_IN_OUT;
+  require_declared(allocated ? of_configuration : of_problem, "buffer", name,
+                   "has an access that this stage cannot ask for");
   if (given.count > max_elements) {
     throw Failure(Status::out_of_memory, fmt::format("{} would have {} elements", name, given.count));
   }
-  BufferSpec spec{name,
-                  static_cast<tune_element>(given.element),
-                  static_cast<tune_access>(given.access),
-                  static_cast<tune_place>(given.place),
-                  given.count,
-                  given.image_width,
-                  given.initial,
-                  text_of(given.streamed_if)};
-  require(spec.streamed_if.empty() ||
-              (spec.access == TUNE_IN && spec.place == TUNE_DEVICE && spec.image_width == 0),
-          "buffer", name, "can be streamed only if it is an input on the device, and no image");
-  require(!spec.is_read() || spec.initial != nullptr || spec.count == 0, "buffer", name,
-          "has no initial values");
-  require(spec.image_width == 0 ||
-              (spec.count > 0 && spec.count % spec.image_width == 0 && !spec.is_result() &&
-               spec.place == TUNE_DEVICE && (spec.element == TUNE_U8 || spec.element == TUNE_F32)),
-          "image", name, "must be whole rows of bytes or floats, on the device, and no output");
+  BufferSpec spec{.name = name,
+                  .element = static_cast<tune_element>(given.element),
+                  .access = static_cast<tune_access>(given.access),
+                  .place = static_cast<tune_place>(given.place),
+                  .count = given.count,
+                  .image_width = given.image_width,
+                  .initial = given.initial,
+                  .streamed_if = text_of(given.streamed_if)};
+  if (!spec.streamed_if.empty()) {
+    require_declared(spec.access == TUNE_IN && spec.place == TUNE_DEVICE && spec.image_width == 0, "buffer",
+                     name, "can be streamed only if it is an input on the device, and no image");
+  }
+  if (spec.is_read() && spec.count > 0)
+    require_declared(spec.initial != nullptr, "buffer", name, "has no initial values");
+  if (spec.image_width > 0) {
+    const bool whole_rows = spec.count > 0 && spec.count % spec.image_width == 0;
+    const bool of_pixels = spec.element == TUNE_U8 || spec.element == TUNE_F32;
+    require_declared(whole_rows && of_pixels && !spec.is_result() && spec.place == TUNE_DEVICE, "image", name,
+                     "must be whole rows of bytes or floats, on the device, and no output");
+  }
   return spec;
 }
 
-tune_value to_abi(const Value& value) {
-  if (const auto* integer = std::get_if<std::int64_t>(&value)) return {TUNE_INTEGER, *integer, 0, nullptr};
-  if (const auto* boolean = std::get_if<bool>(&value)) return {TUNE_BOOLEAN, *boolean ? 1 : 0, 0, nullptr};
-  if (const auto* real = std::get_if<double>(&value)) return {TUNE_REAL, 0, *real, nullptr};
-  return {TUNE_TEXT, 0, 0, std::get<std::string>(value).c_str()};
+tune_value abi_value_of(const Values& values, const char* what, const char* name) {
+  const auto found = values.find(std::string_view(name != nullptr ? name : ""));
+  if (found == values.end())
+    throw InputError("the plugin reads the {} '{}', which is not declared or not active", what,
+                     text_of(name));
+  const Value& value = found->second;
+  if (const auto* integer = std::get_if<std::int64_t>(&value))
+    return {.kind = TUNE_INTEGER, .integer = *integer};
+  if (const auto* boolean = std::get_if<bool>(&value))
+    return {.kind = TUNE_BOOLEAN, .integer = *boolean ? 1 : 0};
+  if (const auto* real = std::get_if<double>(&value)) return {.kind = TUNE_REAL, .real = *real};
+  return {.kind = TUNE_TEXT, .text = std::get<std::string>(value).c_str()};
 }
 
 }  // namespace tune

@@ -14,7 +14,7 @@ void add_parameter(VariantInfo& variant, const tune_parameter* raw);
 // `allocated` tells memory asked for by a configuration from a buffer of the problem.
 BufferSpec buffer_spec(const tune_buffer* raw, bool allocated);
 
-// Text points into `value`.
-tune_value to_abi(const Value& value);
+// The setting or parameter of that name. Text points into `values`.
+tune_value abi_value_of(const Values& values, const char* what, const char* name);
 
 }  // namespace tune

@@ -2,36 +2,67 @@
 #pragma once
 
 #include <exception>
+#include <mutex>
 
 #include "base/output_guard.hpp"
+#include "harness/worker/gate/reference_store.hpp"
 #include "harness/worker/memory/storage.hpp"
 
 namespace tune {
 
-enum class Stage : std::uint8_t { describe, open, reference, build, start, prepare, launch, check, job };
-std::span<const std::string_view> names_of(Stage);
+enum class PluginStage : std::uint8_t {
+  describe,
+  open,
+  reference,
+  build,
+  start,
+  prepare,
+  launch,
+  check,
+  job
+};
+std::span<const std::string_view> names_of(PluginStage);
+
+// What the plugin made of one instance in `open`.
+struct OpenInstance {
+  Instance id;
+  void* problem = nullptr;  // The plugin's own. In a job, that of the current part.
+  Declaration declaration;
+  std::vector<BufferSpec> buffers;
+};
 
 struct Host {
-  explicit Host(const tune_plugin& loaded);
+  // `reference_file` is the client's memory file.
+  Host(const tune_plugin& loaded, int reference_file);
   Host(const Host&) = delete;
   Host& operator=(const Host&) = delete;
 
-  // Calls one of the plugin's stages. Throws its first complaint: a Failure, or an InputError.
+  // Calls one of the plugin's stages. Throws its first error: a Failure, or an InputError.
   template <class Function, class... Arguments>
-  void run(Stage next, Function function, Arguments... arguments) {
-    const Stage outer = std::exchange(stage, next);
+  void run(PluginStage next, Function function, Arguments... arguments) {
+    const PluginStage outer = std::exchange(stage, next);
     const std::int32_t status = function(&table, arguments...);
     stage = outer;
-    if (status != TUNE_OK || complaint) raise(next, status);
+    if (status != TUNE_OK || has_error()) raise(next, status);
   }
 
-  // Records why the stage fails, unless an earlier cause is known.
-  void complain(std::int32_t status, const std::string& reason);
+  // Both record why the stage fails, unless an earlier cause is known.
+  void fail(std::int32_t status, const std::string& reason);
+  void keep_error(const std::exception_ptr& error);
+  [[nodiscard]] bool has_error() const { return error_ != nullptr; }
+
+  // Of the current instance.
+  [[nodiscard]] std::uint64_t seed() const { return problem.seed + instance->id.seed_offset; }
+  [[nodiscard]] std::optional<std::uint64_t> max_memory_bytes() const;
 
   tune_plugin plugin;
-  tune_host table;
-  Stage stage = Stage::describe;
-  std::exception_ptr complaint;
+  tune_host table{};
+  PluginStage stage = PluginStage::describe;
+
+  // They stay open, so that changing between them costs only a copy of the inputs.
+  std::map<Instance, OpenInstance> instances;
+  OpenInstance* instance;  // The one that stages work on. Never null.
+  ReferenceStore references;
 
   // Given to the plugin.
   ProblemSpec problem;
@@ -43,8 +74,6 @@ struct Host {
   // Said by the plugin.
   std::vector<Setting> settings;
   bool takes_any_setting = false;
-  Declaration declaration;
-  std::vector<BufferSpec> buffers;
   Metrics metrics;
   std::vector<std::string> notes;
   std::vector<std::string> gate_steps;
@@ -75,10 +104,11 @@ struct Host {
   std::function<void(std::size_t done, std::size_t total)> progress;
 
  private:
-  [[noreturn]] void raise(Stage failed, std::int32_t status);
-};
+  [[noreturn]] void raise(PluginStage failed, std::int32_t status);
 
-// The functions that a plugin calls. `context` must be set to a Host.
-tune_host make_host_table();
+  OpenInstance before_open_;  // Stands in until the first is opened.
+  std::mutex error_mutex_;    // write_file may fail on several threads.
+  std::exception_ptr error_;
+};
 
 }  // namespace tune

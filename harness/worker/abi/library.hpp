@@ -9,7 +9,7 @@
 
 namespace tune {
 
-// The library stays loaded: unloading OpenMP code crashes. Throws InputError, in one line.
+// The library stays loaded. Throws InputError, in one line.
 tune_plugin load_plugin(const std::string& path);
 
 // Copies as much of an ABI struct as both sides know; the rest is zero.

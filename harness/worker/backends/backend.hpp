@@ -56,13 +56,17 @@ class Backend {
   // `at_stop` runs first: what it does to device memory comes right behind the stop.
   virtual std::vector<double> stop_clock(const std::function<void()>& at_stop) = 0;
   // Waits for work that was left running beside the stream; false if some may still be running.
-  virtual bool settle() = 0;
+  virtual bool synchronize() = 0;
   // Throws the launch or execution error that the backend holds, if any.
   virtual void read_errors() = 0;
 };
 
 Memory& host_memory();
-std::unique_ptr<Backend> make_cpu_backend();
-std::unique_ptr<Backend> make_cuda_backend(int device);
+
+// A backend's own folder registers it, under its name in results/records/backends.cpp.
+using BackendFactory = std::unique_ptr<Backend> (*)(int device);
+bool register_backend(std::string_view name, BackendFactory factory) noexcept;
+// Throws InputError if this build does not have it.
+std::unique_ptr<Backend> make_backend(std::string_view name, int device);
 
 }  // namespace tune

@@ -3,41 +3,42 @@
 
 #include "harness/worker/gate/elements.hpp"
 #include "harness/worker/gate/failure.hpp"
+#include "results/records/backends.hpp"
 
 namespace tune {
 
 void require_results_written(const Host& host) {
-  for (const auto& [id, bytes] : host.results)
-    require_written(host.buffers[id].name, host.buffers[id].element, bytes);
+  for (const auto& [id, bytes] : host.results) {
+    const BufferSpec& spec = host.instance->buffers[id];
+    require_written(spec.name, spec.element, bytes);
+  }
 }
 
 bool Checker::passed_before() const {
   if (!tested_) return false;
-  auto earlier = last_passed_.begin();
-  for (const auto& [id, bytes] : host_.results) {
-    if (host_memory().first_difference(bytes, (earlier++)->get())) return false;
-  }
-  return true;
+  return std::ranges::all_of(host_.results, [&](const auto& result) {
+    const auto& [id, bytes] = result;
+    return !host_memory().first_difference(bytes, last_passed_.at(id).get());
+  });
 }
 
 void Checker::keep_results() {
-  std::size_t next = 0;
   for (const auto& [id, bytes] : host_.results) {
-    if (next == last_passed_.size()) last_passed_.push_back(host_memory().allocate(bytes.size()));
-    host_memory().copy(last_passed_[next++].get(), bytes);
+    if (!last_passed_.contains(id)) last_passed_.emplace(id, host_memory().allocate(bytes.size()));
+    host_memory().copy(last_passed_.at(id).get(), bytes);
   }
 }
 
 void Checker::judge() {
   // Its results are where the harness can neither compare nor corrupt them.
-  if (host_.config.backend == "external") {
-    host_.run(Stage::check, host_.plugin.check, problem_);
+  if (backend_traits(host_.config.backend).runs_outside_worker) {
+    host_.run(PluginStage::check, host_.plugin.check, problem_);
     return;
   }
   if (!passed_before()) {
     require_results_written(host_);
     Metrics from_launch = std::exchange(host_.metrics, {});
-    host_.run(Stage::check, host_.plugin.check, problem_);
+    host_.run(PluginStage::check, host_.plugin.check, problem_);
     last_metrics_ = host_.metrics;
     keep_results();
     if (!tested_) require_sensitive_check();
@@ -48,9 +49,9 @@ void Checker::judge() {
 }
 
 void Checker::require_sensitive_check() {
-  for (const auto& [id, bytes] : host_.results) corrupt(host_.buffers[id].element, bytes);
+  for (const auto& [id, bytes] : host_.results) corrupt(host_.instance->buffers[id].element, bytes);
   try {
-    host_.run(Stage::check, host_.plugin.check, problem_);
+    host_.run(PluginStage::check, host_.plugin.check, problem_);
   } catch (const Failure& failure) {
     if (failure.status == Status::wrong) return;
     throw;

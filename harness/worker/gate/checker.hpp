@@ -5,11 +5,14 @@
 
 namespace tune {
 
+// Belongs to one instance: an output that was right for its inputs says nothing about another's.
 class Checker {
  public:
-  Checker(Host& host, void* problem) : host_(host), problem_(problem) {}
+  // For the current instance.
+  explicit Checker(Host& host) : host_(host), problem_(host.instance->problem) {}
 
-  // Judges host.results and leaves the check's metrics in host.metrics. Throws Failure.
+  // Judges host.results, and leaves the check's metrics in host.metrics. An output that equals the last one
+  // that passed takes over its verdict. Throws Failure.
   void judge();
 
  private:
@@ -19,8 +22,8 @@ class Checker {
 
   Host& host_;
   void* problem_;
-  bool tested_ = false;  // An output has passed, and its corruption has not.
-  std::vector<Allocation> last_passed_;
+  bool tested_ = false;                            // An output has passed, and its corruption has not.
+  std::map<std::size_t, Allocation> last_passed_;  // By buffer.
   Metrics last_metrics_;
 };
 

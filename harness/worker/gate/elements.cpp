@@ -10,21 +10,14 @@
 #include <cstring>
 
 #include "harness/worker/gate/failure.hpp"
-#include "harness/worker/memory/pieces.hpp"
+#include "harness/worker/memory/chunks.hpp"
 
 namespace tune {
 namespace {
 
-// Calls `body` with a zero of the element's type.
-template <class Body>
-auto with_type(tune_element element, Body body) {
-  if (element == TUNE_F32) return body(float{});
-  if (element == TUNE_F64) return body(double{});
-  if (element == TUNE_I32) return body(std::int32_t{});
-  if (element == TUNE_U32) return body(std::uint32_t{});
-  if (element == TUNE_I64) return body(std::int64_t{});
-  return body(std::uint8_t{});
-}
+// What a T is computed and printed in.
+template <class T>
+using Computed = std::conditional_t<std::is_same_v<T, Float16>, float, T>;
 
 template <class T>
 bool is_poison(T value) {
@@ -33,62 +26,89 @@ bool is_poison(T value) {
 }
 
 template <class T>
-bool is_bad(T value) {
-  if constexpr (std::is_floating_point_v<T>) {
-    return !(std::abs(value) <= std::numeric_limits<T>::max());
-  } else {
+bool is_unwritten(T value) {
+  if constexpr (std::is_integral_v<T>) {
     return is_poison(value);
+  } else {
+    // Unlike std::isfinite, this is vectorised.
+    return !(std::abs(static_cast<Computed<T>>(value)) <= std::numeric_limits<Computed<T>>::max());
+  }
+}
+
+template <class T>
+std::string describe_unwritten(T value) {
+  if (is_poison(value))
+    return "got poison, expected a value: it was never written, or computed from unwritten memory";
+  const auto number = static_cast<double>(value);
+  if (std::isnan(number))
+    return "got NaN, expected a finite number; reading unwritten output or scratch also gives NaN";
+  return fmt::format("got {}, expected a finite number", number);
+}
+
+template <class T>
+void corrupt_values(std::span<T> values) {
+  if constexpr (std::is_integral_v<T>) {
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] ^= static_cast<T>(0x40 + i % 61);
+  } else {
+    using Real = Computed<T>;
+    Real scale = 1;
+    for (const Real value : values) scale = std::max(scale, std::abs(value));
+    // Towards the other sign, which cannot overflow; unevenly, so that no sum or difference survives.
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const Real value = values[i];
+      const Real share = 1 - static_cast<Real>(i % 7) / 16;
+      values[i] = static_cast<T>(value - std::copysign(scale, value) * share);
+    }
   }
 }
 
 }  // namespace
 
-std::size_t element_bytes(tune_element element) {
-  return with_type(element, [](auto zero) { return sizeof zero; });
+const ElementType& element_type_of(tune_element element) {
+  switch (element) {
+    case TUNE_I32:
+      return element_type_of<std::int32_t>();
+    case TUNE_U32:
+      return element_type_of<std::uint32_t>();
+    case TUNE_I64:
+      return element_type_of<std::int64_t>();
+    case TUNE_F32:
+      return element_type_of<float>();
+    case TUNE_F64:
+      return element_type_of<double>();
+    case TUNE_U8:
+      break;
+  }
+  return element_type_of<std::uint8_t>();
 }
 
 std::string format_element(tune_element element, const std::byte* value) {
-  return with_type(element, [&](auto typed) {
+  return visit_element_type(element_type_of(element), [&]<class T>(T typed) -> std::string {
     std::memcpy(&typed, value, sizeof typed);
-    return is_poison(typed) ? std::string("poison") : fmt::format("{}", typed);
+    if (is_poison(typed)) return "poison";
+    return fmt::format("{}", static_cast<Computed<T>>(typed));
   });
 }
 
 void require_written(const std::string& name, tune_element element, ConstBytes values) {
-  with_type(element, [&]<class T>(T /*zero*/) {
+  visit_element_type(element_type_of(element), [&]<class T>(T /*zero*/) {
     const std::span typed(reinterpret_cast<const T*>(values.data()), values.size() / sizeof(T));
+    const auto unwritten = [](T value) { return is_unwritten(value); };
     std::atomic<std::size_t> count = 0;
-    in_pieces(values.size(), [&](std::size_t start, std::size_t size) {
-      count += std::ranges::count_if(typed.subspan(start / sizeof(T), size / sizeof(T)),
-                                     [](T value) { return is_bad(value); });
+    for_each_chunk(values.size(), [&](std::size_t start, std::size_t size) {
+      count += std::ranges::count_if(typed.subspan(start / sizeof(T), size / sizeof(T)), unwritten);
     });
     if (count == 0) return;
-    const auto first = std::ranges::find_if(typed, is_bad<T>);
-    const std::string what =
-        is_poison(*first)
-            ? "got poison, expected a value: it was never written, or computed from unwritten memory"
-        : std::isnan(*first)
-            ? "got NaN, expected a finite number; reading unwritten output or scratch also gives NaN"
-            : fmt::format("got {}, expected a finite number", *first);
+    const auto first = std::ranges::find_if(typed, unwritten);
     throw Failure(Status::wrong, fmt::format("{}[{}]: {} ({} of {} elements)", name, first - typed.begin(),
-                                             what, count.load(), typed.size()));
+                                             describe_unwritten(*first), count.load(), typed.size()));
   });
 }
 
 void corrupt(tune_element element, Bytes values) {
-  with_type(element, [&]<class T>(T /*zero*/) {
-    in_pieces(values.size(), [&](std::size_t start, std::size_t size) {
-      const std::span typed(reinterpret_cast<T*>(values.data() + start), size / sizeof(T));
-      if constexpr (std::is_floating_point_v<T>) {
-        T scale = 1;
-        for (const T value : typed) scale = std::max(scale, std::abs(value));
-        // Towards the other sign, which cannot overflow; unevenly, so that no sum or difference survives.
-        for (std::size_t i = 0; i < typed.size(); ++i) {
-          typed[i] -= std::copysign(scale, typed[i]) * (1 - static_cast<T>(i % 7) / 16);
-        }
-      } else {
-        for (std::size_t i = 0; i < typed.size(); ++i) typed[i] ^= static_cast<T>(0x40 + i % 61);
-      }
+  visit_element_type(element_type_of(element), [&]<class T>(T /*zero*/) {
+    for_each_chunk(values.size(), [&](std::size_t start, std::size_t size) {
+      corrupt_values(std::span(reinterpret_cast<T*>(values.data() + start), size / sizeof(T)));
     });
   });
 }

@@ -1,6 +1,7 @@
 // Reads, scans and corrupts the elements of a buffer, whatever their type.
 #pragma once
 
+#include "base/element_type.hpp"
 #include "harness/worker/backends/backend.hpp"
 
 namespace tune {
@@ -8,7 +9,7 @@ namespace tune {
 // A NaN both as a float and, twice over, as a double, and an unlikely integer.
 inline constexpr std::uint32_t poison_word = 0x7FF5A5A5;
 
-std::size_t element_bytes(tune_element element);
+const ElementType& element_type_of(tune_element element);
 std::string format_element(tune_element element, const std::byte* value);
 
 // Throws Failure if `values` holds NaN, infinity or poison. Bytes can take any value, so only a check

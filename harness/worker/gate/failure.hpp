@@ -11,9 +11,9 @@ struct Failure : std::runtime_error {
   Failure(Status how, const std::string& reason) : std::runtime_error(reason), status(how) {}
 
   // For a fault that may have damaged the process, or may still be at work in it.
-  static Failure spoiling(Status how, const std::string& reason) {
+  static Failure needing_restart(Status how, const std::string& reason) {
     Failure failure(how, reason);
-    failure.spoils = true;
+    failure.needs_restart = true;
     return failure;
   }
 
@@ -22,7 +22,7 @@ struct Failure : std::runtime_error {
   }
 
   Status status;
-  bool spoils = false;
+  bool needs_restart = false;
   bool broken_check = false;
   std::uint64_t need_bytes = 0;  // For out_of_memory: the least that it would have needed.
 };

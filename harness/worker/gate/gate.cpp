@@ -21,7 +21,7 @@ Gate::~Gate() {
   storage_.release_allocations();
 }
 
-void Gate::prepare(void* problem, std::int32_t variant) {
+void Gate::prepare(std::int32_t variant) {
   // Work done here on the inputs' values would escape the clock, so here they have none.
   storage_.for_each([](Buffer& buffer, const BufferSpec& spec) {
     if (spec.is_read()) buffer.poison();
@@ -30,11 +30,11 @@ void Gate::prepare(void* problem, std::int32_t variant) {
   {
     const auto watch = footprint_.watch();
     void* prepared = nullptr;
-    host_.run(Stage::prepare, host_.plugin.prepare, problem, variant, &prepared);
+    host_.run(PluginStage::prepare, host_.plugin.prepare, host_.instance->problem, variant, &prepared);
     prepared_ = prepared;
   }
   backend_.read_errors();
-  if (backend_.is_device()) backend_.settle();
+  if (backend_.is_device()) backend_.synchronize();
   storage_.require_room(footprint_.peak_bytes());
   storage_.for_each([](Buffer& buffer, const BufferSpec& spec) {
     if (spec.access == TUNE_IN) buffer.restore();
@@ -54,31 +54,35 @@ void Gate::flush_cache() {
   backend_.flush_cache(regions);
 }
 
+void Gate::begin_step(const char* name) {
+  if (!host_.records_steps) return;
+  host_.steps.emplace_back(name);
+  backend_.mark();
+}
+
 void Gate::enqueue() {
   const bool transfers = host_.problem.method.with_transfers && backend_.is_device();
-  const auto transfer = [&](const char* step, void (Buffer::*copy)()) {
-    if (host_.records_steps) {
-      host_.steps.emplace_back(step);
-      backend_.mark();
-    }
-    storage_.for_each([&](Buffer& buffer, const BufferSpec&) { (buffer.*copy)(); });
-  };
-  if (transfers) transfer("upload", &Buffer::upload);
-  if (transfers && host_.records_steps) {
-    host_.steps.emplace_back("launch");
-    backend_.mark();
+  if (transfers) {
+    begin_step("upload");
+    storage_.for_each([](Buffer& buffer, const BufferSpec&) { buffer.upload(); });
+    begin_step("launch");
   }
   {
     const auto watch = footprint_.watch();
-    host_.run(Stage::launch, host_.plugin.launch, prepared_.value_or(nullptr));
+    host_.run(PluginStage::launch, host_.plugin.launch, prepared_.value_or(nullptr));
   }
-  if (transfers) transfer("download", &Buffer::download);
+  if (transfers) {
+    begin_step("download");
+    storage_.for_each([](Buffer& buffer, const BufferSpec&) { buffer.download(); });
+  }
 }
 
-void Gate::snapshot(bool host_place) {
+// A device's stream does not order what happens to pageable memory, so those results are taken separately,
+// once it has ended.
+void Gate::snapshot(bool off_stream) {
   storage_.for_each([&](Buffer& buffer, const BufferSpec& spec) {
-    if (spec.is_result() && (backend_.is_device() && spec.place == TUNE_HOST) == host_place)
-      buffer.snapshot();
+    const bool is_off_stream = backend_.is_device() && spec.place == TUNE_HOST;
+    if (spec.is_result() && is_off_stream == off_stream) buffer.snapshot();
   });
 }
 
@@ -96,10 +100,11 @@ double Gate::launch(bool checked) {
     if (checked) snapshot(false);
   });
   if (checked) snapshot(true);
+  const double measured_ms = host_.reported ? host_.reported->time_ms : marks.back();
   // A launch too short for the clock still took time, and logarithms are taken of it.
-  const double time_ms = std::max(host_.reported ? host_.reported->time_ms : marks.back(), 1e-6);
+  const double time_ms = std::max(measured_ms, 1e-6);
   last_time_ms_ = time_ms;
-  if (!backend_.settle()) unsettled_ = true;
+  if (!backend_.synchronize()) left_work_running_ = true;
   steps_ms_.clear();
   for (std::size_t i = 0; i < host_.steps.size(); ++i) steps_ms_[host_.steps[i]] += marks[i + 1] - marks[i];
   if (host_.reported) footprint_.raise_peak(host_.reported->peak_bytes);
@@ -116,8 +121,8 @@ double Gate::checked_launch() {
   announce_("check");
   storage_.for_each([](Buffer& buffer, const BufferSpec&) { buffer.inspect(); });
   host_.results.clear();
-  for (std::size_t id = 0; id < host_.buffers.size(); ++id) {
-    if (host_.buffers[id].is_result()) host_.results[id] = storage_.declared(id).fetch();
+  for (std::size_t id = 0; id < host_.instance->buffers.size(); ++id) {
+    if (host_.instance->buffers[id].is_result()) host_.results[id] = storage_.declared(id).fetch();
   }
   if (checker_ != nullptr) {
     checker_->judge();
@@ -142,7 +147,7 @@ void Gate::burst(std::size_t launches) {
     enqueue();
   }
   backend_.read_errors();
-  backend_.settle();
+  backend_.synchronize();
 }
 
 }  // namespace tune

@@ -18,8 +18,8 @@ class Gate {
   Gate& operator=(const Gate&) = delete;
   ~Gate();
 
-  // Prepares host.config.
-  void prepare(void* problem, std::int32_t variant);
+  // Prepares host.config for the current instance.
+  void prepare(std::int32_t variant);
 
   // Both return the launch's time in milliseconds.
   double timed_launch();
@@ -36,14 +36,15 @@ class Gate {
   [[nodiscard]] const Metrics& steps_ms() const { return steps_ms_; }
   [[nodiscard]] std::uint64_t peak_bytes() const { return footprint_.peak_bytes(); }
   // Whether a launch left a thread running.
-  [[nodiscard]] bool unsettled() const { return unsettled_; }
+  [[nodiscard]] bool left_work_running() const { return left_work_running_; }
 
  private:
   double launch(bool checked);
   void reset_buffers(bool poison);
   void flush_cache();
+  void begin_step(const char* name);
   void enqueue();
-  void snapshot(bool host_place);
+  void snapshot(bool off_stream);
 
   Host& host_;
   Storage& storage_;
@@ -54,7 +55,7 @@ class Gate {
   std::optional<void*> prepared_;
   std::optional<double> last_time_ms_;
   Metrics steps_ms_;
-  bool unsettled_ = false;
+  bool left_work_running_ = false;
 };
 
 }  // namespace tune

@@ -1,34 +1,79 @@
-// Keeps a problem's reference in a memory file of the client's.
+// The file is a series of records, each on a page boundary: a header, then the reference. An instance's last
+// record stands. The header is written last, so a worker that dies while it writes leaves no record.
 #include "harness/worker/gate/reference_store.hpp"
 
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
-#include "harness/protocol/messages.hpp"
 
 namespace tune {
+namespace {
 
-void store_reference(ConstBytes bytes) {
-  if (ftruncate(reference_descriptor, 0) != 0 || lseek(reference_descriptor, 0, SEEK_SET) != 0 ||
-      !write_all(reference_descriptor, {reinterpret_cast<const char*>(bytes.data()), bytes.size()})) {
-    throw InputError("cannot keep the reference: {}", system_error_text());
+struct alignas(64) RecordHeader {
+  bool is_complete = false;
+  std::size_t reference_bytes = 0;
+  Instance instance;
+};
+static_assert(std::is_trivially_copyable_v<RecordHeader>);
+
+struct ReferenceRecord {
+  off_t offset = 0;
+  RecordHeader header;
+
+  [[nodiscard]] std::size_t bytes() const { return sizeof header + header.reference_bytes; }
+  [[nodiscard]] off_t next_offset() const {
+    const off_t page_bytes = sysconf(_SC_PAGESIZE);
+    const off_t pages = (static_cast<off_t>(bytes()) + page_bytes - 1) / page_bytes;
+    return offset + pages * page_bytes;
+  }
+};
+
+std::vector<ReferenceRecord> read_records(int file) {
+  std::vector<ReferenceRecord> records;
+  while (true) {
+    ReferenceRecord record{.offset = records.empty() ? 0 : records.back().next_offset()};
+    const ssize_t count = pread(file, &record.header, sizeof record.header, record.offset);
+    if (count != sizeof record.header || !record.header.is_complete) return records;
+    records.push_back(record);
   }
 }
 
-ConstBytes load_reference() {
-  static const ConstBytes mapped = [] {
-    struct stat status{};
-    const auto size =
-        static_cast<std::size_t>(fstat(reference_descriptor, &status) == 0 ? status.st_size : 0);
-    void* data =
-        mmap(nullptr, std::max<std::size_t>(size, 1), PROT_READ, MAP_SHARED, reference_descriptor, 0);
-    if (data == MAP_FAILED) throw InputError("cannot read the reference: {}", system_error_text());
-    return ConstBytes(static_cast<const std::byte*>(data), size);
-  }();
-  return mapped;
+bool write_at(int file, off_t offset, ConstBytes bytes) {
+  return lseek(file, offset, SEEK_SET) == offset &&
+         write_all(file, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
+}  // namespace
+
+ReferenceStore::~ReferenceStore() {
+  for (const Bytes mapping : mappings_) munmap(mapping.data(), mapping.size());
+}
+
+void ReferenceStore::store(const Instance& instance, ConstBytes reference) {
+  const std::vector<ReferenceRecord> records = read_records(file_);
+  const off_t offset = records.empty() ? 0 : records.back().next_offset();
+  const RecordHeader header{.is_complete = true, .reference_bytes = reference.size(), .instance = instance};
+  // Truncating drops what a writer that died has left.
+  const bool written = ftruncate(file_, offset) == 0 &&
+                       write_at(file_, offset + static_cast<off_t>(sizeof header), reference) &&
+                       write_at(file_, offset, std::as_bytes(std::span(&header, 1)));
+  if (!written) throw InputError("cannot keep the reference: {}", system_error_text());
+  loaded_.erase(instance);
+}
+
+ConstBytes ReferenceStore::load(const Instance& instance) {
+  if (const auto loaded = loaded_.find(instance); loaded != loaded_.end()) return loaded->second;
+  std::optional<ReferenceRecord> last;
+  for (const ReferenceRecord& record : read_records(file_)) {
+    if (record.header.instance == instance) last = record;
+  }
+  if (!last) throw InputError("the plugin's check loads a reference, but none was stored for these inputs");
+  void* data = mmap(nullptr, last->bytes(), PROT_READ, MAP_SHARED, file_, last->offset);
+  if (data == MAP_FAILED) throw InputError("cannot read the reference: {}", system_error_text());
+  const Bytes mapping = mappings_.emplace_back(static_cast<std::byte*>(data), last->bytes());
+  return loaded_[instance] = mapping.subspan(sizeof(RecordHeader));
 }
 
 }  // namespace tune

@@ -1,4 +1,4 @@
-// Runs the trials of one open problem on one backend.
+// Runs the trials of one problem's instances on one backend.
 #pragma once
 
 #include <set>
@@ -15,19 +15,22 @@ class TrialRunner {
  public:
   TrialRunner(Host& host, Announce announce) : host_(host), announce_(std::move(announce)) {}
 
-  // Drops the buffers of the problem before. A job's parts have no reference, and so are not `checked`.
-  void set_problem(void* problem, bool checked);
+  // Makes an instance of host.instances the current one. The next launch has its values, in the same buffers
+  // if they have the same layout. Throws InputError if it was not opened.
+  void select_instance(const Instance& instance);
+  // Releases the configuration and all buffers.
+  void drop_storage();
 
   // Serves attach, screen, verify, sample, energy and profile. A configuration's failure goes into the reply.
   void serve(const Request& request, Reply& reply);
 
-  // For a job or a reference: prepares host.config and launches it once. Throws Failure.
+  // For a job or a reference: prepares host.config and launches it once, without the plugin's check. Throws
+  // Failure.
   void launch_part(Trial& total);
 
  private:
-  void drop_storage();
   void attach();
-  void prepare();
+  void prepare(Checker* checker);
   void perform(const Request& request, Reply& reply);
   void screen(const Request& request, Reply& reply);
   void verify(int launches, Trial& trial);
@@ -40,12 +43,12 @@ class TrialRunner {
 
   Host& host_;
   Announce announce_;
-  void* problem_ = nullptr;
   std::unique_ptr<Backend> backend_;
   Telemetry telemetry_;
   std::set<std::string> started_variants_;
   std::unique_ptr<Storage> storage_;
-  std::unique_ptr<Checker> checker_;
+  std::optional<Instance> instance_in_storage_;  // Whose values the buffers hold.
+  std::map<Instance, Checker> checkers_;
   std::unique_ptr<Gate> gate_;
 };
 

@@ -17,6 +17,9 @@ struct BufferSpec {
 
   [[nodiscard]] bool is_read() const { return access == TUNE_IN || access == TUNE_IN_OUT; }
   [[nodiscard]] bool is_result() const { return access == TUNE_OUT || access == TUNE_IN_OUT; }
+  // Whether one Buffer can serve both.
+  [[nodiscard]] bool has_layout_of(const BufferSpec& other) const;
+  [[nodiscard]] std::size_t element_bytes() const;
   [[nodiscard]] std::size_t pitch_bytes() const;
   // With an image's padding, without guards.
   [[nodiscard]] std::size_t bytes() const;
@@ -34,6 +37,10 @@ class Buffer {
   [[nodiscard]] const BufferSpec& spec() const { return spec_; }
   [[nodiscard]] const tune_view& view() const { return view_; }
   [[nodiscard]] Bytes data() const { return {block_.get() + guard_bytes_, spec_.bytes()}; }
+
+  // Takes the initial values of another instance, which the next restore() puts in place. `spec` has this
+  // buffer's layout.
+  void change_values(const BufferSpec& spec);
 
   void poison();
   void restore();
@@ -54,7 +61,7 @@ class Buffer {
   void inspect_guard(Bytes guard);
   // The element at `offset` from `base`, as text.
   std::string element_at(const std::byte* base, std::size_t offset);
-  [[nodiscard]] std::string place_of(std::size_t offset) const;
+  [[nodiscard]] std::string element_name(std::size_t offset) const;
 
   BufferSpec spec_;
   Memory& memory_;

@@ -33,12 +33,14 @@ meter::Watch Footprint::watch() const {
 // Finds what the driver API, or a library with a CUDA runtime of its own, has taken.
 void Footprint::ask_driver() {
   std::int64_t slack = driver_slack_bytes;
-  storage_.for_each(
-      [&](Buffer&, const BufferSpec& spec) { slack += spec.access >= TUNE_SCRATCH ? driver_page_bytes : 0; });
+  storage_.for_each([&](Buffer&, const BufferSpec& spec) {
+    if (spec.access == TUNE_SCRATCH || spec.access == TUNE_PERSISTENT) slack += driver_page_bytes;
+  });
   const std::int64_t taken = free_at_start_ - static_cast<std::int64_t>(storage_.backend().free_bytes());
   // Against the peak, not what is held now: a stream's memory pool keeps what was freed.
   const std::int64_t unexplained = taken - (static_cast<std::int64_t>(meter::peak()) - owned_at_start_);
-  unmetered_ = unexplained > slack && !telemetry_.shared() ? unexplained : 0;
+  unmetered_ = 0;
+  if (unexplained > slack && !telemetry_.shared()) unmetered_ = unexplained;
 }
 
 void Footprint::after_launch(bool thorough) {
@@ -47,11 +49,15 @@ void Footprint::after_launch(bool thorough) {
   const std::int64_t held = meter::owned() + meter::foreign() + unmetered_;
   const std::int64_t growth = held - held_.value_or(held);
   held_ = held;
-  growing_launches_ = growth >= least_leak_bytes ? growing_launches_ + 1 : 0;
+  if (growth >= least_leak_bytes) {
+    ++growing_launches_;
+  } else {
+    growing_launches_ = 0;
+  }
   if (growing_launches_ >= launches_that_prove_a_leak) {
-    throw Failure::spoiling(Status::out_of_memory,
-                            fmt::format("leaks {} with every launch, so no limit can hold it",
-                                        format_bytes(static_cast<std::uint64_t>(growth))));
+    throw Failure::needing_restart(Status::out_of_memory,
+                                   fmt::format("leaks {} with every launch, so no limit can hold it",
+                                               format_bytes(static_cast<std::uint64_t>(growth))));
   }
   storage_.require_room(peak_);
 }

@@ -11,11 +11,12 @@
 
 namespace tune {
 
-Storage::Storage(Backend& backend, const std::vector<BufferSpec>& declared, const ProblemSpec& problem)
+Storage::Storage(Backend& backend, const std::vector<BufferSpec>& declared, const ProblemSpec& problem,
+                 std::optional<std::uint64_t> max_bytes)
     : backend_(backend),
       guards_(problem.guards),
-      user_limit_(problem.method.max_memory_bytes.has_value()),
-      limit_bytes_(problem.method.max_memory_bytes.value_or(backend.free_bytes())),
+      max_bytes_(max_bytes),
+      free_bytes_(backend.free_bytes()),
       declared_count_(declared.size()) {
   std::uint64_t need = 0;
   for (const BufferSpec& spec : declared) need += spec.peak_bytes(backend);
@@ -25,16 +26,22 @@ Storage::Storage(Backend& backend, const std::vector<BufferSpec>& declared, cons
   }
 }
 
-bool Storage::has_places_of(const std::vector<BufferSpec>& declared) const {
+bool Storage::has_layout_of(const std::vector<BufferSpec>& declared) const {
   return std::ranges::equal(
       declared, std::span(buffers_).first(declared_count_),
-      [](const BufferSpec& spec, const auto& held) { return spec.place == held->spec().place; });
+      [](const BufferSpec& spec, const auto& held) { return spec.has_layout_of(held->spec()); });
+}
+
+void Storage::change_instance(const std::vector<BufferSpec>& declared,
+                              std::optional<std::uint64_t> max_bytes) {
+  max_bytes_ = max_bytes;
+  for (std::size_t id = 0; id < declared_count_; ++id) buffers_[id]->change_values(declared[id]);
 }
 
 Buffer& Storage::allocate(const BufferSpec& spec) {
-  const auto earlier =
-      std::find_if(buffers_.begin() + static_cast<std::ptrdiff_t>(declared_count_), buffers_.end(),
-                   [&](const auto& buffer) { return buffer->spec().name == spec.name; });
+  const auto first_allocated = buffers_.begin() + static_cast<std::ptrdiff_t>(declared_count_);
+  const auto has_name = [&](const auto& buffer) { return buffer->spec().name == spec.name; };
+  const auto earlier = std::find_if(first_allocated, buffers_.end(), has_name);
   if (earlier != buffers_.end()) {
     const BufferSpec& held = (*earlier)->spec();
     const bool fits = spec.image_width == 0 ? held.bytes() >= spec.bytes() : held.bytes() == spec.bytes();
@@ -46,11 +53,11 @@ Buffer& Storage::allocate(const BufferSpec& spec) {
 }
 
 void Storage::require_room(std::uint64_t bytes) const {
-  if (bytes <= limit_bytes_) return;
-  Failure failure(
-      Status::out_of_memory,
-      fmt::format("needs at least {}, but {} {}", format_bytes(bytes),
-                  user_limit_ ? "--max-memory is" : "the backend has free only", format_bytes(limit_bytes_)));
+  const std::uint64_t limit = max_bytes_.value_or(free_bytes_);
+  if (bytes <= limit) return;
+  const char* bound = max_bytes_ ? "--max-memory is" : "the backend has free only";
+  Failure failure(Status::out_of_memory, fmt::format("needs at least {}, but {} {}", format_bytes(bytes),
+                                                     bound, format_bytes(limit)));
   failure.need_bytes = bytes;
   throw failure;  // NOLINT(misc-throw-by-value-catch-by-reference): it needs the field set first.
 }

@@ -8,12 +8,18 @@ namespace tune {
 
 class Storage {
  public:
-  // Throws Failure if the declared buffers alone do not fit.
-  Storage(Backend& backend, const std::vector<BufferSpec>& declared, const ProblemSpec& problem);
+  // Without `max_bytes`, the limit is what the backend has free. Throws Failure if the declared buffers alone
+  // do not fit.
+  Storage(Backend& backend, const std::vector<BufferSpec>& declared, const ProblemSpec& problem,
+          std::optional<std::uint64_t> max_bytes);
 
   [[nodiscard]] Backend& backend() const { return backend_; }
   [[nodiscard]] Buffer& declared(std::size_t id) const { return *buffers_.at(id); }
-  [[nodiscard]] bool has_places_of(const std::vector<BufferSpec>& declared) const;
+
+  // Whether the declared buffers can serve for these as they are.
+  [[nodiscard]] bool has_layout_of(const std::vector<BufferSpec>& declared) const;
+  // Changes to the values and the limit of another instance with this layout. No address changes.
+  void change_instance(const std::vector<BufferSpec>& declared, std::optional<std::uint64_t> max_bytes);
 
   // Memory of the current configuration.
   Buffer& allocate(const BufferSpec& spec);
@@ -30,8 +36,8 @@ class Storage {
  private:
   Backend& backend_;
   bool guards_;
-  bool user_limit_;
-  std::uint64_t limit_bytes_;
+  std::optional<std::uint64_t> max_bytes_;
+  std::uint64_t free_bytes_;  // Before there was any buffer.
   std::size_t declared_count_;
   std::vector<std::unique_ptr<Buffer>> buffers_;  // The declared ones first.
 };

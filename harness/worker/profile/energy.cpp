@@ -18,7 +18,7 @@ constexpr double window_s = 0.35;
 constexpr double patience_s = 3;
 constexpr double burst_s = 0.01;
 
-struct Step {
+struct CounterStep {
   double time_s;
   double joules;
 };
@@ -31,7 +31,7 @@ std::optional<EnergyUse> measure_energy(const std::function<void(std::size_t)>& 
   // The window must span whole launches, or it would weigh one phase of a long launch too much.
   std::atomic<double> least_window_s = patience_s;
   std::atomic<bool> done = false;
-  std::vector<Step> steps;
+  std::vector<CounterStep> steps;
   std::jthread reader([&](const std::stop_token& stop) {
     std::optional<double> last = counter_j();
     while (!stop.stop_requested() && !done) {
@@ -39,14 +39,18 @@ std::optional<EnergyUse> measure_energy(const std::function<void(std::size_t)>& 
       const std::optional<double> joules = counter_j();
       if (joules && joules != last && watch.seconds() > ramp_s) steps.push_back({watch.seconds(), *joules});
       last = joules;
-      done = steps.size() < 2 ? watch.seconds() > patience_s
-                              : steps.back().time_s - steps.front().time_s >= least_window_s;
+      if (steps.size() < 2) {
+        done = watch.seconds() > patience_s;
+      } else {
+        done = steps.back().time_s - steps.front().time_s >= least_window_s;
+      }
     }
   });
 
   double launches = 0;
   double busy_s = 0;
-  for (std::size_t count = 1; !done;) {
+  std::size_t count = 1;
+  while (!done) {
     const double before_s = watch.seconds();
     burst(count);
     const double took_s = watch.seconds() - before_s;

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+struct nvmlDevice_st;  // NOLINT(readability-identifier-naming): what NVML's handle points to.
+
 namespace tune {
 
 class Telemetry {
@@ -22,10 +24,7 @@ class Telemetry {
   [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
-  template <class Result>
-  std::optional<Result> read(const char* function) const;
-
-  void* device_ = nullptr;
+  nvmlDevice_st* device_ = nullptr;
 };
 
 std::optional<std::string> driver_version();

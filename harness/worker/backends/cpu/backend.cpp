@@ -12,7 +12,7 @@
 
 #include "harness/worker/backends/backend.hpp"
 #include "harness/worker/backends/hardware.hpp"
-#include "harness/worker/memory/pieces.hpp"
+#include "harness/worker/memory/chunks.hpp"
 
 namespace tune {
 namespace {
@@ -55,7 +55,7 @@ void evict(ConstBytes region) {
 #endif
 
 // Grows by one with each thread.
-nlink_t thread_mark() {
+nlink_t thread_count_proxy() {
   struct stat status{};
   return stat("/proc/self/task", &status) == 0 ? status.st_nlink : 0;
 }
@@ -73,13 +73,13 @@ class CpuBackend final : public Backend {
 
   void flush_cache(std::span<const ConstBytes> regions) override {
     for (const ConstBytes region : regions) {
-      in_pieces(region.size(),
-                [&](std::size_t start, std::size_t size) { evict(region.subspan(start, size)); });
+      for_each_chunk(region.size(),
+                     [&](std::size_t start, std::size_t size) { evict(region.subspan(start, size)); });
     }
   }
 
   void start_clock() override {
-    threads_at_start_ = thread_mark();
+    threads_at_start_ = thread_count_proxy();
     marks_.clear();
     start_ = Clock::now();
   }
@@ -94,9 +94,9 @@ class CpuBackend final : public Backend {
 
   // A thread that the launch started and did not join gets a moment to show what it writes. A pool that
   // merely stays alive costs this wait once.
-  bool settle() override {
+  bool synchronize() override {
     const auto deadline = Clock::now() + std::chrono::milliseconds(250);
-    while (thread_mark() > threads_at_start_) {
+    while (thread_count_proxy() > threads_at_start_) {
       if (Clock::now() > deadline) return false;
       std::this_thread::sleep_for(std::chrono::microseconds(100));
     }
@@ -110,10 +110,8 @@ class CpuBackend final : public Backend {
   nlink_t threads_at_start_ = 0;
 };
 
+const bool cpu_backend_registered = register_backend(
+    "cpu", [](int /*device*/) -> std::unique_ptr<Backend> { return std::make_unique<CpuBackend>(); });
+
 }  // namespace
-
-std::unique_ptr<Backend> make_cpu_backend() {
-  return std::make_unique<CpuBackend>();
-}
-
 }  // namespace tune

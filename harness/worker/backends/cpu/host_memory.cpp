@@ -9,13 +9,13 @@
 #include "base/units.hpp"
 #include "harness/worker/backends/backend.hpp"
 #include "harness/worker/gate/failure.hpp"
-#include "harness/worker/memory/pieces.hpp"
+#include "harness/worker/memory/chunks.hpp"
 
 namespace tune {
 namespace {
 
 constexpr std::size_t block_bytes = 4096;
-static_assert(piece_bytes % block_bytes == 0);
+static_assert(chunk_bytes % block_bytes == 0);
 
 std::array<std::byte, block_bytes> block_of(std::uint32_t word) {
   std::array<std::byte, block_bytes> block{};
@@ -27,7 +27,7 @@ std::array<std::byte, block_bytes> block_of(std::uint32_t word) {
 std::optional<std::size_t> first_mismatch(ConstBytes bytes, const std::byte* other, bool repeats) {
   std::mutex mutex;
   std::size_t first = bytes.size();
-  in_pieces(bytes.size(), [&](std::size_t start, std::size_t size) {
+  for_each_chunk(bytes.size(), [&](std::size_t start, std::size_t size) {
     for (std::size_t at = start; at < start + size; at += block_bytes) {
       const ConstBytes block = bytes.subspan(at, std::min(block_bytes, bytes.size() - at));
       const std::byte* expected = repeats ? other : other + at;
@@ -52,14 +52,14 @@ class HostMemory final : public Memory {
   }
   void fill(Bytes target, std::uint32_t word) override {
     const auto block = block_of(word);
-    in_pieces(target.size(), [&](std::size_t start, std::size_t size) {
+    for_each_chunk(target.size(), [&](std::size_t start, std::size_t size) {
       for (std::size_t at = start; at < start + size; at += block_bytes) {
         std::memcpy(&target[at], block.data(), std::min(block_bytes, target.size() - at));
       }
     });
   }
   void copy(std::byte* target, ConstBytes source) override {
-    in_pieces(source.size(), [&](std::size_t start, std::size_t size) {
+    for_each_chunk(source.size(), [&](std::size_t start, std::size_t size) {
       std::memcpy(target + start, &source[start], size);
     });
   }

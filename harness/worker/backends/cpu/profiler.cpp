@@ -64,7 +64,8 @@ CpuProfile profile_cpu(const WatchedLaunch& launch) {
   do {
     const SamplingTimer timer;
     // Short launches get a sample only now and then, so the timer runs on between them.
-    for (const Stopwatch round; round.seconds() < 0.1;) {
+    const Stopwatch round;
+    while (round.seconds() < 0.1) {
       launch([&](const std::function<void()>& work) {
         const Stopwatch one;
         ticks -= std::clock();

@@ -11,13 +11,13 @@
 namespace tune {
 namespace {
 
-void require(cudaError_t error, std::string_view during) {
+void require_cuda(cudaError_t error, std::string_view during) {
   if (error == cudaSuccess) return;
   const std::string cause = fmt::format("{} ({})", cudaGetErrorName(error), cudaGetErrorString(error));
   // An error that survives being read is sticky: the context is lost.
   cudaGetLastError();
   if (cudaDeviceSynchronize() != cudaSuccess) {
-    throw Failure::spoiling(Status::crashed, fmt::format("a kernel failed: {}", cause));
+    throw Failure::needing_restart(Status::crashed, fmt::format("a kernel failed: {}", cause));
   }
   throw Failure(error == cudaErrorMemoryAllocation ? Status::out_of_memory : Status::invalid,
                 fmt::format("CUDA refused {}: {}", during, cause));
@@ -28,15 +28,15 @@ using Event = std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>;
 
 // A blocking stream: work that a plugin leaves on the default stream is then timed too.
 Stream make_stream(int device) {
-  require(cudaSetDevice(device), "the device");
+  require_cuda(cudaSetDevice(device), "the device");
   cudaStream_t stream = nullptr;
-  require(cudaStreamCreate(&stream), "a stream");
+  require_cuda(cudaStreamCreate(&stream), "a stream");
   return {stream, cudaStreamDestroy};
 }
 
 Event make_event() {
   cudaEvent_t event = nullptr;
-  require(cudaEventCreate(&event), "an event");
+  require_cuda(cudaEventCreate(&event), "an event");
   return {event, cudaEventDestroy};
 }
 
@@ -44,10 +44,10 @@ Allocation allocate_on(tune_place place, std::size_t bytes) {
   void* data = nullptr;
   bytes = std::max<std::size_t>(bytes, 1);
   if (place == TUNE_PINNED) {
-    require(cudaMallocHost(&data, bytes), format_bytes(bytes) + " of pinned memory");
+    require_cuda(cudaMallocHost(&data, bytes), format_bytes(bytes) + " of pinned memory");
     return {static_cast<std::byte*>(data), [](void* block) { cudaFreeHost(block); }};
   }
-  require(cudaMalloc(&data, bytes), format_bytes(bytes) + " of device memory");
+  require_cuda(cudaMalloc(&data, bytes), format_bytes(bytes) + " of device memory");
   return {static_cast<std::byte*>(data), [](void* block) { cudaFree(block); }};
 }
 
@@ -61,9 +61,9 @@ class CudaMemory final : public Memory {
     launch_fill(target.data(), target.size(), word, stream_);
   }
   void copy(std::byte* target, ConstBytes source) override {
-    require(cudaMemcpyAsync(target, source.data(), source.size(), cudaMemcpyDefault, stream_), "a copy");
+    require_cuda(cudaMemcpyAsync(target, source.data(), source.size(), cudaMemcpyDefault, stream_), "a copy");
   }
-  void wait() override { require(cudaStreamSynchronize(stream_), "to wait"); }
+  void wait() override { require_cuda(cudaStreamSynchronize(stream_), "to wait"); }
   std::optional<std::size_t> first_difference(ConstBytes bytes, const std::byte* other) override {
     return compare(bytes, other, 0);
   }
@@ -76,9 +76,9 @@ class CudaMemory final : public Memory {
 
   std::optional<std::size_t> compare(ConstBytes bytes, const std::byte* other, std::uint32_t word) {
     Offset first = 0;
-    require(cudaMemsetAsync(first_.get(), 0xFF, sizeof first, stream_), "a fill");
+    require_cuda(cudaMemsetAsync(first_.get(), 0xFF, sizeof first, stream_), "a fill");
     launch_compare(bytes.data(), other, word, bytes.size(), reinterpret_cast<Offset*>(first_.get()), stream_);
-    require(cudaGetLastError(), "the gate's kernels");
+    require_cuda(cudaGetLastError(), "the gate's kernels");
     copy(reinterpret_cast<std::byte*>(&first), {first_.get(), sizeof first});
     wait();
     return first < bytes.size() ? std::optional<std::size_t>(first) : std::nullopt;
@@ -96,7 +96,7 @@ class CudaBackend final : public Backend {
         device_(TUNE_DEVICE, stream_.get()),
         pinned_(TUNE_PINNED, stream_.get()) {
     int l2_bytes = 0;
-    require(cudaDeviceGetAttribute(&l2_bytes, cudaDevAttrL2CacheSize, device), "the size of L2");
+    require_cuda(cudaDeviceGetAttribute(&l2_bytes, cudaDevAttrL2CacheSize, device), "the size of L2");
     flush_bytes_ = 2 * static_cast<std::size_t>(l2_bytes);
     // Created ahead, so that no timed launch pays for one.
     while (events_.size() < 64) events_.push_back(make_event());
@@ -112,7 +112,7 @@ class CudaBackend final : public Backend {
   std::uint64_t free_bytes() override {
     std::size_t free = 0;
     std::size_t total = 0;
-    require(cudaMemGetInfo(&free, &total), "to report free memory");
+    require_cuda(cudaMemGetInfo(&free, &total), "to report free memory");
     return free;
   }
 
@@ -121,9 +121,11 @@ class CudaBackend final : public Backend {
     cudaResourceDesc resource{};
     resource.resType = cudaResourceTypePitch2D;
     resource.res.pitch2D.devPtr = view.data;
-    resource.res.pitch2D.desc = element == TUNE_U8
-                                    ? cudaCreateChannelDesc(8, 0, 0, 0, cudaChannelFormatKindUnsigned)
-                                    : cudaCreateChannelDesc(32, 0, 0, 0, cudaChannelFormatKindFloat);
+    if (element == TUNE_U8) {
+      resource.res.pitch2D.desc = cudaCreateChannelDesc(8, 0, 0, 0, cudaChannelFormatKindUnsigned);
+    } else {
+      resource.res.pitch2D.desc = cudaCreateChannelDesc(32, 0, 0, 0, cudaChannelFormatKindFloat);
+    }
     resource.res.pitch2D.width = width;
     resource.res.pitch2D.height = view.count / width;
     resource.res.pitch2D.pitchInBytes = view.pitch_bytes;
@@ -132,8 +134,8 @@ class CudaBackend final : public Backend {
     sampling.filterMode = cudaFilterModeLinear;
     sampling.readMode = element == TUNE_U8 ? cudaReadModeNormalizedFloat : cudaReadModeElementType;
     cudaTextureObject_t handle = 0;
-    require(cudaCreateTextureObject(&handle, &resource, &sampling, nullptr),
-            fmt::format("a texture of {}x{}", width, view.count / width));
+    require_cuda(cudaCreateTextureObject(&handle, &resource, &sampling, nullptr),
+                 fmt::format("a texture of {}x{}", width, view.count / width));
     return {new std::uint64_t(handle), [](const std::uint64_t* held) {
               cudaDestroyTextureObject(*held);
               delete held;
@@ -151,32 +153,33 @@ class CudaBackend final : public Backend {
   }
 
   void start_clock() override {
-    require(cudaDeviceSynchronize(), "to wait");
+    require_cuda(cudaDeviceSynchronize(), "to wait");
     used_events_ = 0;
     mark();
   }
   void mark() override {
     if (used_events_ == events_.size()) events_.push_back(make_event());
-    require(cudaEventRecord(events_[used_events_++].get(), stream_.get()), "an event");
+    require_cuda(cudaEventRecord(events_[used_events_++].get(), stream_.get()), "an event");
   }
   std::vector<double> stop_clock(const std::function<void()>& at_stop) override {
     mark();
     read_errors();
     at_stop();
-    require(cudaEventSynchronize(events_[used_events_ - 1].get()), "to wait");
+    require_cuda(cudaEventSynchronize(events_[used_events_ - 1].get()), "to wait");
     std::vector<double> marks;
     for (std::size_t i = 1; i < used_events_; ++i) {
       float elapsed_ms = 0;
-      require(cudaEventElapsedTime(&elapsed_ms, events_[0].get(), events_[i].get()), "to read the clock");
+      require_cuda(cudaEventElapsedTime(&elapsed_ms, events_[0].get(), events_[i].get()),
+                   "to read the clock");
       marks.push_back(elapsed_ms);
     }
     return marks;
   }
-  bool settle() override {
-    require(cudaDeviceSynchronize(), "to wait");
+  bool synchronize() override {
+    require_cuda(cudaDeviceSynchronize(), "to wait");
     return true;
   }
-  void read_errors() override { require(cudaGetLastError(), "a launch or call"); }
+  void read_errors() override { require_cuda(cudaGetLastError(), "a launch or call"); }
 
  private:
   Stream stream_;
@@ -188,10 +191,8 @@ class CudaBackend final : public Backend {
   std::size_t used_events_ = 0;
 };
 
+const bool cuda_backend_registered = register_backend(
+    "cuda", [](int device) -> std::unique_ptr<Backend> { return std::make_unique<CudaBackend>(device); });
+
 }  // namespace
-
-std::unique_ptr<Backend> make_cuda_backend(int device) {
-  return std::make_unique<CudaBackend>(device);
-}
-
 }  // namespace tune

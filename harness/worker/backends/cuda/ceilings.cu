@@ -10,8 +10,13 @@ constexpr int chains = 16;
 constexpr int rounds = 4096;
 constexpr int blocks = 8192;
 constexpr int threads = 256;
+constexpr int attempts = 5;
 constexpr std::size_t copied_bytes = 512 << 20;  // Ten times the largest cache.
 
+// Keeps the FP32 units busy and touches no memory. Each thread advances `chains` independent sums in
+// registers, enough to hide the latency of a multiply-add, for `rounds` steps. Threads share nothing, so
+// nothing is synchronised. No sum is ever negative; the store to `never` only keeps the compiler from
+// dropping the loop.
 __global__ void multiply_add(float factor, float* never) {
   float values[chains];
   for (int i = 0; i < chains; ++i) values[i] = i + threadIdx.x;
@@ -29,7 +34,7 @@ double least_seconds(const Work& work) {
   cudaEvent_t events[2];
   for (cudaEvent_t& event : events) cudaEventCreate(&event);
   float least_ms = INFINITY;
-  for (int attempt = 0; attempt < 5; ++attempt) {
+  for (int attempt = 0; attempt < attempts; ++attempt) {
     float time_ms = INFINITY;
     cudaEventRecord(events[0]);
     work();
@@ -47,12 +52,13 @@ double least_seconds(const Work& work) {
 bool measure_rates(double& flops_per_s, double& bytes_per_s) {
   char* memory = nullptr;
   if (cudaMalloc(&memory, 2 * copied_bytes) == cudaSuccess) {
-    flops_per_s = 2.0 * chains * rounds * blocks * threads / least_seconds([&] {
-                    multiply_add<<<blocks, threads>>>(0.5F, reinterpret_cast<float*>(memory));
-                  });
-    bytes_per_s = 2.0 * copied_bytes / least_seconds([&] {
-                    cudaMemcpyAsync(memory, memory + copied_bytes, copied_bytes, cudaMemcpyDeviceToDevice);
-                  });
+    const double computing_s =
+        least_seconds([&] { multiply_add<<<blocks, threads>>>(0.5F, reinterpret_cast<float*>(memory)); });
+    const double copying_s = least_seconds(
+        [&] { cudaMemcpyAsync(memory, memory + copied_bytes, copied_bytes, cudaMemcpyDeviceToDevice); });
+    // A multiply-add is two operations, and a copied byte is both read and written.
+    flops_per_s = 2.0 * chains * rounds * blocks * threads / computing_s;
+    bytes_per_s = 2.0 * copied_bytes / copying_s;
     cudaFree(memory);
   }
   return cudaGetLastError() == cudaSuccess;

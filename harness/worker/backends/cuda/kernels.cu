@@ -1,4 +1,9 @@
-// The gate's own kernels.
+// The gate's own kernels, which fill and compare memory.
+//
+// Both are grid-stride loops over a flat array of bytes. Blocks and warps own nothing of their own: thread t
+// of T takes the 16-byte vectors t, t + T, ..., so that a warp touches 512 adjacent bytes, and then the bytes
+// behind the last vector in the same way. `vectors` is 0 unless every pointer is aligned to 16 bytes. A
+// `word` is repeated from the start of the array, lowest byte first.
 #include "harness/worker/backends/cuda/kernels.hpp"
 
 #include <algorithm>
@@ -7,6 +12,8 @@ namespace tune {
 namespace {
 
 constexpr unsigned block_threads = 256;
+constexpr std::size_t max_blocks = 4096;  // Enough to fill any GPU; the loops cover the rest.
+constexpr std::size_t vector_bytes = sizeof(uint4);
 
 __device__ std::size_t first_index() {
   return std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
@@ -20,15 +27,18 @@ __device__ std::uint8_t byte_of(std::uint32_t word, std::size_t offset) {
   return static_cast<std::uint8_t>(word >> (offset % 4 * 8));
 }
 
-// Both kernels take the first `vectors` 16-byte pieces whole, and the rest byte by byte.
+// Each byte has one writer, so nothing is synchronised.
 __global__ void fill(std::uint8_t* target, std::size_t vectors, std::size_t bytes, std::uint32_t word) {
   for (std::size_t i = first_index(); i < vectors; i += index_stride()) {
     reinterpret_cast<uint4*>(target)[i] = make_uint4(word, word, word, word);
   }
-  for (std::size_t i = 16 * vectors + first_index(); i < bytes; i += index_stride())
+  for (std::size_t i = vector_bytes * vectors + first_index(); i < bytes; i += index_stride())
     target[i] = byte_of(word, i);
 }
 
+// Lowers *first to the first offset at which `data` differs from `other`, or from `word` if that is null. A
+// thread meets its offsets in rising order, so it stops at its first difference. The threads share only the
+// atomic minimum, which the host reads after the kernel has ended.
 __global__ void compare(const std::uint8_t* data, const std::uint8_t* other, std::uint32_t word,
                         std::size_t vectors, std::size_t bytes, unsigned long long* first) {
   const auto differs = [&](std::size_t i) {
@@ -41,22 +51,25 @@ __global__ void compare(const std::uint8_t* data, const std::uint8_t* other, std
     const uint4 b =
         other != nullptr ? reinterpret_cast<const uint4*>(other)[i] : make_uint4(word, word, word, word);
     if (a.x == b.x && a.y == b.y && a.z == b.z && a.w == b.w) continue;
-    for (std::size_t j = 16 * i; j < 16 * i + 16; ++j) {
+    for (std::size_t j = vector_bytes * i; j < vector_bytes * i + vector_bytes; ++j) {
       if (differs(j)) return;
     }
   }
-  for (std::size_t i = 16 * vectors + first_index(); i < bytes; i += index_stride()) {
+  for (std::size_t i = vector_bytes * vectors + first_index(); i < bytes; i += index_stride()) {
     if (differs(i)) return;
   }
 }
 
 std::size_t vectors_in(const void* a, const void* b, std::size_t bytes) {
-  return (reinterpret_cast<std::uintptr_t>(a) | reinterpret_cast<std::uintptr_t>(b)) % 16 == 0 ? bytes / 16
-                                                                                               : 0;
+  const std::uintptr_t address_bits =
+      reinterpret_cast<std::uintptr_t>(a) | reinterpret_cast<std::uintptr_t>(b);
+  if (address_bits % vector_bytes != 0) return 0;
+  return bytes / vector_bytes;
 }
 
 unsigned blocks_for(std::size_t bytes) {
-  return static_cast<unsigned>(std::min<std::size_t>(bytes / (16 * block_threads) + 1, 4096));
+  const std::size_t blocks = bytes / (vector_bytes * block_threads) + 1;
+  return static_cast<unsigned>(std::min(blocks, max_blocks));
 }
 
 }  // namespace

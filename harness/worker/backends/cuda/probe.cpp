@@ -46,12 +46,13 @@ std::optional<Ceilings> ceilings_of(const cudaDeviceProp& device, int index) {
       cudaDeviceGetAttribute(&memory_khz, cudaDevAttrMemoryClockRate, index) != cudaSuccess)
     return std::nullopt;
   // Multiply-adds of a multiprocessor in one cycle. Memory moves data on both edges of its clock.
-  const int lanes = device.major < 8 || (device.major == 8 && device.minor == 0) ? 64 : 128;
-  return Ceilings{2e3 * core_khz * lanes * device.multiProcessorCount,
-                  2e3 * memory_khz * device.memoryBusWidth / 8};
+  const int capability = 10 * device.major + device.minor;
+  const int lanes = capability <= 80 ? 64 : 128;
+  return Ceilings{.flops_per_s = 2e3 * core_khz * lanes * device.multiProcessorCount,
+                  .bytes_per_s = 2e3 * memory_khz * device.memoryBusWidth / 8};
 }
 
-Gpu describe(const cudaDeviceProp& device) {
+Gpu describe_gpu(const cudaDeviceProp& device) {
   Gpu gpu;
   gpu.name = device.name;
   gpu.uuid = uuid_text(device.uuid);
@@ -77,7 +78,8 @@ Gpu describe(const cudaDeviceProp& device) {
 
 std::optional<Ceilings> measure_device_ceilings() {
   Ceilings ceilings;
-  return measure_rates(ceilings.flops_per_s, ceilings.bytes_per_s) ? std::optional(ceilings) : std::nullopt;
+  if (!measure_rates(ceilings.flops_per_s, ceilings.bytes_per_s)) return std::nullopt;
+  return ceilings;
 }
 
 void probe_gpus(Hardware& hardware) {
@@ -86,7 +88,9 @@ void probe_gpus(Hardware& hardware) {
   for (int i = 0; error == cudaSuccess && i < count; ++i) {
     cudaDeviceProp device{};
     error = cudaGetDeviceProperties(&device, i);
-    if (error == cudaSuccess) hardware.gpus.emplace_back(describe(device)).ceilings = ceilings_of(device, i);
+    if (error != cudaSuccess) break;
+    Gpu& gpu = hardware.gpus.emplace_back(describe_gpu(device));
+    gpu.ceilings = ceilings_of(device, i);
   }
   if (hardware.gpus.empty()) {
     hardware.no_gpu_reason = why_no_gpu(error);

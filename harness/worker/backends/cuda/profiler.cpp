@@ -7,13 +7,12 @@
 #include <cuda_occupancy.h>
 #include <cuda_runtime_api.h>
 #include <cupti.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <mutex>
 
+#include "base/cuda_toolkit.hpp"
 #include "base/stopwatch.hpp"
 #include "results/report/explain/timeline.hpp"
 
@@ -21,38 +20,20 @@ namespace tune {
 namespace {
 
 constexpr std::size_t record_buffer_bytes = 4 << 20;
+constexpr std::size_t max_traced_launches = 5;
+constexpr double max_tracing_s = 0.5;
 constexpr std::array traced_kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                                   CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_RUNTIME,
                                   CUPTI_ACTIVITY_KIND_DRIVER};
 
-// Toolkits keep it beside the runtime, or under extras.
-void* open_cupti() {
-  const std::string name = fmt::format("libcupti.so.{}", CUDART_VERSION / 1000);
-  std::vector<std::filesystem::path> roots;
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    if (const char* root = std::getenv(variable)) roots.emplace_back(root);
-  }
-  if (Dl_info runtime{}; dladdr(dlsym(RTLD_DEFAULT, "cudaGetLastError"), &runtime) != 0)
-    roots.push_back(std::filesystem::path(runtime.dli_fname).parent_path().parent_path());
-  roots.emplace_back("/usr/local/cuda");
-  if (void* library = dlopen(name.c_str(), RTLD_NOW)) return library;
-  for (const std::filesystem::path& root : roots) {
-    for (const char* folder : {"lib64", "lib", "extras/CUPTI/lib64"}) {
-      if (void* library = dlopen((root / folder / name).c_str(), RTLD_NOW)) return library;
-    }
-  }
-  throw InputError("{} was not found: load that CUDA module, or set CUDA_HOME", name);
+const SharedLibrary& cupti() {
+  static const std::string name = fmt::format("libcupti.so.{}", CUDART_VERSION / 1000);
+  static const std::optional<SharedLibrary> library = open_toolkit_library(name);
+  if (!library) throw InputError("{} was not found: load that CUDA module, or set CUDA_HOME", name);
+  return *library;
 }
 
-template <class Function>
-Function* cupti_function(const char* name) {
-  static void* const library = open_cupti();
-  void* address = dlsym(library, name);
-  if (address == nullptr) throw InputError("CUPTI has no {}", name);
-  return reinterpret_cast<Function*>(address);
-}
-
-#define TUNE_CUPTI(name) cupti_function<decltype(name)>(#name)
+#define TUNE_CUPTI(function) cupti().get(TUNE_SYMBOL(function))
 
 void require_cupti(CUptiResult result) {
   if (result == CUPTI_SUCCESS) return;
@@ -111,8 +92,8 @@ void take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* 
                  std::size_t used) {
   const std::lock_guard lock(trace().mutex);
   const auto next = TUNE_CUPTI(cuptiActivityGetNextRecord);
-  for (CUpti_Activity* record = nullptr; next(buffer, used, &record) == CUPTI_SUCCESS;)
-    keep_record(*record, trace().timeline);
+  CUpti_Activity* record = nullptr;
+  while (next(buffer, used, &record) == CUPTI_SUCCESS) keep_record(*record, trace().timeline);
   delete[] buffer;
 }
 
@@ -122,10 +103,12 @@ void note_function(void* /*data*/, CUpti_CallbackDomain /*domain*/, CUpti_Callba
   const auto& call = *static_cast<const CUpti_CallbackData*>(details);
   if (call.callbackSite != CUPTI_API_EXIT || call.symbolName == nullptr) return;
   const std::lock_guard lock(trace().mutex);
-  trace().functions[call.symbolName] =
-      id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx
-          ? static_cast<const cuLaunchKernelEx_params*>(call.functionParams)->f
-          : static_cast<const cuLaunchKernel_params*>(call.functionParams)->f;
+  CUfunction& function = trace().functions[call.symbolName];
+  if (id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx) {
+    function = static_cast<const cuLaunchKernelEx_params*>(call.functionParams)->f;
+  } else {
+    function = static_cast<const cuLaunchKernel_params*>(call.functionParams)->f;
+  }
 }
 
 void note_functions(const WatchedLaunch& launch) {
@@ -146,15 +129,12 @@ void note_functions(const WatchedLaunch& launch) {
 // What is launched may be a function, or a kernel that stands for one in any context.
 int local_bytes_of(const std::string& name, int device) {
   const auto found = trace().functions.find(name);
-  void* driver = dlopen("libcuda.so.1", RTLD_NOW);
-  if (found == trace().functions.end() || driver == nullptr) return 0;
+  static const std::optional<SharedLibrary> driver = open_cuda_driver();
+  if (found == trace().functions.end() || !driver) return 0;
   int bytes = 0;
-  const auto of_function =
-      reinterpret_cast<decltype(&cuFuncGetAttribute)>(dlsym(driver, "cuFuncGetAttribute"));
-  const auto of_kernel =
-      reinterpret_cast<decltype(&cuKernelGetAttribute)>(dlsym(driver, "cuKernelGetAttribute"));
-  if (of_function(&bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, found->second) != CUDA_SUCCESS &&
-      of_kernel != nullptr)
+  auto* const of_function = driver->get(TUNE_SYMBOL(cuFuncGetAttribute));
+  if (of_function(&bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, found->second) == CUDA_SUCCESS) return bytes;
+  if (auto* const of_kernel = driver->find(TUNE_SYMBOL(cuKernelGetAttribute)))
     of_kernel(&bytes, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, reinterpret_cast<CUkernel>(found->second), device);
   return bytes;
 }
@@ -202,7 +182,8 @@ DeviceProfile profile_device(int device, const WatchedLaunch& launch) {
   require_cupti(TUNE_CUPTI(cuptiActivityRegisterCallbacks)(lend_buffer, take_buffer));
   trace_launch(launch);  // CUPTI sets itself up in the first.
   std::vector<DeviceProfile> profiles;
-  for (const Stopwatch watch; profiles.size() < 5 && watch.seconds() < 0.5;) {
+  const Stopwatch watch;
+  while (profiles.size() < max_traced_launches && watch.seconds() < max_tracing_s) {
     Timeline timeline = trace_launch(launch);
     timeline.multiprocessors = properties.multiProcessorCount;
     timeline.warp_slots = properties.maxThreadsPerMultiProcessor / properties.warpSize;

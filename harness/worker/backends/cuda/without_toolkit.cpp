@@ -1,22 +1,17 @@
 // Stands in for the CUDA backend in a build without the toolkit.
 #include "base/error.hpp"
-#include "harness/worker/backends/backend.hpp"
 #include "harness/worker/backends/hardware.hpp"
 #include "harness/worker/profile/profiler.hpp"
 
 namespace tune {
 namespace {
 
-constexpr const char* reason = "this build was made without the CUDA Toolkit";
+constexpr const char* no_toolkit_reason = "this build was made without the CUDA Toolkit";
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cuda_backend(int /*device*/) {
-  throw InputError("{}", reason);
-}
-
 DeviceProfile profile_device(int /*device*/, const WatchedLaunch& /*launch*/) {
-  throw InputError("{}", reason);
+  throw InputError("{}", no_toolkit_reason);
 }
 
 std::optional<Ceilings> measure_device_ceilings() {
@@ -24,7 +19,7 @@ std::optional<Ceilings> measure_device_ceilings() {
 }
 
 void probe_gpus(Hardware& hardware) {
-  hardware.no_gpu_reason = reason;
+  hardware.no_gpu_reason = no_toolkit_reason;
 }
 
 }  // namespace tune

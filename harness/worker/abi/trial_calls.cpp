@@ -1,0 +1,72 @@
+// The calls by which a configuration gets its parameters, its memory and its stream.
+#include <cmath>
+#include <cstring>
+
+#include "harness/worker/abi/declared.hpp"
+#include "harness/worker/abi/host_calls.hpp"
+#include "results/records/backends.hpp"
+
+namespace tune {
+namespace {
+
+// Fills in as much as the plugin's struct has room for.
+void give_view(tune_view* theirs, tune_view ours) {
+  ours.size = theirs->size;
+  std::memcpy(theirs, &ours, std::min(theirs->size, sizeof ours));
+}
+
+tune_view view_of(Host& host, std::int32_t id) {
+  const BufferSpec& spec = declared_item(host.instance->buffers, id, "buffer");
+  const auto index = static_cast<std::size_t>(id);
+  if (host.stage == PluginStage::prepare || host.stage == PluginStage::launch)
+    return host.storage->declared(index).view();
+  const auto result = host.results.find(index);
+  if (result == host.results.end())
+    throw InputError("the plugin views '{}', which holds no result", spec.name);
+  return {.size = sizeof(tune_view), .data = result->second.data(), .count = spec.count};
+}
+
+tune_value parameter_of(const Configuration& config, const char* name) {
+  if (text_of(name) == "backend") return {.kind = TUNE_TEXT, .text = config.backend.c_str()};
+  return abi_value_of(config.parameters, "parameter", name);
+}
+
+}  // namespace
+
+void add_trial_calls(tune_host& table) {
+  using enum PluginStage;
+  table.parameter = [](tune_host* self, const char* name, tune_value* value) {
+    return serve_call(self, "parameter", {build, start, prepare, launch, job},
+                      [&](Host& host) { *value = parameter_of(host.config, name); });
+  };
+  table.view = [](tune_host* self, std::int32_t id, tune_view* view) {
+    return serve_call(self, "view", {prepare, launch, check, job, reference},
+                      [&](Host& host) { give_view(view, view_of(host, id)); });
+  };
+  table.allocate = [](tune_host* self, const tune_buffer* buffer, tune_view* view) {
+    return serve_call(self, "allocate", {prepare, launch}, [&](Host& host) {
+      const Buffer& allocated = host.storage->allocate(buffer_spec(buffer, true));
+      give_view(view, allocated.view());
+    });
+  };
+  table.stream = [](tune_host* self) {
+    return host_of(self).storage != nullptr ? host_of(self).storage->backend().stream() : nullptr;
+  };
+  table.step = [](tune_host* self, const char* name) {
+    if (!host_of(self).records_steps) return;
+    serve_call(self, "step", {launch}, [&](Host& host) {
+      host.steps.push_back(text_of(name));
+      host.storage->backend().mark();
+    });
+  };
+  table.report = [](tune_host* self, double time_ms, std::uint64_t peak_bytes) {
+    serve_call(self, "report", {launch}, [&](Host& host) {
+      const bool is_time = time_ms > 0 && std::isfinite(time_ms);
+      if (!is_time || !backend_traits(host.config.backend).runs_outside_worker)
+        throw InputError("the plugin reports a time, which must be positive and of the external backend");
+      host.reported = {.time_ms = time_ms, .peak_bytes = peak_bytes};
+    });
+  };
+}
+
+}  // namespace tune

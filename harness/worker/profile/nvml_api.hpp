@@ -1,0 +1,42 @@
+// NVML's prototypes and constants.
+//
+// NVML comes with the driver, but nvml.h with the toolkit, and only with some: NVIDIA's wheels and conda's
+// cuda-nvcc lack it. Energy and the warnings on throttling must work in those builds too, so the part that is
+// used is declared here under the same names. A build that has the header, as a release does, checks every
+// call against it.
+#pragma once
+
+#if __has_include(<nvml.h>)
+#include <nvml.h>
+#else
+// NOLINTBEGIN(readability-identifier-naming,performance-enum-size)
+extern "C" {
+
+enum nvmlReturn_t : int { NVML_SUCCESS = 0, NVML_ERROR_INSUFFICIENT_SIZE = 7 };
+using nvmlDevice_t = struct nvmlDevice_st*;
+
+struct nvmlProcessInfo_t {
+  unsigned pid;
+  unsigned long long usedGpuMemory;
+  unsigned gpuInstanceId;
+  unsigned computeInstanceId;
+};
+
+inline constexpr unsigned NVML_SYSTEM_DRIVER_VERSION_BUFFER_SIZE = 80;
+inline constexpr unsigned long long nvmlClocksThrottleReasonSwPowerCap = 0x4;
+inline constexpr unsigned long long nvmlClocksThrottleReasonHwSlowdown = 0x8;
+inline constexpr unsigned long long nvmlClocksThrottleReasonSwThermalSlowdown = 0x20;
+inline constexpr unsigned long long nvmlClocksThrottleReasonHwThermalSlowdown = 0x40;
+inline constexpr unsigned long long nvmlClocksThrottleReasonHwPowerBrakeSlowdown = 0x80;
+
+nvmlReturn_t nvmlInit_v2();
+nvmlReturn_t nvmlSystemGetDriverVersion(char* version, unsigned length);
+nvmlReturn_t nvmlDeviceGetHandleByUUID(const char* uuid, nvmlDevice_t* device);
+nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t device, unsigned* milliwatts);
+nvmlReturn_t nvmlDeviceGetTotalEnergyConsumption(nvmlDevice_t device, unsigned long long* millijoules);
+nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t device, unsigned long long* reasons);
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned* count,
+                                                     nvmlProcessInfo_t* processes);
+}
+// NOLINTEND(readability-identifier-naming,performance-enum-size)
+#endif
