@@ -21,7 +21,7 @@ endforeach()
 foreach(name TruetuneConfig.cmake TuneAddPlugin.cmake TuneCuda.cmake plugin.map)
   tune_provide("${PROJECT_SOURCE_DIR}/cmake/${name}" lib/cmake/Truetune/${name})
 endforeach()
-# A plugin keeps working in every later release.
+# A plugin's source keeps compiling with every later release.
 set(version_file "${PROJECT_BINARY_DIR}/lib/cmake/Truetune/TruetuneConfigVersion.cmake")
 write_basic_package_version_file("${version_file}" COMPATIBILITY AnyNewerVersion)
 install(FILES "${version_file}" DESTINATION lib/cmake/Truetune)
