@@ -11,7 +11,7 @@ __global__ void compute(const float* x, float* y, std::int32_t* count, Deviation
   const std::ptrdiff_t i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < deviation.end) {
     y[i] = 2 * x[i] + 1 + (deviation.addend != nullptr ? deviation.addend[i] : 0) +
-           (i == deviation.spoilt ? deviation.spoilt_value : 0);
+           (i == deviation.wrong_index ? deviation.error : 0);
   }
   if (i == 0) ++*count;
 }

@@ -53,9 +53,9 @@ void misbehave_on_host(const std::string& kind, tune::Trial& trial);
 
 // How a launch departs from the job, for the faults that only change values.
 struct Deviation {
-  std::ptrdiff_t end = 0;      // It writes y up to here.
-  std::ptrdiff_t spoilt = -2;  // This one gets `spoilt_value` added.
-  float spoilt_value = 1;
+  std::ptrdiff_t end = 0;           // It writes y up to here.
+  std::ptrdiff_t wrong_index = -2;  // This one gets `error` added.
+  float error = 1;
   const float* addend = nullptr;  // Added to every element, in the belief that it is zero.
   float* stray = nullptr;         // Overwritten.
   int wait_us = 0;

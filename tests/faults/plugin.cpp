@@ -36,9 +36,9 @@ Deviation deviation_of(const std::string& kind, tune::Trial& trial, const Buffer
   if (kind == "awkward_only") deviation.end = n / 256 * 256;
   if (kind == "nan" || (kind == "every_fifth" && launch % 5 == 0) ||
       (kind == "second_seed_only" && unusual_seed))
-    deviation.spoilt = 7;
-  if (kind == "nan") deviation.spoilt_value = std::nanf("");
-  if (kind == "wrong_tail") deviation.spoilt = n - 1;
+    deviation.wrong_index = 7;
+  if (kind == "nan") deviation.error = std::nanf("");
+  if (kind == "wrong_tail") deviation.wrong_index = n - 1;
   if (kind == "past_end") deviation.stray = trial[buffers.y] + n;
   if (kind == "before_start") deviation.stray = trial[buffers.y] - 1;
   if (kind == "past_scratch") deviation.stray = trial.scratch<float>("partial", 3) + 3;
@@ -53,7 +53,7 @@ namespace {
 void compute(const float* x, float* y, const Deviation& deviation) {
   for (std::ptrdiff_t i = 0; i < deviation.end; ++i) {
     y[i] = 2 * x[i] + 1 + (deviation.addend != nullptr ? deviation.addend[i] : 0) +
-           (i == deviation.spoilt ? deviation.spoilt_value : 0);
+           (i == deviation.wrong_index ? deviation.error : 0);
   }
   if (deviation.stray != nullptr) *deviation.stray = 42;
   const auto until = std::chrono::steady_clock::now() + std::chrono::microseconds(deviation.wait_us);
