@@ -2,6 +2,7 @@
 #include "harness/client/worker_pool.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
@@ -103,7 +104,7 @@ void WorkerPool::make_room(const std::string& backend) {
   const std::ptrdiff_t limit = backend_traits(backend).must_run_alone ? 1 : max_workers_of_backend;
   const auto same_backend = [&](const Entry& entry) { return entry.key.backend == backend; };
   if (std::ranges::count_if(workers_, same_backend) < limit) return;
-  const auto least_recent = std::find_if(workers_.rbegin(), workers_.rend(), same_backend);
+  const auto least_recent = std::ranges::find_if(workers_ | std::views::reverse, same_backend);
   workers_.erase(std::prev(least_recent.base()));
 }
 
