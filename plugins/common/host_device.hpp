@@ -1,7 +1,7 @@
-// Marks maths that both backends use, and holds the plainest of it.
+// The marker for functions that both backends compile, and small arithmetic helpers that carry it.
 #pragma once
 
-// It is always inlined, so that on the CPU it takes on the vector instructions of its caller.
+// Such a function is always inlined, so that on the CPU it is compiled for its caller's instruction set.
 #ifdef __CUDACC__
 #define TUNE_HOST_DEVICE __host__ __device__ __forceinline__
 #else
@@ -23,15 +23,15 @@ TUNE_HOST_DEVICE T max(T a, T b) {
   return a > b ? a : b;
 }
 
-// Gives `least` for a NaN.
+// Gives `low` for a NaN.
 template <class T>
-TUNE_HOST_DEVICE T clamped(T value, T least, T most) {
-  return common::min(common::max(value, least), most);
+TUNE_HOST_DEVICE T clamped(T value, T low, T high) {
+  return common::min(common::max(value, low), high);
 }
 
 template <class T>
-TUNE_HOST_DEVICE constexpr T ceil_div(T count, T each) {
-  return (count + each - 1) / each;
+TUNE_HOST_DEVICE constexpr T ceil_div(T dividend, T divisor) {
+  return (dividend + divisor - 1) / divisor;
 }
 
 template <class T>

@@ -12,19 +12,24 @@ namespace {
 using Vector = Eigen::Vector3d;
 
 // Captured scenes have stray Gaussians far out, so the frame leaves this share out on each side.
-constexpr double stray_share = 0.02;
+constexpr double outlier_share = 0.02;
+constexpr std::size_t max_sampled_gaussians = 100'000;
+constexpr double framing_margin = 1.15;  // Times the distance at which the model just fits.
+// The radius of the training views' circle, over the distance to the target.
+constexpr double orbit_share = 0.03;
+constexpr double default_near = 0.2;
 
 double quantile_of(std::vector<double> values, double share) {
-  const auto place = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, place);
-  return *place;
+  const auto nth = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
+  std::ranges::nth_element(values, nth);
+  return *nth;
 }
 
 // Of a sample of the Gaussians' positions.
 template <class Measure>
 std::vector<double> measured(const Model& model, const Measure& measure) {
   std::vector<double> values;
-  for (const std::size_t index : common::spread_over(model.gaussians, 100'000)) {
+  for (const std::size_t index : common::spread_over(model.gaussians, max_sampled_gaussians)) {
     const auto gaussian = static_cast<int>(index);
     values.push_back(measure(Vector(model(0, gaussian), model(1, gaussian), model(2, gaussian)), gaussian));
   }
@@ -36,7 +41,7 @@ Vector middle_of_model(const Model& model) {
   for (int axis = 0; axis < 3; ++axis) {
     const std::vector<double> along =
         measured(model, [&](const Vector& position, int /*gaussian*/) { return position[axis]; });
-    middle[axis] = (quantile_of(along, stray_share) + quantile_of(along, 1 - stray_share)) / 2;
+    middle[axis] = (quantile_of(along, outlier_share) + quantile_of(along, 1 - outlier_share)) / 2;
   }
   return middle;
 }
@@ -53,19 +58,24 @@ Eigen::Matrix3d axes_along(const Vector& forward, const Vector& up) {
 }
 
 // It looks along z, or along y if z is up.
-Vector framing_position(const Model& model, const Camera& lens, const Vector& target, const Vector& up) {
+Vector framing_position(const Model& model, const Camera& intrinsics, const Vector& target,
+                        const Vector& up) {
   const Vector forward = std::abs(up.normalized().z()) > 0.9 ? Vector::UnitY() : Vector::UnitZ();
   const Eigen::Matrix3d axes = axes_along(forward, up);
   const std::vector<double> needed = measured(model, [&](const Vector& position, int gaussian) {
-    const Vector seen = axes * (position - target);
-    const double size = 3 * std::exp(std::max({model(scale_at, gaussian), model(scale_at + 1, gaussian),
-                                               model(scale_at + 2, gaussian)}));
-    return 2 * lens.focal *
-               std::max((std::abs(seen.x()) + size) / lens.width, (std::abs(seen.y()) + size) / lens.height) -
-           seen.z();
+    const Vector in_camera = axes * (position - target);
+    const double size =
+        3 * std::exp(std::max({model(scale_offset, gaussian), model(scale_offset + 1, gaussian),
+                               model(scale_offset + 2, gaussian)}));
+    // The distance from the target at which three standard deviations of this Gaussian are in the picture.
+    const double extent = std::max((std::abs(in_camera.x()) + size) / intrinsics.width,
+                                   (std::abs(in_camera.y()) + size) / intrinsics.height);
+    return 2 * intrinsics.focal * extent - in_camera.z();
   });
-  return target -
-         forward * std::max(1.15 * quantile_of(needed, 1 - stray_share), 1e-3 * (1e-3 + target.norm()));
+  const double distance = framing_margin * quantile_of(needed, 1 - outlier_share);
+  // Single precision must be able to tell the camera from the target.
+  const double min_distance = 1e-3 * (1e-3 + target.norm());
+  return target - forward * std::max(distance, min_distance);
 }
 
 }  // namespace
@@ -74,19 +84,20 @@ std::vector<Camera> place_cameras(const Viewpoint& viewpoint, const Model& model
   const Vector up(viewpoint.up.data());
   const Vector target = viewpoint.target ? Vector(viewpoint.target->data()) : middle_of_model(model);
   const Vector first = viewpoint.position ? Vector(viewpoint.position->data())
-                                          : framing_position(model, viewpoint.lens, target, up);
+                                          : framing_position(model, viewpoint.intrinsics, target, up);
   const double distance = (target - first).norm();
   if (distance < 1e-9) common::refuse("camera", "it is at look_at; move one of them");
-  const Eigen::Matrix3d level = axes_along(target - first, up);
-  std::vector<Camera> cameras(views, viewpoint.lens);
+  const Eigen::Matrix3d first_axes = axes_along(target - first, up);
+  std::vector<Camera> cameras(views, viewpoint.intrinsics);
   for (int view = 0; view < views; ++view) {
-    const double radius = view == 0 ? 0 : 0.03 * distance;
-    const Vector position = first + level.transpose() * Vector(std::cos(view), std::sin(view), 0) * radius;
+    const double radius = view == 0 ? 0 : orbit_share * distance;
+    const Vector position =
+        first + first_axes.transpose() * Vector(std::cos(view), std::sin(view), 0) * radius;
     Camera& camera = cameras[view];
     Eigen::Map<Eigen::Matrix<float, 3, 3, Eigen::RowMajor>>(&camera.axes[0][0]) =
         axes_along(target - position, up).cast<float>();
     Eigen::Vector3f::Map(&camera.position[0]) = position.cast<float>();
-    if (camera.near == 0) camera.near = static_cast<float>(std::min(0.2, distance / 10));
+    if (camera.near == 0) camera.near = static_cast<float>(std::min(default_near, distance / 10));
   }
   return cameras;
 }

@@ -9,14 +9,14 @@
 
 namespace splat {
 
-using Place = std::array<double, 3>;
+using Coordinates = std::array<double, 3>;
 
 // What is not given is chosen to frame the model.
 struct Viewpoint {
-  std::optional<Place> position;
-  std::optional<Place> target;
-  Place up{0, -1, 0};
-  Camera lens;  // Its size and focal length. A `near` of 0 is chosen too.
+  std::optional<Coordinates> position;
+  std::optional<Coordinates> target;
+  Coordinates up{0, -1, 0};
+  Camera intrinsics;  // Its size and focal length. A `near` of 0 is chosen too.
 };
 
 // The first is at the viewpoint, and the others on a small circle round it. Throws tune::BadInput.

@@ -1,5 +1,6 @@
-// Judges pictures, gradients and trainings. Each check throws tune::Wrong, and reads what its `expected_`
-// function wrote.
+// Judges pictures, gradients and trainings.
+//
+// Each check throws tune::Wrong, and reads what its `expected_` function wrote.
 #pragma once
 
 #include <tune/stage.hpp>

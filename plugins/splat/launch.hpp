@@ -9,6 +9,8 @@
 
 namespace splat {
 
+// A backend's steps. A view is projected, then each strip is binned, blended and perhaps blended backward,
+// and then the projection's backward pass runs.
 class Rasterizer {
  public:
   Rasterizer() = default;
@@ -18,14 +20,14 @@ class Rasterizer {
 
   // Clears the view's record, and puts its photo where the backend can read it. Views come in order.
   virtual const std::uint8_t* begin_view(tune::Trial& trial, int view, double* record) = 0;
-  // These two name their own steps.
+  // These two call trial.step() themselves.
   virtual void project(tune::Trial& trial, const Model& model, const Camera& camera) = 0;
   virtual void bin(tune::Trial& trial, const Tiling& tiling) = 0;
   virtual void blend(const Tiling& tiling, const Canvas& canvas) = 0;
   // Adds to the sums, which the `first` strip clears.
-  virtual void blend_back(const Tiling& tiling, const Canvas& canvas, bool first) = 0;
-  virtual void project_back(const Camera& camera, const Store& sink) = 0;
-  virtual void project_back(const Camera& camera, const Adam& sink) = 0;
+  virtual void blend_backward(const Tiling& tiling, const Canvas& canvas, bool first) = 0;
+  virtual void project_backward(const Camera& camera, const StoreGradient& sink) = 0;
+  virtual void project_backward(const Camera& camera, const Adam& sink) = 0;
 };
 
 inline void draw_strips(tune::Trial& trial, Rasterizer& rasterizer, Tiling tiling, int strip_rows,
@@ -38,7 +40,7 @@ inline void draw_strips(tune::Trial& trial, Rasterizer& rasterizer, Tiling tilin
     rasterizer.blend(tiling, canvas);
     if (canvas.photo == nullptr && canvas.gradient == nullptr) continue;
     trial.step("blend backward");
-    rasterizer.blend_back(tiling, canvas, top == 0);
+    rasterizer.blend_backward(tiling, canvas, top == 0);
   }
 }
 
@@ -49,27 +51,34 @@ inline tune::Launch make_launch(tune::Trial& setup, const Workload& workload, co
   const int height = frame.strip.end;
   const int strip_rows =
       common::round_up(common::ceil_div(height, setup.parameter("strips")), frame.tile_height);
-  float* image = train ? setup.scratch<float>("strip", std::size_t{3} * frame.width * strip_rows)
-                       : setup[workload.image];
-  float* moments = train ? setup.scratch<float>("moments", 2 * workload.shape.size()) : nullptr;
+  float* image = nullptr;
+  float* moments = nullptr;
+  if (train) {
+    image = setup.scratch<float>("strip", std::size_t{3} * frame.width * strip_rows);
+    moments = setup.scratch<float>("moments", 2 * workload.shape.size());
+  } else {
+    image = setup[workload.image];
+  }
   return [=](tune::Trial& trial) {
     const Model model = workload.model_at(train ? trial[workload.trained] : trial[workload.model]);
     for (int view = 0; view < std::ssize(workload.cameras); ++view) {
-      Canvas canvas{frame.width, height, image, frame.strip};
+      Canvas canvas{.width = frame.width, .height = height, .image = image, .stored = frame.strip};
       if (workload.op == Op::gradient) canvas.gradient = trial[workload.image_gradient];
       if (train) {
         trial.step("photos");
-        canvas.record = trial[workload.records] + view * record_numbers;
+        canvas.record = trial[workload.records] + view * record_size;
         canvas.photo = rasterizer->begin_view(trial, view, canvas.record);
       }
       rasterizer->project(trial, model, workload.cameras[view]);
       draw_strips(trial, *rasterizer, frame, strip_rows, canvas);
-      if (workload.op == Op::render) continue;
-      trial.step(train ? "project backward and Adam" : "project backward");
       if (train) {
-        rasterizer->project_back(workload.cameras[view], Adam(model, trial[workload.trained], moments, view));
-      } else {
-        rasterizer->project_back(workload.cameras[view], Store{model, trial[workload.gradients]});
+        trial.step("project backward and Adam");
+        rasterizer->project_backward(workload.cameras[view],
+                                     Adam(model, trial[workload.trained], moments, view));
+      } else if (workload.op == Op::gradient) {
+        trial.step("project backward");
+        rasterizer->project_backward(workload.cameras[view],
+                                     StoreGradient{.model = model, .gradients = trial[workload.gradients]});
       }
     }
   };

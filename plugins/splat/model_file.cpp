@@ -36,10 +36,10 @@ std::vector<std::string> property_names(int stored, int wanted) {
 
 // False for a Gaussian that is to be skipped.
 bool make_usable(std::span<double> numbers) {
-  numbers[opacity_at] = std::clamp(numbers[opacity_at], -endless, endless);
-  for (double& scale : numbers.subspan(scale_at, 3)) scale = std::max(scale, -endless);
+  numbers[opacity_offset] = std::clamp(numbers[opacity_offset], -endless, endless);
+  for (double& scale : numbers.subspan(scale_offset, 3)) scale = std::max(scale, -endless);
   return std::ranges::all_of(numbers, [](double value) { return std::isfinite(value); }) &&
-         std::ranges::any_of(numbers.subspan(rotation_at, 4),
+         std::ranges::any_of(numbers.subspan(rotation_offset, 4),
                              [](double value) { return std::abs(value) > 1 / max_value; });
 }
 
@@ -68,7 +68,7 @@ ModelFile parse_model(const common::File& file, int most_coefficients) {
       return;
     }
     for (int number = 0; number < std::ssize(numbers); ++number) {
-      const double limit = number >= scale_at && number < rotation_at ? max_log_scale : max_value;
+      const double limit = number >= scale_offset && number < rotation_offset ? max_log_scale : max_value;
       if (numbers[number] > limit || numbers[number] < -max_value)
         refuse(file.name, "{} of vertex {} is {:g}, past the limit of {:g}", names[number],
                model.shape.gaussians + model.skipped + 1, numbers[number], limit);
@@ -79,8 +79,8 @@ ModelFile parse_model(const common::File& file, int most_coefficients) {
   if (by_gaussian.empty()) refuse(file.name, "it holds no usable Gaussian");
   model.values.resize(by_gaussian.size());
   for (int gaussian = 0; gaussian < model.shape.gaussians; ++gaussian) {
-    for (int number = 0; number < model.shape.numbers(); ++number)
-      model.values[model.shape.place(number, gaussian)] = by_gaussian[gaussian * names.size() + number];
+    for (int number = 0; number < model.shape.parameters(); ++number)
+      model.values[model.shape.index_of(number, gaussian)] = by_gaussian[gaussian * names.size() + number];
   }
   return model;
 }

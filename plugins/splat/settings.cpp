@@ -10,35 +10,45 @@ namespace {
 
 constexpr int max_side = 16384;
 constexpr double max_photo_bytes = 0x1p36;
+constexpr double max_coordinate = 1e9;
 
-std::optional<Place> read_place(const tune::Stage& stage, const char* name) {
+// The awkward problem: odd sizes that no tile divides, and small enough that the reference follows all of a
+// training.
+constexpr int awkward_width = 203;
+constexpr int awkward_height = 117;
+constexpr int max_awkward_gaussians = 9000;
+constexpr int max_awkward_views = 11;
+
+std::optional<Coordinates> read_coordinates(const tune::Stage& stage, const char* name) {
   const auto text = stage.setting<std::string>(name);
   if (text.empty()) return std::nullopt;
   const std::vector<std::string> parts = common::split_list(text, ", []()");
-  Place place{};
-  for (std::size_t axis = 0; axis < place.size(); ++axis) {
-    place.at(axis) = parts.size() == place.size() ? common::parse_number(parts[axis]).value_or(NAN) : NAN;
-    if (!(std::abs(place.at(axis)) <= 1e9))
+  Coordinates coordinates{};
+  for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
+    coordinates.at(axis) = NAN;
+    if (parts.size() == coordinates.size())
+      coordinates.at(axis) = common::parse_number(parts[axis]).value_or(NAN);
+    if (!(std::abs(coordinates.at(axis)) <= max_coordinate))
       common::refuse(name, "'{}' is not three numbers of at most 1e9, such as 0,-1,2.5", text);
   }
-  return place;
+  return coordinates;
 }
 
 Viewpoint read_viewpoint(const tune::Stage& stage, bool generated) {
   Viewpoint viewpoint;
-  viewpoint.position = read_place(stage, "camera");
-  viewpoint.target = read_place(stage, "look_at");
-  viewpoint.up = read_place(stage, "up").value_or(viewpoint.up);
-  if (generated && !viewpoint.position) viewpoint.position = Place{0, 0, 0};
-  if (generated && !viewpoint.target) viewpoint.target = Place{0, 0, 6};
-  Camera& lens = viewpoint.lens;
+  viewpoint.position = read_coordinates(stage, "camera");
+  viewpoint.target = read_coordinates(stage, "look_at");
+  viewpoint.up = read_coordinates(stage, "up").value_or(viewpoint.up);
+  if (generated && !viewpoint.position) viewpoint.position = Coordinates{0, 0, 0};
+  if (generated && !viewpoint.target) viewpoint.target = Coordinates{0, 0, 6};
+  Camera& intrinsics = viewpoint.intrinsics;
   const auto given_or = [&]<class T>(const char* name, T fallback) {
     return stage.setting<T>(name) > 0 ? stage.setting<T>(name) : fallback;
   };
-  lens.width = given_or("width", generated ? 480 : 1920);
-  lens.height = given_or("height", common::ceil_div(9 * lens.width, 16));
-  lens.focal = given_or("focal", 0.625F * static_cast<float>(lens.width));
-  lens.near = stage.setting<float>("near");
+  intrinsics.width = given_or("width", generated ? 480 : 1920);
+  intrinsics.height = given_or("height", common::ceil_div(9 * intrinsics.width, 16));
+  intrinsics.focal = given_or("focal", 0.625F * static_cast<float>(intrinsics.width));
+  intrinsics.near = stage.setting<float>("near");
   return viewpoint;
 }
 
@@ -68,24 +78,25 @@ Op read_op(const tune::Stage& stage) {
 Workload load_workload(tune::Problem& problem) {
   const auto input = problem.setting<std::filesystem::path>("input");
   const int orders = problem.setting<int>("degree") + 1;
-  Task task{read_op(problem), {nullptr, problem.setting<int>("gaussians"), orders * orders}, {}};
+  Task task{.op = read_op(problem),
+            .shape = {.gaussians = problem.setting<int>("gaussians"), .coefficients = orders * orders}};
   Viewpoint viewpoint = read_viewpoint(problem, input.empty());
-  Camera& lens = viewpoint.lens;
+  Camera& intrinsics = viewpoint.intrinsics;
   int views = task.op == Op::train ? problem.setting<int>("views") : 1;
-  if (3.0 * views * static_cast<double>(lens.pixels()) > max_photo_bytes)
-    common::refuse("views", "{} photos of {} x {} are past the limit of 64 GiB", views, lens.width,
-                   lens.height);
+  if (3.0 * views * static_cast<double>(intrinsics.pixels()) > max_photo_bytes)
+    common::refuse("views", "{} photos of {} x {} are past the limit of 64 GiB", views, intrinsics.width,
+                   intrinsics.height);
   std::vector<float> values;
   if (input.empty()) {
-    // Small enough that the reference follows all of a training.
     if (problem.awkward()) {
-      task.shape.gaussians = std::min(task.shape.gaussians / 3, 9000) | 1;
-      lens.focal *= 203.0F / static_cast<float>(lens.width);
-      lens.width = 203;
-      lens.height = 117;
-      views = std::min(views, 11);
+      task.shape.gaussians = std::min(task.shape.gaussians / 3, max_awkward_gaussians) | 1;
+      intrinsics.focal *= float{awkward_width} / static_cast<float>(intrinsics.width);
+      intrinsics.width = awkward_width;
+      intrinsics.height = awkward_height;
+      views = std::min(views, max_awkward_views);
     }
-    values = generate_model(task.shape, static_cast<double>(lens.height) / lens.width, problem.seed());
+    values =
+        generate_model(task.shape, static_cast<double>(intrinsics.height) / intrinsics.width, problem.seed());
   } else {
     ModelFile file = read_model(input, task.shape.coefficients);
     problem.input_file(input);

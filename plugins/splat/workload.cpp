@@ -32,7 +32,7 @@ void declare_picture(tune::Problem& problem, Workload& workload, std::vector<flo
 void declare_training(tune::Problem& problem, Workload& workload, std::vector<float> values) {
   workload.trained = problem.in_out("model", std::move(values));
   workload.photos = problem.streamable_input("photos", generate_photos(workload.cameras), "streamed");
-  workload.records = problem.output<double>("records", workload.cameras.size() * record_numbers);
+  workload.records = problem.output<double>("records", workload.cameras.size() * record_size);
   const Training training{workload.model_at(problem.initial_values(workload.trained).data()),
                           workload.cameras, problem.values(workload.photos)};
   problem.check([=] { return expected_training(training); },
@@ -46,13 +46,19 @@ void declare_training(tune::Problem& problem, Workload& workload, std::vector<fl
 
 Workload declare_workload(tune::Problem& problem, const Task& task, std::vector<float> model) {
   Workload workload(task);
-  (task.op == Op::train ? declare_training : declare_picture)(problem, workload, std::move(model));
-  // The arithmetic depends on the picture, so only bytes are stated. Adam reads and writes three numbers for
-  // each.
-  const auto numbers = static_cast<double>(task.shape.size());
-  const auto picture = static_cast<double>(task.picture_size());
-  const double bytes =
-      task.op == Op::train ? 24 * numbers + picture : (task.op == Op::gradient ? 8 : 4) * (numbers + picture);
+  // The arithmetic depends on the picture, so only bytes are stated.
+  const auto model_bytes = static_cast<double>(task.shape.size() * sizeof(float));
+  const auto picture_values = static_cast<double>(task.picture_size());
+  double bytes = 0;
+  if (task.op == Op::train) {
+    declare_training(problem, workload, std::move(model));
+    // Adam reads and writes the model and its two moments, and a photo has a byte for each value.
+    bytes = 6 * model_bytes + picture_values;
+  } else {
+    declare_picture(problem, workload, std::move(model));
+    bytes = model_bytes + sizeof(float) * picture_values;
+    if (task.op == Op::gradient) bytes *= 2;  // Each has a gradient.
+  }
   problem.work(0, bytes * static_cast<double>(task.cameras.size()));
   return workload;
 }

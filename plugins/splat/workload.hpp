@@ -12,10 +12,10 @@ enum class Op : std::uint8_t { render, gradient, train };
 struct Task {
   Op op = Op::render;
   Model shape;                  // Without values.
-  std::vector<Camera> cameras;  // One, but in training.
+  std::vector<Camera> cameras;  // Only training has more than one.
 
   [[nodiscard]] Model model_at(const float* values) const {
-    return {values, shape.gaussians, shape.coefficients};
+    return {.values = values, .gaussians = shape.gaussians, .coefficients = shape.coefficients};
   }
   [[nodiscard]] std::size_t picture_size() const { return 3 * cameras.front().pixels(); }
 };

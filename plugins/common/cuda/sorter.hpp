@@ -8,27 +8,29 @@
 
 namespace common {
 
+// Owns two buffers of (key, value) pairs, between which the radix sort alternates, and CUB's workspace. All
+// work is queued on the stream of the trial that reserve() was given.
 class Sorter {
  public:
-  static constexpr unsigned max_count = INT32_MAX;
+  static constexpr unsigned max_count = INT32_MAX;  // CUB counts items in an int.
 
   // Makes room for `count` pairs. If it has to grow, what it held is lost.
   void reserve(tune::Trial& trial, std::size_t count);
 
-  [[nodiscard]] std::size_t room() const { return room_; }
+  [[nodiscard]] std::size_t capacity() const { return capacity_; }
 
   // To fill before a sort, and to read after it.
   [[nodiscard]] unsigned* keys() const { return keys_.at(current_); }
   [[nodiscard]] unsigned* values() const { return values_.at(current_); }
 
-  // Stable, by the keys' low `bits`.
+  // Sorts the first `count` pairs by the low `bits` of their keys. It is stable.
   void sort(std::size_t count, int bits);
-  // In place, for no more numbers than there is room for pairs. The sums stop at max_count.
-  void running_sum(unsigned* numbers, std::size_t count) const;
+  // A prefix sum in place, of at most capacity() values. The sums saturate at max_count.
+  void inclusive_sum(unsigned* counts, std::size_t count) const;
 
  private:
   cudaStream_t stream_ = nullptr;
-  std::size_t room_ = 0;
+  std::size_t capacity_ = 0;
   std::array<unsigned*, 2> keys_{};
   std::array<unsigned*, 2> values_{};
   int current_ = 0;

@@ -1,22 +1,24 @@
 // The real spherical harmonics up to degree 3, with the signs that trained models assume.
 #pragma once
 
-#include "plugins/splat/algorithm/triple.hpp"
+#include "plugins/splat/algorithm/vec3.hpp"
 #include "plugins/splat/scene.hpp"
 
 namespace splat {
 
-// Calls `take(index, value, gradient)` for each. What `take` ignores is never computed.
-template <class Take>
-TUNE_HOST_DEVICE void for_each_harmonic(const Triple& direction, const Take& take) {
+// Calls `visit(index, value, gradient by direction)` for each of the 16 basis functions, at a unit
+// `direction`. Each is a normalisation constant times a polynomial. After inlining, what `visit` ignores is
+// never computed.
+template <class Visit>
+TUNE_HOST_DEVICE void for_each_harmonic(const Vec3& direction, const Visit& visit) {
   const float x = direction.x;
   const float y = direction.y;
   const float z = direction.z;
   const float xx = x * x;
   const float yy = y * y;
   const float zz = z * z;
-  const auto term = [&](int index, float scale, float value, const Triple& gradient) {
-    take(index, scale * value, gradient * scale);
+  const auto term = [&](int index, float scale, float value, const Vec3& gradient) {
+    visit(index, scale * value, gradient * scale);
   };
   term(0, 0.28209479F, 1, {0, 0, 0});
   term(1, -0.48860251F, y, {0, 1, 0});
@@ -36,13 +38,14 @@ TUNE_HOST_DEVICE void for_each_harmonic(const Triple& direction, const Take& tak
   term(15, -0.59004359F, x * (xx - 3 * yy), {3 * (xx - yy), -6 * x * y, 0});
 }
 
-TUNE_HOST_DEVICE Triple triple_at(const Model& model, int number, int gaussian) {
-  return {model(number, gaussian), model(number + 1, gaussian), model(number + 2, gaussian)};
+TUNE_HOST_DEVICE Vec3 load_vec3(const Model& model, int parameter, int gaussian) {
+  return {model(parameter, gaussian), model(parameter + 1, gaussian), model(parameter + 2, gaussian)};
 }
 
 // Zero past the model's degree.
-TUNE_HOST_DEVICE Triple coefficient_of(const Model& model, int index, int gaussian) {
-  return index < model.coefficients ? triple_at(model, colour_at + 3 * index, gaussian) : Triple{0, 0, 0};
+TUNE_HOST_DEVICE Vec3 coefficient_of(const Model& model, int index, int gaussian) {
+  if (index >= model.coefficients) return {0, 0, 0};
+  return load_vec3(model, colour_offset + 3 * index, gaussian);
 }
 
 }  // namespace splat

@@ -1,4 +1,7 @@
 // From a Gaussian to its splat, and from the splat's sums back to the Gaussian's gradient.
+//
+// The projection is the local affine one of Zwicker et al., "EWA splatting", IEEE TVCG 8, 2002. A name `d_x`
+// is the loss's derivative by x.
 #pragma once
 
 #include <numbers>
@@ -11,132 +14,159 @@ namespace splat {
 
 constexpr float ln_2 = std::numbers::ln2_v<float>;
 
-// What both directions need. The splat's covariance is M M' + blur, where M has the rows `across` and `down`.
+// What the forward and the backward pass both need. The splat's covariance is M M' + blur I, where the 2 x 3
+// matrix M is the product of the Jacobian, the Gaussian's rotation and its scales. Arrays of two are for x
+// and y.
 struct Geometry {
-  Triple direction;  // From the camera.
+  Vec3 direction;  // From the camera, of length 1.
   float inverse_distance;
   float inverse_depth;
-  float slopes[2];  // x and y over the depth.
-  float held[2];    // The same, within the view's margin.
-  Triple lens[2];   // Pixels per unit of the world: the projection's Jacobian.
-  float w;          // With `axis`, the unit quaternion.
-  Triple axis;
-  float inverse_length;
-  Triple scales;
-  Triple across;
-  Triple down;
+  float tangents[2];          // The centre's x and y in the camera's frame, over its depth.
+  float clamped_tangents[2];  // The same, within view_margin.
+  Vec3 jacobian[2];           // Pixels per unit of the world.
+  float w;                    // With `axis`, the unit quaternion.
+  Vec3 axis;
+  float inverse_length;  // Of the quaternion as it is stored.
+  Vec3 scales;
+  Vec3 m_x;  // The rows of M.
+  Vec3 m_y;
   float opacity;
 
-  TUNE_HOST_DEVICE Geometry(const Model& model, const Camera& camera,
-                            int gaussian) {  // NOLINT(*-member-init): all are set.
-    const Triple offset = triple_at(model, position_at, gaussian) - triple_of(camera.position);
-    const Triple logarithms = triple_at(model, scale_at, gaussian);
-    w = model(rotation_at, gaussian);
-    axis = triple_at(model, rotation_at + 1, gaussian);
-    opacity = 1 / (1 + expf(-model(opacity_at, gaussian)));
+  // NOLINTNEXTLINE(*-member-init): all are set.
+  TUNE_HOST_DEVICE Geometry(const Model& model, const Camera& camera, int gaussian) {
+    const Vec3 offset = load_vec3(model, position_offset, gaussian) - to_vec3(camera.position);
+    const Vec3 log_scales = load_vec3(model, scale_offset, gaussian);
+    w = model(rotation_offset, gaussian);
+    axis = load_vec3(model, rotation_offset + 1, gaussian);
+    opacity = 1 / (1 + expf(-model(opacity_offset, gaussian)));
+
     inverse_distance = 1 / sqrtf(dot(offset, offset));
     direction = offset * inverse_distance;
-    inverse_depth = 1 / dot(offset, triple_of(camera.axes[2]));
+    const Vec3 forward = to_vec3(camera.axes[2]);
+    inverse_depth = 1 / dot(offset, forward);
     for (int i = 0; i < 2; ++i) {
-      const float limit =
-          view_margin * static_cast<float>(i == 0 ? camera.width : camera.height) / (2 * camera.focal);
-      slopes[i] = dot(offset, triple_of(camera.axes[i])) * inverse_depth;
-      held[i] = clamped(slopes[i], -limit, limit);
-      lens[i] =
-          (triple_of(camera.axes[i]) - triple_of(camera.axes[2]) * held[i]) * (camera.focal * inverse_depth);
+      const int side = i == 0 ? camera.width : camera.height;
+      const float limit = view_margin * static_cast<float>(side) / (2 * camera.focal);
+      const Vec3 image_axis = to_vec3(camera.axes[i]);
+      tangents[i] = dot(offset, image_axis) * inverse_depth;
+      clamped_tangents[i] = clamped(tangents[i], -limit, limit);
+      jacobian[i] = (image_axis - forward * clamped_tangents[i]) * (camera.focal * inverse_depth);
     }
+
     inverse_length = 1 / sqrtf(w * w + dot(axis, axis));
     w *= inverse_length;
     axis = axis * inverse_length;
-    scales = {expf(logarithms.x), expf(logarithms.y), expf(logarithms.z)};
-    across = turned(lens[0], -1) * scales;
-    down = turned(lens[1], -1) * scales;
+    scales = {expf(log_scales.x), expf(log_scales.y), expf(log_scales.z)};
+    m_x = unrotate(jacobian[0]) * scales;
+    m_y = unrotate(jacobian[1]) * scales;
   }
 
-  // By the rotation, or with a `sense` of -1 by its inverse.
-  [[nodiscard]] TUNE_HOST_DEVICE Triple turned(const Triple& vector, float sense) const {
-    return vector + cross(axis, cross(axis, vector) + vector * (sense * w)) * 2;
+  // By the Gaussian's rotation, and by its inverse.
+  [[nodiscard]] TUNE_HOST_DEVICE Vec3 rotate(const Vec3& vector) const {
+    return vector + cross(axis, cross(axis, vector) + vector * w) * 2;
+  }
+  [[nodiscard]] TUNE_HOST_DEVICE Vec3 unrotate(const Vec3& vector) const {
+    return vector + cross(axis, cross(axis, vector) + vector * -w) * 2;
   }
 };
 
+// A Gaussian that is not beyond the near plane, or whose splat is degenerate, gives a splat that is not
+// drawn.
 TUNE_HOST_DEVICE Splat project(const Model& model, const Camera& camera, int gaussian) {
-  const Geometry seen(model, camera, gaussian);
-  // The determinant as a sum of squares, which cannot cancel.
-  const Triple normal = cross(seen.across, seen.down);
-  const float variance_y = dot(seen.down, seen.down) + blur;
-  const float determinant = dot(normal, normal) + blur * (dot(seen.across, seen.across) + variance_y);
+  const Geometry geometry(model, camera, gaussian);
+  const Vec3& m_x = geometry.m_x;
+  const Vec3& m_y = geometry.m_y;
+  // The covariance's determinant as a sum of squares (Lagrange's identity), which cannot cancel.
+  const Vec3 normal = cross(m_x, m_y);
+  const float variance_y = dot(m_y, m_y) + blur;
+  const float determinant = dot(normal, normal) + blur * (dot(m_x, m_x) + variance_y);
+
   Splat splat;
-  splat.x = camera.focal * seen.slopes[0] + 0.5F * static_cast<float>(camera.width - 1);
-  splat.y = camera.focal * seen.slopes[1] + 0.5F * static_cast<float>(camera.height - 1);
+  splat.x = camera.focal * geometry.tangents[0] + 0.5F * static_cast<float>(camera.width - 1);
+  splat.y = camera.focal * geometry.tangents[1] + 0.5F * static_cast<float>(camera.height - 1);
   splat.p = sqrtf(variance_y / (2 * ln_2 * determinant));
-  splat.q = -splat.p * dot(seen.across, seen.down) / variance_y;
+  splat.q = -splat.p * dot(m_x, m_y) / variance_y;
   splat.r = 1 / sqrtf(2 * ln_2 * variance_y);
-  splat.level = log2f(seen.opacity);
-  Triple colour{0.5F, 0.5F, 0.5F};
-  for_each_harmonic(seen.direction, [&](int index, float value, const Triple& /*gradient*/) {
+  splat.log2_opacity = log2f(geometry.opacity);
+
+  Vec3 colour{colour_bias, colour_bias, colour_bias};
+  for_each_harmonic(geometry.direction, [&](int index, float value, const Vec3& /*gradient*/) {
     colour = colour + coefficient_of(model, index, gaussian) * value;
   });
-  splat.colour = {colour.x > 0 ? colour.x : 0, colour.y > 0 ? colour.y : 0, colour.z > 0 ? colour.z : 0};
-  return camera.depth_of(model, gaussian) > camera.near && splat.p > 0 ? splat : Splat();
+  splat.colour = {common::max(colour.x, 0.0F), common::max(colour.y, 0.0F), common::max(colour.z, 0.0F)};
+
+  const bool visible = camera.depth_of(model, gaussian) > camera.near && splat.p > 0;
+  return visible ? splat : Splat();
 }
 
-// The gradient of the numbers before colour_at, with what reaches the position through the `colour`.
-TUNE_HOST_DEVICE void geometry_gradient(const Geometry& seen, const Camera& camera, const Splat& splat,
-                                        const float* sums, const Triple& colour,
-                                        float (&gradient)[colour_at]) {
+// The gradient of position, scale, rotation and opacity. The colour depends on the position too, through the
+// viewing direction: `d_direction` carries that part.
+TUNE_HOST_DEVICE void geometry_gradient(const Geometry& geometry, const Camera& camera, const Splat& splat,
+                                        const float* sums, const Vec3& d_direction,
+                                        float (&gradient)[colour_offset]) {
   // With L = (p q; 0 r) and S the second moments, the derivative by M is (2 ln 2)^2 L' S L M.
-  const Triple u = (seen.across * splat.p + seen.down * splat.q) * (4 * ln_2 * ln_2);
-  const Triple v = seen.down * (splat.r * 4 * ln_2 * ln_2);
-  const Triple by_u = u * sums[3] + v * sums[4];
-  const Triple by_rows[2] = {by_u * splat.p, by_u * splat.q + (u * sums[4] + v * sums[5]) * splat.r};
-  const float by_centre[2] = {2 * ln_2 * splat.p * sums[1],
-                              2 * ln_2 * (splat.q * sums[1] + splat.r * sums[2])};
+  const Vec3 lm_u = (geometry.m_x * splat.p + geometry.m_y * splat.q) * (4 * ln_2 * ln_2);
+  const Vec3 lm_v = geometry.m_y * (splat.r * 4 * ln_2 * ln_2);
+  const Vec3 slm_u = lm_u * sums[sum_guu] + lm_v * sums[sum_guv];
+  const Vec3 d_m[2] = {slm_u * splat.p,
+                       slm_u * splat.q + (lm_u * sums[sum_guv] + lm_v * sums[sum_gvv]) * splat.r};
+  const float d_centre[2] = {2 * ln_2 * splat.p * sums[sum_gu],
+                             2 * ln_2 * (splat.q * sums[sum_gu] + splat.r * sums[sum_gv])};
 
-  const Triple forward = triple_of(camera.axes[2]);
-  Triple position = (colour - seen.direction * dot(colour, seen.direction)) * seen.inverse_distance;
-  Triple torque{0, 0, 0};
+  // The position acts through the direction, the splat's centre and the Jacobian.
+  const Vec3 forward = to_vec3(camera.axes[2]);
+  Vec3 d_position =
+      (d_direction - geometry.direction * dot(d_direction, geometry.direction)) * geometry.inverse_distance;
+  Vec3 torque{0, 0, 0};  // The derivative by a small rotation vector.
   for (int i = 0; i < 2; ++i) {
-    const Triple by_lens = seen.turned(by_rows[i] * seen.scales, 1);
-    const float through_shape =
-        seen.held[i] == seen.slopes[i] ? seen.inverse_depth * dot(by_lens, forward) : 0;
-    const Triple along = (triple_of(camera.axes[i]) - forward * seen.slopes[i]) *
-                         (camera.focal * (by_centre[i] - through_shape));
-    position = position + (along - forward * dot(by_lens, seen.lens[i])) * seen.inverse_depth;
-    torque = torque + cross(by_lens, seen.lens[i]);
+    const Vec3 d_jacobian = geometry.rotate(d_m[i] * geometry.scales);
+    const bool within_margin = geometry.clamped_tangents[i] == geometry.tangents[i];
+    const float through_jacobian = within_margin ? geometry.inverse_depth * dot(d_jacobian, forward) : 0;
+    const Vec3 through_tangent = (to_vec3(camera.axes[i]) - forward * geometry.tangents[i]) *
+                                 (camera.focal * (d_centre[i] - through_jacobian));
+    const Vec3 through_depth = forward * dot(d_jacobian, geometry.jacobian[i]);
+    d_position = d_position + (through_tangent - through_depth) * geometry.inverse_depth;
+    torque = torque + cross(d_jacobian, geometry.jacobian[i]);
   }
-  // A turn by a small vector t adds (0, t) q / 2 to the quaternion q.
-  torque = torque * (2 * seen.inverse_length);
-  const auto put = [&](int number, const Triple& values) {
-    gradient[number] = values.x;
-    gradient[number + 1] = values.y;
-    gradient[number + 2] = values.z;
+  // A rotation by a small vector t adds (0, t) q / 2 to the quaternion q.
+  torque = torque * (2 * geometry.inverse_length);
+
+  const auto store = [&](int offset, const Vec3& values) {
+    gradient[offset] = values.x;
+    gradient[offset + 1] = values.y;
+    gradient[offset + 2] = values.z;
   };
-  put(position_at, position);
-  put(scale_at, by_rows[0] * seen.across + by_rows[1] * seen.down);
-  gradient[rotation_at] = -dot(torque, seen.axis);
-  put(rotation_at + 1, torque * seen.w + cross(torque, seen.axis));
-  gradient[opacity_at] = sums[0] * (1 - seen.opacity);
+  store(position_offset, d_position);
+  store(scale_offset, d_m[0] * geometry.m_x + d_m[1] * geometry.m_y);
+  gradient[rotation_offset] = -dot(torque, geometry.axis);
+  store(rotation_offset + 1, torque * geometry.w + cross(torque, geometry.axis));
+  gradient[opacity_offset] = sums[sum_g] * (1 - geometry.opacity);
 }
 
-// Gives `sink(gaussian, first number, array)` all of the gradient. The sink may change the numbers that it is
-// given.
+// Gives a sink (see sinks.hpp) the gradient of every parameter of a Gaussian, zeros too. The model is read
+// completely before the first call, so the sink may update the parameters in place.
 template <class Sink>
-TUNE_HOST_DEVICE void project_back(const Model& model, const Camera& camera, int gaussian, const Splat& splat,
-                                   const float* sums, const Sink& sink) {
-  const Geometry seen(model, camera, gaussian);
-  const Triple by_colour{splat.colour.x > 0 ? sums[6] : 0, splat.colour.y > 0 ? sums[7] : 0,
-                         splat.colour.z > 0 ? sums[8] : 0};
-  Triple by_direction{0, 0, 0};
-  for_each_harmonic(seen.direction, [&](int index, float /*value*/, const Triple& gradient) {
-    by_direction = by_direction + gradient * dot(by_colour, coefficient_of(model, index, gaussian));
+TUNE_HOST_DEVICE void project_backward(const Model& model, const Camera& camera, int gaussian,
+                                       const Splat& splat, const float* sums, const Sink& sink) {
+  const Geometry geometry(model, camera, gaussian);
+  // A channel that was clamped at 0 has no gradient.
+  const auto unless_clamped = [&](float channel, int sum) { return channel > 0 ? sums[sum] : 0; };
+  const Vec3 d_colour{unless_clamped(splat.colour.x, sum_red), unless_clamped(splat.colour.y, sum_green),
+                      unless_clamped(splat.colour.z, sum_blue)};
+  Vec3 d_direction{0, 0, 0};
+  for_each_harmonic(geometry.direction, [&](int index, float /*value*/, const Vec3& gradient) {
+    d_direction = d_direction + gradient * dot(d_colour, coefficient_of(model, index, gaussian));
   });
-  float gradient[colour_at] = {};
-  if (splat.drawn()) geometry_gradient(seen, camera, splat, sums, by_direction, gradient);
+
+  float gradient[colour_offset] = {};
+  if (splat.drawn()) geometry_gradient(geometry, camera, splat, sums, d_direction, gradient);
   sink(gaussian, 0, gradient);
-  for_each_harmonic(splat.drawn() ? seen.direction : Triple{0, 0, 0}, [&](int index, float value,
-                                                                          const Triple& /*gradient*/) {
-    const float channels[3] = {by_colour.x * value, by_colour.y * value, by_colour.z * value};
-    if (index < model.coefficients) sink(gaussian, colour_at + 3 * index, channels);
+
+  // A Gaussian at the camera's very position has a direction of NaN, which a d_colour of 0 would not cancel.
+  const Vec3 direction = splat.drawn() ? geometry.direction : Vec3{0, 0, 0};
+  for_each_harmonic(direction, [&](int index, float value, const Vec3& /*gradient*/) {
+    const float d_coefficient[3] = {d_colour.x * value, d_colour.y * value, d_colour.z * value};
+    if (index < model.coefficients) sink(gaussian, colour_offset + 3 * index, d_coefficient);
   });
 }
 

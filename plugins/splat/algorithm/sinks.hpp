@@ -1,4 +1,6 @@
-// Where a Gaussian's gradient goes.
+// Where a Gaussian's gradient goes: into an array, or straight into a step of Adam.
+//
+// A sink is called with the gradient of `Count` consecutive parameters of one Gaussian, from `first` on.
 #pragma once
 
 #include "plugins/splat/scene.hpp"
@@ -6,13 +8,13 @@
 // NOLINTBEGIN(*-avoid-c-arrays): device code cannot call std::array's members.
 namespace splat {
 
-struct Store {
+struct StoreGradient {
   Model model;
   float* gradients;
 
   template <int Count>
   TUNE_HOST_DEVICE void operator()(int gaussian, int first, const float (&gradient)[Count]) const {
-    for (int i = 0; i < Count; ++i) gradients[model.place(first + i, gaussian)] = gradient[i];
+    for (int i = 0; i < Count; ++i) gradients[model.index_of(first + i, gaussian)] = gradient[i];
   }
 };
 
@@ -22,38 +24,45 @@ struct Adam {
   float* values;
   float* momenta;
   float* variances;
-  bool fresh;  // The moments hold nothing yet.
-  float momentum_scale;
+  bool first_step;       // The moments are not initialised yet, and count as 0.
+  float momentum_scale;  // The two bias corrections.
   float variance_scale;
 
-  Adam(const Model& shape, float* changed, float* moments, int step)
+  Adam(const Model& shape, float* trained, float* moments, int step)
       : model(shape),
-        values(changed),
+        values(trained),
         momenta(moments),
         variances(moments + shape.size()),
-        fresh(step == 0),
+        first_step(step == 0),
         momentum_scale(static_cast<float>(1 / (1 - std::pow(momentum_decay, step + 1)))),
         variance_scale(static_cast<float>(1 / (1 - std::pow(variance_decay, step + 1)))) {}
 
   // All loads come first, so that none waits for a store.
   template <int Count>
   TUNE_HOST_DEVICE void operator()(int gaussian, int first, const float (&gradient)[Count]) const {
-    float old[Count][3];
+    struct State {
+      float value;
+      float momentum;
+      float variance;
+    };
+    State old[Count];
     for (int i = 0; i < Count; ++i) {
-      const std::size_t at = model.place(first + i, gaussian);
-      old[i][0] = values[at];
-      old[i][1] = fresh ? 0 : momenta[at];
-      old[i][2] = fresh ? 0 : variances[at];
+      const std::size_t index = model.index_of(first + i, gaussian);
+      old[i].value = values[index];
+      old[i].momentum = first_step ? 0 : momenta[index];
+      old[i].variance = first_step ? 0 : variances[index];
     }
+    constexpr auto momentum_gain = static_cast<float>(1 - momentum_decay);
+    constexpr auto variance_gain = static_cast<float>(1 - variance_decay);
     for (int i = 0; i < Count; ++i) {
-      const std::size_t at = model.place(first + i, gaussian);
-      const float momentum = old[i][1] + static_cast<float>(1 - momentum_decay) * (gradient[i] - old[i][1]);
-      const float variance =
-          old[i][2] + static_cast<float>(1 - variance_decay) * (gradient[i] * gradient[i] - old[i][2]);
-      momenta[at] = momentum;
-      variances[at] = variance;
-      values[at] = old[i][0] - learning_rate(first + i) * momentum_scale * momentum /
-                                   (sqrtf(variance * variance_scale) + adam_epsilon);
+      const std::size_t index = model.index_of(first + i, gaussian);
+      const float momentum = old[i].momentum + momentum_gain * (gradient[i] - old[i].momentum);
+      const float variance = old[i].variance + variance_gain * (gradient[i] * gradient[i] - old[i].variance);
+      momenta[index] = momentum;
+      variances[index] = variance;
+      const float step = learning_rate(first + i) * momentum_scale * momentum /
+                         (sqrtf(variance * variance_scale) + adam_epsilon);
+      values[index] = old[i].value - step;
     }
   }
 };

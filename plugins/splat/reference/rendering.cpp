@@ -1,4 +1,7 @@
-// Lists what lies on each pixel, blends that front to back, and differentiates back to front.
+// Lists each pixel's fragments, blends them front to back, and differentiates back to front.
+//
+// Beside each value it carries a first-order bound on the error of single precision. Where rounding could put
+// a fragment on either side of a threshold, the bound counts that fragment in full.
 #include "plugins/splat/reference/rendering.hpp"
 
 #include <algorithm>
@@ -14,37 +17,55 @@ namespace {
 
 constexpr int band_rows = 8;  // For one task.
 constexpr int gaussians_per_task = 2048;
-constexpr double no_light = 1e-9;
+constexpr double negligible_transmittance = 1e-9;  // Behind it, even the reference stops.
 
-struct Seen {
+// The error model of single precision: relative errors, each of the quantity that it names unless noted.
+constexpr double centre_rounding = 2e-7;  // Of the coordinates that a splat's centre is computed from.
+constexpr double offset_rounding = 1e-6;  // Of a pixel's offset from that centre.
+constexpr double alpha_rounding = 3e-5;
+constexpr double depth_rounding = 5e-7;
+constexpr double blend_rounding = 1e-5;   // In a pixel's colour, of its brightest fragment.
+constexpr double behind_rounding = 2e-6;  // In the colour behind a fragment, of the same.
+constexpr double gradient_rounding = 1e-4;
+
+constexpr double min_pixel_tolerance = 1e-6;
+
+// Fragments are listed a little beyond min_alpha, by this much in ln(alpha), since rounding may draw them.
+constexpr double cutoff_margin = 0.1;
+// A variant may stop at a transmittance of up to this times min_transmittance.
+constexpr double early_stop_margin = 1.1;
+// Where a gradient cancels to nearly 0, this share of the tolerance of its terms remains.
+constexpr double cancellation_share = 0.01;
+
+struct ProjectedGaussian {
   Footprint footprint{};
-  double shift = 0;  // How far rounding may move it, in pixels.
-  double reach = 0;  // The exponent past which it is surely too faint.
+  double position_error = 0;  // How far rounding may move it, in pixels.
+  double cutoff = 0;          // Where the Gaussian's exponent is below -cutoff, it is surely too faint.
   float depth = 0;
-  int top = 0;
+  int top = 0;  // Its rows, from `top` to before `bottom`.
   int bottom = 0;
 };
 
 // A Gaussian on a pixel.
-struct Hit {
-  int member = 0;    // Of the band.
-  double alpha = 0;  // 0 if it is only nearly drawn.
-  double light = 0;  // What reaches it.
-  double plain = 0;  // Alpha before its limits.
-  double doubt = 0;  // The share of `plain` by which rounding may change alpha.
+struct Fragment {
+  int member = 0;            // Its Gaussian's index in the band.
+  double alpha = 0;          // 0 if it is just too faint to be drawn.
+  double transmittance = 0;  // In front of it.
+  double raw_alpha = 0;      // Before the threshold and the clamp.
+  double uncertainty = 0;    // The share of `raw_alpha` by which rounding may change alpha.
 };
 
-struct Slopes {
+struct FootprintGradient {
   Footprint value{};
-  Footprint leeway{};
+  Footprint tolerance{};
 };
 
 // For two Gaussians, the sum over the image of what changes if they change places.
 using Swaps = std::map<std::pair<int, int>, double>;
 
 struct Band {
-  std::vector<Slopes> sums;  // By member.
-  Swaps swaps;               // Of members.
+  std::vector<FootprintGradient> sums;  // By member.
+  Swaps swaps;                          // Of members.
 };
 
 template <class Body>
@@ -56,218 +77,262 @@ void for_each_gaussian(const Model& model, const Body& body) {
   });
 }
 
-int pixel_from(double place, int side) {
-  return static_cast<int>(std::ceil(std::clamp<double>(place, 0, side)));
+int first_pixel_from(double coordinate, int side) {
+  return static_cast<int>(std::ceil(std::clamp<double>(coordinate, 0, side)));
 }
 
-Seen look_at(const Model& model, const Camera& camera, int gaussian) {
-  Seen seen;
-  seen.depth = camera.depth_of(model, gaussian);
-  if (seen.depth <= camera.near) return seen;
-  seen.footprint = footprint_of(model, camera, gaussian);
-  const auto& [x, y, xx, xy, yy, opacity, red, green, blue] = seen.footprint;
+ProjectedGaussian project_with_bounds(const Model& model, const Camera& camera, int gaussian) {
+  ProjectedGaussian projected;
+  projected.depth = camera.depth_of(model, gaussian);
+  if (projected.depth <= camera.near) return projected;
+  projected.footprint = footprint_of(model, camera, gaussian);
+  const auto& [x, y, xx, xy, yy, opacity, red, green, blue] = projected.footprint;
   const double off_centre = std::hypot(x - camera.width / 2.0, y - camera.height / 2.0);
-  seen.shift = 2e-7 * (camera.focal + camera.width + off_centre * (2 + off_centre / camera.focal));
-  seen.reach = std::log(opacity / least_alpha) + 0.1;
-  const double half = std::sqrt(2 * seen.reach * xx / (xx * yy - xy * xy));
-  if (!(half >= 0)) return seen;
-  seen.top = pixel_from(y - half, camera.height);
-  seen.bottom = pixel_from(y + half, camera.height);
-  return seen;
+  projected.position_error =
+      centre_rounding * (camera.focal + camera.width + off_centre * (2 + off_centre / camera.focal));
+  projected.cutoff = std::log(opacity / min_alpha) + cutoff_margin;
+  const double half = std::sqrt(2 * projected.cutoff * xx / (xx * yy - xy * xy));
+  if (!(half >= 0)) return projected;
+  projected.top = first_pixel_from(y - half, camera.height);
+  projected.bottom = first_pixel_from(y + half, camera.height);
+  return projected;
 }
 
 // Appends the Gaussian to the lists of a row's pixels.
-void add_hits(const Seen& seen, int member, int row, std::span<std::vector<Hit>> pixels) {
-  if (row < seen.top || row >= seen.bottom) return;
-  const auto& [x, y, xx, xy, yy, opacity, red, green, blue] = seen.footprint;
+void add_fragments(const ProjectedGaussian& projected, int member, int row,
+                   std::span<std::vector<Fragment>> pixels) {
+  if (row < projected.top || row >= projected.bottom) return;
+  const auto& [x, y, xx, xy, yy, opacity, red, green, blue] = projected.footprint;
   const double dy = row - y;
-  const double half = std::sqrt(std::max(0.0, xy * dy * xy * dy - xx * (yy * dy * dy - 2 * seen.reach))) / xx;
+  const double half =
+      std::sqrt(std::max(0.0, xy * dy * xy * dy - xx * (yy * dy * dy - 2 * projected.cutoff))) / xx;
   const auto width = static_cast<int>(pixels.size());
-  const int end = pixel_from(x - xy * dy / xx + half, width);
-  for (int column = pixel_from(x - xy * dy / xx - half, width); column < end; ++column) {
-    std::vector<Hit>& hits = pixels[column];
-    const double light = hits.empty() ? 1 : hits.back().light * (1 - hits.back().alpha);
-    if (light < no_light) continue;
+  const int end = first_pixel_from(x - xy * dy / xx + half, width);
+  for (int column = first_pixel_from(x - xy * dy / xx - half, width); column < end; ++column) {
+    std::vector<Fragment>& fragments = pixels[column];
+    double transmittance = 1;
+    if (!fragments.empty()) transmittance = fragments.back().transmittance * (1 - fragments.back().alpha);
+    if (transmittance < negligible_transmittance) continue;
     const double dx = column - x;
-    const double plain = opacity * std::exp(-(xx * dx * dx + yy * dy * dy) / 2 - xy * dx * dy);
+    const double raw_alpha = opacity * std::exp(-(xx * dx * dx + yy * dy * dy) / 2 - xy * dx * dy);
     const double steepness = std::abs(xx * dx + xy * dy) + std::abs(xy * dx + yy * dy);
-    const double doubt = 3e-5 + steepness * (seen.shift + 1e-6 * (std::abs(dx) + std::abs(dy)));
-    const bool borderline = std::abs(plain - least_alpha) <= doubt * plain;
-    if (plain < least_alpha && !borderline) continue;
-    hits.push_back({member, plain < least_alpha ? 0 : std::min<double>(plain, most_alpha), light, plain,
-                    borderline ? 1 + doubt : doubt});
+    const double offset_error = projected.position_error + offset_rounding * (std::abs(dx) + std::abs(dy));
+    const double uncertainty = alpha_rounding + steepness * offset_error;
+    const bool borderline = std::abs(raw_alpha - min_alpha) <= uncertainty * raw_alpha;
+    const bool too_faint = raw_alpha < min_alpha;
+    if (too_faint && !borderline) continue;
+    Fragment fragment{
+        .member = member, .transmittance = transmittance, .raw_alpha = raw_alpha, .uncertainty = uncertainty};
+    if (!too_faint) fragment.alpha = std::min<double>(raw_alpha, max_alpha);
+    if (borderline) fragment.uncertainty += 1;
+    fragments.push_back(fragment);
   }
 }
 
-struct Blended {
+struct BlendedPixel {
   std::array<double, 3> colour{};
   double brightest = 0;
-  double doubt = 0;    // As a share of the brightest.
-  double dimmed = 0;   // The part of that which a pixel that stops early leaves out.
-  double shading = 0;  // The share by which rounding may change the light that reaches any hit.
+  double uncertainty = 0;          // As a share of the brightest.
+  double early_stop_error = 0;     // The part of that which a pixel that stops early leaves out.
+  double transmittance_error = 0;  // The share by which rounding may change any fragment's transmittance.
 };
 
-bool may_be_left_out(const Hit& hit) {
-  return hit.light < 1.1 * least_light;
+bool past_early_stop(const Fragment& fragment) {
+  return fragment.transmittance < early_stop_margin * min_transmittance;
 }
 
-Blended blend_hits(std::span<const Hit> hits, std::span<const Seen> members) {
-  Blended pixel;
-  for (const Hit& hit : hits) {
+BlendedPixel blend_fragments(std::span<const Fragment> fragments,
+                             std::span<const ProjectedGaussian> members) {
+  BlendedPixel pixel;
+  for (const Fragment& fragment : fragments) {
     for (std::size_t channel = 0; channel < 3; ++channel) {
-      const double shade = members[hit.member].footprint[shade_at + channel];
-      pixel.colour[channel] += hit.light * hit.alpha * shade;
-      pixel.brightest = std::max(pixel.brightest, shade);
+      const double channel_value = members[fragment.member].footprint[footprint_colour + channel];
+      pixel.colour[channel] += fragment.transmittance * fragment.alpha * channel_value;
+      pixel.brightest = std::max(pixel.brightest, channel_value);
     }
-    pixel.doubt += hit.light * hit.plain * hit.doubt;
-    if (may_be_left_out(hit)) {
-      pixel.dimmed += hit.light * hit.alpha;
+    pixel.uncertainty += fragment.transmittance * fragment.raw_alpha * fragment.uncertainty;
+    if (past_early_stop(fragment)) {
+      pixel.early_stop_error += fragment.transmittance * fragment.alpha;
     } else {
-      pixel.shading += hit.plain * hit.doubt / (1 - hit.alpha);
+      pixel.transmittance_error += fragment.raw_alpha * fragment.uncertainty / (1 - fragment.alpha);
     }
   }
-  pixel.doubt += pixel.dimmed + 1e-5;
+  pixel.uncertainty += pixel.early_stop_error + blend_rounding;
   return pixel;
 }
 
-void differentiate_hits(std::span<const Hit> hits, std::span<const Seen> members, const Blended& pixel,
-                        const std::array<double, 3>& slope, int column, int row, std::span<Slopes> sums) {
-  const double steepest = pixel.brightest * (std::abs(slope[0]) + std::abs(slope[1]) + std::abs(slope[2]));
-  double behind = 0;  // The slope times the colour that shows through a hit.
-  for (std::size_t i = hits.size(); i-- > 0;) {
-    const Hit& hit = hits[i];
-    const Seen& seen = members[hit.member];
-    const auto& [x, y, xx, xy, yy, opacity, red, green, blue] = seen.footprint;
-    Slopes& sum = sums[hit.member];
-    const double own = slope[0] * red + slope[1] * green + slope[2] * blue;
-    const double by_alpha = hit.alpha == hit.plain ? hit.light * (own - behind) : 0;
-    behind += hit.alpha * (own - behind);
+// Adds one pixel's part to the gradients of its fragments' footprints. `d_pixel` is the loss's derivative by
+// its colour.
+void differentiate_fragments(std::span<const Fragment> fragments, std::span<const ProjectedGaussian> members,
+                             const BlendedPixel& pixel, const std::array<double, 3>& d_pixel, int column,
+                             int row, std::span<FootprintGradient> sums) {
+  const double max_d_colour =
+      pixel.brightest * (std::abs(d_pixel[0]) + std::abs(d_pixel[1]) + std::abs(d_pixel[2]));
+  double behind = 0;  // d_pixel times the colour that shows through a fragment.
+  for (std::size_t remaining = fragments.size(); remaining > 0; --remaining) {
+    const Fragment& fragment = fragments[remaining - 1];
+    const ProjectedGaussian& projected = members[fragment.member];
+    const auto& [x, y, xx, xy, yy, opacity, red, green, blue] = projected.footprint;
+    FootprintGradient& sum = sums[fragment.member];
+    const double own = d_pixel[0] * red + d_pixel[1] * green + d_pixel[2] * blue;
+    const bool unclamped = fragment.alpha == fragment.raw_alpha;
+    const double d_alpha = unclamped ? fragment.transmittance * (own - behind) : 0;
+    behind += fragment.alpha * (own - behind);
 
-    const bool either_way = may_be_left_out(hit) || std::abs(hit.plain - most_alpha) <= hit.doubt * hit.plain;
-    const double doubt = (either_way ? 1 : 1e-4) + hit.doubt + pixel.shading;
-    const double leeway = steepest * (hit.light * doubt + (pixel.dimmed + 2e-6) / (1 - hit.alpha));
+    const bool may_vanish = past_early_stop(fragment) || std::abs(fragment.raw_alpha - max_alpha) <=
+                                                             fragment.uncertainty * fragment.raw_alpha;
+    const double uncertainty =
+        (may_vanish ? 1 : gradient_rounding) + fragment.uncertainty + pixel.transmittance_error;
+    const double tolerance =
+        max_d_colour * (fragment.transmittance * uncertainty +
+                        (pixel.early_stop_error + behind_rounding) / (1 - fragment.alpha));
     const double dx = column - x;
     const double dy = row - y;
-    const double moved = std::abs(by_alpha) * seen.shift;
-    const std::array<double, shade_at> by_log_alpha{xx * dx + xy * dy, xy * dx + yy * dy, -dx * dx / 2,
-                                                    -dx * dy,          -dy * dy / 2,      1 / opacity};
-    for (std::size_t k = 0; k < shade_at; ++k) {
-      const double through_shift = k < conic_at ? xx + yy : k < peak_at ? std::abs(dx) + std::abs(dy) : 0;
-      sum.value[k] += hit.plain * by_log_alpha[k] * by_alpha;
-      sum.leeway[k] += hit.plain * (std::abs(by_log_alpha[k]) * leeway + through_shift * moved);
+    const double d_alpha_times_shift = std::abs(d_alpha) * projected.position_error;
+    const std::array<double, footprint_colour> log_alpha_by{
+        xx * dx + xy * dy, xy * dx + yy * dy, -dx * dx / 2, -dx * dy, -dy * dy / 2, 1 / opacity};
+    for (std::size_t k = 0; k < footprint_colour; ++k) {
+      // How much this derivative changes if the centre moves by a pixel.
+      double sensitivity_to_shift = 0;
+      if (k < footprint_conic) {
+        sensitivity_to_shift = xx + yy;
+      } else if (k < footprint_opacity) {
+        sensitivity_to_shift = std::abs(dx) + std::abs(dy);
+      }
+      sum.value[k] += fragment.raw_alpha * log_alpha_by[k] * d_alpha;
+      sum.tolerance[k] += fragment.raw_alpha * (std::abs(log_alpha_by[k]) * tolerance +
+                                                sensitivity_to_shift * d_alpha_times_shift);
     }
     for (std::size_t channel = 0; channel < 3; ++channel) {
-      sum.value[shade_at + channel] += hit.light * hit.alpha * slope[channel];
-      sum.leeway[shade_at + channel] += hit.light * hit.plain * std::abs(slope[channel]) * doubt;
+      sum.value[footprint_colour + channel] += fragment.transmittance * fragment.alpha * d_pixel[channel];
+      sum.tolerance[footprint_colour + channel] +=
+          fragment.transmittance * fragment.raw_alpha * std::abs(d_pixel[channel]) * uncertainty;
     }
   }
 }
 
-void add_swaps(std::span<const Hit> hits, std::span<const Seen> members, double depth_doubt, Swaps& swaps) {
-  for (std::size_t i = 1; i < hits.size() && !may_be_left_out(hits[i]); ++i) {
-    const Seen& front = members[hits[i - 1].member];
-    const Seen& back = members[hits[i].member];
-    if (back.depth - front.depth > depth_doubt + 5e-7 * back.depth) continue;
-    double& change = swaps[{hits[i - 1].member, hits[i].member}];
-    for (int k = shade_at; k < footprint_numbers; ++k)
-      change += hits[i - 1].light * hits[i - 1].alpha * hits[i].alpha *
+// Adds what this pixel changes by if neighbouring fragments of nearly equal depth change places.
+void add_swaps(std::span<const Fragment> fragments, std::span<const ProjectedGaussian> members,
+               double depth_uncertainty, Swaps& swaps) {
+  for (std::size_t i = 1; i < fragments.size(); ++i) {
+    if (past_early_stop(fragments[i])) break;
+    const ProjectedGaussian& front = members[fragments[i - 1].member];
+    const ProjectedGaussian& back = members[fragments[i].member];
+    if (back.depth - front.depth > depth_uncertainty + depth_rounding * back.depth) continue;
+    double& change = swaps[{fragments[i - 1].member, fragments[i].member}];
+    for (int k = footprint_colour; k < footprint_size; ++k)
+      change += fragments[i - 1].transmittance * fragments[i - 1].alpha * fragments[i].alpha *
                 std::abs(front.footprint[k] - back.footprint[k]);
   }
 }
 
-Band draw_band(const Camera& camera, int top, std::span<const Seen> members, const ImageSlope& slope,
-               double depth_doubt, Rendering& result) {
-  Band band{std::vector<Slopes>(slope ? members.size() : 0), {}};
-  std::vector<std::vector<Hit>> pixels(camera.width);
+Band draw_band(const Camera& camera, int top, std::span<const ProjectedGaussian> members,
+               const LossDerivative& loss_derivative, double depth_uncertainty, Rendering& result) {
+  Band band;
+  if (loss_derivative) band.sums.resize(members.size());
+  std::vector<std::vector<Fragment>> pixels(camera.width);
   for (int row = top; row < std::min(camera.height, top + band_rows); ++row) {
     for (int member = 0; member < std::ssize(members); ++member)
-      add_hits(members[member], member, row, pixels);
+      add_fragments(members[member], member, row, pixels);
     for (int column = 0; column < camera.width; ++column) {
-      const Blended pixel = blend_hits(pixels[column], members);
-      const std::size_t place = static_cast<std::size_t>(row) * camera.width + column;
-      result.pixel_leeway[place] = static_cast<float>(pixel.doubt * pixel.brightest + 1e-6);
-      std::array<double, 3> slopes{};
+      const BlendedPixel pixel = blend_fragments(pixels[column], members);
+      const std::size_t index = static_cast<std::size_t>(row) * camera.width + column;
+      result.pixel_tolerance[index] =
+          static_cast<float>(pixel.uncertainty * pixel.brightest + min_pixel_tolerance);
+      std::array<double, 3> d_pixel{};
       for (std::size_t channel = 0; channel < 3; ++channel) {
-        result.image[channel * camera.pixels() + place] = pixel.colour[channel];
-        if (slope) slopes[channel] = slope(channel * camera.pixels() + place, pixel.colour[channel]);
+        result.image[channel * camera.pixels() + index] = pixel.colour[channel];
+        if (loss_derivative)
+          d_pixel[channel] = loss_derivative(channel * camera.pixels() + index, pixel.colour[channel]);
       }
-      if (slope) differentiate_hits(pixels[column], members, pixel, slopes, column, row, band.sums);
-      if (depth_doubt > 0) add_swaps(pixels[column], members, depth_doubt, band.swaps);
+      if (loss_derivative)
+        differentiate_fragments(pixels[column], members, pixel, d_pixel, column, row, band.sums);
+      if (depth_uncertainty > 0) add_swaps(pixels[column], members, depth_uncertainty, band.swaps);
       pixels[column].clear();
     }
   }
   return band;
 }
 
-// The chain rule, from the footprint to the Gaussian's numbers.
-void carry_back(const Model& model, const Camera& camera, int gaussian, const Slopes& sums,
-                Rendering& result) {
-  if (sums.leeway == Footprint{}) return;
-  const FootprintSlopes slopes = footprint_slopes(model, camera, gaussian);
-  std::array<double, kinds> leeways{};
-  for (int number = 0; number < model.numbers(); ++number) {
+// The chain rule, from the footprint to the Gaussian's parameters.
+void backpropagate(const Model& model, const Camera& camera, int gaussian, const FootprintGradient& sums,
+                   Rendering& result) {
+  if (sums.tolerance == Footprint{}) return;
+  const FootprintJacobian jacobian = footprint_jacobian(model, camera, gaussian);
+  std::array<double, attribute_count> tolerances{};
+  for (int parameter = 0; parameter < model.parameters(); ++parameter) {
     double value = 0;
-    double leeway = 0;
-    const auto add = [&](int from, double slope) {
-      value += slope * sums.value[from];
-      leeway += std::abs(slope) * sums.leeway[from];
+    double tolerance = 0;
+    const auto add = [&](int from, double derivative) {
+      value += derivative * sums.value[from];
+      tolerance += std::abs(derivative) * sums.tolerance[from];
     };
-    if (number < colour_at) {
-      for (int from = 0; from < footprint_numbers; ++from) add(from, slopes.by_geometry[number][from]);
-    } else if (const int channel = (number - colour_at) % 3; !slopes.dark[channel]) {
-      add(shade_at + channel, slopes.harmonics[(number - colour_at) / 3]);
+    if (parameter < colour_offset) {
+      for (int from = 0; from < footprint_size; ++from) add(from, jacobian.by_geometry[parameter][from]);
+    } else {
+      const int channel = (parameter - colour_offset) % 3;
+      const int coefficient = (parameter - colour_offset) / 3;
+      if (!jacobian.channel_clamped[channel])
+        add(footprint_colour + channel, jacobian.harmonics[coefficient]);
     }
-    result.gradients[model.place(number, gaussian)] = static_cast<float>(value);
-    leeways[kind_of(number)] = std::max(leeways[kind_of(number)], leeway);
+    result.gradients[model.index_of(parameter, gaussian)] = static_cast<float>(value);
+    tolerances[attribute_of(parameter)] = std::max(tolerances[attribute_of(parameter)], tolerance);
   }
   // These two cancel: the rotation's for a round Gaussian, and the logit's for an opaque one.
-  leeways[kind_of(rotation_at)] += 0.01 * leeways[kind_of(scale_at)];
-  leeways[kind_of(opacity_at)] += 0.01 * sums.leeway[peak_at];
-  for (int kind = 0; kind < kinds; ++kind)
-    result.gradient_leeway[model.place(kind, gaussian)] =
-        slopes.at_kink ? INFINITY : static_cast<float>(leeways[kind]);
+  tolerances[rotation_attribute] += cancellation_share * tolerances[scale_attribute];
+  tolerances[opacity_attribute] += cancellation_share * sums.tolerance[footprint_opacity];
+  if (jacobian.at_clamp_boundary) tolerances.fill(INFINITY);
+  for (int attribute = 0; attribute < attribute_count; ++attribute)
+    result.gradient_tolerance[model.index_of(attribute, gaussian)] =
+        static_cast<float>(tolerances[attribute]);
 }
 
 }  // namespace
 
-Rendering render(const Model& model, const Camera& camera, const ImageSlope& slope, double depth_doubt) {
-  std::vector<Seen> seen(model.gaussians);
-  for_each_gaussian(model, [&](int gaussian) { seen[gaussian] = look_at(model, camera, gaussian); });
+Rendering render(const Model& model, const Camera& camera, const LossDerivative& loss_derivative,
+                 double depth_uncertainty) {
+  std::vector<ProjectedGaussian> projected(model.gaussians);
+  for_each_gaussian(
+      model, [&](int gaussian) { projected[gaussian] = project_with_bounds(model, camera, gaussian); });
   std::vector<std::vector<std::pair<float, int>>> bands(common::ceil_div(camera.height, band_rows));
   for (int gaussian = 0; gaussian < model.gaussians; ++gaussian) {
-    const Seen& one = seen[gaussian];
-    for (int band = one.top / band_rows; one.top < one.bottom && band * band_rows < one.bottom; ++band)
+    const ProjectedGaussian& one = projected[gaussian];
+    if (one.top >= one.bottom) continue;
+    for (int band = one.top / band_rows; band * band_rows < one.bottom; ++band)
       bands[band].emplace_back(one.depth, gaussian);
   }
-  Rendering result{std::vector<double>(3 * camera.pixels()), std::vector<float>(camera.pixels()), {}, {}};
-  std::vector<Slopes> sums(slope ? model.gaussians : 0);
+  Rendering result{.image = std::vector<double>(3 * camera.pixels()),
+                   .pixel_tolerance = std::vector<float>(camera.pixels())};
+  std::vector<FootprintGradient> sums;
+  if (loss_derivative) sums.resize(model.gaussians);
   Swaps swaps;
-  std::mutex adding;
+  std::mutex merge_mutex;
   tune::parallel_for(bands.size(), [&](std::size_t band) {
     std::ranges::sort(bands[band]);
-    std::vector<Seen> members;
-    for (const auto& [depth, gaussian] : bands[band]) members.push_back(seen[gaussian]);
-    const auto [parts, swapped] =
-        draw_band(camera, static_cast<int>(band) * band_rows, members, slope, depth_doubt, result);
-    const std::lock_guard lock(adding);
+    std::vector<ProjectedGaussian> members;
+    for (const auto& [depth, gaussian] : bands[band]) members.push_back(projected[gaussian]);
+    const auto [parts, swapped] = draw_band(camera, static_cast<int>(band) * band_rows, members,
+                                            loss_derivative, depth_uncertainty, result);
+    const std::lock_guard lock(merge_mutex);
     for (const auto& [pair, change] : swapped)
       swaps[{bands[band][pair.first].second, bands[band][pair.second].second}] += change;
     for (std::size_t member = 0; member < parts.size(); ++member) {
-      Slopes& sum = sums[bands[band][member].second];
-      for (int k = 0; k < footprint_numbers; ++k) {
+      FootprintGradient& sum = sums[bands[band][member].second];
+      for (int k = 0; k < footprint_size; ++k) {
         sum.value[k] += parts[member].value[k];
-        sum.leeway[k] += parts[member].leeway[k];
+        sum.tolerance[k] += parts[member].tolerance[k];
       }
     }
   });
   // Swaps are independent, so that many small ones mostly cancel.
   for (const auto& [pair, change] : swaps)
-    result.order_leeway = std::hypot(result.order_leeway, change / static_cast<double>(result.image.size()));
-  if (!slope) return result;
+    result.order_tolerance =
+        std::hypot(result.order_tolerance, change / static_cast<double>(result.image.size()));
+  if (!loss_derivative) return result;
   result.gradients.resize(model.size());
-  result.gradient_leeway.resize(model.place(kinds, 0));
+  result.gradient_tolerance.resize(model.index_of(attribute_count, 0));
   for_each_gaussian(model,
-                    [&](int gaussian) { carry_back(model, camera, gaussian, sums[gaussian], result); });
+                    [&](int gaussian) { backpropagate(model, camera, gaussian, sums[gaussian], result); });
   return result;
 }
 

@@ -1,5 +1,4 @@
-// The right picture and gradient, in double precision, each with how far a sound single-precision one may be
-// from it.
+// The reference's picture and gradient, in double precision, with the tolerances for single precision.
 #pragma once
 
 #include <functional>
@@ -9,27 +8,38 @@
 
 namespace splat {
 
-// Position, scale, rotation, opacity and colour.
-constexpr int kinds = 5;
+// A Gaussian's parameters belong to five attributes.
+enum Attribute : std::uint8_t {
+  position_attribute,
+  scale_attribute,
+  rotation_attribute,
+  opacity_attribute,
+  colour_attribute,
+  attribute_count
+};
 
-constexpr int kind_of(int number) {
-  return number < rotation_at ? number / 3 : number < opacity_at ? 2 : number == opacity_at ? 3 : 4;
+constexpr Attribute attribute_of(int parameter) {
+  if (parameter < scale_offset) return position_attribute;
+  if (parameter < rotation_offset) return scale_attribute;
+  if (parameter < opacity_offset) return rotation_attribute;
+  if (parameter < colour_offset) return opacity_attribute;
+  return colour_attribute;
 }
 
 struct Rendering {
   std::vector<double> image;
-  std::vector<float> pixel_leeway;
-  std::vector<float> gradients;        // Laid out as the model.
-  std::vector<float> gradient_leeway;  // By kind and Gaussian.
-  double order_leeway = 0;             // Of the image's mean difference from anything.
+  std::vector<float> pixel_tolerance;
+  std::vector<float> gradients;           // Laid out as the model.
+  std::vector<float> gradient_tolerance;  // By attribute and Gaussian.
+  double order_tolerance = 0;             // For the image's mean absolute difference from a photo.
 };
 
-// The loss's derivative by the image's value at a place.
-using ImageSlope = std::function<double(std::size_t place, double value)>;
+// The loss's derivative by the image's element `index`, which holds `value`.
+using LossDerivative = std::function<double(std::size_t index, double value)>;
 
-// Without a `slope` there are no gradients. Gaussians whose depths are closer than `depth_doubt` may change
-// places, which gives the `order_leeway`.
-Rendering render(const Model& model, const Camera& camera, const ImageSlope& slope = {},
-                 double depth_doubt = 0);
+// Without a `loss_derivative` there are no gradients. Gaussians whose depths differ by less than
+// `depth_uncertainty` may be blended in either order, which gives the `order_tolerance`.
+Rendering render(const Model& model, const Camera& camera, const LossDerivative& loss_derivative = {},
+                 double depth_uncertainty = 0);
 
 }  // namespace splat

@@ -16,14 +16,14 @@ struct Training {
   [[nodiscard]] std::span<const std::uint8_t> photo(std::size_t view) const {
     return photos.subspan(3 * cameras[view].pixels() * view, 3 * cameras[view].pixels());
   }
-  // As many as the reference has time for, and can foretell.
+  // The first so many views are trained by the reference too: as many as it has time for, and can predict.
   [[nodiscard]] std::size_t followed_views() const;
   [[nodiscard]] double loss_of(const Model& model, std::size_t view) const;
 };
 
 struct Trained {
   std::vector<double> losses;  // Of the followed views.
-  std::vector<double> loss_leeways;
+  std::vector<double> loss_tolerances;
   // These two only if all were followed.
   std::vector<float> values;
   std::vector<double> variances;

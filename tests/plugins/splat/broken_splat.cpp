@@ -13,22 +13,22 @@ namespace {
 void draw(const Workload& workload, tune::Trial& trial, const std::string& fault) {
   std::vector<float> values(trial[workload.model], trial[workload.model] + workload.model.count);
   Model model = workload.model_at(values.data());
-  const auto depths = std::span(values).subspan(model.place(2, 0), model.gaussians);
+  const auto depths = std::span(values).subspan(model.index_of(2, 0), model.gaussians);
   const auto nearest = static_cast<int>(std::ranges::min_element(depths) - depths.begin());
   if (fault == "drops_a_gaussian") depths[nearest] = -1;
   if (fault == "lower_degree") model.coefficients = 9;
   Camera camera = workload.cameras.front();
   if (fault == "shifted") camera.position[0] += 0.002F;
-  const Rendering rendering = render(model, camera, [&](std::size_t place, double /*value*/) {
-    return trial[workload.image_gradient][place];
+  const Rendering rendering = render(model, camera, [&](std::size_t index, double /*value*/) {
+    return trial[workload.image_gradient][index];
   });
   std::ranges::copy(rendering.image, trial[workload.image]);
   float* gradients = trial[workload.gradients];
   std::fill_n(gradients, workload.gradients.count, 0.0F);
   std::ranges::copy(rendering.gradients, gradients);
-  if (fault == "one_gradient_lost") gradients[model.place(0, nearest)] = 0;
+  if (fault == "one_gradient_lost") gradients[model.index_of(0, nearest)] = 0;
   for (int gaussian = 0; fault == "gradients_too_long" && gaussian < model.gaussians; ++gaussian)
-    gradients[model.place(opacity_at, gaussian)] *= 1.01F;
+    gradients[model.index_of(opacity_offset, gaussian)] *= 1.01F;
 }
 
 void learn(const Workload& workload, tune::Trial& trial, const std::string& fault) {
@@ -38,14 +38,14 @@ void learn(const Workload& workload, tune::Trial& trial, const std::string& faul
   if (fault == "stale_camera") training.cameras.back() = training.cameras.front();
   const Trained trained = train(training);
   const std::size_t changed =
-      fault == "frozen_harmonics" ? training.start.place(colour_at + 3, 0) : trained.values.size();
+      fault == "frozen_harmonics" ? training.start.index_of(colour_offset + 3, 0) : trained.values.size();
   std::copy_n(trained.values.begin(), changed, trial[workload.trained]);
   for (std::size_t view = 0; view < workload.cameras.size(); ++view) {
-    double* record = trial[workload.records] + view * record_numbers;
-    record[loss_at] = trained.losses[view];
-    record[checksum_at] = 0;
+    double* record = trial[workload.records] + view * record_size;
+    record[loss_offset] = trained.losses[view];
+    record[checksum_offset] = 0;
     for (std::size_t i = 0; i < workload.picture_size(); ++i)
-      record[checksum_at] += checksum_term(i, training.photo(view)[i]);
+      record[checksum_offset] += checksum_term(i, training.photo(view)[i]);
   }
 }
 

@@ -10,11 +10,11 @@
 namespace tune::test {
 namespace {
 
-splat::Camera small_camera(const splat::Place& position, const splat::Place& target) {
+splat::Camera small_camera(const splat::Coordinates& position, const splat::Coordinates& target) {
   splat::Viewpoint viewpoint{position, target, {0, -1, 0}, {}};
-  viewpoint.lens.width = 21;
-  viewpoint.lens.height = 15;
-  viewpoint.lens.focal = 20;
+  viewpoint.intrinsics.width = 21;
+  viewpoint.intrinsics.height = 15;
+  viewpoint.intrinsics.focal = 20;
   return splat::place_cameras(viewpoint, {}, 1).front();
 }
 
@@ -42,30 +42,30 @@ TEST_CASE("the reference's gradients are its picture's finite differences") {
   std::vector<float> values = splat::generate_model(model, 0.7, 1);
   model.values = values.data();
   // One reaches the limit of alpha, one has a dark channel, and one lies outside the view's margin.
-  values[model.place(splat::opacity_at, 0)] = 7;
-  values[model.place(splat::colour_at, 1)] = -3;
-  values[model.place(0, 2)] = values[model.place(2, 2)];
+  values[model.index_of(splat::opacity_offset, 0)] = 7;
+  values[model.index_of(splat::colour_offset, 1)] = -3;
+  values[model.index_of(0, 2)] = values[model.index_of(2, 2)];
   const splat::Camera camera = small_camera({0.5, -0.4, -0.3}, {0, 0.3, 6});
-  const splat::ImageSlope slope = [](std::size_t place, double /*value*/) {
-    return std::sin(static_cast<double>(place * place));
+  const splat::LossDerivative loss_derivative = [](std::size_t index, double /*value*/) {
+    return std::sin(static_cast<double>(index * index));
   };
-  const auto loss_with = [&](std::size_t place, float value) {
-    const float kept = std::exchange(values[place], value);
+  const auto loss_with = [&](std::size_t index, float value) {
+    const float kept = std::exchange(values[index], value);
     const std::vector<double> image = splat::render(model, camera).image;
-    values[place] = kept;
+    values[index] = kept;
     double loss = 0;
-    for (std::size_t i = 0; i < image.size(); ++i) loss += slope(i, 0) * image[i];
+    for (std::size_t i = 0; i < image.size(); ++i) loss += loss_derivative(i, 0) * image[i];
     return loss;
   };
-  const std::vector<float> gradients = splat::render(model, camera, slope).gradients;
+  const std::vector<float> gradients = splat::render(model, camera, loss_derivative).gradients;
   CHECK(std::ranges::count_if(gradients, [](float gradient) { return std::abs(gradient) > 1e-4; }) > 600);
-  CHECK(gradients[model.place(0, 2)] != 0);
-  for (std::size_t place = 0; place < values.size(); ++place) {
-    INFO("number " << place / 12 << " of Gaussian " << place % 12);
-    const float low = values[place] - 2e-6F;
-    const float high = values[place] + 2e-6F;
-    const double difference = (loss_with(place, high) - loss_with(place, low)) / (double{high} - low);
-    CHECK(std::abs(gradients[place] - difference) < 1e-8 + 1e-6 * std::abs(difference));
+  CHECK(gradients[model.index_of(0, 2)] != 0);
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    INFO("parameter " << index / 12 << " of Gaussian " << index % 12);
+    const float low = values[index] - 2e-6F;
+    const float high = values[index] + 2e-6F;
+    const double difference = (loss_with(index, high) - loss_with(index, low)) / (double{high} - low);
+    CHECK(std::abs(gradients[index] - difference) < 1e-8 + 1e-6 * std::abs(difference));
   }
 }
 

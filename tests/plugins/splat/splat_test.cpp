@@ -103,7 +103,7 @@ TEST_CASE("the check of splat names each planted fault") {
   const Report picture = Sandbox().report(plugin + as_settings("op=gradient"));
   for (const char* fault : {"drops_a_gaussian", "lower_degree", "shifted"})
     CHECK_CONTAINS(picture.trial("fault", fault).reason, " of pixel (");
-  CHECK_CONTAINS(picture.trial("fault", "one_gradient_lost").reason, "number 0 (position)");
+  CHECK_CONTAINS(picture.trial("fault", "one_gradient_lost").reason, "parameter 0 (position)");
   CHECK_CONTAINS(picture.trial("fault", "gradients_too_long").reason, "opacity");
 
   const Report training = Sandbox().report(plugin + as_settings("op=train views=3"));
