@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/parallel.hpp"
 #include "plugins/registration/fit.hpp"
@@ -14,9 +15,13 @@
 namespace registration {
 namespace {
 
-// `least` is null for a point that the reference did not probe.
+constexpr double underflow_tolerance = 1e-37;  // Single precision cannot tell smaller squares apart.
+
+// Checks the neighbours of one point; `row` counts points over all clouds. `reference` holds its k least
+// squared distances, or is null if the reference did not probe it. The list must then start at distance 0 and
+// ascend.
 void check_row(const Clouds& clouds, std::size_t row, std::span<const std::int32_t> found,
-               const float* least) {
+               const float* reference) {
   const auto cloud = static_cast<int>(row / clouds.points);
   const std::size_t point = row % clouds.points;
   const auto fail = [&](std::size_t rank, const std::string& cause) {
@@ -36,12 +41,15 @@ void check_row(const Clouds& clouds, std::size_t row, std::span<const std::int32
     }
   }
   // Twice what summing squared differences in single precision can lose.
-  const double leeway = 1 + (clouds.channels + 8) * 0x1p-23;
+  const double tolerance = 1 + (clouds.channels + 8) * 0x1p-23;
   for (std::size_t rank = 0; rank < found.size(); ++rank) {
-    const double limit = least != nullptr ? least[rank]
-                         : rank == 0      ? 0
-                                          : squares[std::min(rank + 1, found.size() - 1)];
-    if (squares[rank] > limit * leeway + 1e-37)
+    double limit = 0;
+    if (reference != nullptr) {
+      limit = reference[rank];
+    } else if (rank > 0) {
+      limit = squares[std::min(rank + 1, found.size() - 1)];
+    }
+    if (squares[rank] > limit * tolerance + underflow_tolerance)
       fail(rank, fmt::format("is {:.8g} away, but another only {:.8g}", std::sqrt(squares[rank]),
                              std::sqrt(limit)));
   }
@@ -57,8 +65,12 @@ void check_neighbours(const Clouds& clouds, int k, std::span<const std::int32_t>
   tune::parallel_for(common::ceil_div(rows, per_task), [&](std::size_t task) {
     std::size_t probe = std::ranges::lower_bound(probed, task * per_task) - probed.begin();
     for (std::size_t row = task * per_task; row < std::min(rows, (task + 1) * per_task); ++row) {
-      const bool known = probe < probed.size() && probed[probe] == row;
-      check_row(clouds, row, neighbours.subspan(row * k, k), known ? &reference[probe++ * k] : nullptr);
+      const float* distances = nullptr;
+      if (probe < probed.size() && probed[probe] == row) {
+        distances = &reference[probe * k];
+        ++probe;
+      }
+      check_row(clouds, row, neighbours.subspan(row * k, k), distances);
     }
   });
 }
@@ -70,14 +82,16 @@ void check_edges(const Clouds& clouds, int k, std::span<const std::int32_t> neig
     const auto cloud = static_cast<int>(plane / (2 * clouds.channels));
     const auto channel = static_cast<int>(plane % (2 * clouds.channels));
     const float* values = clouds.row(cloud, channel % clouds.channels);
-    for (std::size_t point = 0, at = 0; at < each; ++point) {
-      for (int rank = 0; rank < k; ++rank, ++at) {
-        const float expected =
-            channel < clouds.channels ? values[neighbours[cloud * each + at]] - values[point] : values[point];
-        if (edges[plane * each + at] == expected) continue;
+    const bool holds_differences = channel < clouds.channels;
+    for (std::size_t point = 0; std::cmp_less(point, clouds.points); ++point) {
+      for (int rank = 0; rank < k; ++rank) {
+        const std::size_t edge = point * k + rank;
+        float expected = values[point];
+        if (holds_differences) expected = values[neighbours[cloud * each + edge]] - values[point];
+        if (edges[plane * each + edge] == expected) continue;
         throw tune::Wrong(
             fmt::format("edges of cloud {}, channel {}, point {}, neighbour {}: got {}, expected {}", cloud,
-                        channel, point, rank, edges[plane * each + at], expected));
+                        channel, point, rank, edges[plane * each + edge], expected));
       }
     }
   });
@@ -85,26 +99,28 @@ void check_edges(const Clouds& clouds, int k, std::span<const std::int32_t> neig
 
 double check_poses(const Clouds& sources, std::span<const double> poses, std::span<const double> reference) {
   // A near tie may give one point another match.
-  const double limit = 2e-4 + 0.2 / sources.points;
+  constexpr double rounding_tolerance = 2e-4;
+  constexpr double tolerance_of_one_match = 0.2;
+  const double limit = rounding_tolerance + tolerance_of_one_match / sources.points;
   double worst = 0;
   for (int cloud = 0; cloud < sources.count; ++cloud) {
-    double apart = 0;
-    double spread = 1e-60;
+    double squared_error = 0;
+    double squared_radius = 1e-60;  // Above 0, since all points may be the same.
     for (int axis = 0; axis < 3; ++axis) {
-      const double* got = &poses[cloud * pose_numbers + 4 * axis];
-      const double* wanted = &reference[cloud * pose_numbers + 4 * axis];
+      const double* got = &poses[cloud * pose_size + pose_columns * axis];
+      const double* wanted = &reference[cloud * pose_size + pose_columns * axis];
       const std::span values(sources.row(cloud, axis), sources.points);
       double mean = 0;
       for (const float value : values) mean += double{value} / sources.points;
       for (int i = 0; i < sources.points; ++i) {
         const Point point = point_of(sources, cloud, i);
-        apart += std::pow((got[0] - wanted[0]) * point.x + (got[1] - wanted[1]) * point.y +
-                              (got[2] - wanted[2]) * point.z + got[3] - wanted[3],
-                          2);
-        spread += std::pow(values[i] - mean, 2);
+        const double difference = (got[0] - wanted[0]) * point.x + (got[1] - wanted[1]) * point.y +
+                                  (got[2] - wanted[2]) * point.z + got[3] - wanted[3];
+        squared_error += difference * difference;
+        squared_radius += std::pow(values[i] - mean, 2);
       }
     }
-    const double error = std::sqrt(apart / spread);
+    const double error = std::sqrt(squared_error / squared_radius);
     if (!(error <= limit)) {
       throw tune::Wrong(
           fmt::format("the pose of cloud {} is off by {:.2g} of the cloud's radius, and may be by {:.2g}",

@@ -16,40 +16,58 @@ struct Steps {
   std::function<void(const tune::Trial&, const Alignment&, bool start)> move_sources;
 };
 
+// Point-to-point ICP (Besl and McKay, IEEE TPAMI 14, 1992), from the identity and for a fixed number of
+// iterations.
+inline void run_icp(tune::Trial& trial, Alignment alignment, int iterations, const Searcher& searcher,
+                    const Steps& steps) {
+  trial.step("fit");
+  steps.move_sources(trial, alignment, true);
+  for (int iteration = 0; iteration < iterations; ++iteration) {
+    alignment.search.warm_start = iteration > 0;
+    searcher(trial, alignment.search);
+    trial.step("fit");
+    steps.move_sources(trial, alignment, false);
+  }
+}
+
 // `per_launch` clouds are worked on at a time, which bounds the scratch memory.
 inline tune::Launch make_launch(tune::Trial& setup, const Workload& workload, int per_launch,
                                 const Searcher& searcher, const Steps& steps) {
   const std::size_t rows = static_cast<std::size_t>(per_launch) * workload.points;
   const bool icp = workload.op == Op::icp;
-  float* moved = icp ? setup.scratch<float>("moved", 3 * rows) : nullptr;
-  std::int32_t* matches = icp ? setup.scratch<std::int32_t>("matches", rows) : nullptr;
+  float* moved = nullptr;
+  std::int32_t* matches = nullptr;
+  if (icp) {
+    moved = setup.scratch<float>("moved", 3 * rows);
+    matches = setup.scratch<std::int32_t>("matches", rows);
+  }
   return [=](tune::Trial& trial) {
     for (int first = 0; first < workload.clouds; first += per_launch) {
       const Search search = workload.search_for(trial, first, std::min(per_launch, workload.clouds - first));
-      if (!icp) {
+      if (icp) {
+        Alignment alignment{.search = search,
+                            .sources = search.queries,
+                            .moved = moved,
+                            .poses = trial[workload.poses] + first * pose_size};
+        alignment.search.queries.values = moved;
+        alignment.search.neighbours = matches;
+        run_icp(trial, alignment, workload.iterations, searcher, steps);
+      } else {
         searcher(trial, search);
-        if (workload.op == Op::knn) continue;
+      }
+      if (workload.op == Op::edges) {
         trial.step("gather");
         steps.gather_edges(trial, search, workload.edges_of(trial, first));
-        continue;
-      }
-      Alignment alignment{search, search.queries, moved, trial[workload.poses] + first * pose_numbers};
-      alignment.search.queries.values = moved;
-      alignment.search.neighbours = matches;
-      for (int iteration = 0; iteration <= workload.iterations; ++iteration) {
-        alignment.search.repeat = iteration > 1;
-        if (iteration > 0) searcher(trial, alignment.search);
-        trial.step("fit");
-        steps.move_sources(trial, alignment, iteration == 0);
       }
     }
   };
 }
 
-inline Index make_index(tune::Trial& setup, const std::string& name, int clouds, int points, int leaf) {
-  Index index{leaf, common::ceil_div(points, leaf)};
+// Allocates an index, without filling it.
+inline Index make_index(tune::Trial& setup, const std::string& name, int clouds, int points, int leaf_size) {
+  Index index{.leaf_size = leaf_size, .leaves = common::ceil_div(points, leaf_size)};
   index.points =
-      setup.scratch<Point>(name + " points", static_cast<std::size_t>(clouds) * index.leaves * leaf);
+      setup.scratch<Point>(name + " points", static_cast<std::size_t>(clouds) * index.leaves * leaf_size);
   index.boxes = setup.scratch<Box>(name + " boxes",
                                    static_cast<std::size_t>(clouds) * (index.leaves + index.branches()));
   return index;

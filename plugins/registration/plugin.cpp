@@ -43,12 +43,12 @@ void job(tune::Job& job) {
   const Workload workload = load_workload(part);
   add_variants(part, workload);
   const std::span<const double> pose = job.execute_part()[workload.poses];
-  const Overlap overlap =
-      overlap_at(workload.as_sources(part.values(workload.sources).data()),
-                 workload.as_targets(part.values(workload.targets).data()), pose, workload.reach);
+  const Overlap overlap = overlap_at(workload.as_sources(part.values(workload.sources).data()),
+                                     workload.as_targets(part.values(workload.targets).data()), pose,
+                                     workload.max_squared_distance);
   if (overlap.share * workload.points < 2.5)
     common::refuse("max_distance", "fewer than 3 points of the scans are within {:g} of each other; raise it",
-                   std::sqrt(workload.reach));
+                   std::sqrt(workload.max_squared_distance));
   job.metric("matched_share", overlap.share);
   job.metric("rmse", overlap.root_mean_square);
   job.write_file(job.output(), pose_text(pose, workload.origin));

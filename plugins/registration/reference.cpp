@@ -12,7 +12,12 @@
 namespace registration {
 namespace {
 
-constexpr double probe_budget = 1e10;  // Differences.
+// The reference computes about this many differences. A point costs at least as much as min_channel_cost of
+// them.
+constexpr double probe_budget = 1e10;
+constexpr int min_channel_cost = 10;
+constexpr std::size_t min_probes = 64;
+constexpr std::size_t tree_leaf_size = 10;
 constexpr int points_per_task = 4096;
 
 using Pose = Eigen::Matrix<double, 3, 4, Eigen::RowMajor>;
@@ -28,7 +33,7 @@ struct Match {
 };
 
 std::vector<Match> matches_at(const Clouds& sources, int cloud, const KdTree<double>& tree, const Pose& pose,
-                              float reach) {
+                              float max_squared_distance) {
   std::vector<Match> matches(sources.points);
   const auto match_from = [&](std::size_t task) {
     const int first = static_cast<int>(task) * points_per_task;
@@ -39,42 +44,43 @@ std::vector<Match> matches_at(const Clouds& sources, int cloud, const KdTree<dou
     }
   };
   tune::parallel_for(common::ceil_div(sources.points, points_per_task), match_from);
-  std::erase_if(matches, [&](const Match& match) { return match.squared_distance > reach; });
+  std::erase_if(matches, [&](const Match& match) { return match.squared_distance > max_squared_distance; });
   return matches;
 }
 
 // Kabsch's method.
 Pose best_pose(const Clouds& sources, const Clouds& targets, int cloud, const std::vector<Match>& matches) {
-  Eigen::Vector3d from = Eigen::Vector3d::Zero();
-  Eigen::Vector3d to = Eigen::Vector3d::Zero();
+  Eigen::Vector3d source_centroid = Eigen::Vector3d::Zero();
+  Eigen::Vector3d target_centroid = Eigen::Vector3d::Zero();
   for (const Match& match : matches) {
-    from += position(sources, cloud, match.source) / matches.size();
-    to += position(targets, cloud, match.target) / matches.size();
+    source_centroid += position(sources, cloud, match.source) / matches.size();
+    target_centroid += position(targets, cloud, match.target) / matches.size();
   }
   Eigen::Matrix3d covariance = Eigen::Matrix3d::Zero();
   for (const Match& match : matches)
-    covariance += (position(targets, cloud, match.target) - to) *
-                  (position(sources, cloud, match.source) - from).transpose();
+    covariance += (position(targets, cloud, match.target) - target_centroid) *
+                  (position(sources, cloud, match.source) - source_centroid).transpose();
   const Eigen::JacobiSVD<Eigen::Matrix3d> svd(covariance, Eigen::ComputeFullU | Eigen::ComputeFullV);
   Eigen::Matrix3d left = svd.matrixU();
   if (left.determinant() * svd.matrixV().determinant() < 0) left.col(2) *= -1;
   const Eigen::Matrix3d rotation = left * svd.matrixV().transpose();
   Pose pose;
-  pose << rotation, to - rotation * from;
+  pose << rotation, target_centroid - rotation * source_centroid;
   return pose;
 }
 
 }  // namespace
 
 std::vector<std::size_t> probed_rows(const Clouds& clouds) {
-  const double each = static_cast<double>(clouds.points) * std::max(clouds.channels, 10);
-  return common::spread_over(static_cast<std::size_t>(clouds.count) * clouds.points,
-                             std::max<std::size_t>(64, static_cast<std::size_t>(probe_budget / each)));
+  const double cost_per_probe =
+      static_cast<double>(clouds.points) * std::max(clouds.channels, min_channel_cost);
+  const std::size_t probes = std::max(min_probes, static_cast<std::size_t>(probe_budget / cost_per_probe));
+  return common::spread_over(static_cast<std::size_t>(clouds.count) * clouds.points, probes);
 }
 
 std::vector<float> reference_distances(const Clouds& clouds, int k) {
   const std::vector<std::size_t> rows = probed_rows(clouds);
-  std::vector<float> least(rows.size() * k);
+  std::vector<float> nearest(rows.size() * k);
   tune::parallel_for(rows.size(), [&](std::size_t probe) {
     std::vector<double> all(clouds.points);
     for (int channel = 0; channel < clouds.channels; ++channel) {
@@ -83,34 +89,35 @@ std::vector<float> reference_distances(const Clouds& clouds, int k) {
       for (std::size_t i = 0; i < all.size(); ++i) all[i] += (values[i] - own) * (values[i] - own);
     }
     std::ranges::partial_sort(all, all.begin() + k);
-    std::copy_n(all.begin(), k, &least[probe * k]);
+    std::copy_n(all.begin(), k, &nearest[probe * k]);
   });
-  return least;
+  return nearest;
 }
 
 std::vector<double> reference_poses(const Clouds& sources, const Clouds& targets, int iterations,
-                                    float reach) {
-  std::vector<double> poses(static_cast<std::size_t>(sources.count) * pose_numbers);
+                                    float max_squared_distance) {
+  std::vector<double> poses(static_cast<std::size_t>(sources.count) * pose_size);
   tune::parallel_for(sources.count, [&](std::size_t index) {
     const auto cloud = static_cast<int>(index);
-    const KdTree<double> tree(targets, cloud, 10);
+    const KdTree<double> tree(targets, cloud, tree_leaf_size);
     Pose pose = Pose::Identity();
     for (int iteration = 0; iteration < iterations; ++iteration) {
-      const std::vector<Match> matches = matches_at(sources, cloud, tree, pose, reach);
-      if (matches.size() >= 3) pose = best_pose(sources, targets, cloud, matches);
+      const std::vector<Match> matches = matches_at(sources, cloud, tree, pose, max_squared_distance);
+      if (std::ssize(matches) >= min_matches) pose = best_pose(sources, targets, cloud, matches);
     }
-    std::copy_n(pose.data(), pose_numbers, &poses[index * pose_numbers]);
+    std::copy_n(pose.data(), pose_size, &poses[index * pose_size]);
   });
   return poses;
 }
 
-Overlap overlap_at(const Clouds& sources, const Clouds& targets, std::span<const double> pose, float reach) {
-  const std::vector<Match> matches =
-      matches_at(sources, 0, KdTree<double>(targets, 0, 10), Pose(pose.data()), reach);
+Overlap overlap_at(const Clouds& sources, const Clouds& targets, std::span<const double> pose,
+                   float max_squared_distance) {
+  const std::vector<Match> matches = matches_at(sources, 0, KdTree<double>(targets, 0, tree_leaf_size),
+                                                Pose(pose.data()), max_squared_distance);
   const auto count = static_cast<double>(matches.size());
   double squares = 0;
   for (const Match& match : matches) squares += match.squared_distance / count;
-  return {count / sources.points, std::sqrt(squares)};
+  return {.share = count / sources.points, .root_mean_square = std::sqrt(squares)};
 }
 
 }  // namespace registration

@@ -16,14 +16,15 @@ std::vector<float> reference_distances(const Clouds& clouds, int k);
 
 // With a k-d tree and a singular value decomposition, neither of which the ICP variants use.
 std::vector<double> reference_poses(const Clouds& sources, const Clouds& targets, int iterations,
-                                    float reach);
+                                    float max_squared_distance);
 
 struct Overlap {
-  double share = 0;  // Of the source's points: those with a target within reach.
+  double share = 0;  // Of the source's points: those with a target within max_distance.
   double root_mean_square = 0;
 };
 
 // Of the first cloud.
-Overlap overlap_at(const Clouds& sources, const Clouds& targets, std::span<const double> pose, float reach);
+Overlap overlap_at(const Clouds& sources, const Clouds& targets, std::span<const double> pose,
+                   float max_squared_distance);
 
 }  // namespace registration

@@ -11,7 +11,7 @@ namespace registration {
 constexpr int max_neighbours = 64;
 constexpr int max_channels = 256;
 
-// By cloud, channel and point, as DGCNN keeps them.
+// A view of a batch of clouds, stored as [cloud][channel][point], as DGCNN keeps them.
 struct Clouds {
   const float* values = nullptr;
   int count = 0;
@@ -26,15 +26,15 @@ struct Clouds {
 
 struct Search {
   Clouds queries;
-  Clouds targets;  // The queries themselves, but in ICP.
+  Clouds targets;  // The same clouds as the queries, except in ICP.
   int k = 1;
-  std::int32_t* neighbours = nullptr;  // By cloud, query and rank.
-  // For ICP. A search may then give any target for a query that has none within the squared distance `reach`.
-  // In a `repeat`, only the queries have moved, and `neighbours` still holds the last result.
-  float reach = 0;
-  bool repeat = false;
+  std::int32_t* neighbours = nullptr;  // The result: [cloud][query][rank], nearest first.
+  // For ICP: a search may give any target for a query that has none this near.
+  float max_squared_distance = 0;
+  // For ICP: since the last search only the queries have moved, and `neighbours` still holds its result.
+  bool warm_start = false;
 
-  [[nodiscard]] TUNE_HOST_DEVICE bool within_itself() const { return queries.values == targets.values; }
+  [[nodiscard]] TUNE_HOST_DEVICE bool is_self_search() const { return queries.values == targets.values; }
   [[nodiscard]] TUNE_HOST_DEVICE std::int32_t* result(int cloud, int query) const {
     return neighbours + (static_cast<std::size_t>(cloud) * queries.points + query) * k;
   }

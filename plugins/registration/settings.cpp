@@ -18,8 +18,12 @@ using common::refuse;
 constexpr double max_numbers = 0x1p31;
 constexpr double max_extent = 1e15;
 
-// Each cloud turned by 10 degrees about a random axis, shifted by up to 0.05, with noise of 0.001, and
-// shuffled.
+// How a generated target differs from its source.
+constexpr float target_rotation_radians = std::numbers::pi_v<float> / 18;
+constexpr float max_target_shift = 0.05F;
+constexpr float target_noise = 0.001F;
+
+// Each cloud rotated about a random axis, shifted, with noise added, and shuffled.
 std::vector<float> moved_copies(const Task& task, const std::vector<float>& sources, std::uint64_t seed) {
   std::vector<float> targets(sources.size());
   const std::size_t n = task.points;
@@ -31,16 +35,16 @@ std::vector<float> moved_copies(const Task& task, const std::vector<float>& sour
       for (float& part : v) part = size * (2 * draws.unit(drawn++) - 1);
       return v;
     };
-    const Eigen::AngleAxisf turn(std::numbers::pi_v<float> / 18, vector(1).normalized());
-    const Eigen::Vector3f shift = vector(0.05F);
+    const Eigen::AngleAxisf rotation(target_rotation_radians, vector(1).normalized());
+    const Eigen::Vector3f shift = vector(max_target_shift);
     std::vector<std::size_t> order(n);
     std::iota(order.begin(), order.end(), 0);
     for (std::size_t i = 1; i < n; ++i) std::swap(order[i], order[draws.bits(drawn++) % (i + 1)]);
     for (std::size_t i = 0; i < n; ++i) {
       const float* from = &sources[3 * n * cloud + order[i]];
-      Eigen::Vector3f point = turn * Eigen::Vector3f(from[0], from[n], from[2 * n]) + shift;
+      Eigen::Vector3f point = rotation * Eigen::Vector3f(from[0], from[n], from[2 * n]) + shift;
       // Three uniform terms are near enough normal.
-      for (int term = 0; term < 3; ++term) point += vector(0.001F);
+      for (int term = 0; term < 3; ++term) point += vector(target_noise);
       for (int axis = 0; axis < 3; ++axis) targets[(3 * cloud + axis) * n + i] = point[axis];
     }
   }
@@ -107,18 +111,24 @@ Task read_task(const tune::Stage& stage) {
   const bool has_target = !stage.setting<fs::path>("target").empty();
   const std::size_t op = common::choice(stage, "op", {"knn", "edges", "icp", "auto"});
   Task task;
-  task.op = op < 3 ? static_cast<Op>(op) : has_target ? Op::icp : Op::knn;
+  constexpr std::size_t automatic = 3;
+  if (op == automatic) {
+    task.op = has_target ? Op::icp : Op::knn;
+  } else {
+    task.op = static_cast<Op>(op);
+  }
   const bool icp = task.op == Op::icp;
   if (has_target != (icp && has_input))
     refuse("target",
            "ICP on scans needs both --input SOURCE and --set target=TARGET; knn and edges take no target");
   task.k = icp ? 1 : stage.setting<int>("k");
   task.iterations = stage.setting<int>("iterations");
-  task.reach = std::pow(stage.setting<float>("max_distance"), 2.0F);
+  task.max_squared_distance = std::pow(stage.setting<float>("max_distance"), 2.0F);
   if (has_input) return task;
   task.clouds = stage.setting<int>("clouds");
   task.channels = stage.setting<int>("channels");
-  task.points = task.target_points = stage.setting<int>("points");
+  task.points = stage.setting<int>("points");
+  task.target_points = task.points;
   if (icp && task.channels != 3) refuse("channels", "ICP takes 3, not {}", task.channels);
   return task;
 }
@@ -129,12 +139,14 @@ Workload load_workload(tune::Problem& problem) {
   if (input.empty()) {
     require_sizes(task);
     if (problem.awkward()) {
-      task.clouds = task.clouds / 5 | 1;
-      task.points = task.target_points = (task.points / 3 + 2 * max_neighbours) | 1;
+      // Smaller and odd, so that no tile divides them, but with enough points for any k.
+      task.clouds = (task.clouds / 5) | 1;
+      task.points = (task.points / 3 + 2 * max_neighbours) | 1;
+      task.target_points = task.points;
     }
     std::vector<float> sources = problem.uniform(task.rows() * task.channels, -1.0F, 1.0F);
-    std::vector<float> targets =
-        task.op == Op::icp ? moved_copies(task, sources, problem.seed()) : std::vector<float>();
+    std::vector<float> targets;
+    if (task.op == Op::icp) targets = moved_copies(task, sources, problem.seed());
     return declare_workload(problem, task, std::move(sources), std::move(targets));
   }
   const Scan source = load_scan(problem, input);

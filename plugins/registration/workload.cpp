@@ -8,8 +8,12 @@
 namespace registration {
 
 Search Workload::search_for(const tune::Trial& trial, int first, int count) const {
-  return {as_sources(trial[sources]).part(first, count), as_targets(trial[targets]).part(first, count), k,
-          op == Op::icp ? nullptr : trial[neighbours] + static_cast<std::size_t>(first) * points * k, reach};
+  Search search{.queries = as_sources(trial[sources]).part(first, count),
+                .targets = as_targets(trial[targets]).part(first, count),
+                .k = k,
+                .max_squared_distance = max_squared_distance};
+  if (op != Op::icp) search.neighbours = trial[neighbours] + static_cast<std::size_t>(first) * points * k;
+  return search;
 }
 
 float* Workload::edges_of(const tune::Trial& trial, int cloud) const {
@@ -20,12 +24,13 @@ Workload declare_workload(tune::Problem& problem, const Task& task, std::vector<
                           std::vector<float> targets) {
   Workload workload{task, problem.input("sources", std::move(sources)), {}, {}, {}, {}};
   const bool icp = task.op == Op::icp;
-  workload.targets = icp ? problem.input("targets", std::move(targets)) : workload.sources;
+  workload.targets = workload.sources;
+  if (icp) workload.targets = problem.input("targets", std::move(targets));
   const Clouds from = task.as_sources(problem.values(workload.sources).data());
   const Clouds to = task.as_targets(problem.values(workload.targets).data());
   if (icp) {
-    workload.poses = problem.output<double>("poses", static_cast<std::size_t>(task.clouds) * pose_numbers);
-    problem.check([=] { return reference_poses(from, to, task.iterations, task.reach); },
+    workload.poses = problem.output<double>("poses", static_cast<std::size_t>(task.clouds) * pose_size);
+    problem.check([=] { return reference_poses(from, to, task.iterations, task.max_squared_distance); },
                   [=](tune::Outputs& outputs, std::span<const double> expected) {
                     outputs.metric("pose_error", check_poses(from, outputs[workload.poses], expected));
                   });
@@ -41,11 +46,11 @@ Workload declare_workload(tune::Problem& problem, const Task& task, std::vector<
                   });
   }
   // An index skips most distances, so only an exhaustive search has FLOPs to count.
-  const double flops =
-      task.channels == 3 ? 0 : 3.0 * static_cast<double>(workload.sources.count) * task.points;
-  const std::size_t numbers = icp ? task.iterations * (workload.sources.count + workload.targets.count)
-                                  : workload.sources.count + workload.neighbours.count + workload.edges.count;
-  problem.work(flops, 4 * static_cast<double>(numbers));
+  double flops = 0;
+  if (task.channels != 3) flops = 3.0 * static_cast<double>(workload.sources.count) * task.points;
+  std::size_t words = workload.sources.count + workload.neighbours.count + workload.edges.count;
+  if (icp) words = task.iterations * (workload.sources.count + workload.targets.count);
+  problem.work(flops, static_cast<double>(words * sizeof(float)));
   return workload;
 }
 

@@ -1,5 +1,4 @@
-// The problem: nearest neighbours within clouds, the edge features made from them, or ICP between pairs of
-// clouds.
+// The problem: nearest neighbours within clouds, their edge features, or ICP between pairs of clouds.
 #pragma once
 
 #include <tune/problem.hpp>
@@ -20,8 +19,8 @@ struct Task {
   int target_points = 0;
   int k = 1;
   int iterations = 0;
-  float reach = 0;  // The square of ICP's largest distance.
-  // What was taken from scans' coordinates, so that single precision holds them.
+  float max_squared_distance = 0;  // The square of ICP's largest distance.
+  // What was subtracted from the scans' coordinates, so that single precision holds them.
   std::array<double, 3> origin{};
 
   [[nodiscard]] std::size_t rows() const { return static_cast<std::size_t>(clouds) * points; }
@@ -33,9 +32,9 @@ struct Task {
 
 struct Workload : Task {
   tune::Input<float> sources;
-  tune::Input<float> targets;  // The sources, but in ICP.
+  tune::Input<float> targets;  // The same as the sources, except in ICP.
   tune::Output<std::int32_t> neighbours;
-  tune::Output<float> edges;  // By cloud, channel of (neighbour - point, point), point and rank.
+  tune::Output<float> edges;  // [cloud][channel of (neighbour - point, point)][point][rank].
   tune::Output<double> poses;
 
   // For `count` clouds from `first` on, with its result where knn and edges want it.

@@ -13,89 +13,101 @@
 namespace registration {
 namespace {
 
-constexpr int fit_points = 4096;  // For one task.
+// Points in one task.
+constexpr int fit_points = 4096;
+constexpr int gather_points = 512;
+constexpr int nanoflann_points = 256;
 
-// Calls `body(cloud, first, end)` for pieces of every cloud.
+// Calls `body(cloud, first, end)` for chunks of every cloud.
 template <class Body>
-void for_each_piece(const Clouds& clouds, int piece, const Body& body) {
-  const std::size_t pieces = common::ceil_div(clouds.points, piece);
-  common::for_each_task(pieces * clouds.count, [&](std::size_t task, std::size_t /*thread*/) {
-    const int first = static_cast<int>(task % pieces) * piece;
-    body(static_cast<int>(task / pieces), first, std::min(clouds.points, first + piece));
+void for_each_chunk(const Clouds& clouds, int chunk_size, const Body& body) {
+  const std::size_t chunks = common::ceil_div(clouds.points, chunk_size);
+  common::for_each_task(chunks * clouds.count, [&](std::size_t task, std::size_t /*thread*/) {
+    const int first = static_cast<int>(task % chunks) * chunk_size;
+    body(static_cast<int>(task / chunks), first, std::min(clouds.points, first + chunk_size));
   });
 }
 
 void gather_edges(const tune::Trial& /*trial*/, const Search& search, float* edges) {
   const Clouds& clouds = search.queries;
   const std::size_t k = search.k;
-  const std::size_t plane = clouds.points * k;
-  for_each_piece(clouds, 512, [&](int cloud, int first, int end) {
+  const std::size_t edge_count = clouds.points * k;
+  for_each_chunk(clouds, gather_points, [&](int cloud, int first, int end) {
     for (int channel = 0; channel < clouds.channels; ++channel) {
       const float* values = clouds.row(cloud, channel);
-      float* differences = edges + (2 * static_cast<std::size_t>(cloud) * clouds.channels + channel) * plane;
+      float* differences =
+          edges + (2 * static_cast<std::size_t>(cloud) * clouds.channels + channel) * edge_count;
       for (int point = first; point < end; ++point) {
         const std::int32_t* neighbours = search.result(cloud, point);
-        const float own = values[point];
+        const float centre = values[point];
         for (std::size_t rank = 0; rank < k; ++rank)
-          differences[point * k + rank] = values[neighbours[rank]] - own;
-        std::fill_n(differences + clouds.channels * plane + point * k, k, own);
+          differences[point * k + rank] = values[neighbours[rank]] - centre;
+        std::fill_n(differences + clouds.channels * edge_count + point * k, k, centre);
       }
     }
   });
 }
 
-// The pieces' sums are added in order, so that the thread count changes no result.
-void fit_poses(const Alignment& alignment, Matches* parts) {
+// The chunks' sums are added in order, so that the thread count changes no result.
+void fit_poses(const Alignment& alignment, MatchSums* partial_sums) {
   const Search& search = alignment.search;
-  const std::size_t pieces = common::ceil_div(search.queries.points, fit_points);
-  for_each_piece(search.queries, fit_points, [&](int cloud, int first, int end) {
-    Matches matches;
+  const std::size_t chunks = common::ceil_div(search.queries.points, fit_points);
+  for_each_chunk(search.queries, fit_points, [&](int cloud, int first, int end) {
+    MatchSums matches;
     for (int i = first; i < end; ++i) alignment.add_match(cloud, i, matches);
-    parts[cloud * pieces + first / fit_points] = matches;
+    partial_sums[cloud * chunks + first / fit_points] = matches;
   });
   for (int cloud = 0; cloud < search.queries.count; ++cloud) {
-    Matches all;
-    for (std::size_t i = 0; i < 16 * pieces; ++i)
-      all.sums[i / 4 % 4][i % 4] += parts[cloud * pieces + i / 16].sums[i / 4 % 4][i % 4];
-    fit_pose(all, alignment.poses + cloud * pose_numbers);
+    MatchSums all;
+    for (std::size_t chunk = 0; chunk < chunks; ++chunk) {
+      for (int i = 0; i < MatchSums::size; ++i) all[i] += partial_sums[cloud * chunks + chunk][i];
+    }
+    fit_pose(all, alignment.poses + cloud * pose_size);
   }
 }
 
 tune::Launch cpu_launch(tune::Trial& setup, const Workload& workload, const Searcher& searcher) {
-  auto* parts = setup.scratch<Matches>(
+  auto* partial_sums = setup.scratch<MatchSums>(
       "sums", static_cast<std::size_t>(workload.clouds) * common::ceil_div(workload.points, fit_points));
   const auto move_sources = [=](const tune::Trial& /*trial*/, const Alignment& alignment, bool start) {
-    for (int cloud = 0; start && cloud < alignment.sources.count; ++cloud)
-      set_identity(alignment.poses + cloud * pose_numbers);
-    if (!start) fit_poses(alignment, parts);
-    for_each_piece(alignment.sources, fit_points, [&](int cloud, int first, int end) {
-      for (int i = first; i < end; ++i) alignment.move(cloud, i, alignment.poses + cloud * pose_numbers);
+    if (start) {
+      for (int cloud = 0; cloud < alignment.sources.count; ++cloud)
+        set_identity(alignment.poses + cloud * pose_size);
+    } else {
+      fit_poses(alignment, partial_sums);
+    }
+    for_each_chunk(alignment.sources, fit_points, [&](int cloud, int first, int end) {
+      for (int i = first; i < end; ++i) alignment.move(cloud, i, alignment.poses + cloud * pose_size);
     });
   };
-  return make_launch(setup, workload, workload.clouds, searcher, {gather_edges, move_sources});
+  return make_launch(setup, workload, workload.clouds, searcher,
+                     {.gather_edges = gather_edges, .move_sources = move_sources});
 }
 
+// A task builds one cloud's index. It sorts words that hold a point's Hilbert key above its index.
 void build_index(const Clouds& clouds, const Index& index, std::uint64_t* all_keys) {
   common::for_each_task(clouds.count, [&](std::size_t task, std::size_t /*thread*/) {
     const auto cloud = static_cast<int>(task);
-    Box all;
-    for (int i = 0; i < clouds.points; ++i)
-      all.include({point_of(clouds, cloud, i), point_of(clouds, cloud, i)});
+    Box bounds;
+    for (int i = 0; i < clouds.points; ++i) {
+      const Point point = point_of(clouds, cloud, i);
+      bounds.include({point, point});
+    }
     const std::span keys(all_keys + task * clouds.points, clouds.points);
-    const int bits = curve_bits(clouds.points);
+    const int bits = hilbert_bits(clouds.points);
     for (int i = 0; i < clouds.points; ++i)
-      keys[i] = std::uint64_t{curve_position(point_of(clouds, cloud, i), all, bits)} << 32 | i;
+      keys[i] = std::uint64_t{hilbert_key(point_of(clouds, cloud, i), bounds, bits)} << 32 | i;
     std::ranges::sort(keys);
     Point* points = index.points_of(cloud);
     Box* boxes = index.boxes_of(cloud);
-    std::fill(points + clouds.points, points + index.leaves * index.leaf, padding_point());
+    std::fill(points + clouds.points, points + index.leaves * index.leaf_size, padding_point());
     std::fill_n(boxes, index.leaves + index.branches(), Box());
     for (int i = 0; i < clouds.points; ++i) {
       points[i] = point_of(clouds, cloud, static_cast<int>(keys[i] & INT32_MAX));
-      boxes[i / index.leaf].include({points[i], points[i]});
+      boxes[i / index.leaf_size].include({points[i], points[i]});
     }
     for (int leaf = 0; leaf < index.leaves; ++leaf)
-      boxes[index.leaves + leaf / branch_leaves].include(boxes[leaf]);
+      boxes[index.leaves + leaf / leaves_per_branch].include(boxes[leaf]);
   });
 }
 
@@ -103,51 +115,51 @@ tune::Launch prepare_index(tune::Trial& setup, const Workload& workload) {
   const int leaf = setup.parameter("leaf");
   const int per_task = setup.parameter("queries_per_task");
   const Index targets = make_index(setup, "target", workload.clouds, workload.target_points, leaf);
-  const Index queries =
-      workload.op == Op::icp ? make_index(setup, "source", workload.clouds, workload.points, leaf) : targets;
+  Index queries = targets;
+  if (workload.op == Op::icp) queries = make_index(setup, "source", workload.clouds, workload.points, leaf);
   auto* keys = setup.scratch<std::uint64_t>(
       "keys", static_cast<std::size_t>(workload.clouds) * std::max(workload.points, workload.target_points));
   return cpu_launch(setup, workload, [=](tune::Trial& trial, const Search& search) {
     trial.step("index");
-    if (!search.repeat) build_index(search.targets, targets, keys);
-    if (!search.repeat && !search.within_itself()) build_index(search.queries, queries, keys);
+    if (!search.warm_start) {
+      build_index(search.targets, targets, keys);
+      if (!search.is_self_search()) build_index(search.queries, queries, keys);
+    }
     trial.step("search");
-    for_each_piece(search.queries, per_task, [&](int cloud, int first, int end) {
+    for_each_chunk(search.queries, per_task, [&](int cloud, int first, int end) {
       search_index(search, queries, targets, cloud, first, end);
     });
   });
 }
 
 tune::Launch prepare_tiled(tune::Trial& setup, const Workload& workload) {
-  return cpu_launch(setup, workload,
-                    [tile = setup.parameter("tile"), per_task = setup.parameter("queries_per_task")](
-                        tune::Trial& trial, const Search& search) {
-                      trial.step("search");
-                      for_each_piece(search.queries, per_task, [&](int cloud, int first, int end) {
-                        search_all(search, cloud, first, end, tile);
-                      });
-                    });
+  const int tile = setup.parameter("tile");
+  const int per_task = setup.parameter("queries_per_task");
+  return cpu_launch(setup, workload, [=](tune::Trial& trial, const Search& search) {
+    trial.step("search");
+    for_each_chunk(search.queries, per_task,
+                   [&](int cloud, int first, int end) { search_all(search, cloud, first, end, tile); });
+  });
 }
 
 tune::Launch prepare_nanoflann(tune::Trial& setup, const Workload& workload) {
-  return cpu_launch(setup, workload,
-                    [leaf = setup.parameter<std::size_t>("leaf")](tune::Trial& trial, const Search& search) {
-                      trial.step("index");
-                      std::vector<std::optional<KdTree<float>>> trees(search.targets.count);
-                      common::for_each_task(trees.size(), [&](std::size_t cloud, std::size_t /*thread*/) {
-                        trees[cloud].emplace(search.targets, static_cast<int>(cloud), leaf);
-                      });
-                      trial.step("search");
-                      for_each_piece(search.queries, 256, [&](int cloud, int first, int end) {
-                        std::array<float, max_neighbours> distances{};
-                        for (int i = first; i < end; ++i) {
-                          const Point query = point_of(search.queries, cloud, i);
-                          trees[cloud]->find({query.x, query.y, query.z}, search.k,
-                                             reinterpret_cast<std::uint32_t*>(search.result(cloud, i)),
-                                             distances.data());
-                        }
-                      });
-                    });
+  const auto leaf = setup.parameter<std::size_t>("leaf");
+  return cpu_launch(setup, workload, [=](tune::Trial& trial, const Search& search) {
+    trial.step("index");
+    std::vector<std::optional<KdTree<float>>> trees(search.targets.count);
+    common::for_each_task(trees.size(), [&](std::size_t cloud, std::size_t /*thread*/) {
+      trees[cloud].emplace(search.targets, static_cast<int>(cloud), leaf);
+    });
+    trial.step("search");
+    for_each_chunk(search.queries, nanoflann_points, [&](int cloud, int first, int end) {
+      std::array<float, max_neighbours> distances{};
+      for (int i = first; i < end; ++i) {
+        const Point query = point_of(search.queries, cloud, i);
+        trees[cloud]->find({query.x, query.y, query.z}, search.k,
+                           reinterpret_cast<std::uint32_t*>(search.result(cloud, i)), distances.data());
+      }
+    });
+  });
 }
 
 }  // namespace

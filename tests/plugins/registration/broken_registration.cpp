@@ -27,7 +27,7 @@ double distance(const Search& search, int cloud, int query, int target, bool tf3
 
 void search_plainly(tune::Trial& trial, const Search& search) {
   const auto fault = trial.parameter<std::string>("fault");
-  if (fault == "stale_matches" && search.repeat) return;
+  if (fault == "stale_matches" && search.warm_start) return;
   const int targets = search.targets.points - (fault == "drops_a_point" ? 1 : 0);
   std::vector<std::pair<double, int>> all(targets);
   for (int row = 0; row < search.queries.count * search.queries.points; ++row) {
@@ -58,8 +58,8 @@ void gather_plainly(const tune::Trial& trial, const Search& search, float* edges
 
 void move_plainly(const tune::Trial& /*trial*/, const Alignment& alignment, bool start) {
   for (int cloud = 0; cloud < alignment.sources.count; ++cloud) {
-    double* pose = alignment.poses + cloud * pose_numbers;
-    Matches matches;
+    double* pose = alignment.poses + cloud * pose_size;
+    MatchSums matches;
     for (int i = 0; !start && i < alignment.sources.points; ++i) alignment.add_match(cloud, i, matches);
     start ? set_identity(pose) : fit_pose(matches, pose);
     for (int i = 0; i < alignment.sources.points; ++i) alignment.move(cloud, i, pose);
