@@ -11,34 +11,52 @@
 namespace stereo {
 namespace {
 
-// The same for every variant. docs/stereo.md gives the shares that sound and faulty maps reach.
-// A probe counts only where the reference's match is good, and clearly better than at any other depth:
-// elsewhere an exhaustive search finds chance matches that a sound map is right to ignore.
+// The same for every variant. docs/stereo.md gives the shares that sound and faulty maps reach. A probe
+// counts only where the reference's match is good, and clearly better than at any other depth: elsewhere an
+// exhaustive search finds chance matches that a sound map is right to ignore.
 constexpr double matchable_cost = 0.2;
-constexpr double distinct_by = 0.15;
+constexpr double min_cost_margin = 0.15;
 // A plane is clearly worse above this factor times the reference's cost, plus this allowance.
 constexpr double worse_factor = 1.75;
 constexpr double worse_allowance = 0.03;
 constexpr double max_worse_share = 0.2;
 constexpr double min_coverage = 0.9;
-constexpr int least_matchable_probes = 20;
+constexpr int min_matchable_probes = 20;
 constexpr double sparse_match_share = 0.07;  // Below it, many of the reference's own matches are chance.
 constexpr std::size_t agreement_probes = 20011;
-constexpr double max_lone_share = 0.001;
+constexpr double max_disagreeing_share = 0.001;
 
-struct Tally {
+// Allowances for single precision: on the depth range, a normal's squared length and the reprojection error.
+constexpr double min_depth_factor = 0.999;
+constexpr double max_depth_factor = 1.001;
+constexpr double normal_tolerance = 1e-3;
+constexpr double reprojection_factor = 1.01;
+constexpr float accuracy_tolerance = 0.01F;  // Of the true depth.
+
+struct ProbeCounts {
   int probes = 0;
-  int matchable = 0;
-  int judged = 0;
-  int worse = 0;
+  int matchable = 0;  // Of the probes: those where the reference's match counts.
+  int kept = 0;       // Of those: the ones that the filter kept.
+  int worse = 0;      // Of those: the ones whose plane is clearly worse than the reference's.
   std::string example;
+
+  void add(const ProbeCounts& other) {
+    probes += other.probes;
+    matchable += other.matchable;
+    kept += other.kept;
+    worse += other.worse;
+    if (other.worse > 0) example = other.example;
+  }
 
   // A probe that the filter cleared is worse too, or filtering would hide a poor map.
   [[nodiscard]] double worse_share() const {
-    return matchable > 0 ? static_cast<double>(worse + matchable - judged) / matchable : 0;
+    if (matchable == 0) return 0;
+    const int cleared = matchable - kept;
+    return static_cast<double>(worse + cleared) / matchable;
   }
   [[nodiscard]] double coverage() const {
-    return matchable > 0 ? static_cast<double>(judged) / matchable : 1;
+    if (matchable == 0) return 1;
+    return static_cast<double>(kept) / matchable;
   }
 };
 
@@ -52,11 +70,12 @@ void require_planes(const Workload& workload, std::size_t index, std::span<const
       const std::size_t i = static_cast<std::size_t>(row) * view.camera.width + column;
       const Vector normal{normals[i], normals[i + depths.size()], normals[i + 2 * depths.size()]};
       if (workload.quality.filters(task) && depths[i] == 0 && dot(normal, normal) == 0) continue;
-      if (depths[i] < 0.999 * task.depth_min || depths[i] > 1.001 * task.depth_max) {
+      if (depths[i] < min_depth_factor * task.depth_min || depths[i] > max_depth_factor * task.depth_max) {
         throw tune::Wrong(fmt::format("depths of {} at ({}, {}): got {}, expected {:.4g} to {:.4g}",
                                       view.name, column, row, depths[i], task.depth_min, task.depth_max));
       }
-      if (std::abs(dot(normal, normal) - 1) > 1e-3 || dot(normal, view.camera.ray(column, row)) >= 0) {
+      if (std::abs(dot(normal, normal) - 1) > normal_tolerance ||
+          dot(normal, view.camera.ray(column, row)) >= 0) {
         throw tune::Wrong(
             fmt::format("normals of {} at ({}, {}): got ({:.3g}, {:.3g}, {:.3g}), expected a unit vector "
                         "that faces the camera",
@@ -73,8 +92,8 @@ bool agrees(const Workload& workload, const Task& task, const tune::Outputs& out
   const auto agreeing = std::ranges::count_if(task.sources, [&](std::size_t source) {
     const std::span<const float> map =
         outputs[workload.depths[workload.photometric_task(source).value_or(0)]];
-    return reprojected_by(views[task.reference], pixel, depth, views[source], map) <=
-           1.01 * consistent_reprojection;
+    return reprojection_distance(views[task.reference], pixel, depth, views[source], map) <=
+           reprojection_factor * consistent_reprojection;
   });
   return agreeing >= std::min<std::ptrdiff_t>(2, std::ssize(task.sources));
 }
@@ -86,20 +105,21 @@ void require_agreement(const Workload& workload, std::size_t index, const tune::
   const View& view = workload.scene.views[task.reference];
   const std::span<const float> depths = outputs[workload.depths[index]];
   double kept = 0;
-  double lone = 0;
+  double disagreeing = 0;
   for (const std::size_t i : common::spread_over(depths.size(), agreement_probes)) {
-    kept += depths[i] > 0 ? 1 : 0;
-    lone += depths[i] > 0 && !agrees(workload, task, outputs, i, depths[i]) ? 1 : 0;
+    if (!(depths[i] > 0)) continue;
+    ++kept;
+    if (!agrees(workload, task, outputs, i, depths[i])) ++disagreeing;
   }
-  if (lone > 1 + max_lone_share * kept)
+  if (disagreeing > 1 + max_disagreeing_share * kept)
     throw tune::Wrong(
         fmt::format("geometric depths of {}: {} of {} kept pixels disagree with the sources' maps", view.name,
-                    lone, kept));
+                    disagreeing, kept));
 }
 
-void judge(const Workload& workload, const tune::Outputs& outputs, const Probe& probe, Tally& tally) {
-  ++tally.probes;
-  if (probe.cost > matchable_cost || probe.rival_cost <= probe.cost + distinct_by) return;
+void judge(const Workload& workload, const tune::Outputs& outputs, const Probe& probe, ProbeCounts& counts) {
+  ++counts.probes;
+  if (probe.cost > matchable_cost || probe.second_best_cost <= probe.cost + min_cost_margin) return;
   const std::span<const float> depths = outputs[workload.depths[probe.task]];
   const std::span<const float> normals = outputs[workload.normals[probe.task]];
   const Task& task = workload.scene.tasks[probe.task];
@@ -107,14 +127,15 @@ void judge(const Workload& workload, const tune::Outputs& outputs, const Probe& 
   const std::size_t i = static_cast<std::size_t>(probe.row) * camera.width + probe.column;
   // Where the sources' maps contradict the reference, the geometric pass is right to differ from it.
   if (task.geometric && !agrees(workload, task, outputs, i, probe.depth)) return;
-  ++tally.matchable;
+  ++counts.matchable;
   if (depths[i] == 0) return;
-  ++tally.judged;
+  ++counts.kept;
   const double cost = plane_cost(workload.scene, workload.quality, probe, depths[i],
                                  {normals[i], normals[i + depths.size()], normals[i + 2 * depths.size()]});
   if (cost <= worse_factor * probe.cost + worse_allowance) return;
-  if (tally.worse++ > 0) return;
-  tally.example =
+  ++counts.worse;
+  if (counts.worse > 1) return;
+  counts.example =
       fmt::format("at ({}, {}) got depth {:.4g} with cost {:.2f}, expected {:.4g} with cost {:.2f}",
                   probe.column, probe.row, depths[i], cost, probe.depth, probe.cost);
 }
@@ -124,24 +145,24 @@ double sampling_error(double share, int count) {
   return 2 * std::sqrt(share * (1 - share) / std::max(count, 1));
 }
 
-void require_quality(const std::string& name, const Tally& tally) {
-  const std::string doubt = tally.matchable >= sparse_match_share * tally.probes
-                                ? ""
-                                : fmt::format(
-                                      "; the reference matches only {} of {} probes, so the sources may show "
-                                      "too little of this view",
-                                      tally.matchable, tally.probes);
-  if (tally.coverage() < min_coverage - sampling_error(min_coverage, tally.matchable)) {
+void require_quality(const std::string& name, const ProbeCounts& counts) {
+  std::string caveat;
+  if (counts.matchable < sparse_match_share * counts.probes) {
+    caveat = fmt::format(
+        "; the reference matches only {} of {} probes, so the sources may show too little of this view",
+        counts.matchable, counts.probes);
+  }
+  if (counts.coverage() < min_coverage - sampling_error(min_coverage, counts.matchable)) {
     throw tune::Wrong(
         fmt::format("depths of {}: the filter kept {:.0f}% of the probes that the reference can match, "
                     "expected at least {:.0f}%{}",
-                    name, 100 * tally.coverage(), 100 * min_coverage, doubt));
+                    name, 100 * counts.coverage(), 100 * min_coverage, caveat));
   }
-  if (tally.worse_share() > max_worse_share + sampling_error(max_worse_share, tally.matchable)) {
+  if (counts.worse_share() > max_worse_share + sampling_error(max_worse_share, counts.matchable)) {
     throw tune::Wrong(fmt::format(
         "depths of {}: {:.0f}% of {} probes match clearly worse than the reference, expected at "
         "most {:.0f}%; {}{}",
-        name, 100 * tally.worse_share(), tally.matchable, 100 * max_worse_share, tally.example, doubt));
+        name, 100 * counts.worse_share(), counts.matchable, 100 * max_worse_share, counts.example, caveat));
   }
 }
 
@@ -153,13 +174,11 @@ void check_maps(const Workload& workload, tune::Outputs& outputs, std::span<cons
     require_planes(workload, task, outputs[workload.depths[task]], outputs[workload.normals[task]]);
     if (scene.tasks[task].geometric && workload.quality.filter) require_agreement(workload, task, outputs);
   }
-  std::vector<Tally> tallies(scene.tasks.size());
-  for (const Probe& probe : probes) judge(workload, outputs, probe, tallies[probe.task]);
-  Tally all;
-  for (const Tally& tally : tallies)
-    all = {all.probes + tally.probes, all.matchable + tally.matchable, all.judged + tally.judged,
-           all.worse + tally.worse, tally.worse > 0 ? tally.example : all.example};
-  if (all.matchable < least_matchable_probes) {
+  std::vector<ProbeCounts> by_task(scene.tasks.size());
+  for (const Probe& probe : probes) judge(workload, outputs, probe, by_task[probe.task]);
+  ProbeCounts all;
+  for (const ProbeCounts& counts : by_task) all.add(counts);
+  if (all.matchable < min_matchable_probes) {
     throw tune::BadInput(fmt::format(
         "the reference can match only {} of {} probes, too few to judge a depth map by; check the poses and "
         "the depth range, or choose other views",
@@ -172,22 +191,23 @@ void check_maps(const Workload& workload, tune::Outputs& outputs, std::span<cons
     accuracy.add(scene.tasks[task].truth, scene.views[scene.tasks[task].reference].camera,
                  outputs[workload.depths[task]]);
   accuracy.report(outputs);
-  for (std::size_t task = 0; task < tallies.size(); ++task) {
-    require_quality(scene.views[scene.tasks[task].reference].name, tallies[task]);
+  for (std::size_t task = 0; task < by_task.size(); ++task) {
+    require_quality(scene.views[scene.tasks[task].reference].name, by_task[task]);
   }
   require_quality("all views", all);
 }
 
 void Accuracy::add(const DepthMap& truth, const Camera& camera, std::span<const float> depths) {
-  for (int row = 0; row < camera.height && !truth.values.empty(); ++row) {
+  if (truth.values.empty()) return;
+  for (int row = 0; row < camera.height; ++row) {
     for (int column = 0; column < camera.width; ++column) {
       const float expected = truth.at(static_cast<int>((column + 0.5) * truth.width / camera.width),
                                       static_cast<int>((row + 0.5) * truth.height / camera.height));
       const float got = depths[static_cast<std::size_t>(row) * camera.width + column];
       if (expected == 0) continue;
       known_ += 1;
-      kept_ += got > 0 ? 1 : 0;
-      right_ += std::abs(got - expected) <= 0.01F * expected ? 1 : 0;
+      if (got > 0) kept_ += 1;
+      if (std::abs(got - expected) <= accuracy_tolerance * expected) right_ += 1;
     }
   }
 }

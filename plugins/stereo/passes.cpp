@@ -9,11 +9,11 @@
 namespace stereo {
 namespace {
 
-// For each pixel, and at the most: an image with its pyramid and a depth map; a task's maps; a task's planes.
-constexpr double image_bytes = 12;
-constexpr double map_bytes = 16;
-constexpr double start_bytes = 12;
-constexpr double plane_bytes = 24;
+// Upper bounds, in bytes for each pixel.
+constexpr double image_bytes = 12;  // A view's image with its pyramid, and a depth map.
+constexpr double map_bytes = 16;    // A task's depths and normals.
+constexpr double start_bytes = 12;  // The normals that a geometric task starts from.
+constexpr double plane_bytes = 24;  // The planes and costs of a view in flight.
 
 double bytes_of(const std::vector<Task>& part, std::size_t views_in_flight,
                 const std::function<std::size_t(std::size_t)>& pixels) {
@@ -23,7 +23,9 @@ double bytes_of(const std::vector<Task>& part, std::size_t views_in_flight,
   for (const Task& task : part) {
     views.insert(task.reference);
     views.insert(task.sources.begin(), task.sources.end());
-    bytes += (map_bytes + (task.geometric ? start_bytes : 0)) * static_cast<double>(pixels(task.reference));
+    double bytes_per_pixel = map_bytes;
+    if (task.geometric) bytes_per_pixel += start_bytes;
+    bytes += bytes_per_pixel * static_cast<double>(pixels(task.reference));
     largest = std::max(largest, pixels(task.reference));
   }
   for (const std::size_t view : views) bytes += image_bytes * static_cast<double>(pixels(view));
@@ -46,7 +48,10 @@ std::vector<Task> with_geometric_pass(std::span<const Task> wanted, std::span<co
   }
   std::vector<Task> all;
   // Accuracy is that of the final maps.
-  for (const std::size_t view : needed) all.emplace_back(*by_view.at(view)).truth = {};
+  for (const std::size_t view : needed) {
+    all.push_back(*by_view.at(view));
+    all.back().truth = {};
+  }
   all.insert(all.end(), geometric.begin(), geometric.end());
   return all;
 }
@@ -55,28 +60,31 @@ std::vector<std::vector<Task>> cut_into_parts(const std::vector<Task>& tasks, co
                                               const std::function<std::size_t(std::size_t)>& pixels) {
   std::list<Task> photometric;
   std::list<Task> geometric;
-  std::set<std::size_t> unmade;
+  std::set<std::size_t> pending;  // Views whose photometric maps no part makes yet.
   for (const Task& task : tasks) {
-    (task.geometric ? geometric : photometric).push_back(task);
-    if (!task.geometric) unmade.insert(task.reference);
+    if (task.geometric) {
+      geometric.push_back(task);
+    } else {
+      photometric.push_back(task);
+      pending.insert(task.reference);
+    }
   }
-  const auto waits = [&](const Task& task) {
-    return task.geometric &&
-           (unmade.contains(task.reference) ||
-            std::ranges::any_of(task.sources, [&](std::size_t source) { return unmade.contains(source); }));
+  const auto is_pending = [&](std::size_t view) { return pending.contains(view); };
+  const auto must_wait = [&](const Task& task) {
+    return task.geometric && (is_pending(task.reference) || std::ranges::any_of(task.sources, is_pending));
   };
   std::vector<std::vector<Task>> parts;
   while (!photometric.empty() || !geometric.empty()) {
     std::vector<Task>& part = parts.emplace_back();
     for (std::list<Task>* queue : {&photometric, &geometric}) {
-      for (std::size_t taken = 0; taken < limits.tasks && !queue->empty() && !waits(queue->front());
-           ++taken) {
+      for (std::size_t taken = 0; taken < limits.tasks; ++taken) {
+        if (queue->empty() || must_wait(queue->front())) break;
         part.push_back(queue->front());
         if (part.size() > 1 && bytes_of(part, limits.views_in_flight, pixels) > limits.bytes) {
           part.pop_back();
           break;
         }
-        unmade.erase(part.back().reference);
+        pending.erase(part.back().reference);
         queue->pop_front();
       }
     }

@@ -12,13 +12,21 @@ namespace stereo {
 namespace {
 
 constexpr double total_probes = 2000;
-constexpr double least_probes_per_task = 500;
+constexpr double min_probes_per_task = 500;
+constexpr int min_depth_steps = 64;
 constexpr int max_depth_steps = 1200;
 constexpr std::size_t refined_minima = 3;
+constexpr double distinct_depth_share = 0.02;  // Depths that differ by more belong to different matches.
 
+// To the range from 0 to `high`. NaN becomes 0.
+double clamp_coordinate(double value, double high) {
+  return value > 0 ? std::min(value, high) : 0;
+}
+
+// Bilinear, from 0 to 1.
 double grey_at(const GreyImage& image, double column, double row) {
-  column = column > 0 ? std::min(column, image.width - 1.0) : 0;
-  row = row > 0 ? std::min(row, image.height - 1.0) : 0;
+  column = clamp_coordinate(column, image.width - 1.0);
+  row = clamp_coordinate(row, image.height - 1.0);
   const int left = static_cast<int>(column);
   const int top = static_cast<int>(row);
   const int right = std::min(left + 1, image.width - 1);
@@ -44,9 +52,10 @@ class PixelScorer {
       const int dy = grid_offset(grid_cell(i) / grid_side, quality.window);
       rays_[i] = view_.camera.ray(probe.column + dx, probe.row + dy);
       greys_[i] = grey_at(view_.image, probe.column + dx, probe.row + dy);
-      weights_[i] =
-          std::exp(-std::hypot(dx, dy) / (double{spatial_reach} * radius)) *
-          std::pow(std::max<double>(1 - std::abs(greys_[i] - centre) / grey_reach, least_grey_factor), 8);
+      const double spatial_weight = std::exp(-std::hypot(dx, dy) / (double{spatial_scale} * radius));
+      const double grey_factor =
+          std::max<double>(1 - std::abs(greys_[i] - centre) / grey_scale, min_grey_factor);
+      weights_[i] = spatial_weight * std::pow(grey_factor, 8);
       total += weights_[i];
     }
     for (double& weight : weights_) weight /= total;
@@ -70,10 +79,11 @@ class PixelScorer {
   [[nodiscard]] double view_cost(const View& source, Vector centre,
                                  const std::array<Vector, window_samples>& points) const {
     const Camera& camera = source.camera;
-    const Vector seen = camera.project(source.pose.to_camera(centre));
-    if (seen.x <= 0 || seen.y <= 0 || seen.x >= (camera.width - 1) * seen.z ||
-        seen.y >= (camera.height - 1) * seen.z)
-      return max_cost;
+    const Vector projected = camera.project(source.pose.to_camera(centre));
+    const bool outside = projected.x <= 0 || projected.y <= 0 ||
+                         projected.x >= (camera.width - 1) * projected.z ||
+                         projected.y >= (camera.height - 1) * projected.z;
+    if (outside) return max_cost;
     double mean_a = 0;
     double mean_b = 0;
     double aa = 0;
@@ -89,9 +99,10 @@ class PixelScorer {
       bb += weights_[i] * b * b;
       ab += weights_[i] * a * b;
     }
-    const double spread =
-        std::sqrt((aa - mean_a * mean_a + variance_floor) * (bb - mean_b * mean_b + variance_floor));
-    return std::min<double>(1 - (ab - mean_a * mean_b) / spread, max_cost);
+    const double variance_a = aa - mean_a * mean_a + variance_floor;
+    const double variance_b = bb - mean_b * mean_b + variance_floor;
+    const double ncc = (ab - mean_a * mean_b) / std::sqrt(variance_a * variance_b);
+    return std::min<double>(1 - ncc, max_cost);
   }
 
   const Scene& scene_;
@@ -111,9 +122,11 @@ int depth_steps(const Scene& scene, const Task& task) {
     const double baseline = length(source.pose.centre() - scene.views[task.reference].pose.centre());
     pixels = std::max(pixels, source.camera.fx * baseline * (1 / task.depth_min - 1 / task.depth_max));
   }
-  return static_cast<int>(std::clamp<double>(pixels, 64, max_depth_steps));
+  return static_cast<int>(std::clamp<double>(pixels, min_depth_steps, max_depth_steps));
 }
 
+// Sweeps fronto-parallel planes through the depth range, and refines the best local minima by a pattern
+// search.
 void search(const Scene& scene, const Quality& quality, Probe& probe) {
   const Task& task = scene.tasks[probe.task];
   const PixelScorer scorer(scene, quality, probe);
@@ -137,21 +150,24 @@ void search(const Scene& scene, const Quality& quality, Probe& probe) {
   std::vector<std::pair<double, double>> refined;  // Cost and depth.
   for (auto [cost, step] : minima) {
     Vector best{static_cast<double>(step), 0, 0};
-    for (const double reach : {1.0, 1.0, 0.5, 0.5, 0.25, 0.25, 0.12, 0.06}) {
+    for (const double step_size : {1.0, 1.0, 0.5, 0.5, 0.25, 0.25, 0.12, 0.06}) {
       for (const Vector move :
            {Vector{1, 0, 0}, {-1, 0, 0}, {0, 0.5, 0}, {0, -0.5, 0}, {0, 0, 0.5}, {0, 0, -0.5}}) {
-        const double moved = cost_of(best + reach * move);
-        if (moved < cost) best = best + reach * move;
-        cost = std::min(cost, moved);
+        const Vector candidate = best + step_size * move;
+        const double candidate_cost = cost_of(candidate);
+        if (candidate_cost < cost) {
+          best = candidate;
+          cost = candidate_cost;
+        }
       }
     }
     refined.emplace_back(cost, depth_of(best));
   }
   std::tie(probe.cost, probe.depth) = std::ranges::min(refined);
-  probe.rival_cost = max_cost;
+  probe.second_best_cost = max_cost;
   for (const auto& [cost, depth] : refined) {
-    if (std::abs(depth - probe.depth) > 0.02 * probe.depth)
-      probe.rival_cost = std::min(probe.rival_cost, cost);
+    if (std::abs(depth - probe.depth) > distinct_depth_share * probe.depth)
+      probe.second_best_cost = std::min(probe.second_best_cost, cost);
   }
 }
 
@@ -159,7 +175,7 @@ void search(const Scene& scene, const Quality& quality, Probe& probe) {
 
 std::vector<Probe> search_probes(const Scene& scene, const Quality& quality) {
   std::vector<Probe> probes;
-  const double each = std::max(total_probes / static_cast<double>(scene.tasks.size()), least_probes_per_task);
+  const double each = std::max(total_probes / static_cast<double>(scene.tasks.size()), min_probes_per_task);
   for (std::uint32_t task = 0; task < scene.tasks.size(); ++task) {
     const Camera& camera = scene.views[scene.tasks[task].reference].camera;
     // One at a random place in each cell of a grid, so that no regular fault slips between them.
@@ -170,8 +186,8 @@ std::vector<Probe> search_probes(const Scene& scene, const Quality& quality) {
       for (int i = 0; i < across; ++i) {
         PixelRandom random(task, i, j);
         const int column = static_cast<int>((i + double{random.unit()}) * camera.width / across);
-        probes.push_back(
-            {task, column, static_cast<int>((j + double{random.unit()}) * camera.height / down), 0, 0, 0});
+        const int row = static_cast<int>((j + double{random.unit()}) * camera.height / down);
+        probes.push_back({.task = task, .column = column, .row = row});
       }
     }
   }
@@ -179,21 +195,22 @@ std::vector<Probe> search_probes(const Scene& scene, const Quality& quality) {
   return probes;
 }
 
-double reprojected_by(const View& view, std::size_t pixel, double depth, const View& source,
-                      std::span<const float> source_depths) {
-  const auto carry = [](const View& from, Vector at, const View& to) {
-    const Vector seen =
-        to.camera.project(to.pose.to_camera(from.pose.to_world(at.z * from.camera.ray(at.x, at.y))));
-    return Vector{seen.x / seen.z, seen.y / seen.z, seen.z};
+double reprojection_distance(const View& view, std::size_t pixel, double depth, const View& source,
+                             std::span<const float> source_depths) {
+  // Both points are (column, row, depth).
+  const auto reproject = [](const View& from, Vector point, const View& to) {
+    const Vector world = from.pose.to_world(point.z * from.camera.ray(point.x, point.y));
+    const Vector projected = to.camera.project(to.pose.to_camera(world));
+    return Vector{projected.x / projected.z, projected.y / projected.z, projected.z};
   };
   const std::size_t row = pixel / view.camera.width;
   const Vector start{static_cast<double>(pixel % view.camera.width), static_cast<double>(row), depth};
-  Vector there = carry(view, start, source);
-  if (!(there.z > 0 && there.x > -0.5 && there.y > -0.5 && there.x < source.camera.width - 0.5 &&
-        there.y < source.camera.height - 0.5))
-    return HUGE_VAL;
+  Vector there = reproject(view, start, source);
+  const bool inside = there.z > 0 && there.x > -0.5 && there.y > -0.5 &&
+                      there.x < source.camera.width - 0.5 && there.y < source.camera.height - 0.5;
+  if (!inside) return HUGE_VAL;
   there.z = source_depths[std::lround(there.y) * source.camera.width + std::lround(there.x)];
-  const Vector back = carry(source, there, view);
+  const Vector back = reproject(source, there, view);
   return std::hypot(back.x - start.x, back.y - start.y);
 }
 

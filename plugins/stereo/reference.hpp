@@ -14,7 +14,7 @@ struct Probe {
   int row = 0;
   double depth = 0;
   double cost = 0;
-  double rival_cost = 0;  // The lowest at a clearly different depth.
+  double second_best_cost = 0;  // The lowest at a clearly different depth.
 };
 
 // About 2,000, spread evenly over the tasks' images, and at least 500 in each.
@@ -24,8 +24,9 @@ std::vector<Probe> search_probes(const Scene& scene, const Quality& quality);
 double plane_cost(const Scene& scene, const Quality& quality, const Probe& probe, double depth,
                   Vector normal);
 
-// How many pixels off a pixel at `depth` lands, if it is carried to the source's depth map and back.
-double reprojected_by(const View& view, std::size_t pixel, double depth, const View& source,
-                      std::span<const float> source_depths);
+// The forward-backward reprojection error in pixels: a pixel at `depth` is projected into the source, takes
+// the source's depth there, and is projected back.
+double reprojection_distance(const View& view, std::size_t pixel, double depth, const View& source,
+                             std::span<const float> source_depths);
 
 }  // namespace stereo

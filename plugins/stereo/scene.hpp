@@ -91,7 +91,7 @@ struct Task {
   double depth_min = 0;
   double depth_max = 0;
   DepthMap truth;  // Empty without ground truth.
-  // It starts from the view's photometric maps, and heeds the sources'. Such tasks come last.
+  // It starts from the view's photometric maps, and is scored against the sources' too. Such tasks come last.
   bool geometric = false;
 };
 

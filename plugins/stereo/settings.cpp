@@ -10,6 +10,8 @@ namespace stereo {
 namespace {
 
 constexpr int built_in_width = 288;
+constexpr int max_built_in_width = 4096;
+constexpr int min_image_size = 64;
 
 }  // namespace
 
@@ -31,8 +33,10 @@ void describe(tune::Settings& settings) {
 }
 
 Quality read_quality(const tune::Stage& stage) {
-  const Quality quality{stage.setting<int>("window"), stage.setting<int>("iterations"),
-                        stage.setting<bool>("filter"), stage.setting<bool>("geometric")};
+  const Quality quality{.window = stage.setting<int>("window"),
+                        .iterations = stage.setting<int>("iterations"),
+                        .filter = stage.setting<bool>("filter"),
+                        .geometric = stage.setting<bool>("geometric")};
   if (quality.window % 2 == 0) refuse("window", "it must be odd, not {}", quality.window);
   return quality;
 }
@@ -41,18 +45,24 @@ Selection read_selection(const tune::Stage& stage) {
   Selection selection{split_list(stage.setting<std::string>("views"), ","),
                       stage.setting<double>("depth_min"), stage.setting<double>("depth_max"),
                       stage.setting<int>("max_image_size"), stage.setting<bool>("geometric")};
-  if (selection.max_image_size > 0 && selection.max_image_size < 64) {
-    refuse("max_image_size", "it must be 0 or at least 64, not {}", selection.max_image_size);
+  if (selection.max_image_size > 0 && selection.max_image_size < min_image_size) {
+    refuse("max_image_size", "it must be 0 or at least {}, not {}", min_image_size, selection.max_image_size);
   }
   return selection;
 }
 
 Scene built_in_scene(const tune::Problem& problem, std::size_t default_views) {
   const Selection selection = read_selection(problem);
-  const int width = selection.max_image_size > 0 ? selection.max_image_size : built_in_width;
-  if (width > 4096) refuse("max_image_size", "the built-in scene is at most 4096 pixels wide");
-  Scene scene = problem.awkward() ? render_scene((width - 6) | 1, (width * 3 / 4 - 12) | 1, problem.seed())
-                                  : render_scene(width, width * 3 / 4, problem.seed());
+  int width = selection.max_image_size > 0 ? selection.max_image_size : built_in_width;
+  if (width > max_built_in_width)
+    refuse("max_image_size", "the built-in scene is at most {} pixels wide", max_built_in_width);
+  int height = width * 3 / 4;
+  if (problem.awkward()) {
+    // A little smaller and odd, so that no tile divides it.
+    width = (width - 6) | 1;
+    height = (height - 12) | 1;
+  }
+  Scene scene = render_scene(width, height, problem.seed());
   std::vector<std::string> names;
   names.reserve(scene.views.size());
   for (const View& view : scene.views) names.push_back(view.name);
@@ -69,7 +79,8 @@ Scene built_in_scene(const tune::Problem& problem, std::size_t default_views) {
       refuse("depth_min", "it must be less than depth_max, {}", task.depth_max);
     tasks.push_back(task);
   }
-  scene.tasks = selection.geometric ? with_geometric_pass(tasks, scene.tasks) : tasks;
+  if (selection.geometric) tasks = with_geometric_pass(tasks, scene.tasks);
+  scene.tasks = std::move(tasks);
   return scene;
 }
 
@@ -86,8 +97,9 @@ Scene scene_for_tuning(const tune::Problem& problem) {
   if (selection.views.empty()) {
     std::string names;
     for (const Task& task : scene.tasks) {
-      if (task.geometric == selection.geometric)
-        names += (names.empty() ? "" : ",") + scene.views[task.reference].name;
+      if (task.geometric != selection.geometric) continue;
+      if (!names.empty()) names += ",";
+      names += scene.views[task.reference].name;
     }
     problem.note("tuned on views=" + names);
   }

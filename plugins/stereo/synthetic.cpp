@@ -27,47 +27,55 @@ constexpr std::array<Panel, 5> panels{{
 }};
 constexpr Vector ball_centre{-0.05, -0.6, 4.5};
 constexpr double ball_radius = 0.55;
+constexpr double ball_brightness = 0.65;
+
+// The depth range that every task searches.
+constexpr double scene_depth_min = 2.2;
+constexpr double scene_depth_max = 9.5;
 
 struct Hit {
   double distance = std::numeric_limits<double>::infinity();
   double brightness = 0.5;
 };
 
-Hit cast(Vector origin, Vector direction) {
+// The nearest surface along a ray. Its distance is in lengths of `direction`.
+Hit cast_ray(Vector origin, Vector direction) {
   Hit hit;
   for (const Panel& panel : panels) {
     const Vector normal = cross(panel.u, panel.v);
     const double distance = dot(normal, panel.centre - origin) / dot(normal, direction);
     if (!(distance > 0 && distance < hit.distance)) continue;
     const Vector offset = origin + distance * direction - panel.centre;
-    const double reach = std::max(std::abs(dot(cross(offset, panel.v), normal)),
-                                  std::abs(dot(cross(panel.u, offset), normal)));
-    if (reach <= dot(normal, normal)) hit = {distance, panel.brightness};
+    // The larger of |a| and |b|, times the squared length of the normal.
+    const double extent = std::max(std::abs(dot(cross(offset, panel.v), normal)),
+                                   std::abs(dot(cross(panel.u, offset), normal)));
+    if (extent <= dot(normal, normal)) hit = {distance, panel.brightness};
   }
   const Vector to_ball = ball_centre - origin;
   const double along = dot(to_ball, direction) / dot(direction, direction);
   const Vector miss = along * direction - to_ball;
   if (const double inside = ball_radius * ball_radius - dot(miss, miss); inside > 0) {
     const double distance = along - std::sqrt(inside / dot(direction, direction));
-    if (distance < hit.distance) hit = {distance, 0.65};
+    if (distance < hit.distance) hit = {distance, ball_brightness};
   }
   return hit;
 }
 
-// Random values on a lattice, in [-1, 1], interpolated.
+// Value noise: random values in [-1, 1] on a lattice, interpolated trilinearly.
 double noise(Vector p, std::uint32_t key) {
   const Vector cell{std::floor(p.x), std::floor(p.y), std::floor(p.z)};
-  const Vector part = p - cell;
+  const Vector fraction = p - cell;
+  const auto weight_along = [](int upper, double t) { return upper != 0 ? t : 1 - t; };
   double sum = 0;
   for (int corner = 0; corner < 8; ++corner) {
     const int i = corner & 1;
     const int j = corner >> 1 & 1;
     const int k = corner >> 2;
     const double weight =
-        (i != 0 ? part.x : 1 - part.x) * (j != 0 ? part.y : 1 - part.y) * (k != 0 ? part.z : 1 - part.z);
-    sum += weight * PixelRandom(key + static_cast<std::uint32_t>(static_cast<int>(cell.z) + k),
-                                static_cast<int>(cell.x) + i, static_cast<int>(cell.y) + j)
-                        .symmetric();
+        weight_along(i, fraction.x) * weight_along(j, fraction.y) * weight_along(k, fraction.z);
+    const std::uint32_t layer_key = key + static_cast<std::uint32_t>(static_cast<int>(cell.z) + k);
+    PixelRandom random(layer_key, static_cast<int>(cell.x) + i, static_cast<int>(cell.y) + j);
+    sum += weight * random.symmetric();
   }
   return sum;
 }
@@ -90,11 +98,11 @@ void render(View& view, Task& task, std::uint32_t key) {
   for (int row = 0; row < camera.height; ++row) {
     for (int column = 0; column < camera.width; ++column) {
       const Vector direction = view.pose.unrotate(camera.ray(column, row));
-      const Hit hit = cast(origin, direction);
+      const Hit hit = cast_ray(origin, direction);
       const double depth = std::isfinite(hit.distance) ? hit.distance : 0;
       const Vector point = origin + depth * direction;
       const double grey = hit.brightness + 0.07 * noise(frequency * point, key) +
-                          0.06 * noise(0.3 * frequency * point, mix(key));
+                          0.06 * noise(0.3 * frequency * point, hash_bits(key));
       view.image.values.push_back(static_cast<std::uint8_t>(std::lround(255 * std::clamp(grey, 0.0, 1.0))));
       task.truth.values.push_back(static_cast<float>(depth));
     }
@@ -118,18 +126,19 @@ Scene render_scene(int width, int height, std::uint64_t seed) {
   Scene scene;
   for (const Placement& placement : placements) {
     const double focal = placement.zoom * width;
-    Task task{scene.views.size(), {}, 2.2, 9.5, {}};
+    Task task{.reference = scene.views.size(), .depth_min = scene_depth_min, .depth_max = scene_depth_max};
     for (std::size_t i = 0; i < placements.size(); ++i) {
       if (i != task.reference) task.sources.push_back(i);
     }
     scene.tasks.push_back(task);
-    scene.views.push_back({placement.name,
-                           {width, height, focal, focal, width / 2.0, height / 2.0},
-                           looking_at(placement.centre, {0, 0, 5}, placement.roll),
-                           {}});
+    const Camera camera{
+        .width = width, .height = height, .fx = focal, .fy = focal, .cx = width / 2.0, .cy = height / 2.0};
+    scene.views.push_back({.name = placement.name,
+                           .camera = camera,
+                           .pose = looking_at(placement.centre, {0, 0, 5}, placement.roll)});
   }
   const std::uint32_t key =
-      mix(static_cast<std::uint32_t>(seed) ^ mix(static_cast<std::uint32_t>(seed >> 32) + 1));
+      hash_bits(static_cast<std::uint32_t>(seed) ^ hash_bits(static_cast<std::uint32_t>(seed >> 32) + 1));
   tune::parallel_for(scene.views.size(), [&](std::size_t i) { render(scene.views[i], scene.tasks[i], key); });
   return scene;
 }

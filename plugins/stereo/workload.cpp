@@ -13,7 +13,7 @@ std::optional<std::size_t> Workload::photometric_task(std::size_t view) const {
 }
 
 SharedWorkload declare_workload(tune::Problem& problem, Scene scene, Quality quality) {
-  auto workload = std::make_shared<Workload>(Workload{std::move(scene), quality, {}, {}, {}, {}, {}});
+  auto workload = std::make_shared<Workload>(Workload{.scene = std::move(scene), .quality = quality});
   double bytes = 0;
   const auto earlier = [&](const std::string& name, std::vector<float>& values) {
     return values.empty() ? tune::Input<float>() : problem.input(name, std::move(values));

@@ -5,53 +5,59 @@
 
 namespace stereo {
 
-// The filter wants two sources (or the only one) that match this well from at least a degree apart.
+// The filter wants two sources (or the only one) that match this well, from rays at least a degree apart.
+inline constexpr int min_consistent_views = 2;
 inline constexpr float consistent_cost = 0.5F;
 inline constexpr float max_cosine_between_rays = 0.99985F;
 
-// The median of what the planes around a pixel say of its inverse depth, which removes speckles without
-// bending slanted surfaces.
+// Of the planes of nine pixels, the one that gives this pixel the median inverse depth. That removes speckles
+// without bending slanted surfaces.
 TUNE_HOST_DEVICE Plane median_plane(const Level& level, int x, int y) {
   constexpr int count = 9;
   float values[count];  // NOLINT(*-avoid-c-arrays)
   const auto neighbour = [&](int i) {
-    // Two steps diagonally and three straight, so that both colours of the checkerboard have a say.
-    const int reach = 2 + i % 2;
-    const int other_x = clamped(x + reach * (i % 3 - 1), 0, level.image.width - 1);
-    const int other_y = clamped(y + reach * (i / 3 - 1), 0, level.image.height - 1);
-    return moved(level.planes[index_of(level, other_x, other_y)], static_cast<float>(x - other_x),
-                 static_cast<float>(y - other_y));
+    // Two steps diagonally and three straight, so that both colours of the checkerboard are sampled.
+    const int distance = 2 + i % 2;
+    const int other_x = clamped(x + distance * (i % 3 - 1), 0, level.image.width - 1);
+    const int other_y = clamped(y + distance * (i / 3 - 1), 0, level.image.height - 1);
+    return propagated(level.planes[index_of(level, other_x, other_y)], static_cast<float>(x - other_x),
+                      static_cast<float>(y - other_y));
   };
   STEREO_UNROLL
   for (int i = 0; i < count; ++i) values[i] = neighbour(i).inverse_depth;
-  int middle = count / 2;
+  // The median is found by counting ranks, with ties broken by position: a sort would index registers.
+  int median = count / 2;
   STEREO_UNROLL
   for (int i = 0; i < count; ++i) {
-    int below = 0;
+    int rank = 0;
     STEREO_UNROLL
-    for (int j = 0; j < count; ++j) below += (j < i ? values[j] <= values[i] : values[j] < values[i]) ? 1 : 0;
-    middle = below == count / 2 ? i : middle;
+    for (int j = 0; j < count; ++j) {
+      const bool comes_before = j < i ? values[j] <= values[i] : values[j] < values[i];
+      rank += static_cast<int>(comes_before);
+    }
+    if (rank == count / 2) median = i;
   }
-  return within_limits(level, neighbour(middle));
+  return clamp_plane(level, neighbour(median));
 }
 
+// Whether the filter keeps this plane at the matcher's pixel.
 template <class Sampler>
-TUNE_HOST_DEVICE bool consistent(const Matcher<Sampler>& at, const Plane& plane) {
-  const Level& level = at.level;
+TUNE_HOST_DEVICE bool consistent(const Matcher<Sampler>& matcher, const Plane& plane) {
+  const Level& level = matcher.level;
   const float depth = 1 / plane.inverse_depth;
-  const float x = depth * (static_cast<float>(at.x) - level.cx) / level.fx;
-  const float y = depth * (static_cast<float>(at.y) - level.cy) / level.fy;
-  int missing = common::min(2, level.source_count);
-  STEREO_LOOP
+  const float x = depth * (static_cast<float>(matcher.x) - level.cx) / level.fx;
+  const float y = depth * (static_cast<float>(matcher.y) - level.cy) / level.fy;
+  int missing = common::min(int{min_consistent_views}, level.source_count);
+  STEREO_NO_UNROLL
   for (int view = 0; view < level.source_count && missing > 0; ++view) {
     const float* centre = level.sources[view].centre;
     const float dx = x - centre[0];
     const float dy = y - centre[1];
     const float dz = depth - centre[2];
-    const float cosine = (x * dx + y * dy + depth * dz) * inverse_root(x * x + y * y + depth * depth) *
-                         inverse_root(dx * dx + dy * dy + dz * dz);
+    const float cosine = (x * dx + y * dy + depth * dz) * inverse_sqrt(x * x + y * y + depth * depth) *
+                         inverse_sqrt(dx * dx + dy * dy + dz * dz);
     if (!(cosine < max_cosine_between_rays)) continue;
-    const Match match = at.match(plane, view);
+    const Match match = matcher.match(plane, view);
     if (match.cost < consistent_cost && match.reprojection <= consistent_reprojection) --missing;
   }
   return missing == 0;
@@ -65,7 +71,7 @@ TUNE_HOST_DEVICE void write_outputs(const Level& level, int x, int y, const Plan
   const float ny = along_y * level.fy;
   const float nz =
       1 + along_x * (level.cx - static_cast<float>(x)) + along_y * (level.cy - static_cast<float>(y));
-  const float scale = -inverse_root(nx * nx + ny * ny + nz * nz);
+  const float scale = -inverse_sqrt(nx * nx + ny * ny + nz * nz);
   const std::size_t index = index_of(level, x, y);
   const std::size_t pixels = index_of(level, 0, level.image.height);
   level.depths[index] = kept ? 1 / plane.inverse_depth : 0;

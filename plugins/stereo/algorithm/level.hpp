@@ -31,16 +31,17 @@ struct alignas(16) Source {
   float per_row[3];
   float origin[3];
   float parallax[3];
-  float last_column;
+  float last_column;  // Its width and height, less 1.
   float last_row;
-  float atlas_x;
+  float atlas_x;  // Where it lies in the atlas.
   float atlas_y;
   float centre[3];      // Of its camera, in the reference's frame.
   const float* depths;  // Its photometric map, in the geometric pass.
 };
 
+// The matching window's sampling grid; see cost_definition.hpp.
 struct Window {
-  float offsets[grid_side];
+  float offsets[grid_side];  // Of the grid's lines from the centre, in pixels. The last is the radius.
   float spatial_weights[window_samples];
 };
 
@@ -50,21 +51,21 @@ struct Level {
   float fy;
   float cx;
   float cy;
-  float least_inverse_depth;
-  float most_inverse_depth;
+  float min_inverse_depth;
+  float max_inverse_depth;
   float inverse_depth_per_pixel;  // The step that moves a point by one pixel in a typical source.
   int iterations;
   int source_count;
-  std::uint32_t key;
+  std::uint32_t key;  // Seeds the random numbers.
   const Source* sources;
-  Plane* planes;
+  Plane* planes;  // Each pixel's best plane so far and its cost, in row-major order.
   float* costs;
   const Plane* coarser;  // Null at the top of the pyramid.
   int coarser_width;
   int coarser_height;
-  bool sharpens_only;  // Full resolution, below a coarser level that has found the surfaces.
-  float* depths;       // The outputs, written at full resolution.
-  float* normals;
+  bool refine_only;           // Full resolution, below a coarser level that has found the surfaces.
+  float* depths;              // The outputs, written at full resolution.
+  float* normals;             // [axis][row][column].
   const float* start_depths;  // The photometric maps, in the geometric pass.
   const float* start_normals;
 };

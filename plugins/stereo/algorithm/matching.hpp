@@ -1,10 +1,13 @@
-// Scores a plane at a pixel. A backend supplies a Sampler, whose
+// Scores a plane at a pixel.
+//
+// A backend supplies a Sampler, whose
 //   Moments operator()(const Patch&, const Source&, const Warp&)
 // reads the window's samples from a source image.
 #pragma once
 
 #include <cmath>
 
+#include "plugins/common/bits.hpp"
 #include "plugins/stereo/algorithm/reprojection.hpp"
 
 namespace stereo {
@@ -13,28 +16,20 @@ using common::clamped;
 
 // NOLINTBEGIN(*-avoid-c-arrays): std::array's members are not device functions.
 
-TUNE_HOST_DEVICE int lowest_bit(std::uint32_t bits) {
-#ifdef __CUDA_ARCH__
-  return __ffs(static_cast<int>(bits)) - 1;
-#else
-  return __builtin_ctz(bits);
-#endif
-}
-
-TUNE_HOST_DEVICE int count_bits(std::uint32_t bits) {
-#ifdef __CUDA_ARCH__
-  return __popc(bits);
-#else
-  return __builtin_popcount(bits);
-#endif
-}
-
-TUNE_HOST_DEVICE float inverse_root(float value) {
+TUNE_HOST_DEVICE float inverse_sqrt(float value) {
 #ifdef __CUDA_ARCH__
   return rsqrtf(value);
 #else
   return 1 / std::sqrt(value);
 #endif
+}
+
+// With selects, since a branch on a comparison of costs would be unpredictable.
+template <class T>
+TUNE_HOST_DEVICE void swap_if(bool condition, T& a, T& b) {
+  const T new_a = condition ? b : a;
+  b = condition ? a : b;
+  a = new_a;
 }
 
 // The reference image's side of the correlation, computed once per pixel.
@@ -43,8 +38,8 @@ struct alignas(64) Patch {
   float signal[window_samples];   // Weight times the standardised grey value.
 };
 
-// Turns patch.signal from grey values into what Patch describes.
-TUNE_HOST_DEVICE void weigh(Patch& patch, float centre, const Window& window) {
+// Takes the window's grey values in patch.signal, and the `centre` pixel's, and leaves what Patch describes.
+TUNE_HOST_DEVICE void compute_weights(Patch& patch, float centre, const Window& window) {
   float total = 0;
   float sum = 0;
   float squares = 0;
@@ -54,8 +49,8 @@ TUNE_HOST_DEVICE void weigh(Patch& patch, float centre, const Window& window) {
 #endif
   for (int i = 0; i < window_samples; ++i) {
     const float difference = patch.signal[i] - centre;
-    float factor = common::max(1 - std::fabs(difference) * (1 / grey_reach), least_grey_factor);
-    factor *= factor;
+    float factor = common::max(1 - std::fabs(difference) * (1 / grey_scale), min_grey_factor);
+    factor *= factor;  // The eighth power, by squaring three times.
     factor *= factor;
     const float weight = factor * factor * window.spatial_weights[i];
     patch.weights[i] = weight;
@@ -64,12 +59,13 @@ TUNE_HOST_DEVICE void weigh(Patch& patch, float centre, const Window& window) {
     sum += weight * difference;
     squares += weight * difference * difference;
   }
-  const float share = 1 / total;
-  const float mean = sum * share;
-  const float scale = inverse_root(common::max(squares * share - mean * mean, 0.0F) + variance_floor);
+  const float inverse_total = 1 / total;
+  const float mean = sum * inverse_total;
+  const float variance = common::max(squares * inverse_total - mean * mean, 0.0F) + variance_floor;
+  const float scale = inverse_sqrt(variance);
   STEREO_UNROLL
   for (int i = 0; i < window_samples; ++i) {
-    patch.weights[i] *= share;
+    patch.weights[i] *= inverse_total;
     patch.signal[i] = patch.weights[i] * (patch.signal[i] - mean) * scale;
   }
 }
@@ -93,11 +89,12 @@ struct Match {
   float reprojection;  // 0 in the photometric pass.
 };
 
-struct Scored {
+struct ScoredPlane {
   Plane plane;
   float cost;
 };
 
+// Scores planes at the pixel (x, y), whose window is `patch`.
 template <class Sampler>
 struct Matcher {
   const Level& level;
@@ -106,6 +103,7 @@ struct Matcher {
   int x;
   int y;
 
+  // Compares the window with its image in one source.
   [[nodiscard]] TUNE_HOST_DEVICE Match match(const Plane& plane, int view) const {
     const Source& source = level.sources[view];
     Warp warp;  // NOLINT(*-member-init)
@@ -119,53 +117,54 @@ struct Matcher {
     }
     const bool inside = warp.centre[0] > 0 && warp.centre[0] < warp.centre[2] && warp.centre[1] > 0 &&
                         warp.centre[1] < warp.centre[2];
-    if (!inside) return {max_cost, max_reprojection};
+    if (!inside) return {.cost = max_cost, .reprojection = max_reprojection};
     const Moments moments = sampler(patch, source, warp);
     const float variance = common::max(moments.squares - moments.sum * moments.sum, 0.0F) + variance_floor;
-    return {common::min(1 - moments.correlation * inverse_root(variance), max_cost),
-            is_geometric<Sampler> ? reprojection_error(level, source, x, y, plane.inverse_depth, warp.centre)
-                                  : 0};
+    const float ncc = moments.correlation * inverse_sqrt(variance);
+    Match result{.cost = common::min(1 - ncc, max_cost), .reprojection = 0};
+    if constexpr (is_geometric<Sampler>)
+      result.reprojection = reprojection_error(level, source, x, y, plane.inverse_depth, warp.centre);
+    return result;
   }
 
   [[nodiscard]] TUNE_HOST_DEVICE float view_cost(const Plane& plane, int view) const {
     const Match found = match(plane, view);
-    return is_geometric<Sampler> ? found.cost + reprojection_weight * found.reprojection : found.cost;
+    if constexpr (is_geometric<Sampler>) return found.cost + reprojection_weight * found.reprojection;
+    return found.cost;
   }
 
-  // Scores a plane on the best few of its views, and narrows it to those. Gives up, with a cost of at
-  // least `bound`, once it cannot get below that.
-  [[nodiscard]] TUNE_HOST_DEVICE Scored score(Plane plane, float bound) const {
+  // Scores a plane on the best few of its views, and narrows it to those. Gives up, with a cost of at least
+  // `bound`, once it cannot get below that.
+  [[nodiscard]] TUNE_HOST_DEVICE ScoredPlane score(Plane plane, float bound) const {
     const int kept = kept_views(level.source_count);
+    // The best views so far, in ascending order of cost.
     float costs[max_kept_views];
     STEREO_UNROLL
-    for (float& cost : costs) cost = 2;
+    for (float& cost : costs) cost = infinite_cost;
     std::uint32_t bits[max_kept_views] = {};
-    int left = count_bits(plane.views);
+    int remaining = common::count_bits(plane.views);
     float sum = 0;
-    STEREO_LOOP
-    for (std::uint32_t rest = plane.views; rest != 0; rest &= rest - 1) {
-      std::uint32_t bit = rest & (0 - rest);
-      float cost = view_cost(plane, lowest_bit(rest));
-      --left;
-      // An insertion sort. At best, the views that are left cost nothing.
+    STEREO_NO_UNROLL
+    for (std::uint32_t views = plane.views; views != 0; views = common::without_lowest_bit(views)) {
+      std::uint32_t bit = common::only_lowest_bit(views);
+      float cost = view_cost(plane, common::lowest_bit(views));
+      --remaining;
+      // One step of an insertion sort. `sum` becomes a lower bound of the final sum, in which the remaining
+      // views cost nothing.
       sum = 0;
       STEREO_UNROLL
       for (int i = 0; i < max_kept_views; ++i) {
         const bool better = cost < costs[i];
-        const float other_cost = better ? costs[i] : cost;
-        const std::uint32_t other_bit = better ? bits[i] : bit;
-        costs[i] = better ? cost : costs[i];
-        bits[i] = better ? bit : bits[i];
-        cost = other_cost;
-        bit = other_bit;
-        sum += i < kept - left ? costs[i] : 0;
+        swap_if(better, cost, costs[i]);
+        swap_if(better, bit, bits[i]);
+        sum += i < kept - remaining ? costs[i] : 0;
       }
-      if (sum >= bound * static_cast<float>(kept)) return {plane, bound};
+      if (sum >= bound * static_cast<float>(kept)) return {.plane = plane, .cost = bound};
     }
     plane.views = 0;
     STEREO_UNROLL
     for (int i = 0; i < max_kept_views; ++i) plane.views |= i < kept ? bits[i] : 0;
-    return {plane, sum / static_cast<float>(kept)};
+    return {.plane = plane, .cost = sum / static_cast<float>(kept)};
   }
 };
 

@@ -8,29 +8,31 @@ namespace stereo {
 namespace {
 
 // The coarsest level still has this many pixels on its shorter side.
-constexpr int least_coarse_side = 40;
+constexpr int min_coarse_side = 40;
 // It starts from nothing and is cheap, so it iterates this many times as often.
-constexpr int coarsest_effort = 3;
+constexpr int coarsest_iteration_factor = 3;
 // Texture coordinates keep their eight fractional bits up to here.
 constexpr int max_atlas_side = 65000;
 
 int pyramid_depth(const Camera& camera) {
   int depth = 1;
-  while (std::min(camera.width, camera.height) >> depth >= least_coarse_side) ++depth;
+  const int shorter_side = std::min(camera.width, camera.height);
+  while ((shorter_side >> depth) >= min_coarse_side) ++depth;
   return depth;
 }
 
 Camera halved(Camera camera, int times) {
   const double scale = std::ldexp(1.0, -times);
-  return {std::max(camera.width >> times, 1),
-          std::max(camera.height >> times, 1),
-          scale * camera.fx,
-          scale * camera.fy,
-          scale * camera.cx,
-          scale * camera.cy};
+  return {.width = std::max(camera.width >> times, 1),
+          .height = std::max(camera.height >> times, 1),
+          .fx = scale * camera.fx,
+          .fy = scale * camera.fy,
+          .cx = scale * camera.cx,
+          .cy = scale * camera.cy};
 }
 
-// Puts the images on shelves, one image wide if that is not too tall.
+// Shelf packing: images go side by side, and a new row starts when one is full. The atlas is as wide as the
+// widest image, or the least multiple of that which keeps it within max_atlas_side.
 void pack_atlas(const Scene& scene, Plan& plan) {
   int widest = 0;
   for (const View& view : scene.views) widest = std::max(widest, view.camera.width);
@@ -41,9 +43,11 @@ void pack_atlas(const Scene& scene, Plan& plan) {
     for (int level = 0; level < plan.depth; ++level) {
       for (const View& view : scene.views) {
         const Camera camera = halved(view.camera, level);
-        last = {last.x + last.width, last.y, camera.width, camera.height};
-        if (last.x + last.width > plan.atlas_width)
-          last = {0, plan.atlas_height, camera.width, camera.height};
+        last = {.x = last.x + last.width, .y = last.y, .width = camera.width, .height = camera.height};
+        if (last.x + last.width > plan.atlas_width) {
+          last.x = 0;
+          last.y = plan.atlas_height;
+        }
         plan.atlas_height = std::max(plan.atlas_height, last.y + last.height);
         plan.placements[level].push_back(last);
       }
@@ -60,7 +64,7 @@ Window make_window(int side) {
   for (int i = 0; i < window_samples; ++i) {
     const float distance =
         std::hypot(window.offsets[grid_cell(i) % grid_side], window.offsets[grid_cell(i) / grid_side]);
-    window.spatial_weights[i] = std::exp(-distance / (spatial_reach * window.offsets[grid_side - 1]));
+    window.spatial_weights[i] = std::exp(-distance / (spatial_scale * window.offsets[grid_side - 1]));
   }
   return window;
 }
@@ -104,11 +108,11 @@ double typical_baseline(const Scene& scene, const Task& task) {
 // By name, so that a view's map does not depend on which others are computed with it.
 std::uint32_t key_of(const std::string& name, int level) {
   auto key = static_cast<std::uint32_t>(level);
-  for (const char letter : name) key = mix(key + static_cast<unsigned char>(letter));
+  for (const char letter : name) key = hash_bits(key + static_cast<unsigned char>(letter));
   return key;
 }
 
-// Even and odd levels take turns in two arrays of planes.
+// The scratch memory of one view in flight. Even and odd levels take turns in its two arrays of planes.
 struct Slot {
   std::array<Plane*, 2> planes;
   float* costs;
@@ -124,8 +128,10 @@ std::array<const float*, 2> photometric_maps(const Workload& workload, const tun
                                              std::size_t view) {
   if (const auto task = workload.photometric_task(view))
     return {trial[workload.depths[*task]], trial[workload.normals[*task]]};
+  const float* depths = trial[workload.earlier_depths[view]];
   const tune::Input<float>& normals = workload.earlier_normals[view];
-  return {trial[workload.earlier_depths[view]], normals.count > 0 ? trial[normals] : nullptr};
+  if (normals.count == 0) return {depths, nullptr};
+  return {depths, trial[normals]};
 }
 
 void make_geometric(const Workload& workload, const tune::Trial& trial, const Task& task, Level& level,
@@ -134,7 +140,7 @@ void make_geometric(const Workload& workload, const tune::Trial& trial, const Ta
   level.start_depths = depths;
   level.start_normals = normals;
   level.iterations = workload.quality.iterations;
-  level.key = mix(level.key);
+  level.key = hash_bits(level.key);
   for (std::size_t i = 0; i < sources.size(); ++i)
     sources[i].depths = photometric_maps(workload, trial, task.sources[i])[0];
 }
@@ -151,10 +157,11 @@ Level make_level(const Workload& workload, const Task& task, int index, const Sl
   level.fy = static_cast<float>(camera.fy);
   level.cx = static_cast<float>(camera.cx - 0.5);
   level.cy = static_cast<float>(camera.cy - 0.5);
-  level.least_inverse_depth = static_cast<float>(1 / task.depth_max);
-  level.most_inverse_depth = static_cast<float>(1 / task.depth_min);
+  level.min_inverse_depth = static_cast<float>(1 / task.depth_max);
+  level.max_inverse_depth = static_cast<float>(1 / task.depth_min);
   level.inverse_depth_per_pixel = static_cast<float>(1 / (camera.fx * typical_baseline(scene, task)));
-  level.iterations = workload.quality.iterations * (index == depth - 1 ? coarsest_effort : 1);
+  level.iterations = workload.quality.iterations;
+  if (index == depth - 1) level.iterations *= coarsest_iteration_factor;
   level.key = key_of(view.name, index);
   level.source_count = static_cast<int>(task.sources.size());
   level.sources = plan.source_table + plan.sources.size();
@@ -164,28 +171,34 @@ Level make_level(const Workload& workload, const Task& task, int index, const Sl
   level.planes = slot.planes.at(index % 2);
   level.costs = slot.costs;
   if (index + 1 < depth) level.coarser = slot.planes.at(1 - index % 2);
-  level.sharpens_only = index == 0 && depth > 1;
+  level.refine_only = index == 0 && depth > 1;
   level.coarser_width = camera.width / 2;
   level.coarser_height = camera.height / 2;
   return level;
 }
 
+// How many tasks from `first` on can run together: those of the same pass, up to `in_flight`.
+std::size_t batch_length(const std::vector<Task>& tasks, std::size_t first, std::size_t in_flight) {
+  const std::size_t limit = std::min(in_flight, tasks.size() - first);
+  std::size_t count = 1;
+  while (count < limit && tasks[first + count].geometric == tasks[first].geometric) ++count;
+  return count;
+}
+
 void make_batches(const Workload& workload, Plan& plan, std::size_t in_flight) {
-  const std::vector<Task>& all = workload.scene.tasks;
-  const std::size_t tasks = all.size();
-  for (std::size_t first = 0, count = 0; first < tasks; first += count) {
-    count = 1;
-    while (count < in_flight && first + count < tasks && all[first + count].geometric == all[first].geometric)
-      ++count;
+  const std::vector<Task>& tasks = workload.scene.tasks;
+  std::size_t first = 0;
+  while (first < tasks.size()) {
+    const std::size_t count = batch_length(tasks, first, in_flight);
     std::vector<Batch>& pyramid = plan.batches.emplace_back();
     for (int index = plan.depth - 1; index >= 0; --index) {
-      Batch batch{index * tasks + first,
-                  static_cast<int>(count),
-                  0,
-                  0,
-                  0,
-                  all[first].geometric,
-                  workload.quality.filters(all[first])};
+      Batch batch{.first = index * tasks.size() + first,
+                  .count = static_cast<int>(count),
+                  .width = 0,
+                  .height = 0,
+                  .iterations = 0,
+                  .geometric = tasks[first].geometric,
+                  .filter = workload.quality.filters(tasks[first])};
       for (const Level& level : std::span(plan.levels).subspan(batch.first, batch.count)) {
         batch.width = std::max(batch.width, level.image.width);
         batch.height = std::max(batch.height, level.image.height);
@@ -193,6 +206,7 @@ void make_batches(const Workload& workload, Plan& plan, std::size_t in_flight) {
       }
       if (batch.width > 0) pyramid.push_back(batch);
     }
+    first += count;
   }
 }
 
@@ -220,7 +234,8 @@ Plan make_plan(const Workload& workload, tune::Trial& trial, int views_in_flight
   for (int index = 0; index < plan.depth; ++index) {
     for (std::size_t task = 0; task < scene.tasks.size(); ++task) {
       const std::size_t turn = task % in_flight;
-      const Slot slot{{fine + turn * pixels, coarse + turn * (pixels / 4)}, costs + turn * pixels};
+      const Slot slot{.planes = {fine + turn * pixels, coarse + turn * (pixels / 4)},
+                      .costs = costs + turn * pixels};
       Level& level = plan.levels.emplace_back(make_level(workload, scene.tasks[task], index, slot, plan));
       level.depths = trial[workload.depths[task]];
       level.normals = trial[workload.normals[task]];
@@ -234,12 +249,12 @@ Plan make_plan(const Workload& workload, tune::Trial& trial, int views_in_flight
 }
 
 std::vector<int> batch_sizes(const tune::Problem& problem, const Workload& workload) {
-  constexpr int largest = 8;
+  constexpr std::size_t max_in_flight = 8;
+  // A job's tasks are not known yet.
+  const std::size_t useful =
+      problem.for_job() ? max_in_flight : std::min(max_in_flight, workload.scene.tasks.size());
   std::vector<int> sizes{1};
-  while (sizes.back() < largest &&
-         (problem.for_job() || std::cmp_less(sizes.back(), workload.scene.tasks.size()))) {
-    sizes.push_back(2 * sizes.back());
-  }
+  while (std::cmp_less(sizes.back(), useful)) sizes.push_back(2 * sizes.back());
   return sizes;
 }
 

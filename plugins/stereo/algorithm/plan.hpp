@@ -40,9 +40,13 @@ void run_plan(const Plan& plan, tune::Trial& trial, const Steps& steps) {
   steps.build_pyramid();
   for (const std::vector<Batch>& pyramid : plan.batches) {
     for (const Batch& batch : pyramid) {
-      trial.step(batch.geometric             ? "geometric"
-                 : &batch == &pyramid.back() ? "full resolution"
-                                             : "coarse levels");
+      if (batch.geometric) {
+        trial.step("geometric");
+      } else if (&batch == &pyramid.back()) {
+        trial.step("full resolution");
+      } else {
+        trial.step("coarse levels");
+      }
       steps.initialise(batch);
       for (int iteration = 0; iteration < batch.iterations; ++iteration) steps.iterate(batch, iteration);
     }

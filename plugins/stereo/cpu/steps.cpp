@@ -11,12 +11,14 @@ namespace {
 template <class Schedule, class Body>
 void for_each_index(int count, const Body& body) {
   using Policy = Kokkos::RangePolicy<Kokkos::OpenMP, Kokkos::Schedule<Schedule>, Kokkos::IndexType<int>>;
-  Kokkos::parallel_for(
-      std::is_same_v<Schedule, Kokkos::Dynamic> ? Policy(0, count, Kokkos::ChunkSize(1)) : Policy(0, count),
-      body);
+  if constexpr (std::is_same_v<Schedule, Kokkos::Dynamic>) {
+    Kokkos::parallel_for(Policy(0, count, Kokkos::ChunkSize(1)), body);
+  } else {
+    Kokkos::parallel_for(Policy(0, count), body);
+  }
 }
 
-// `grey(x, y)` gives the pixels of an image of the size of `image`.
+// Fills row `y` of an image in the atlas. `grey(x, y)` gives the pixels of an image of the size of `image`.
 template <class Grey>
 void fill_quads(const QuadAtlas& atlas, const Placement& image, int y, const Grey& grey) {
   const int below = std::min(y + 1, image.height - 1);
@@ -30,6 +32,7 @@ void fill_quads(const QuadAtlas& atlas, const Placement& image, int y, const Gre
   }
 }
 
+// The rounded mean of the four bytes: the pyramid's 2 x 2 box filter.
 std::uint8_t mean_of(std::uint32_t quad) {
   return static_cast<std::uint8_t>(
       ((quad & 0xFF) + (quad >> 8 & 0xFF) + (quad >> 16 & 0xFF) + (quad >> 24) + 2) / 4);
@@ -68,16 +71,19 @@ void CpuSteps::build_pyramid() const {
 }
 
 void CpuSteps::run(const Batch& batch, Pass pass) const {
-  const int across = (batch.width - 1) / tile_width_ + 1;
-  const int tiles = across * ((batch.height - 1) / tile_height_ + 1);
+  const int tiles_per_row = common::ceil_div(batch.width, tile_width_);
+  const int tiles = tiles_per_row * common::ceil_div(batch.height, tile_height_);
   const auto body = [&](int index) {
     const Level& level = plan_.levels[batch.first + index / tiles];
-    const int x = index % across * tile_width_;
-    const int y = index % tiles / across * tile_height_;
     if (pass.iteration >= level.iterations) return;
-    process_tile(
-        level, plan_.window, atlas_, pass,
-        {x, y, std::min(tile_width_, level.image.width - x), std::min(tile_height_, level.image.height - y)});
+    const int x = index % tiles_per_row * tile_width_;
+    const int y = index % tiles / tiles_per_row * tile_height_;
+    // The tiles cover the batch's largest view. Beyond a smaller one, they are empty.
+    const Placement tile{.x = x,
+                         .y = y,
+                         .width = std::min(tile_width_, level.image.width - x),
+                         .height = std::min(tile_height_, level.image.height - y)};
+    process_tile(level, plan_.window, atlas_, pass, tile);
   };
   if (dynamic_) {
     for_each_index<Kokkos::Dynamic>(batch.count * tiles, body);
@@ -87,15 +93,16 @@ void CpuSteps::run(const Batch& batch, Pass pass) const {
 }
 
 void CpuSteps::initialise(const Batch& batch) const {
-  run(batch, {Pass::Kind::initialise});
+  run(batch, {.kind = Pass::Kind::initialise});
 }
 
 void CpuSteps::iterate(const Batch& batch, int iteration) const {
-  for (const int colour : {0, 1}) run(batch, {Pass::Kind::improve, iteration, colour});
+  for (const int colour : {0, 1})
+    run(batch, {.kind = Pass::Kind::improve, .iteration = iteration, .colour = colour});
 }
 
 void CpuSteps::finish(const Batch& batch) const {
-  run(batch, {batch.filter ? Pass::Kind::finish_and_filter : Pass::Kind::finish});
+  run(batch, {.kind = batch.filter ? Pass::Kind::finish_and_filter : Pass::Kind::finish});
 }
 
 tune::Variant& declare_cpu_variant(tune::Problem& problem, const Workload& workload, const char* name) {

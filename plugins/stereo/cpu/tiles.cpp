@@ -1,5 +1,14 @@
-// The CPU's work on one tile. Highway compiles this file once for each instruction set; a window's
-// samples are the vector's lanes.
+// PatchMatch on one tile of pixels, vectorised over the 32 samples of a window.
+//
+// - Algorithm: that of algorithm/patch_match.hpp, which CUDA shares; this file supplies the Sampler.
+// - Work: a call owns a tile, and goes through its pixels one at a time. A lane owns a sample, so a window
+//   takes 2 to 8 vectors, and choosing among planes and views stays scalar, without divergence.
+// - Memory: images are in a QuadAtlas, where one gather fetches the four pixels of a bilinear sample.
+// - Synchronisation: none within a pass. Tiles are disjoint, and no pass reads what it writes at another
+//   pixel: `improve` reads only the other colour. The end of a pass's parallel loop orders it before the
+//   next.
+//
+// Highway compiles this file once for each instruction set.
 #include "plugins/stereo/cpu/tiles.hpp"
 
 #include <array>
@@ -21,6 +30,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::CappedTag<float, window_samples>;
 using Ints = hn::RebindToSigned<Floats>;
 
+constexpr float grey_per_byte = 1.0F / 255;
+
+// Each sample's offset from the window's centre, ready to be loaded as vectors.
 struct Grid {
   explicit Grid(const Window& window) {
     for (int i = 0; i < window_samples; ++i) {
@@ -32,6 +44,7 @@ struct Grid {
   alignas(64) std::array<float, window_samples> dy{};
 };
 
+// One of the four pixels of each quad: 0 and 1 are the upper left and right, 2 and 3 the lower.
 template <int Byte>
 HWY_INLINE hn::Vec<Floats> corner(hn::Vec<Ints> quads) {
   return hn::ConvertTo(Floats(), hn::And(hn::ShiftRight<8 * Byte>(quads), hn::Set(Ints(), 0xFF)));
@@ -43,11 +56,13 @@ HWY_INLINE hn::Vec<Ints> gather(const std::uint32_t* image, int pitch, hn::Vec<I
                          hn::Add(hn::Mul(y, hn::Set(Ints(), pitch)), x));
 }
 
-// NaN becomes 0.
-HWY_INLINE hn::Vec<Floats> clamp_to(hn::Vec<Floats> value, float most) {
-  return hn::Min(hn::IfThenElseZero(hn::Gt(value, hn::Zero(Floats())), value), hn::Set(Floats(), most));
+// To the range from 0 to `high`. NaN becomes 0.
+HWY_INLINE hn::Vec<Floats> clamp_to(hn::Vec<Floats> value, float high) {
+  const auto positive = hn::IfThenElseZero(hn::Gt(value, hn::Zero(Floats())), value);
+  return hn::Min(positive, hn::Set(Floats(), high));
 }
 
+// A Sampler (see matching.hpp). It sums bytes, and scales the moments to greys of 0 to 1 at the end.
 struct GatherSampler {
   const QuadAtlas& atlas;
   const Grid& grid;
@@ -60,69 +75,79 @@ struct GatherSampler {
     auto squares = hn::Zero(f);
     auto correlation = hn::Zero(f);
     for (std::size_t i = 0; i < window_samples; i += hn::Lanes(f)) {
+      // Warp the samples into the source.
       const auto dx = hn::LoadU(f, &grid.dx[i]);
       const auto dy = hn::LoadU(f, &grid.dy[i]);
-      const auto along = [&](int axis) HWY_ATTR {
+      const auto homogeneous = [&](int axis) HWY_ATTR {
         return hn::MulAdd(dx, hn::Set(f, warp.per_column[axis]),
                           hn::MulAdd(dy, hn::Set(f, warp.per_row[axis]), hn::Set(f, warp.centre[axis])));
       };
-      const auto inverse = hn::Div(hn::Set(f, 1), along(2));
-      const auto x =
-          clamp_to(hn::Mul(hn::Mul(along(0), hn::Set(f, source.last_column)), inverse), source.last_column);
+      const auto inverse = hn::Div(hn::Set(f, 1), homogeneous(2));
+      const auto x = clamp_to(hn::Mul(hn::Mul(homogeneous(0), hn::Set(f, source.last_column)), inverse),
+                              source.last_column);
       const auto y =
-          clamp_to(hn::Mul(hn::Mul(along(1), hn::Set(f, source.last_row)), inverse), source.last_row);
+          clamp_to(hn::Mul(hn::Mul(homogeneous(1), hn::Set(f, source.last_row)), inverse), source.last_row);
+
+      // Interpolate bilinearly.
       const auto column = hn::ConvertTo(Ints(), x);
       const auto row = hn::ConvertTo(Ints(), y);
       const auto quads = gather(image, atlas.pitch, column, row);
-      const auto across = hn::Sub(x, hn::ConvertTo(f, column));
-      const auto upper = hn::MulAdd(across, hn::Sub(corner<1>(quads), corner<0>(quads)), corner<0>(quads));
-      const auto lower = hn::MulAdd(across, hn::Sub(corner<3>(quads), corner<2>(quads)), corner<2>(quads));
+      const auto fraction_x = hn::Sub(x, hn::ConvertTo(f, column));
+      const auto upper =
+          hn::MulAdd(fraction_x, hn::Sub(corner<1>(quads), corner<0>(quads)), corner<0>(quads));
+      const auto lower =
+          hn::MulAdd(fraction_x, hn::Sub(corner<3>(quads), corner<2>(quads)), corner<2>(quads));
       const auto grey = hn::MulAdd(hn::Sub(y, hn::ConvertTo(f, row)), hn::Sub(lower, upper), upper);
+
       const auto weighted = hn::Mul(hn::LoadU(f, &patch.weights[i]), grey);
       sum = hn::Add(sum, weighted);
       squares = hn::MulAdd(weighted, grey, squares);
       correlation = hn::MulAdd(hn::LoadU(f, &patch.signal[i]), grey, correlation);
     }
-    constexpr float unit = 1.0F / 255;
-    return {unit * hn::GetLane(hn::SumOfLanes(f, sum)), unit * unit * hn::GetLane(hn::SumOfLanes(f, squares)),
-            unit * hn::GetLane(hn::SumOfLanes(f, correlation))};
+    return {.sum = grey_per_byte * hn::GetLane(hn::SumOfLanes(f, sum)),
+            .squares = grey_per_byte * grey_per_byte * hn::GetLane(hn::SumOfLanes(f, squares)),
+            .correlation = grey_per_byte * hn::GetLane(hn::SumOfLanes(f, correlation))};
   }
 };
 
-void load_patch(const Level& level, const Window& window, const GatherSampler& from, int x, int y,
+// Fills in the Patch of the window round (x, y). Beyond the image's border it repeats the edge.
+void load_patch(const Level& level, const Window& window, const GatherSampler& sampler, int x, int y,
                 Patch& patch) {
   const Floats f;
-  const auto within = [&](const float* offsets, int centre, int size) HWY_ATTR {
-    return hn::ConvertTo(Ints(),
-                         clamp_to(hn::Add(hn::LoadU(f, offsets), hn::Set(f, static_cast<float>(centre))),
-                                  static_cast<float>(size - 1)));
+  const auto coordinates = [&](const float* offsets, int centre, int size) HWY_ATTR {
+    const auto unclamped = hn::Add(hn::LoadU(f, offsets), hn::Set(f, static_cast<float>(centre)));
+    return hn::ConvertTo(Ints(), clamp_to(unclamped, static_cast<float>(size - 1)));
   };
   for (std::size_t i = 0; i < window_samples; i += hn::Lanes(f)) {
-    const auto quads = gather(from.atlas.row(level.image, 0), from.atlas.pitch,
-                              within(&from.grid.dx[i], x, level.image.width),
-                              within(&from.grid.dy[i], y, level.image.height));
-    hn::StoreU(hn::Mul(corner<0>(quads), hn::Set(f, 1.0F / 255)), f, &patch.signal[i]);
+    const auto quads = gather(sampler.atlas.row(level.image, 0), sampler.atlas.pitch,
+                              coordinates(&sampler.grid.dx[i], x, level.image.width),
+                              coordinates(&sampler.grid.dy[i], y, level.image.height));
+    hn::StoreU(hn::Mul(corner<0>(quads), hn::Set(f, grey_per_byte)), f, &patch.signal[i]);
   }
-  weigh(patch, static_cast<float>(from.atlas.row(level.image, y)[x] & 0xFF) * (1.0F / 255), window);
+  const float centre = static_cast<float>(sampler.atlas.row(level.image, y)[x] & 0xFF) * grey_per_byte;
+  compute_weights(patch, centre, window);
 }
 
 template <class Sampler>
 void visit_tile(const Level& level, const Window& window, const Sampler& sampler, const Pass& pass,
                 const Placement& tile) {
   const bool one_colour = pass.kind == Pass::Kind::improve;
+  const int stride = one_colour ? 2 : 1;
   Patch patch{};
   for (int y = tile.y; y < tile.y + tile.height; ++y) {
-    for (int x = tile.x + (one_colour ? (tile.x + y + pass.colour) % 2 : 0); x < tile.x + tile.width;
-         x += one_colour ? 2 : 1) {
+    int first_x = tile.x;
+    if (one_colour) first_x += (tile.x + y + pass.colour) % 2;
+    for (int x = first_x; x < tile.x + tile.width; x += stride) {
       if (pass.kind != Pass::Kind::finish) load_patch(level, window, sampler, x, y, patch);
-      const Matcher<Sampler> at{level, patch, sampler, x, y};
+      const Matcher<Sampler> matcher{level, patch, sampler, x, y};
       if (pass.kind == Pass::Kind::initialise) {
-        initialise(at);
+        initialise(matcher);
       } else if (one_colour) {
-        improve(at, CheckerboardNeighbours(), pass.iteration, pass.iteration);
+        improve(matcher, CheckerboardNeighbours(), pass.iteration, pass.iteration);
       } else {
         const Plane plane = median_plane(level, x, y);
-        write_outputs(level, x, y, plane, pass.kind == Pass::Kind::finish || consistent(at, plane));
+        const bool kept = pass.kind == Pass::Kind::finish || consistent(matcher, plane);
+        write_outputs(level, x, y, plane, kept);
       }
     }
   }

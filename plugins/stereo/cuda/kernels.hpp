@@ -7,7 +7,8 @@
 
 namespace stereo {
 
-// A thread keeps its pixel's 64 weights in registers, which leaves room for no more than this.
+// A thread keeps the 64 floats of its pixel's Patch in registers, so a larger block would not have enough of
+// them.
 inline constexpr int max_block_threads = 512;
 
 struct Geometry {
@@ -43,7 +44,7 @@ void launch_resample(const Resample* jobs, const std::vector<Placement>& images,
 
 void launch_initialise(const KernelContext& context, const Batch& batch);
 void launch_checkerboard(const KernelContext& context, const Batch& batch, int iteration, int colour);
-// The directions are down, right, up and left.
+enum SweepDirection : std::uint8_t { sweep_down, sweep_right, sweep_up, sweep_left, sweep_directions };
 void launch_sweep(const KernelContext& context, const Batch& batch, int iteration, int direction, int block);
 void launch_finish(const KernelContext& context, const Batch& batch);
 

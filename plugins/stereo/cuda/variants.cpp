@@ -21,7 +21,11 @@ class CudaSteps {
         atlas_(trial.scratch_image<std::uint8_t>("atlas", plan_.atlas_width, plan_.atlas_height)),
         sweep_block_(sweep_block) {
     auto* levels = trial.persistent<Level>("levels", plan_.levels.size());
-    context_ = {levels, atlas_.texture, plan_.window, geometry, trial.stream()};
+    context_ = {.levels = levels,
+                .atlas = atlas_.texture,
+                .window = plan_.window,
+                .geometry = geometry,
+                .stream = trial.stream()};
     upload(levels, plan_.levels, trial.stream());
     upload(plan_.source_table, plan_.sources, trial.stream());
 
@@ -29,12 +33,17 @@ class CudaSteps {
     for (int level = 0; level < plan_.depth; ++level) {
       for (std::size_t view = 0; view < workload.images.size(); ++view) {
         const Placement& from = plan_.placements[std::max(level - 1, 0)][view];
-        const tune::Image<const std::uint8_t> finer =
-            level == 0 ? trial.image(workload.images[view])
-                       : tune::Image<const std::uint8_t>{pixel(from), atlas_.pitch, 0};
+        tune::Image<const std::uint8_t> finer{pixel(from), atlas_.pitch, 0};
+        if (level == 0) finer = trial.image(workload.images[view]);
         const Placement& to = plan_.placements[level][view];
-        jobs.push_back(
-            {finer.data, finer.pitch, from.width, from.height, pixel(to), atlas_.pitch, to.width, to.height});
+        jobs.push_back({.from = finer.data,
+                        .from_pitch = finer.pitch,
+                        .from_width = from.width,
+                        .from_height = from.height,
+                        .to = pixel(to),
+                        .to_pitch = atlas_.pitch,
+                        .width = to.width,
+                        .height = to.height});
       }
     }
     resamples_ = trial.persistent<Resample>("pyramid jobs", jobs.size());
@@ -52,7 +61,7 @@ class CudaSteps {
   void initialise(const Batch& batch) const { launch_initialise(context_, batch); }
   void iterate(const Batch& batch, int iteration) const {
     if (sweep_block_ > 0) {
-      for (const int direction : {0, 1, 2, 3})
+      for (const int direction : {sweep_down, sweep_right, sweep_up, sweep_left})
         launch_sweep(context_, batch, iteration, direction, sweep_block_);
     } else {
       for (const int colour : {0, 1}) launch_checkerboard(context_, batch, iteration, colour);
@@ -87,9 +96,10 @@ void add_cuda_variants(tune::Problem& problem, const SharedWorkload& workload) {
       .parameter("views_in_flight", batch_sizes(problem, *workload))
       .constraint("32 <= block_x * block_y <= " + std::to_string(max_block_threads))
       .prepare([workload](tune::Trial& trial) {
-        const Geometry geometry{trial.parameter("block_x"), trial.parameter("block_y"),
-                                trial.parameter("pixels_per_thread"),
-                                trial.parameter<std::string>("staging") == "shared"};
+        const Geometry geometry{.block_x = trial.parameter("block_x"),
+                                .block_y = trial.parameter("block_y"),
+                                .pixels_per_thread = trial.parameter("pixels_per_thread"),
+                                .shared_staging = trial.parameter<std::string>("staging") == "shared"};
         return launch_of(CudaSteps(*workload, trial, geometry, 0));
       });
 
@@ -97,7 +107,10 @@ void add_cuda_variants(tune::Problem& problem, const SharedWorkload& workload) {
       .parameter("block", {32, 64, 96, 128})
       .parameter("views_in_flight", batch_sizes(problem, *workload))
       .prepare([workload](tune::Trial& trial) {
-        return launch_of(CudaSteps(*workload, trial, {16, 8, 1, false}, trial.parameter("block")));
+        // For the initialisation and the filter, which have a thread for each pixel here too.
+        constexpr Geometry geometry{
+            .block_x = 16, .block_y = 8, .pixels_per_thread = 1, .shared_staging = false};
+        return launch_of(CudaSteps(*workload, trial, geometry, trial.parameter("block")));
       });
 }
 
