@@ -1,6 +1,8 @@
 // The order of a launch's steps, which is the same on both backends.
 #pragma once
 
+#include <cmath>
+
 #include "plugins/registration/fit.hpp"
 #include "plugins/registration/workload.hpp"
 
@@ -18,13 +20,17 @@ struct Steps {
 
 // Point-to-point ICP (Besl and McKay, IEEE TPAMI 14, 1992), from the identity and for a fixed number of
 // iterations.
-inline void run_icp(tune::Trial& trial, Alignment alignment, int iterations, const Searcher& searcher,
+inline void run_icp(tune::Trial& trial, const Alignment& alignment, int iterations, const Searcher& searcher,
                     const Steps& steps) {
+  // A match may be exactly max_distance away, but a search need only find targets that are nearer than its
+  // bound.
+  Search search = alignment.search;
+  search.max_squared_distance = std::nextafter(search.max_squared_distance, INFINITY);
   trial.step("fit");
   steps.move_sources(trial, alignment, true);
   for (int iteration = 0; iteration < iterations; ++iteration) {
-    alignment.search.warm_start = iteration > 0;
-    searcher(trial, alignment.search);
+    search.warm_start = iteration > 0;
+    searcher(trial, search);
     trial.step("fit");
     steps.move_sources(trial, alignment, false);
   }

@@ -29,7 +29,7 @@ struct Search {
   Clouds targets;  // The same clouds as the queries, except in ICP.
   int k = 1;
   std::int32_t* neighbours = nullptr;  // The result: [cloud][query][rank], nearest first.
-  // For ICP: a search may give any target for a query that has none this near.
+  // For ICP: a search may give any target for a query that has none nearer than this.
   float max_squared_distance = 0;
   // For ICP: since the last search only the queries have moved, and `neighbours` still holds its result.
   bool warm_start = false;

@@ -28,11 +28,24 @@ std::string lattice_scan() {
   return text;
 }
 
+// A lattice with a spacing of 4, moved along x.
+std::string sparse_lattice_scan(int shift) {
+  std::string text;
+  for (int i = 0; i < 216; ++i)
+    text += fmt::format("{} {} {}\n", 1 + shift + 4 * (i % 6), 4 * (i / 6 % 6), 4 * (i / 36));
+  return text;
+}
+
 void pass_awkward_clouds(const Words& narrowing) {
   const Sandbox sandbox;
   sandbox.write("lattice.xyz", lattice_scan());
   const Words plugin = Words{"--plugin", "registration"} + narrowing;
   require_all_pass(plugin + Words{"--input", sandbox.path("lattice.xyz")});
+  // Every match is exactly max_distance away.
+  sandbox.write("source.xyz", sparse_lattice_scan(0));
+  sandbox.write("target.xyz", sparse_lattice_scan(1));
+  require_all_pass(plugin + Words{"--input", sandbox.path("source.xyz"), "--set",
+                                  "target=" + sandbox.path("target.xyz").string(), "--set", "iterations=2"});
   for (const char* settings :
        {"op=edges clouds=2 points=8201 k=7", "op=edges clouds=2 points=64 channels=67 k=64",
         "op=icp clouds=5 points=333 iterations=6 max_distance=0.2"})
