@@ -1,15 +1,15 @@
 // Random, well-conditioned matrices.
 #include <numbers>
 
+#include "base/random.hpp"
 #include "plugins/cholesky/gram.hpp"
 #include "plugins/cholesky/workload.hpp"
-#include "plugins/common/random.hpp"
 
 namespace cholesky {
 namespace {
 
 // The Box-Muller transform.
-void fill_normal(const common::Draws& draws, std::span<double> values) {
+void fill_normal(const tune::CounterRandom& draws, std::span<double> values) {
   for (std::size_t i = 0; i < values.size(); i += 2) {
     const float length = std::sqrt(-2 * std::log(1 - draws.unit(i)));
     const float angle = 2 * std::numbers::pi_v<float> * draws.unit(i + 1);

@@ -1,6 +1,6 @@
 # Tests link the library.
-add_library(kernel_core STATIC arguments.cpp compiler.cpp elements.cpp python.cpp python_parser.cpp spec.cpp t1.cpp)
-target_link_libraries(kernel_core PUBLIC plugins_common PRIVATE xxHash::xxhash)
+add_library(kernel_core STATIC arguments.cpp compiler.cpp elements.cpp formula.cpp spec.cpp t1.cpp)
+target_link_libraries(kernel_core PUBLIC plugins_common)
 # NVRTC and the driver are opened at run time, so only their headers are needed.
 if(TUNE_HAS_CUDA AND TARGET CUDA::nvrtc)
   target_sources(kernel_core PRIVATE launcher.cpp nvrtc.cpp)

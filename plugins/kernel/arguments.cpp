@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/random.hpp"
 #include "plugins/common/files.hpp"
 #include "plugins/common/npy.hpp"
 
@@ -28,22 +29,6 @@ Bytes from_file(const Contents& contents, const ElementType& type) {
   const std::string text = common::read_file(contents.file, max_argument_bytes);
   const auto bytes = std::as_bytes(std::span(text));
   return {bytes.begin(), bytes.end()};
-}
-
-void fill_by_formula(Bytes& bytes, const Python& formula, const ElementType& type, Json names) {
-  common::Names used;
-  formula.add_names(used);
-  double value = 0;
-  for (std::size_t i = 0; i < bytes.size() / type.bytes; ++i) {
-    if (i == 0 || used.contains("i")) {
-      names["i"] = i;
-      const Json result = formula.evaluate(names);
-      if (!result.is_number() && !result.is_boolean())
-        reject("an element must be a number, not {}", common::plain_text(result));
-      value = result.is_boolean() ? static_cast<double>(result.get<bool>()) : result.get<double>();
-    }
-    type.store(&bytes[i * type.bytes], value);
-  }
 }
 
 std::size_t bytes_of(const Argument& argument, const Spec& spec) {
@@ -135,11 +120,11 @@ Bytes values_for(const Contents& contents, const ElementType& type, std::optiona
   if (count.value() > max_argument_bytes / type.bytes)
     reject("an argument may have at most {} GiB", max_argument_bytes >> 30);
   Bytes bytes(*count * type.bytes);
-  if (contents.formula) fill_by_formula(bytes, *contents.formula, type, constants);
-  std::mt19937_64 random(seed);
+  const auto store = [&](std::size_t i, double value) { type.store(&bytes[i * type.bytes], value); };
+  if (contents.formula) contents.formula->for_each_element(constants, *count, store);
+  tune::Random random(seed);
   for (std::size_t at = 0; contents.random() && at < bytes.size(); at += type.bytes)
-    type.store(&bytes[at],
-               contents.low + (contents.high - contents.low) * static_cast<double>(random() >> 11) * 0x1p-53);
+    type.store(&bytes[at], contents.low + (contents.high - contents.low) * random.unit());
   return bytes;
 }
 

@@ -29,7 +29,7 @@ void require_success(CUresult status, std::string_view what) {
 }
 
 // What an expression cannot give for this configuration, it may for the next.
-unsigned count_for(const Python& expression, const Json& values, std::int64_t least) {
+unsigned count_for(const Formula& expression, const Json& values, std::int64_t least) {
   try {
     return static_cast<unsigned>(std::min<std::int64_t>(expression.count(values, least), UINT32_MAX));
   } catch (const tune::BadInput& error) {
@@ -37,7 +37,7 @@ unsigned count_for(const Python& expression, const Json& values, std::int64_t le
   }
 }
 
-std::array<unsigned, 3> extents(const std::vector<Python>& expressions, const Json& values) {
+std::array<unsigned, 3> extents(const std::vector<Formula>& expressions, const Json& values) {
   std::array<unsigned, 3> all{1, 1, 1};
   for (std::size_t i = 0; i < expressions.size(); ++i) all.at(i) = count_for(expressions[i], values, 1);
   return all;

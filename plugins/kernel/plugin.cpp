@@ -87,9 +87,9 @@ void open(tune::Problem& problem) {
                                spec->reference ? add_variant(problem, spec, buffers, true).id() : tuned.id());
   const auto work = [&](const char* key) {
     const Json& given = common::member(spec->description.keys, key);
-    return given.is_null()
-               ? 0
-               : static_cast<double>(Python(common::plain_text(given)).count(spec->description.constants, 0));
+    return given.is_null() ? 0
+                           : static_cast<double>(
+                                 Formula(common::plain_text(given)).count(spec->description.constants, 0));
   };
   problem.work(work("flops"), work("bytes"));
 }

@@ -43,9 +43,9 @@ class SpecReader {
   }
 
  private:
-  std::optional<Python> expression(const Json& given) {
+  std::optional<Formula> expression(const Json& given) {
     if (given.is_null()) return std::nullopt;
-    Python parsed(plain_text(given));
+    Formula parsed(plain_text(given));
     parsed.add_names(spec_.used);
     return parsed;
   }
@@ -63,7 +63,7 @@ class SpecReader {
     for (const auto& size : sizes.items()) {
       if (!usual.contains(size.key()))
         reject("awkward names {}, which is no setting of the problem", size.key());
-      const Json value = Python(plain_text(size.value())).evaluate(usual);
+      const Json value = Formula(plain_text(size.value())).evaluate(usual);
       if (apply) spec_.description.constants[size.key()] = value;
     }
   }
@@ -71,17 +71,17 @@ class SpecReader {
   // "random", a number, an expression of i, a file's name, or a table with `file`.
   Contents contents(const Json& given) {
     if (given.is_null() || given == "random") return {};
-    if (given.is_object()) return {path(member(given, "file")), {}};
-    return plain_text(given).ends_with(".npy") ? Contents{path(given), {}} : Contents{{}, expression(given)};
+    if (given.is_object()) return {.file = path(member(given, "file"))};
+    if (plain_text(given).ends_with(".npy")) return {.file = path(given)};
+    return {.formula = expression(given)};
   }
 
   static Access access_of(const Json& table, const std::string& what) {
     const std::map<std::string, Access> known{
         {"in", Access::in}, {"out", Access::out}, {"in_out", Access::in_out}, {"scratch", Access::scratch}};
     if (table.contains("value")) return Access::value;
-    const std::string name = table.contains("access")   ? plain_text(table["access"])
-                             : table.contains("expect") ? "out"
-                                                        : "in";
+    if (!table.contains("access")) return table.contains("expect") ? Access::out : Access::in;
+    const std::string name = plain_text(table["access"]);
     if (!known.contains(name))
       reject("the access of {} must be in, out, in_out or scratch, not '{}'", what, name);
     return known.at(name);
@@ -94,7 +94,7 @@ class SpecReader {
                              ? common::Names{"type", "value"}
                              : common::Names{"type", "size", "access", "fill", "range", "file", "expect",
                                              "tolerance", "summed", "symbol", "value"});
-    Argument result{name, access_of(table, what)};
+    Argument result{.name = name, .access = access_of(table, what)};
     const bool read = result.access == Access::in || result.access == Access::in_out;
     if (!read && (table.contains("fill") || table.contains("file") || table.contains("symbol")))
       reject(R"({} starts unwritten; to give it values, write access = "in_out")", what);
@@ -122,8 +122,8 @@ class SpecReader {
     return result;
   }
 
-  std::vector<Python> dimensions(const Json& table, const char* key, const std::string& what) {
-    std::vector<Python> all;
+  std::vector<Formula> dimensions(const Json& table, const char* key, const std::string& what) {
+    std::vector<Formula> all;
     for (const std::string& text : common::texts_in(member(table, key), key))
       all.push_back(*expression(text));
     if (all.empty() || all.size() > 3) reject("{} needs a {} of one to three expressions", what, key);
@@ -133,11 +133,10 @@ class SpecReader {
   Call call(const Json& table, const std::string& what) {
     common::require_keys(table, what, {"name", "grid", "block", "shared", "arguments", "source"});
     if (!table.contains("name")) reject("{} needs a name", what);
-    Call result{plain_text(table["name"]),
-                dimensions(table, "grid", what),
-                dimensions(table, "block", what),
-                expression(member(table, "shared")),
-                {}};
+    Call result{.name = plain_text(table["name"]),
+                .grid = dimensions(table, "grid", what),
+                .block = dimensions(table, "block", what),
+                .shared_bytes = expression(member(table, "shared"))};
     common::expand(result.name, default_values(spec_.description), &spec_.used);
     for (std::size_t i = 0; !table.contains("arguments") && i < spec_.arguments.size(); ++i) {
       if (spec_.arguments[i].symbol.empty()) result.arguments.push_back(i);

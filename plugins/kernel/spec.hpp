@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plugins/kernel/elements.hpp"
-#include "plugins/kernel/python.hpp"
+#include "plugins/kernel/formula.hpp"
 
 namespace kernel {
 
@@ -22,10 +22,10 @@ inline constexpr std::array<common::Key, 10> keys{{
 
 enum class Access : std::uint8_t { value, in, out, in_out, scratch };
 
-// Where an array's values come from: a file, an expression of the index i, or chance.
+// Where an array's values come from: a file, an expression of the index i, or random numbers.
 struct Contents {
   std::filesystem::path file;  // .npy, or else bare elements.
-  std::optional<Python> formula;
+  std::optional<Formula> formula;
   double low = 0;
   double high = 1;
 
@@ -36,7 +36,7 @@ struct Argument {
   std::string name;
   Access access = Access::in;
   const ElementType* type = nullptr;  // Null to take a .npy file's.
-  std::optional<Python> size;         // In elements; the value itself for Access::value.
+  std::optional<Formula> size;        // In elements; the value itself for Access::value.
   Contents contents;
   std::optional<Contents> expected;
   Closeness closeness;
@@ -45,9 +45,9 @@ struct Argument {
 
 struct Call {
   std::string name;  // With placeholders for template arguments.
-  std::vector<Python> grid;
-  std::vector<Python> block;
-  std::optional<Python> shared_bytes;
+  std::vector<Formula> grid;
+  std::vector<Formula> block;
+  std::optional<Formula> shared_bytes;
   std::vector<std::size_t> arguments;
 };
 

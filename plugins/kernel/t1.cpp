@@ -25,7 +25,7 @@ Json parameters_in(const Json& space) {
   Json parameters = Json::object();
   for (const Json& parameter : needed(space, "TuningParameters")) {
     const Json& given = needed(parameter, "Values");
-    Json values = given.is_string() ? Python(given).evaluate(Json::object()) : given;
+    Json values = given.is_string() ? Formula(given).evaluate(Json::object()) : given;
     if (!values.is_array()) reject("the values of {} are not a list", text_of(parameter, "Name"));
     const auto preferred = std::ranges::find(values, member(parameter, "Default"));
     if (preferred != values.end()) std::iter_swap(values.begin(), preferred);
@@ -69,18 +69,18 @@ Json argument_in(const Json& given, const std::string& name, const Json& size_na
   const std::string memory = text_of(given, "MemoryType", "Vector");
   const std::size_t digits = type.find_first_of("12468");
   const bool vector = digits != std::string::npos && type.find("int") == std::string::npos;
-  const std::int64_t lanes = vector ? Python(type.substr(digits)).count({}, 1) : 1;
+  const std::int64_t lanes = vector ? Formula(type.substr(digits)).count({}, 1) : 1;
   if (vector) type.resize(digits);
   if (type == "custom" || memory == "Local" || (vector && memory == "Scalar"))
     reject("{} is a {} of {}, which is not supported", name, memory, text_of(given, "Type"));
   if (memory == "Scalar") return {{"type", type}, {"value", needed(given, "FillValue")}};
   // An output has its initial values too, and the kernel may rely on them.
   const bool written = text_of(given, "AccessType", "ReadOnly") != "ReadOnly" || member(given, "Output") == 1;
-  Json argument{
-      {"type", type},
-      {"size", fmt::format("{} * {}", lanes, Python(plain_text(needed(given, "Size"))).count(size_names, 1))},
-      {"access", written ? "in_out" : "in"},
-      {"fill", fill_of(given)}};
+  Json argument{{"type", type},
+                {"size", fmt::format("{} * {}", lanes,
+                                     Formula(plain_text(needed(given, "Size"))).count(size_names, 1))},
+                {"access", written ? "in_out" : "in"},
+                {"fill", fill_of(given)}};
   if (memory == "Symbol" || text_of(given, "MemType") == "Constant") argument["symbol"] = name;
   return argument;
 }
@@ -137,9 +137,10 @@ Spec spec_of(const Json& file, const std::filesystem::path& folder) {
 
   Spec spec = read_spec(description, false);
   spec.description.constants = constants;
-  for (const Json& condition : member(space, "Conditions"))
-    spec.constraints.push_back(
-        Python(plain_text(needed(condition, "Expression"))).as_constraint(constants, description.parameters));
+  for (const Json& condition : member(space, "Conditions")) {
+    const Formula constraint(plain_text(needed(condition, "Expression")));
+    spec.constraints.push_back(constraint.text_with(constants));
+  }
   return spec;
 }
 

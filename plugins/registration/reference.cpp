@@ -5,7 +5,7 @@
 #include <Eigen/SVD>
 
 #include "base/parallel.hpp"
-#include "plugins/common/random.hpp"
+#include "plugins/common/spread.hpp"
 #include "plugins/registration/fit.hpp"
 #include "plugins/registration/kd_tree.hpp"
 

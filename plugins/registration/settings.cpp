@@ -6,7 +6,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "plugins/common/random.hpp"
+#include "base/random.hpp"
 #include "plugins/registration/files/scan.hpp"
 
 namespace registration {
@@ -28,7 +28,7 @@ std::vector<float> moved_copies(const Task& task, const std::vector<float>& sour
   std::vector<float> targets(sources.size());
   const std::size_t n = task.points;
   for (std::size_t cloud = 0; std::cmp_less(cloud, task.clouds); ++cloud) {
-    const common::Draws draws(seed, cloud);
+    const tune::CounterRandom draws(seed, cloud);
     std::uint64_t drawn = 0;
     const auto vector = [&](float size) {
       Eigen::Vector3f v;

@@ -12,7 +12,8 @@
 #include <set>
 
 #include "base/parallel.hpp"
-#include "plugins/common/random.hpp"
+#include "base/random.hpp"
+#include "plugins/common/spread.hpp"
 #include "plugins/som/reference.hpp"
 
 namespace som {
@@ -59,7 +60,7 @@ std::vector<std::size_t> units_to_track(const Workload& workload) {
   constexpr int side = 4;
   std::set<std::size_t> units;
   for (std::size_t patch = 0; units.size() < most; ++patch) {
-    std::size_t centre = common::splitmix64(patch) % map.units();
+    std::size_t centre = tune::splitmix64(patch) % map.units();
     if (patch == 0) centre = 0;
     if (patch == 1) centre = map.units() - 1;
     const int top = static_cast<int>(centre) / map.columns - 1;
@@ -103,7 +104,7 @@ class Replay {
     for (const std::size_t unit : tracked_)
       vectors_.insert(vectors_.end(), &start[unit * features_], &start[unit * features_] + features_);
     for (std::size_t f = 0; f < features_; ++f) {
-      const double sign = common::splitmix64(f) % 2 == 0 ? 1.0 : -1.0;
+      const double sign = tune::splitmix64(f) % 2 == 0 ? 1.0 : -1.0;
       direction_.push_back(sign / magnitudes_[f]);
     }
   }

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "base/parallel.hpp"
-#include "plugins/common/random.hpp"
+#include "base/random.hpp"
 
 namespace som {
 namespace {
@@ -57,7 +57,7 @@ void require_size(const char* what, std::size_t rows, std::size_t features) {
 }
 
 // Each feature is uniform within its range.
-std::vector<float> random_rows(common::Draws draws, std::size_t rows, const std::vector<float>& low,
+std::vector<float> random_rows(tune::CounterRandom draws, std::size_t rows, const std::vector<float>& low,
                                const std::vector<float>& high) {
   const std::size_t features = low.size();
   std::vector<float> values(rows * features);

@@ -4,7 +4,7 @@
 #include <Eigen/Geometry>
 
 #include "plugins/common/input.hpp"
-#include "plugins/common/random.hpp"
+#include "plugins/common/spread.hpp"
 
 namespace splat {
 namespace {

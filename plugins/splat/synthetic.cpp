@@ -2,7 +2,7 @@
 #include "plugins/splat/synthetic.hpp"
 
 #include "base/parallel.hpp"
-#include "plugins/common/random.hpp"
+#include "base/random.hpp"
 
 namespace splat {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "plugins/common/random.hpp"
+#include "plugins/common/spread.hpp"
 #include "plugins/stereo/cost_definition.hpp"
 
 namespace stereo {

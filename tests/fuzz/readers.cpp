@@ -4,6 +4,8 @@
 #include <zlib.h>
 
 #include "base/error.hpp"
+#include "base/expression/operations.hpp"
+#include "base/expression/program.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "plugins/cholesky/files/matrix_files.hpp"
@@ -131,13 +133,21 @@ void read_run_file(const std::string& bytes) {
   if (parsed.run && parsed.run->summary) write_every_format(*parsed.run);
 }
 
+// A name gives the same whether it is a variable or a constant.
 void read_expression(const std::string& text) {
-  Scope scope;
-  scope.add_variable("x", 0, false);
-  scope.add_constant("mode", "a");
-  const Expression expression = parse_expression(text, scope);
-  ensure(expression.slots().size() <= 1 &&
-         expression.holds(std::vector{3.0}) == expression.holds(std::vector{3.0, 1.0}));
+  const expression::Expression parsed(text);
+  const expression::Value three = expression::Value::integer(3);
+  expression::Scope scope{{"x", three}, {"mode", expression::Value::text("a")}};
+  const expression::Value expected = evaluate(parsed, scope);
+  scope["x"] = expression::Variable{0};
+  expression::Program program(1);
+  const expression::Compiled compiled = program.add(parsed, scope);
+  expression::Evaluation evaluation(program);
+  evaluation.set(0, three);
+  const expression::Value& got = evaluation.value(compiled);
+  // Constant parts are computed even in a branch that is not taken, which takes steps.
+  if (got.is_error() && got.error() == expression::Error::too_many_steps) return;
+  ensure(got.kind() == expected.kind() && equal(got, expected));
 }
 
 void read_quantity(const std::string& text) {
@@ -241,9 +251,9 @@ const std::vector<Reader>& readers() {
                if (!parse_task_output(text)) throw InputError("it is cut short");
              },
              {"hello\n== truetune: the run file ==\n{}\n== truetune: exit status 0\n"}),
-      reader("python",
+      reader("formula",
              [](const std::string& text) {
-               const kernel::Python parsed(text);
+               const kernel::Formula parsed(text);
                ensure(parsed.evaluate({{"x", 3}}) == parsed.evaluate({{"x", 3}, {"_unused", 1}}) ||
                       text.find("_unused") != std::string::npos);
              },
@@ -287,7 +297,9 @@ const std::vector<Reader>& readers() {
            std::string("FIELDS x y z\nSIZE 1 1 1\nTYPE U U U\nPOINTS 3\nDATA binary_compressed\n") +
                std::string("\6\0\0\0\11\0\0\0\2abc\200\2", 14)}),
       reader("splat_model", read_splat_model, {sample_splat_model()}),
-      reader("expression", read_expression, {"1 <= min(x, 2) ** 2 // 3 % 4 and not (mode == 'a' || !x)"}),
+      reader("expression", read_expression,
+             {"1 <= min(x, 2) ** 2 // 3 % 4 and not (mode == 'a' || !x)",
+              "sum(i << x for i in range(x) if i in [1, 2.0]) + (x ** 40 % 7 if mode else ceil(x / 2))"}),
       reader("quantity", read_quantity, {"1h30m", "1.5 GiB", "25%"}),
       reader("run_file", read_run_file, {sample_run}),
       reader("table", read_recorded_space,

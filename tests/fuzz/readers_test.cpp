@@ -3,9 +3,9 @@
 
 #include <array>
 
+#include "base/random.hpp"
 #include "base/text.hpp"
 #include "tests/support/catch.hpp"
-#include "tuner/space/random.hpp"
 
 namespace tune::test {
 namespace {

@@ -15,10 +15,26 @@ namespace {
 // NOLINTNEXTLINE(misc-no-recursion)
 std::string random_expression(Random& random, int depth) {
   static const Words leaves{"a", "b", "c", "d", "0", "1", "2", "3", "7"};
-  static const Words forms{"({} + {})",   "({} - {})",   "({} * {})",     "({} / {})",
-                           "({} // {})",  "({} % {})",   "({} < {})",     "({} >= {})",
-                           "({} == {})",  "({} != {})",  "({} and {})",   "({} || {})",
-                           "min({}, {})", "max({}, {})", "(not {} > {})", "({} <= b < {})"};
+  static const Words forms{"({} + {})",
+                           "({} - {})",
+                           "({} * {})",
+                           "({} / {})",
+                           "({} // {})",
+                           "({} % {})",
+                           "({} < {})",
+                           "({} >= {})",
+                           "({} == {})",
+                           "({} != {})",
+                           "({} and {})",
+                           "({} || {})",
+                           "min({}, {})",
+                           "max({}, {})",
+                           "(not {} > {})",
+                           "({} <= b < {})",
+                           "({} if c > 1 else {})",
+                           "({} in [1, {}])",
+                           "ceil({} / {})",
+                           "sum(i * {} for i in range(a) if i != {})"};
   if (depth == 0) return leaves[random.below(leaves.size())];
   const std::string left = random_expression(random, depth - 1);
   return fmt::format(fmt::runtime(forms[random.below(forms.size())]), left,
@@ -27,17 +43,23 @@ std::string random_expression(Random& random, int depth) {
 
 // Filters the whole product of a in 0..4, b in -1..2, c in 1..3 and d in 0..1.
 std::vector<Levels> brute_force(const std::vector<Constraint>& constraints) {
-  Scope scope;
-  for (std::size_t slot = 0; slot < 4; ++slot) scope.add_variable(std::string(1, "abcd"[slot]), slot, false);
+  std::vector<expression::Expression> parsed;
+  parsed.reserve(constraints.size());
+  for (const Constraint& constraint : constraints) parsed.emplace_back(constraint.text);
   std::vector<Levels> valid;
   for (int i = 0; i < 120; ++i) {
     const Levels levels{static_cast<Level>(i / 24), static_cast<Level>(i / 6 % 4),
                         static_cast<Level>(i / 2 % 3), static_cast<Level>(i % 2)};
-    const std::vector values{levels[0] + 0.0, levels[1] - 1.0, levels[2] + 1.0, levels[3] + 0.0};
-    const auto holds = [&](const Constraint& constraint) {
-      return parse_expression(constraint.text, scope).holds(values);
+    const expression::Scope scope{{"a", expression::Value::integer(levels[0])},
+                                  {"b", expression::Value::integer(levels[1] - 1)},
+                                  {"c", expression::Value::integer(levels[2] + 1)},
+                                  {"d", expression::Value::integer(levels[3])}};
+    const auto holds = [&](const expression::Expression& constraint) {
+      expression::Program program(0);
+      const expression::Compiled compiled = program.add(constraint, scope);
+      return expression::Evaluation(program).value(compiled).is_true();
     };
-    if (std::ranges::all_of(constraints, holds)) valid.push_back(levels);
+    if (std::ranges::all_of(parsed, holds)) valid.push_back(levels);
   }
   return valid;
 }
@@ -62,6 +84,38 @@ TEST_CASE("enumeration equals a brute-force filter on random expressions") {
 
 TEST_CASE("the stencil space has 82984 valid points") {
   CHECK(stencil_space().size() == 82984);
+}
+
+TEST_CASE("constraints and conditions take the whole expression language") {
+  const auto size = [](const std::string& constraint) {
+    return Space({{"cpu", "v", {range("n", 0, 9)}, {}}}, {{constraint, ""}}, {}).size();
+  };
+  CHECK(size("ceil(n / 3) == 2") == 3);
+  CHECK(size("1 << n < 100 && n not in [4, 9]") == 6);
+  CHECK(size("(n if n % 2 else -n) > 4") == 3);
+  CHECK(size("12 % n == 0") == 5);
+  CHECK(size("not 12 % n == 0") == 4);
+  CHECK(size("log2(n) == floor(log2(n))") == 4);
+  const VariantInfo conditional{
+      "cpu", "v", {range("n", 0, 9), range("m", 1, 2, "n in [2 ** i for i in range(3)]")}, {}};
+  CHECK(Space({conditional}, {}, {}).size() == 13);
+}
+
+TEST_CASE("a parameter may hold both text and numbers") {
+  const VariantInfo variant{"cpu", "v", {{"jobs", {"auto", 1, 2, 4}, "", false}}, {}};
+  CHECK(Space({variant}, {{"jobs == 'auto' or jobs > 1", ""}}, {}).size() == 3);
+  CHECK(Space({variant}, {{"jobs != 'auto'", ""}, {"jobs > 1", ""}}, {}).size() == 2);
+  CHECK_CONTAINS(error_of([&] { Space({variant}, {{"jobs > 1", "f:1"}}, {}); }),
+                 "f:1: with jobs=auto, column 6: this needs numbers");
+}
+
+TEST_CASE("a constraint past a limit is refused") {
+  const auto error = [](const std::string& text) {
+    return error_of([&] { Space({cube(6)}, {{text, "f:1"}}, {}); });
+  };
+  CHECK_CONTAINS(error(std::string(5000, '1')), "f:1: a constraint may have at most 4096 characters");
+  CHECK_CONTAINS(error("p0 in range(10 ** 12)"), "more than 2,000,000 steps");
+  CHECK_CONTAINS(error("p5 in range(500000)"), "the constraints take too long");
 }
 
 TEST_CASE("inactive parameters neither multiply the space nor bind a constraint") {

@@ -12,13 +12,18 @@ namespace {
 // about 20 MB.
 constexpr std::size_t max_listed = 200'000;
 constexpr std::int64_t max_listing_steps = 10'000'000;
-constexpr int sampling_attempts = 20'000;
+// A branch that is not listed keeps some samples, which also stand in when a later search for one fails.
+constexpr std::size_t kept_samples = 1000;
+constexpr int attempts_for_kept_samples = 20'000;
+constexpr int attempts_for_one_sample = 100;
 
+// Numbers come before text.
 bool value_less(const Value& a, const Value& b) {
   const auto x = as_number(a);
   const auto y = as_number(b);
   if (x && y) return *x < *y;
-  return x || y ? x.has_value() : a < b;
+  if (x || y) return x.has_value();
+  return a < b;
 }
 
 }  // namespace
@@ -27,11 +32,12 @@ Branch::Branch(VariantInfo variant, const std::vector<Constraint>& constraints, 
                const std::vector<Parameter>& foreign)
     : variant_(std::move(variant)) {
   sort_values();
-  enumerate(rules_.emplace(variant_, constraints, constants, foreign));
+  rules_.emplace(variant_, constraints, constants, foreign);
+  list_combinations();
 }
 
 Branch::Branch(const std::vector<const Configuration*>& configs)
-    : variant_{configs.front()->backend, configs.front()->variant, {}, {}} {
+    : variant_{.backend = configs.front()->backend, .name = configs.front()->variant} {
   std::map<std::string, std::set<Value, decltype(&value_less)>> seen;
   for (const Configuration* config : configs) {
     for (const auto& [name, value] : config->parameters)
@@ -40,7 +46,7 @@ Branch::Branch(const std::vector<const Configuration*>& configs)
   for (const auto& [name, values] : seen) {
     if (values.size() >= inactive)
       throw InputError("the parameter {} has more than {} values", name, inactive - 1);
-    variant_.parameters.push_back({name, {values.begin(), values.end()}, "", false});
+    variant_.parameters.push_back({.name = name, .values = {values.begin(), values.end()}});
   }
   for (const Configuration* config : configs) list_.push_back(look_up(config->parameters).value_or(Levels{}));
   defaults_ = list_.front();
@@ -53,56 +59,62 @@ void Branch::sort_values() {
   for (Parameter& parameter : variant_.parameters) {
     const Value first = parameter.values.front();
     std::ranges::sort(parameter.values, value_less);
-    defaults_.push_back(
-        static_cast<Level>(std::ranges::find(parameter.values, first) - parameter.values.begin()));
+    const auto position = std::ranges::find(parameter.values, first);
+    defaults_.push_back(static_cast<Level>(position - parameter.values.begin()));
   }
 }
 
-void Branch::enumerate(const Rules& rules) {
-  listed_ = rules.walk({}, max_listing_steps, [&](const Levels& levels) {
+void Branch::list_combinations() {
+  listed_ = rules_->enumerate({}, max_listing_steps, [&](const Levels& levels) {
     list_.push_back(levels);
     return list_.size() <= max_listed;
   });
   size_ = static_cast<double>(list_.size());
   if (listed_) return;
   // Keep a spread of valid combinations instead of the first corner of the space.
-  list_ = std::vector(list_.begin(), list_.begin() + (list_.empty() ? 0 : 1));
+  if (list_.size() > 1) list_.resize(1);
+  list_.shrink_to_fit();
   Random random(0);
-  for (int i = 0; i < sampling_attempts && list_.size() < 1000; ++i) {
-    if (auto found = rules.sample(random)) list_.push_back(std::move(*found));
+  for (int i = 0; i < attempts_for_kept_samples && list_.size() < kept_samples; ++i) {
+    if (auto found = rules_->sample(random)) list_.push_back(std::move(*found));
   }
-  size_ = list_.empty() ? 0 : std::max({size_, rules.estimate_count(), 1.0});
+  size_ = list_.empty() ? 0 : std::max({size_, rules_->estimate_count(), 1.0});
 }
 
 Levels Branch::default_levels() const {
-  if (Levels levels = defaults_; settle(levels)) return levels;
-  return *std::ranges::min_element(list_, {}, [&](const Levels& levels) {
+  if (Levels levels = defaults_; normalize(levels)) return levels;
+  const auto distance_from_defaults = [&](const Levels& levels) {
     int distance = 0;
     for (std::size_t i = 0; i < levels.size(); ++i) {
       if (levels[i] != inactive) distance += std::abs(levels[i] - defaults_[i]);
     }
     return distance;
-  });
+  };
+  return *std::ranges::min_element(list_, {}, distance_from_defaults);
 }
 
 Levels Branch::sample(Random& random) const {
-  for (int i = 0; !listed_ && rules_ && i < 100; ++i) {
-    if (auto found = rules_->sample(random)) return std::move(*found);
+  if (!listed_) {
+    for (int i = 0; i < attempts_for_one_sample; ++i) {
+      if (auto found = rules_->sample(random)) return std::move(*found);
+    }
   }
   return list_[random.below(list_.size())];
 }
 
-bool Branch::settle(Levels& levels) const {
-  return rules_ ? rules_->settle(levels, defaults_) : std::ranges::binary_search(list_, levels);
+bool Branch::normalize(Levels& levels) const {
+  if (rules_) return rules_->normalize(levels, defaults_);
+  return std::ranges::binary_search(list_, levels);
 }
 
 std::optional<Levels> Branch::after(const std::optional<Levels>& levels) const {
-  if (listed_ || !rules_) {
+  if (listed_) {
     const auto next = levels ? std::ranges::upper_bound(list_, *levels) : list_.begin();
-    return next != list_.end() ? std::optional(*next) : std::nullopt;
+    if (next == list_.end()) return std::nullopt;
+    return *next;
   }
   std::optional<Levels> next;
-  rules_->walk(levels.value_or(Levels{}), max_listing_steps, [&](const Levels& found) {
+  rules_->enumerate(levels.value_or(Levels{}), max_listing_steps, [&](const Levels& found) {
     next = found;
     return false;
   });
@@ -121,13 +133,16 @@ std::optional<Levels> Branch::look_up(const Values& parameters) const {
     levels.back() = static_cast<Level>(found - parameter.values.begin());
     ++used;
   }
-  return used == parameters.size() ? std::optional(levels) : std::nullopt;
+  if (used != parameters.size()) return std::nullopt;
+  return levels;
 }
 
 std::optional<Levels> Branch::levels_of(const Values& parameters) const {
-  const std::optional<Levels> levels = look_up(parameters);
-  Levels settled = levels.value_or(Levels{});
-  return levels && settle(settled) && settled == levels ? levels : std::nullopt;
+  std::optional<Levels> levels = look_up(parameters);
+  if (!levels) return std::nullopt;
+  Levels normalized = *levels;
+  if (!normalize(normalized) || normalized != *levels) return std::nullopt;
+  return levels;
 }
 
 }  // namespace tune

@@ -4,171 +4,253 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace tune {
 namespace {
 
-Scope make_scope(const VariantInfo& variant, const Values& constants, const std::vector<Parameter>& foreign) {
-  Scope scope;
-  scope.add_constant("backend", variant.backend);
-  scope.add_constant("variant", variant.name);
+constexpr std::size_t max_constraint_characters = 4096;
+
+// Constraints that make or go through lists take the interpreter's steps, about a second for this many. Past
+// them a space is sampled and not listed, or is refused if even sampling would be slow.
+constexpr std::int64_t max_interpreter_steps = 20'000'000;
+constexpr std::int64_t max_mean_interpreter_steps = 1000;
+
+expression::Value expression_value(const Value& value) {
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) return expression::Value::integer(*integer);
+  if (const auto* real = std::get_if<double>(&value)) return expression::Value::real(*real);
+  if (const auto* truth = std::get_if<bool>(&value)) return expression::Value::boolean(*truth);
+  return expression::Value::text(std::get<std::string>(value));
+}
+
+// The first meaning given to a name stands. All foreign parameters share the variable after the variant's
+// own.
+expression::Scope make_scope(const VariantInfo& variant, const Values& constants,
+                             const std::vector<Parameter>& foreign) {
+  expression::Scope scope;
+  scope.try_emplace("backend", expression::Value::text(variant.backend));
+  scope.try_emplace("variant", expression::Value::text(variant.name));
   const std::size_t count = variant.parameters.size();
-  for (std::size_t i = 0; i < count; ++i) {
-    scope.add_variable(variant.parameters[i].name, i, !as_number(variant.parameters[i].values.front()));
-  }
-  for (const auto& [name, value] : constants) scope.add_constant(name, value);
-  for (const Parameter& other : foreign)
-    scope.add_variable(other.name, count, !as_number(other.values.front()));
+  for (std::size_t i = 0; i < count; ++i)
+    scope.try_emplace(variant.parameters[i].name, expression::Variable{i});
+  for (const auto& [name, value] : constants) scope.try_emplace(name, expression_value(value));
+  for (const Parameter& other : foreign) scope.try_emplace(other.name, expression::Variable{count});
   return scope;
 }
 
-Expression parse(const Constraint& constraint, Scope& scope) {
-  try {
-    return parse_expression(constraint.text, scope);
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", constraint.origin, error.what());
-  }
+bool is_undefined_arithmetic(expression::Error error) {
+  return error == expression::Error::division_by_zero || error == expression::Error::outside_domain;
 }
 
 }  // namespace
 
 Rules::Rules(const VariantInfo& variant, const std::vector<Constraint>& constraints, const Values& constants,
              const std::vector<Parameter>& foreign)
-    : depths_(variant.parameters.size()), registers_(depths_.size()) {
-  Scope scope = make_scope(variant, constants, foreign);
-  for (std::size_t depth = 0; depth < depths_.size(); ++depth) {
+    : program_(variant.parameters.size()) {
+  const expression::Scope scope = make_scope(variant, constants, foreign);
+  for (const Parameter& parameter : variant.parameters) {
+    Dimension& dimension = dimensions_.emplace_back(Dimension{.parameter = parameter});
+    for (const Value& value : parameter.values) dimension.values.push_back(expression_value(value));
+  }
+  for (std::size_t depth = 0; depth < dimensions_.size(); ++depth) {
     const Parameter& parameter = variant.parameters[depth];
-    for (const Value& value : parameter.values) depths_[depth].numbers.push_back(scope.number_of(value));
     if (parameter.condition.empty()) continue;
     const std::string origin = fmt::format("the condition of the parameter {}", parameter.name);
-    const Expression condition = parse({parameter.condition, origin}, scope);
-    if (const auto slots = condition.slots(); !slots.empty() && slots.back() >= depth) {
+    std::optional<Rule> condition = compile({.text = parameter.condition, .origin = origin}, scope);
+    const auto is_later = [&](std::size_t variable) { return variable >= depth; };
+    if (!condition || std::ranges::any_of(condition->compiled.variables, is_later))
       throw InputError("{} may name only parameters that are declared before it", origin);
-    }
-    depths_[depth].condition = compile(condition, variant);
+    dimensions_[depth].condition = std::move(condition);
   }
   for (const Constraint& constraint : constraints) {
-    const Expression expression = parse(constraint, scope);
-    const std::vector<std::size_t> slots = expression.slots();
-    if (slots.empty()) {
-      possible_ = possible_ && expression.holds({});
-    } else if (slots.back() < depths_.size()) {
-      depths_[slots.back()].constraints.push_back(compile(expression, variant));
-    }
-  }
-}
-
-Rules::Compiled Rules::compile(const Expression& expression, const VariantInfo& variant) {
-  struct Placed {
-    std::uint32_t where;
-    std::optional<std::size_t> depth;  // Null for a constant.
-  };
-  std::vector<Placed> placed;
-  for (const Expression::Node& node : expression.nodes()) {
-    const auto target = static_cast<std::uint32_t>(registers_.size());
-    if (node.op == Expression::Op::variable) {
-      placed.push_back({node.left, node.left});
-    } else if (node.op == Expression::Op::constant) {
-      registers_.push_back(node.constant);
-      placed.push_back({target, std::nullopt});
+    std::optional<Rule> rule = compile(constraint, scope);
+    if (!rule) continue;
+    if (rule->compiled.variables.empty()) {
+      Levels none;
+      State state{.levels = none, .evaluation = expression::Evaluation(program_)};
+      satisfiable_ = satisfiable_ && is_true(*rule, state);
     } else {
-      const Placed left = placed[node.left];
-      const Placed right = placed[node.right];
-      const std::optional<std::size_t> depth = std::max(left.depth, right.depth);
-      registers_.push_back(apply(node.op, registers_[left.where], registers_[right.where]));
-      if (depth) depths_[*depth].instructions.push_back({node.op, target, left.where, right.where});
-      placed.push_back({target, depth});
+      const std::size_t last = rule->compiled.variables.back();
+      dimensions_[last].constraints.push_back(std::move(*rule));
     }
   }
-  std::vector<std::size_t> slots = expression.slots();
-  std::erase_if(slots, [&](std::size_t slot) { return variant.parameters[slot].condition.empty(); });
-  return {placed.back().where, std::move(slots)};
 }
 
-bool Rules::active(std::size_t depth, const State& state) const {
-  const auto& condition = depths_[depth].condition;
-  const auto is_inactive = [&](std::size_t slot) { return state.levels[slot] == inactive; };
-  return !condition || (std::ranges::none_of(condition->optional_slots, is_inactive) &&
-                        is_true(state.registers[condition->result]));
+std::optional<Rules::Rule> Rules::compile(const Constraint& constraint, const expression::Scope& scope) {
+  try {
+    if (constraint.text.size() > max_constraint_characters)
+      throw InputError("a constraint may have at most {} characters", max_constraint_characters);
+    const expression::Expression parsed(constraint.text);
+    // A trial on the side finds its variables, so that one which does not apply adds no work to the program.
+    const std::size_t foreign = dimensions_.size();
+    const std::vector<std::size_t> variables = expression::Program(foreign + 1).add(parsed, scope).variables;
+    if (!variables.empty() && variables.back() == foreign) return std::nullopt;
+    Rule rule{.compiled = program_.add(parsed, scope), .origin = constraint.origin};
+    for (const std::size_t variable : variables) {
+      if (!dimensions_[variable].parameter.condition.empty()) rule.conditional_parameters.push_back(variable);
+    }
+    return rule;
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", constraint.origin, error.what());
+  }
+}
+
+inline bool Rules::applies(const Rule& rule, const State& state) {
+  // NOLINTNEXTLINE(readability-use-anyofallof): that is unrolled, which makes it slow for the usual empty
+  // list.
+  for (const std::size_t depth : rule.conditional_parameters) {
+    if (state.levels[depth] == inactive) return false;
+  }
+  return true;
+}
+
+void Rules::require_affordable(const Rule& rule, const State& state) {
+  if (state.evaluation.steps() <= max_mean_interpreter_steps * state.evaluation.interpretations()) return;
+  throw InputError("{}: the constraints take too long, at over {} steps each time; use shorter lists",
+                   rule.origin, max_mean_interpreter_steps);
+}
+
+[[gnu::always_inline]] inline bool Rules::is_true(const Rule& rule, State& state) const {
+  const expression::Value& value = state.evaluation.value(rule.compiled);
+  if (state.evaluation.steps() > max_interpreter_steps) require_affordable(rule, state);
+  if (!value.is_error()) return value.is_true();
+  if (is_undefined_arithmetic(value.error())) return false;
+  fail(rule, value, state.levels);
+}
+
+void Rules::fail(const Rule& rule, const expression::Value& error, const Levels& levels) const {
+  Values named;
+  for (const std::size_t depth : rule.compiled.variables) {
+    const Parameter& parameter = dimensions_[depth].parameter;
+    named[parameter.name] = parameter.values[levels[depth]];
+  }
+  try {
+    rule.compiled.fail(error);
+  } catch (const InputError& located) {
+    if (named.empty()) throw InputError("{}: {}", rule.origin, located.what());
+    throw InputError("{}: with {}, {}", rule.origin, printable(to_string(named)), located.what());
+  }
+}
+
+inline bool Rules::is_active(std::size_t depth, State& state) const {
+  const std::optional<Rule>& condition = dimensions_[depth].condition;
+  return !condition || (applies(*condition, state) && is_true(*condition, state));
+}
+
+[[gnu::always_inline]] inline bool Rules::constraints_hold(const Dimension& dimension, State& state) const {
+  for (const Rule& constraint : dimension.constraints) {
+    if (applies(constraint, state) && !is_true(constraint, state)) return false;
+  }
+  return true;
+}
+
+// Listing a space spends its time in this loop, so all that it usually calls is inlined.
+std::size_t Rules::assign_first_valid(std::size_t depth, std::size_t first, std::size_t end,
+                                      State& state) const {
+  const Dimension& dimension = dimensions_[depth];
+  Level& assigned = state.levels[depth];
+  for (std::size_t level = first; level < end; ++level) {
+    assigned = static_cast<Level>(level);
+    state.evaluation.set(depth, dimension.values[level]);
+    if (constraints_hold(dimension, state)) return level;
+  }
+  return end;
 }
 
 bool Rules::assign(std::size_t depth, Level level, State& state) const {
   state.levels[depth] = level;
-  if (level == inactive) return true;
-  double* registers = state.registers.data();
-  registers[depth] = depths_[depth].numbers[level];
-  for (const Instruction& step : depths_[depth].instructions)
-    registers[step.target] = apply(step.op, registers[step.left], registers[step.right]);
-  const auto is_inactive = [&](std::size_t slot) { return state.levels[slot] == inactive; };
-  return std::ranges::all_of(depths_[depth].constraints, [&](const Compiled& constraint) {
-    return std::ranges::any_of(constraint.optional_slots, is_inactive) ||
-           is_true(state.registers[constraint.result]);
-  });
+  return level == inactive || assign_first_valid(depth, level, level + 1U, state) == level;
 }
 
-bool Rules::settle(Levels& levels, const Levels& fallback) const {
-  State state{levels, registers_};
-  for (std::size_t depth = 0; depth < depths_.size(); ++depth) {
-    const Level wanted = levels[depth] == inactive ? fallback[depth] : levels[depth];
-    if (!assign(depth, active(depth, state) ? wanted : inactive, state)) return false;
+bool Rules::normalize(Levels& levels, const Levels& fallback) const {
+  if (!satisfiable_) return false;
+  State state{.levels = levels, .evaluation = expression::Evaluation(program_)};
+  for (std::size_t depth = 0; depth < dimensions_.size(); ++depth) {
+    Level level = inactive;
+    if (is_active(depth, state)) level = levels[depth] == inactive ? fallback[depth] : levels[depth];
+    if (!assign(depth, level, state)) return false;
   }
-  return possible_;
+  return true;
 }
 
-bool Rules::walk(Levels levels, std::int64_t steps, const std::function<bool(const Levels&)>& visit) const {
-  if (!possible_ || depths_.empty()) return !possible_ || visit(levels);
-  State state{levels, registers_};
-  for (std::size_t i = 0; i < levels.size(); ++i) assign(i, levels[i], state);
+bool Rules::enumerate(Levels levels, std::int64_t max_steps,
+                      const std::function<bool(const Levels&)>& visit) const {
+  if (!satisfiable_) return true;
+  if (dimensions_.empty()) return visit(levels);
+  State state{.levels = levels, .evaluation = expression::Evaluation(program_)};
+  for (std::size_t depth = 0; depth < levels.size(); ++depth) assign(depth, levels[depth], state);
+
+  // A step tries one level of a parameter, or backs out of a parameter that has no more.
+  const std::size_t last_depth = dimensions_.size() - 1;
   bool entering = levels.empty();
-  levels.resize(depths_.size());
-  for (std::size_t depth = entering ? 0 : depths_.size() - 1; --steps >= 0;) {
-    const std::size_t next = entering ? (active(depth, state) ? 0 : inactive) : levels[depth] + 1U;
-    if (!entering && next >= depths_[depth].numbers.size()) {
-      if (depth-- == 0) return true;
-      continue;
+  std::size_t depth = entering ? 0 : last_depth;
+  levels.resize(dimensions_.size());
+  std::int64_t steps = 0;
+  while (true) {
+    bool found = true;
+    if (entering && !is_active(depth, state)) {
+      levels[depth] = inactive;
+    } else if (!entering && levels[depth] == inactive) {
+      found = false;
+    } else {
+      const std::size_t first = entering ? 0 : levels[depth] + 1U;
+      const std::size_t end = dimensions_[depth].values.size();
+      const std::size_t level = first < end ? assign_first_valid(depth, first, end, state) : end;
+      found = level < end;
+      steps += static_cast<std::int64_t>(level - first);
     }
-    const bool valid = assign(depth, static_cast<Level>(next), state);
-    entering = valid && depth + 1 < depths_.size();
-    if (entering) ++depth;
-    if (valid && !entering && !visit(levels)) return false;
+    ++steps;
+    if (steps > max_steps || state.evaluation.steps() > max_interpreter_steps) return false;
+
+    entering = found && depth < last_depth;
+    if (entering) {
+      ++depth;
+    } else if (found) {
+      if (!visit(levels)) return false;
+    } else if (depth == 0) {
+      return true;
+    } else {
+      --depth;
+    }
   }
-  return false;
 }
 
-Levels Rules::options(std::size_t depth, State& state) const {
-  if (!active(depth, state)) return {inactive};
-  Levels fitting;
-  for (std::size_t level = 0; level < depths_[depth].numbers.size(); ++level) {
-    if (assign(depth, static_cast<Level>(level), state)) fitting.push_back(static_cast<Level>(level));
+Levels Rules::valid_levels(std::size_t depth, State& state) const {
+  if (!is_active(depth, state)) return {inactive};
+  Levels valid;
+  for (std::size_t level = 0; level < dimensions_[depth].values.size(); ++level) {
+    if (assign(depth, static_cast<Level>(level), state)) valid.push_back(static_cast<Level>(level));
   }
-  return fitting;
+  return valid;
 }
 
 std::optional<Levels> Rules::sample(Random& random) const {
-  Levels levels(depths_.size());
-  State state{levels, registers_};
-  for (std::size_t depth = 0; depth < depths_.size(); ++depth) {
-    const auto guess = static_cast<Level>(random.below(depths_[depth].numbers.size()));
-    if (assign(depth, active(depth, state) ? guess : inactive, state)) continue;
-    const Levels fitting = options(depth, state);
-    if (fitting.empty()) return std::nullopt;
-    assign(depth, fitting[random.below(fitting.size())], state);
+  Levels levels(dimensions_.size());
+  State state{.levels = levels, .evaluation = expression::Evaluation(program_)};
+  for (std::size_t depth = 0; depth < dimensions_.size(); ++depth) {
+    const auto guess = static_cast<Level>(random.below(dimensions_[depth].values.size()));
+    if (assign(depth, is_active(depth, state) ? guess : inactive, state)) continue;
+    const Levels valid = valid_levels(depth, state);
+    if (valid.empty()) return std::nullopt;
+    assign(depth, valid[random.below(valid.size())], state);
   }
-  return possible_ ? std::optional(levels) : std::nullopt;
+  if (!satisfiable_) return std::nullopt;
+  return levels;
 }
 
 double Rules::estimate_count() const {
   constexpr int descents = 500;
   Random random(0);
-  Levels levels(depths_.size());
-  State state{levels, registers_};
+  Levels levels(dimensions_.size());
+  State state{.levels = levels, .evaluation = expression::Evaluation(program_)};
   double sum = 0;
-  for (int i = 0; i < descents; ++i) {
+  for (int descent = 0; descent < descents; ++descent) {
     double count = 1;
-    for (std::size_t depth = 0; depth < depths_.size() && count > 0; ++depth) {
-      const Levels fitting = options(depth, state);
-      count *= static_cast<double>(fitting.size());
-      if (count > 0) assign(depth, fitting[random.below(fitting.size())], state);
+    for (std::size_t depth = 0; depth < dimensions_.size(); ++depth) {
+      const Levels valid = valid_levels(depth, state);
+      count *= static_cast<double>(valid.size());
+      if (valid.empty()) break;
+      assign(depth, valid[random.below(valid.size())], state);
     }
     sum += count;
   }

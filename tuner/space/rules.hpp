@@ -3,9 +3,9 @@
 
 #include <functional>
 
+#include "base/expression/program.hpp"
+#include "base/random.hpp"
 #include "results/records/declaration.hpp"
-#include "tuner/space/expression.hpp"
-#include "tuner/space/random.hpp"
 
 namespace tune {
 
@@ -20,20 +20,22 @@ struct Constraint {
 };
 
 // A constraint or condition that names an inactive parameter, or another variant's, does not apply: the
-// constraint then holds, and the condition does not.
+// constraint then holds, and the condition does not. One whose arithmetic is undefined, as a division by zero
+// is, is false. Any other error in one is an InputError, from whichever function meets it first.
 class Rules {
  public:
-  // `foreign` are other variants' parameters. Throws InputError for an expression that does not parse.
+  // `foreign` are other variants' parameters.
   Rules(const VariantInfo& variant, const std::vector<Constraint>& constraints, const Values& constants,
         const std::vector<Parameter>& foreign);
 
-  // Activates and deactivates parameters as their conditions say (a woken one gets its `fallback`), and
-  // tells whether the result is valid.
-  bool settle(Levels& levels, const Levels& fallback) const;
+  // Activates and deactivates parameters as their conditions say (a newly active one gets its `fallback`),
+  // and tells whether the result is valid.
+  bool normalize(Levels& levels, const Levels& fallback) const;
 
   // Visits the valid combinations after `levels` (all, if it is empty) in lexicographic order, while `visit`
-  // returns true and fewer than `steps` values have been tried. True if it got to the end.
-  bool walk(Levels levels, std::int64_t steps, const std::function<bool(const Levels&)>& visit) const;
+  // returns true and for at most `max_steps` steps of backtracking. True if it got to the end.
+  bool enumerate(Levels levels, std::int64_t max_steps,
+                 const std::function<bool(const Levels&)>& visit) const;
 
   // A short randomised search; null if it finds nothing.
   std::optional<Levels> sample(Random& random) const;
@@ -42,40 +44,43 @@ class Rules {
   [[nodiscard]] double estimate_count() const;
 
  private:
-  // Expressions are taken apart, and each operation runs when the last parameter it needs is set: what
-  // depends only on outer parameters is not computed again for every inner one. The first registers hold
-  // the parameters.
-  struct Instruction {
-    Expression::Op op;
-    std::uint32_t target;
-    std::uint32_t left;
-    std::uint32_t right;
+  // A constraint or a condition.
+  struct Rule {
+    expression::Compiled compiled;
+    std::vector<std::size_t> conditional_parameters;  // Those that it names.
+    std::string origin;
   };
-  struct Compiled {
-    std::uint32_t result;
-    std::vector<std::size_t> optional_slots;  // The conditional parameters that it reads.
-  };
-  struct Depth {
-    std::vector<double> numbers;  // Of the parameter's values.
-    std::vector<Instruction> instructions;
-    std::optional<Compiled> condition;
-    std::vector<Compiled> constraints;  // Those whose last parameter this is.
+  // Parameters are set in the order of their declaration, so a parameter's index is its depth in the search.
+  struct Dimension {
+    Parameter parameter;
+    std::vector<expression::Value> values;
+    std::optional<Rule> condition;
+    std::vector<Rule> constraints;  // Those whose last parameter this is.
   };
   struct State {
     Levels& levels;
-    std::vector<double> registers;
+    expression::Evaluation evaluation;
   };
 
-  Compiled compile(const Expression& expression, const VariantInfo& variant);
-  [[nodiscard]] bool active(std::size_t depth, const State& state) const;
-  // Sets one parameter and checks the constraints that it completes.
+  // Null if it names another variant's parameter.
+  std::optional<Rule> compile(const Constraint& constraint, const expression::Scope& scope);
+  static bool applies(const Rule& rule, const State& state);
+  static void require_affordable(const Rule& rule, const State& state);
+  bool is_true(const Rule& rule, State& state) const;
+  [[noreturn]] void fail(const Rule& rule, const expression::Value& error, const Levels& levels) const;
+  bool is_active(std::size_t depth, State& state) const;
+  bool constraints_hold(const Dimension& dimension, State& state) const;
+  // Sets a parameter to its levels from `first` on, until the constraints that it completes hold. Gives that
+  // level, or `end` if there is none before it.
+  std::size_t assign_first_valid(std::size_t depth, std::size_t first, std::size_t end, State& state) const;
+  // Sets a parameter, and tells whether the constraints that it completes hold.
   bool assign(std::size_t depth, Level level, State& state) const;
-  // Gives the levels at `depth` that fit the parameters before it.
-  Levels options(std::size_t depth, State& state) const;
+  // The levels at `depth` that fit the parameters before it.
+  Levels valid_levels(std::size_t depth, State& state) const;
 
-  std::vector<Depth> depths_;
-  std::vector<double> registers_;  // With the constants filled in.
-  bool possible_ = true;           // No constraint is false whatever the parameters.
+  std::vector<Dimension> dimensions_;
+  expression::Program program_;
+  bool satisfiable_ = true;  // No constraint is false whatever the parameters.
 };
 
 }  // namespace tune

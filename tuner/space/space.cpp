@@ -2,6 +2,7 @@
 #include "tuner/space/space.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -11,10 +12,18 @@ namespace {
 
 constexpr int neighbour_reach = 8;
 
+// Whether two of a parameter's `count` levels, `distance` apart, are neighbours. Far steps in powers of two
+// let a long axis be crossed quickly.
+bool are_neighbours(int distance, int count) {
+  if (distance == 0) return false;
+  if (count <= 4 * neighbour_reach || distance <= neighbour_reach) return true;
+  return std::has_single_bit(static_cast<unsigned>(distance));
+}
+
 std::vector<Constraint> constraints_of(const VariantInfo& variant, const std::vector<Constraint>& extra) {
   std::vector<Constraint> all;
   all.reserve(variant.constraints.size() + extra.size());
-  for (const std::string& text : variant.constraints) all.push_back({text, "the plugin"});
+  for (const std::string& text : variant.constraints) all.push_back({.text = text, .origin = "the plugin"});
   all.insert(all.end(), extra.begin(), extra.end());
   return all;
 }
@@ -75,7 +84,7 @@ bool Space::listed() const {
 }
 
 Point Space::default_point(std::size_t branch) const {
-  return {branch, branches_.at(branch).default_levels()};
+  return {.branch = branch, .levels = branches_.at(branch).default_levels()};
 }
 
 std::vector<Point> Space::neighbours(const Point& point) const {
@@ -86,14 +95,10 @@ std::vector<Point> Space::neighbours(const Point& point) const {
     const int here = point.levels[i];
     const int count = static_cast<int>(branch.variant().parameters[i].values.size());
     for (int level = 0; level < count; ++level) {
-      const int distance = std::abs(level - here);
-      // Far steps in powers of two let a long axis be crossed quickly.
-      const bool near =
-          count <= 4 * neighbour_reach || distance <= neighbour_reach || (distance & (distance - 1)) == 0;
-      if (distance == 0 || !near) continue;
+      if (!are_neighbours(std::abs(level - here), count)) continue;
       Point next = point;
       next.levels[i] = static_cast<Level>(level);
-      if (branch.settle(next.levels)) found.push_back(std::move(next));
+      if (branch.normalize(next.levels)) found.push_back(std::move(next));
     }
   }
   return found;
@@ -101,7 +106,7 @@ std::vector<Point> Space::neighbours(const Point& point) const {
 
 Configuration Space::configuration(const Point& point) const {
   const VariantInfo& variant = branches_[point.branch].variant();
-  Configuration config{variant.backend, variant.name, {}};
+  Configuration config{.backend = variant.backend, .variant = variant.name};
   for (std::size_t i = 0; i < point.levels.size(); ++i) {
     const Parameter& parameter = variant.parameters[i];
     if (point.levels[i] != inactive) config.parameters[parameter.name] = parameter.values[point.levels[i]];
@@ -113,7 +118,8 @@ std::optional<Point> Space::find(const Configuration& config) const {
   for (std::size_t i = 0; i < branches_.size(); ++i) {
     const VariantInfo& variant = branches_[i].variant();
     if (variant.backend != config.backend || variant.name != config.variant) continue;
-    if (auto levels = branches_[i].levels_of(config.parameters)) return Point{i, std::move(*levels)};
+    if (auto levels = branches_[i].levels_of(config.parameters))
+      return Point{.branch = i, .levels = std::move(*levels)};
   }
   return std::nullopt;
 }

@@ -35,7 +35,7 @@ class Branch {
   [[nodiscard]] Levels default_levels() const;
   [[nodiscard]] Levels sample(Random& random) const;
   // Brings conditional parameters in line, and tells whether the result is valid.
-  bool settle(Levels& levels) const;
+  bool normalize(Levels& levels) const;
   // The valid combination after `levels` in sorted order, or the first. Null at the end.
   [[nodiscard]] std::optional<Levels> after(const std::optional<Levels>& levels) const;
   // Null if a parameter or value is unknown here, or the combination is not valid.
@@ -43,7 +43,7 @@ class Branch {
 
  private:
   void sort_values();
-  void enumerate(const Rules& rules);
+  void list_combinations();
   [[nodiscard]] std::optional<Levels> look_up(const Values& parameters) const;
 
   VariantInfo variant_;

@@ -8,9 +8,9 @@
 
 namespace tune::test {
 
-using kernel::Python;
+using kernel::Formula;
 
-TEST_CASE("expressions have Python's meaning") {
+TEST_CASE("formulas take and give JSON values") {
   const std::vector<std::pair<const char*, const char*>> cases{
       {"[2**i for i in range(6)]", "[1,2,4,8,16,32]"},
       {"[1, 2] + list(range(32, 97, 32))", "[1,2,32,64,96]"},
@@ -18,27 +18,30 @@ TEST_CASE("expressions have Python's meaning") {
       {"[-7 // 2, -7 % 3, 7 / 2, -2**2, 2**-1, 1 << 4]", "[-4,2,3.5,-4,0.5,16]"},
       {"'a' if 1 < n <= 3 and not False else 'b'", "\"a\""},
       {"max(i * i for i in [1, -4]) + [5, 6][-1] + math.ceil(n / 2)", "24"}};
-  for (const auto& [text, value] : cases) CHECK(Python(text).evaluate({{"n", 3}}).dump() == value);
+  for (const auto& [text, value] : cases) CHECK(Formula(text).evaluate({{"n", 3}}).dump() == value);
   const auto refusal = [](const std::string& text) {
-    return error_of([&] { static_cast<void>(Python(text).evaluate({})); });
+    return error_of([&] { static_cast<void>(Formula(text).evaluate({})); });
   };
-  CHECK_CONTAINS(refusal("__import__('os').system('x')"), "'.system('x')' is not supported");
-  CHECK_CONTAINS(refusal("open('f')"), "the function open");
+  CHECK_CONTAINS(refusal("__import__('os').system('x')"), "unknown function '__import__'");
+  CHECK_CONTAINS(refusal("open('f')"), "unknown function 'open'");
   CHECK_CONTAINS(refusal("lambda: 1"), "lambda is not supported");
   CHECK_CONTAINS(refusal("range(10**12)"), "steps");
   CHECK_CONTAINS(refusal("9**9**9"), "too large");
+  CHECK_CONTAINS(refusal("2**53 + 1"), "too large");
+  CHECK(Formula("2**53").count({}, 0) == std::int64_t{1} << 53);
+  CHECK_CONTAINS(refusal("1 + 2 // 0"), "in the expression \"1 + 2 // 0\": column 7: this divides by zero");
   CHECK_CONTAINS(refusal(std::string(5000, '[')), "nested too deeply");
 }
 
-TEST_CASE("a condition means the same as a constraint") {
-  const kernel::Json parameters{{"x", {0, 1, 2, 3, 4, 5, 6, 7}}};
-  for (const char* text : {"x in [2**i for i in range(3)]", "x not in (1, 2) and x << 1 < size[0]",
-                           "(x if x % 2 else -x) > -3", "1 < min(x, 5) <= 4 or not x"}) {
-    const std::string constraint = Python(text).as_constraint({{"size", {9}}}, parameters);
+TEST_CASE("a T1 condition means the same as a constraint") {
+  for (const char* text :
+       {"x in [2**i for i in range(3)]", "x not in (1, 2) and x << 1 < size[0]", "(x if x % 2 else -x) > -3",
+        "1 < min(x, 5) <= 4 or not x", "ceil(size[0] / (x + 1)) in [size for size in size + [3]]"}) {
+    const std::string constraint = Formula(text).text_with({{"size", {9}}});
     const Space space({{"cpu", "v", {{"x", {0, 1, 2, 3, 4, 5, 6, 7}}}, {constraint}}}, {}, {});
     for (std::int64_t x = 0; x < 8; ++x) {
       INFO(constraint << " at " << x);
-      CHECK(Python(text).evaluate({{"x", x}, {"size", {9}}}) ==
+      CHECK(Formula(text).evaluate({{"x", x}, {"size", {9}}}) ==
             space.find({"cpu", "v", {{"x", x}}}).has_value());
     }
   }
@@ -58,7 +61,7 @@ np.savez('many', a)")sh");
     return kernel::values_for({sandbox.path(name), {}}, type, count, {}, 0);
   };
   for (const char* name : {"c.npy", "fortran.npy", "big.npy", "half.npy"})
-    CHECK(values(name) == kernel::values_for({{}, Python("i")}, type, 24, {}, 0));
+    CHECK(values(name) == kernel::values_for({{}, Formula("i")}, type, 24, {}, 0));
   CHECK_CONTAINS(error_of([&] { values("c.npy", 25); }), "holds 24 elements, but 25 are needed");
   CHECK_CONTAINS(error_of([&] { values("odd.npy"); }), "its elements are '<c8'");
   CHECK_CONTAINS(error_of([&] { common::read_npy(sandbox.path("many.npz")); }), "such as .npz");
@@ -70,8 +73,8 @@ TEST_CASE("the default tolerance forgives rounding, and not one wrong element") 
   const auto verdict = [](const char* type_name, const char* got) {
     const kernel::ElementType& type = kernel::element_type(type_name);
     return error_of([&] {
-      kernel::require_close("y", type, kernel::values_for({{}, Python(got)}, type, 100, {}, 0),
-                            kernel::values_for({{}, Python("i - 50")}, type, 100, {}, 0), {});
+      kernel::require_close("y", type, kernel::values_for({{}, Formula(got)}, type, 100, {}, 0),
+                            kernel::values_for({{}, Formula("i - 50")}, type, 100, {}, 0), {});
     });
   };
   CHECK(verdict("f32", "i - 50 + 1e-4").empty());
@@ -125,7 +128,7 @@ TEST_CASE("a kernel file's mistakes are named") {
   CHECK_CONTAINS(refusal("s/access = .out./access = \"in\"/"), "nothing could be checked");
   CHECK_CONTAINS(refusal("s/f32/f33/"), "the type 'f33' is none of");
   CHECK_CONTAINS(refusal("s/range/rnage/"), "the argument a has the key rnage");
-  CHECK_CONTAINS(refusal("s/n \\* n/n * m/"), "the name m is not known");
+  CHECK_CONTAINS(refusal("s/n \\* n/n * m/"), "unknown name 'm'");
   CHECK_CONTAINS(refusal("s/{depth}/{dpeth}/"), "{dpeth} in");
   CHECK_CONTAINS(refusal("s/^flops/flosp/"), "the setting flosp is used nowhere");
 }

@@ -1,0 +1,63 @@
+// The operations that an expression is made of.
+#pragma once
+
+#include <cstdint>
+
+namespace tune::expression {
+
+enum class Op : std::uint8_t {
+  // Of one operand.
+  negate,
+  logical_not,
+  to_boolean,
+  abs,
+  ceil,
+  floor,
+  to_integer,
+  to_real,
+  sqrt,
+  log2,
+  to_list,
+  length,
+  list_min,
+  list_max,
+  list_sum,
+
+  // Of two.
+  add,
+  subtract,
+  multiply,
+  divide,
+  floor_divide,
+  modulo,
+  power,
+  shift_left,
+  shift_right,
+  min,
+  max,
+  less,
+  less_equal,
+  greater,
+  greater_equal,
+  equal,
+  not_equal,
+  in,
+  index,
+
+  // These give one of their operands, and the first decides which.
+  logical_and,
+  logical_or,
+  conditional,  // The condition, the value if it is true, and the value if not.
+
+  // These make lists.
+  list,
+  range,          // Start, stop and step.
+  comprehension,  // The list that it runs through, the condition, and the element.
+
+  // Of none.
+  constant,
+  name,
+  loop_variable
+};
+
+}  // namespace tune::expression

@@ -1,0 +1,189 @@
+// What each operation gives for operands of any kind.
+#include "base/expression/operations.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "base/expression/arithmetic.hpp"
+#include "base/expression/big_integer.hpp"
+
+namespace tune::expression {
+namespace {
+
+bool is_whole(const Value& value) {
+  if (value.kind() != Kind::real) return value.is_number();
+  return std::isfinite(value.number()) && value.number() == std::floor(value.number());
+}
+
+// Whether the result is an integer or a truth value that can be computed without rounding.
+bool is_exact(Op op, const Value& left, const Value& right) {
+  const bool integers = left.kind() != Kind::real && right.kind() != Kind::real;
+  switch (op) {
+    case Op::divide:
+    case Op::to_real:
+    case Op::sqrt:
+    case Op::log2:
+      return false;
+    case Op::power:
+      return integers && to_double(right) >= 0;
+    case Op::negate:
+    case Op::abs:
+    case Op::add:
+    case Op::subtract:
+    case Op::multiply:
+    case Op::floor_divide:
+    case Op::modulo:
+      return integers;
+    default:
+      return is_whole(left) && is_whole(right);
+  }
+}
+
+// Whatever apply_to_numbers leaves of arithmetic and ordering: errors and large integers.
+Value arithmetic(Op op, const Value& left, const Value& right) {
+  if (!left.is_number() || !right.is_number()) return Value::error(Error::not_a_number);
+  const bool divides = op == Op::divide || op == Op::floor_divide || op == Op::modulo;
+  if (divides && right.number() == 0) return Value::error(Error::division_by_zero);
+  if (op == Op::power && left.number() == 0 && to_double(right) < 0)
+    return Value::error(Error::division_by_zero);
+  if (op == Op::shift_left || op == Op::shift_right) {
+    if (!is_whole(left) || !is_whole(right)) return Value::error(Error::not_whole);
+    if (to_double(right) < 0) return Value::error(Error::outside_domain);
+  }
+  if (is_exact(op, left, right)) return apply_to_big_integers(op, left, right);
+  Value result;
+  if (apply_to_numbers(op, Value::real(to_double(left)), Value::real(to_double(right)), result))
+    return result;
+  return Value::error(Error::outside_domain);
+}
+
+// The first of equals, as in Python.
+Value min_or_max(Op op, const Value& left, const Value& right) {
+  const Op loses = op == Op::min ? Op::greater : Op::less;
+  Value right_wins;
+  if (!apply_to_numbers(loses, left, right, right_wins)) right_wins = arithmetic(loses, left, right);
+  if (right_wins.is_error()) return right_wins;
+  return right_wins.is_true() ? right : left;
+}
+
+// min, max or sum of a list. A lone number stands for a list of one.
+Value reduce(Op op, const Value& list) {
+  if (list.is_number()) return list;
+  if (list.kind() != Kind::list) return Value::error(Error::not_a_list);
+  std::span<const Value> rest = list.items();
+  Value total = Value::integer(0);
+  if (op != Op::add) {
+    if (rest.empty()) return Value::error(Error::empty_list);
+    total = rest.front();
+    rest = rest.subspan(1);
+  }
+  for (const Value& item : rest) {
+    Value next;
+    if (!apply_to_numbers(op, total, item, next))
+      next = op == Op::add ? arithmetic(op, total, item) : min_or_max(op, total, item);
+    if (next.is_error()) return next;
+    total = std::move(next);
+  }
+  return total;
+}
+
+Value item_of(const Value& list, const Value& index) {
+  if (list.kind() != Kind::list) return Value::error(Error::not_a_list);
+  if (!is_whole(index)) return Value::error(Error::not_whole);
+  const auto size = static_cast<double>(list.items().size());
+  double offset = to_double(index);
+  if (offset < 0) offset += size;
+  if (offset < 0 || offset >= size) return Value::error(Error::index_out_of_range);
+  return list.items()[static_cast<std::size_t>(offset)];
+}
+
+Value contains(const Value& list, const Value& wanted) {
+  if (list.kind() != Kind::list) return Value::error(Error::not_a_list);
+  return Value::boolean(
+      std::ranges::any_of(list.items(), [&](const Value& item) { return equal(item, wanted); }));
+}
+
+Value concatenate(const Value& left, const Value& right) {
+  std::vector<Value> items = left.items();
+  items.insert(items.end(), right.items().begin(), right.items().end());
+  return Value::list(std::move(items));
+}
+
+Value apply_to_objects(Op op, const Value& left, const Value& right) {
+  switch (op) {
+    case Op::logical_not:
+      return Value::boolean(!left.is_true());
+    case Op::to_boolean:
+      return Value::boolean(left.is_true());
+    case Op::to_list:
+      return left.kind() == Kind::list ? left : Value::error(Error::not_a_list);
+    case Op::length:
+      return left.kind() == Kind::list ? Value::integer(std::ssize(left.items()))
+                                       : Value::error(Error::not_a_list);
+    case Op::list_min:
+      return reduce(Op::min, left);
+    case Op::list_max:
+      return reduce(Op::max, left);
+    case Op::list_sum:
+      return reduce(Op::add, left);
+    case Op::add:
+      if (left.kind() == Kind::list && right.kind() == Kind::list) return concatenate(left, right);
+      return arithmetic(op, left, right);
+    case Op::min:
+    case Op::max:
+      return min_or_max(op, left, right);
+    case Op::equal:
+      return Value::boolean(equal(left, right));
+    case Op::not_equal:
+      return Value::boolean(!equal(left, right));
+    case Op::in:
+      return contains(right, left);
+    case Op::index:
+      return item_of(left, right);
+    default:
+      return arithmetic(op, left, right);
+  }
+}
+
+}  // namespace
+
+Value apply(Op op, const Value& left, const Value& right, std::uint32_t position) {
+  if (left.is_error()) return left;
+  if (right.is_error()) return right;
+  Value result;
+  if (apply_to_numbers(op, left, right, result)) return result;
+  result = apply_to_objects(op, left, right);
+  if (result.is_error()) return Value::error(result.error(), position);
+  return result;
+}
+
+Value make_range(const Value& start, const Value& stop, const Value& step, std::int64_t max_items) {
+  if (!is_whole(start) || !is_whole(stop) || !is_whole(step)) return Value::error(Error::not_whole);
+  if (step.number() == 0) return Value::error(Error::zero_step);
+  const double count = std::ceil((to_double(stop) - to_double(start)) / to_double(step));
+  if (count > static_cast<double>(max_items)) return Value::error(Error::too_many_steps);
+  if (!is_small_whole(start) || !is_small_whole(stop) || !is_small_whole(step))
+    return Value::error(Error::too_large);
+  const auto end = static_cast<std::int64_t>(stop.number());
+  const auto stride = static_cast<std::int64_t>(step.number());
+  std::vector<Value> items;
+  for (auto item = static_cast<std::int64_t>(start.number()); stride > 0 ? item < end : item > end;
+       item += stride)
+    items.push_back(Value::integer(item));
+  return Value::list(std::move(items));
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): lists nest no deeper than an expression is long.
+bool equal(const Value& left, const Value& right) {
+  if (!std::isunordered(left.number(), right.number())) return left.number() == right.number();
+  if (left.is_number() && right.is_number()) return arithmetic(Op::equal, left, right).is_true();
+  if (left.kind() == Kind::text && right.kind() == Kind::text) return left.text() == right.text();
+  if (left.kind() != Kind::list || right.kind() != Kind::list) return false;
+  if (left.items().size() != right.items().size()) return false;
+  for (std::size_t i = 0; i < left.items().size(); ++i) {
+    if (!equal(left.items()[i], right.items()[i])) return false;
+  }
+  return true;
+}
+
+}  // namespace tune::expression
