@@ -1,4 +1,4 @@
-// Reads what earlier runs saw as hints about today's space.
+// Reads what earlier runs saw as observations of the space that is being searched.
 #include "tuner/search/prior.hpp"
 
 #include <algorithm>
@@ -14,7 +14,8 @@ std::set<std::string> varying_parameters(const Table& table) {
   Values first;
   for (const Trial& row : table) {
     for (const auto& [name, value] : row.config.parameters) {
-      if (first.try_emplace(name, value).first->second != value) varying.insert(name);
+      const Value& first_value = first.try_emplace(name, value).first->second;
+      if (value != first_value) varying.insert(name);
     }
   }
   return varying;
@@ -44,7 +45,8 @@ std::optional<Levels> levels_in(const Branch& branch, const Configuration& confi
 
 std::optional<double> search_score(const Trial& trial, const Goal& goal) {
   const std::optional<double> value = score(trial, goal);
-  if (!value || goal.objective != Objective::memory) return value > 0 ? value : std::nullopt;
+  if (!value) return std::nullopt;
+  if (goal.objective != Objective::memory) return *value > 0 ? value : std::nullopt;
   // Many configurations need the same memory; a trace of their time leads on to the fastest of them.
   return (*value + 1) * std::pow(trial.time_ms.value_or(1), 0.001);
 }
@@ -58,7 +60,8 @@ Prior prior_from(const Table& table, const Space& space, const Goal& goal) {
   for (const Trial& row : table) {
     for (std::size_t branch = 0; branch < space.branches().size(); ++branch) {
       if (auto levels = levels_in(space.branches()[branch], row.config, varying)) {
-        prior.push_back({{branch, std::move(*levels)}, search_score(row, knows_goal ? goal : Goal{})});
+        prior.push_back({.point = {.branch = branch, .levels = std::move(*levels)},
+                         .score = search_score(row, knows_goal ? goal : Goal{})});
       }
     }
   }

@@ -1,4 +1,4 @@
-// Reads what earlier runs saw as hints about today's space.
+// Reads what earlier runs saw as observations of the space that is being searched.
 #pragma once
 
 #include "results/formats/tables/table.hpp"

@@ -30,8 +30,8 @@ std::vector<std::string> strategy_names() {
 
 std::string strategy_for(const std::string& asked, const Space& space, std::optional<std::uint64_t> trials) {
   if (!asked.empty()) return asked;
-  return space.listed() && trials && static_cast<double>(*trials) >= space.size() ? "exhaustive"
-                                                                                  : default_strategy;
+  const bool covers_space = space.listed() && trials && static_cast<double>(*trials) >= space.size();
+  return covers_space ? "exhaustive" : default_strategy;
 }
 
 std::unique_ptr<Strategy> make_strategy(const std::string& name, const SearchContext& context) {

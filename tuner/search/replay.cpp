@@ -2,6 +2,7 @@
 #include "tuner/search/replay.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace tune {
 namespace {
@@ -16,20 +17,25 @@ std::vector<Configuration> configurations_of(const Table& table) {
 
 Replay::Replay(const Table& table) : space_(configurations_of(table)) {
   for (const Trial& row : table) {
-    const bool first = rows_.try_emplace(space_.find(row.config).value(), times_ms_.size()).second;
-    const std::optional<double> time_ms = times_ms_.emplace_back(search_score(row, {}));
-    if (first && time_ms && !(optimum_ms_ && optimum_ms_ < time_ms)) optimum_ms_ = time_ms;
+    const std::size_t index = times_ms_.size();
+    const std::optional<double> time_ms = search_score(row, {});
+    times_ms_.push_back(time_ms);
+    const bool first = rows_.try_emplace(space_.find(row.config).value(), index).second;
+    if (first && time_ms) optimum_ms_ = std::min(*time_ms, optimum_ms_.value_or(*time_ms));
   }
 }
 
 std::vector<std::size_t> Replay::run(const std::string& strategy, std::uint64_t seed, std::size_t trials,
                                      const std::vector<Prior>& priors, void (*after_trial)()) const {
-  const auto search = make_strategy(strategy_for(strategy, space_, trials), {space_, seed, priors});
+  const auto search = make_strategy(strategy_for(strategy, space_, trials),
+                                    {.space = space_, .seed = seed, .priors = priors});
   std::vector<std::size_t> order;
   while (order.size() < trials) {
     const std::vector<Point> next = search->ask(1);
     if (next.empty()) break;
-    search->tell({next.front(), times_ms_[order.emplace_back(rows_.at(next.front()))]});
+    const std::size_t row = rows_.at(next.front());
+    order.push_back(row);
+    search->tell({.point = next.front(), .score = times_ms_[row]});
     after_trial();
   }
   return order;

@@ -7,7 +7,7 @@ namespace tune {
 
 Strategy::Strategy(const SearchContext& context)
     : space_(context.space), random_(context.seed), taken_counts_(space_.branches().size()) {
-  for (const Branch& branch : space_.branches()) left_.push_back(branch.size());
+  for (const Branch& branch : space_.branches()) remaining_.push_back(branch.size());
 }
 
 std::vector<Point> Strategy::ask(std::size_t count) {
@@ -31,33 +31,40 @@ void Strategy::take(const Point& point) {
   if (!taken_.insert(point).second) return;
   ++taken_counts_[point.branch];
   // An estimated size must not run out before the branch does.
-  double& left = left_[point.branch];
-  if (space_.branches()[point.branch].listed() || left >= 2) left -= 1;
+  double& remaining = remaining_[point.branch];
+  if (space_.branches()[point.branch].listed() || remaining >= 2) remaining -= 1;
 }
 
 std::optional<Point> Strategy::random_new_point(std::size_t branch) {
-  if (left_[branch] <= 0) return std::nullopt;
+  if (remaining_[branch] <= 0) return std::nullopt;
   const Branch& part = space_.branches()[branch];
-  for (int attempt = 0; attempt < (part.listed() ? 50 : 2000); ++attempt) {
-    Point point{branch, part.sample(random_)};
+  // Sampling rarely fails until the branch is nearly used up. Then its list is gone through, which is sure to
+  // find what is left only if the branch is listed.
+  const int attempts = part.listed() ? 50 : 2000;
+  for (int attempt = 0; attempt < attempts; ++attempt) {
+    Point point{.branch = branch, .levels = part.sample(random_)};
     if (is_new(point)) return point;
   }
   const std::size_t start = random_.below(part.list().size());
   for (std::size_t i = 0; i < part.list().size(); ++i) {
-    Point point{branch, part.list()[(start + i) % part.list().size()]};
+    Point point{.branch = branch, .levels = part.list()[(start + i) % part.list().size()]};
     if (is_new(point)) return point;
   }
-  left_[branch] = 0;
+  remaining_[branch] = 0;
   return std::nullopt;
 }
 
 std::optional<Point> Strategy::random_new_point() {
   while (true) {
-    double position = std::accumulate(left_.begin(), left_.end(), 0.0);
-    if (position <= 0) return std::nullopt;
-    position *= random_.unit();
+    // A branch is drawn in proportion to what remains of it.
+    const double total = std::accumulate(remaining_.begin(), remaining_.end(), 0.0);
+    if (total <= 0) return std::nullopt;
+    double position = total * random_.unit();
     std::size_t branch = 0;
-    for (; branch + 1 < left_.size() && position >= left_[branch]; ++branch) position -= left_[branch];
+    while (branch + 1 < remaining_.size() && position >= remaining_[branch]) {
+      position -= remaining_[branch];
+      ++branch;
+    }
     if (auto point = random_new_point(branch)) return point;
   }
 }

@@ -33,14 +33,14 @@ class Strategy {
   void tell(const Observation& observation);
 
  protected:
-  // A point that is_new(); null to leave the choice to chance.
+  // A point that is_new(); null to have a random one tried.
   virtual std::optional<Point> propose() = 0;
   virtual void learn(const Observation& /*observation*/) {}
 
   [[nodiscard]] const Space& space() const { return space_; }
   Random& random() { return random_; }
   [[nodiscard]] bool is_new(const Point& point) const { return !taken_.contains(point); }
-  [[nodiscard]] bool has_new(std::size_t branch) const { return left_[branch] > 0; }
+  [[nodiscard]] bool has_new(std::size_t branch) const { return remaining_[branch] > 0; }
   [[nodiscard]] std::size_t taken_in(std::size_t branch) const { return taken_counts_[branch]; }
   // Null if the branch, or the whole space, has no new point.
   std::optional<Point> random_new_point(std::size_t branch);
@@ -53,7 +53,7 @@ class Strategy {
   Random random_;
   std::set<Point> taken_;
   std::vector<std::size_t> taken_counts_;
-  std::vector<double> left_;  // Points not yet taken, by branch.
+  std::vector<double> remaining_;  // Points not yet taken, by branch.
 };
 
 // The first is the default.

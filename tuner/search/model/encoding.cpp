@@ -26,10 +26,10 @@ Encoding::Encoding(const VariantInfo& variant) {
     const bool numeric = numbers.size() == values.size() && values.size() > 2;
     if (numeric) add_numeric(index, numbers);
     if (values.size() < 2 && variant.parameters[index].condition.empty()) continue;
-    Feature& identity =
-        features_.emplace_back(Feature{index, {}, numeric ? identity_weight : category_weight});
-    while (identity.values.size() <= values.size())
-      identity.values.push_back(static_cast<float>(identity.values.size()));
+    Feature identity{.parameter = index, .expected_weight = numeric ? identity_weight : category_weight};
+    for (std::size_t level = 0; level <= values.size(); ++level)
+      identity.values.push_back(static_cast<float>(level));
+    features_.push_back(std::move(identity));
   }
 }
 
@@ -37,17 +37,19 @@ void Encoding::add_numeric(std::size_t index, const std::vector<double>& numbers
   // Sizes act by their ratios. A range that includes zero is shifted by its first step.
   const double shift = numbers.front() > 0 ? 0 : numbers[1] - 2 * numbers.front();
   const auto size_of = [&](double number) { return std::log((number + shift) / (numbers.front() + shift)); };
-  Feature magnitude{index, {}, magnitude_weight};
-  Feature power{index, {}, power_weight};
+  Feature magnitude{.parameter = index, .expected_weight = magnitude_weight};
+  Feature power{.parameter = index, .expected_weight = power_weight};
   for (const double number : numbers) {
     const double position = size_of(number) / size_of(numbers.back());
     magnitude.values.push_back(std::isfinite(position) ? static_cast<float>(position) : 0);
     int exponent = 0;
-    power.values.push_back(std::frexp(number, &exponent) == 0.5 ? 1 : 0);
+    const bool is_power_of_two = std::frexp(number, &exponent) == 0.5;
+    power.values.push_back(is_power_of_two ? 1 : 0);
   }
   const bool mixed = std::ranges::min(power.values) != std::ranges::max(power.values);
-  magnitude.values.push_back(0.5F);
-  power.values.push_back(0.5F);
+  constexpr float when_inactive = 0.5F;
+  magnitude.values.push_back(when_inactive);
+  power.values.push_back(when_inactive);
   features_.push_back(std::move(magnitude));
   if (mixed) features_.push_back(std::move(power));
 }
@@ -62,8 +64,10 @@ Features Encoding::encode(const std::vector<Levels>& points) const {
   Features encoded(points.size(), features_.size());
   float* next = encoded.data();
   for (const Feature& feature : features_) {
-    for (const Levels& levels : points)
-      *next++ = feature.values[std::min<std::size_t>(levels[feature.parameter], feature.values.size() - 1)];
+    for (const Levels& levels : points) {
+      const Level level = levels[feature.parameter];
+      *next++ = level == inactive ? feature.values.back() : feature.values[level];
+    }
   }
   return encoded;
 }
@@ -76,15 +80,18 @@ Eigen::VectorXf model_targets(const std::vector<std::optional<double>>& scores) 
   Eigen::VectorXd targets = Eigen::VectorXd::Zero(static_cast<Eigen::Index>(scores.size()));
   if (logs.empty()) return targets.cast<float>();
   std::ranges::sort(logs);
-  const double scale =
-      0.5 * std::max(logs[logs.size() / 2] - logs.front(), 1e-3 * (logs.back() - logs.front()) + 1e-9);
-  const double worst = logs.back() > logs.front() ? logs.back() : logs.back() + 1;
+  const double best = logs.front();
+  const double median = logs[logs.size() / 2];
+  const double min_spread = 1e-3 * (logs.back() - best) + 1e-9;
+  const double scale = 0.5 * std::max(median - best, min_spread);
+  const double of_failure = logs.back() > best ? logs.back() : best + 1;
   std::ranges::transform(scores, targets.data(), [&](const std::optional<double>& score) {
-    return std::log1p(((score ? std::log(*score) : worst) - logs.front()) / scale);
+    const double log_score = score ? std::log(*score) : of_failure;
+    return std::log1p((log_score - best) / scale);
   });
   targets.array() -= targets.mean();
-  return (targets / std::max(std::sqrt(targets.squaredNorm() / static_cast<double>(targets.size())), 1e-12))
-      .cast<float>();
+  const double deviation = std::sqrt(targets.squaredNorm() / static_cast<double>(targets.size()));
+  return (targets / std::max(deviation, 1e-12)).cast<float>();
 }
 
 }  // namespace tune

@@ -27,17 +27,17 @@ class GaussianProcess {
  private:
   [[nodiscard]] Eigen::MatrixXf distances(const Features& points) const;
   void factorise(const Eigen::MatrixXf& distance, const Eigen::VectorXf& targets);
-  void improve_weights(const Eigen::MatrixXf& distance);
+  void rprop_step(const Eigen::MatrixXf& distance);
 
   // Logarithms of the weights, then of the noise's share of the variance.
-  Eigen::ArrayXf expected_;
-  Eigen::ArrayXf logs_;
+  Eigen::ArrayXf expected_log_weights_;
+  Eigen::ArrayXf log_weights_;
   Eigen::ArrayXf step_sizes_;
-  Eigen::ArrayXf last_slopes_;
+  Eigen::ArrayXf last_gradient_;
   Features features_;
-  Eigen::MatrixXf factor_;  // Lower Cholesky factor of the covariance.
-  Eigen::VectorXf solved_;  // The covariance's inverse times the targets.
-  float variance_ = 1;
+  Eigen::MatrixXf cholesky_factor_;  // Lower Cholesky factor of the covariance.
+  Eigen::VectorXf alpha_;            // The covariance's inverse times the targets.
+  float signal_variance_ = 1;
 };
 
 }  // namespace tune

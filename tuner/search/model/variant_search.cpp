@@ -8,21 +8,46 @@ namespace tune {
 namespace {
 
 constexpr std::size_t trials_before_model = 4;
-constexpr std::size_t max_hinted_openings = 4;
-constexpr float opinions_weight = 2.5F;  // Shared among them.
-constexpr float least_correlation = 0.5F;
-constexpr std::size_t leaders = 4;  // Whose neighbours are candidates.
+constexpr std::size_t max_initial_points_from_priors = 4;
 // A proposal's cost grows with the cube of this, whatever the number of trials.
-constexpr std::size_t most_training_points = 200;
+constexpr std::size_t max_training_points = 200;
 
-Eigen::ArrayXf expected_weights(const Encoding& encoding, const Hints& hints) {
-  Eigen::ArrayXf weights(encoding.expected_weights().size() + hints.count());
-  weights << encoding.expected_weights(),
-      Eigen::ArrayXf::Constant(hints.count(),
-                               opinions_weight / std::max(static_cast<float>(hints.count()), 1.0F));
+constexpr float prior_predictions_weight = 2.5F;  // Shared among them.
+constexpr float prior_predictions_span = 5;       // In standard deviations, about.
+constexpr float min_prior_correlation = 0.5F;
+
+// Where the candidates for a proposal come from, and how many.
+constexpr std::size_t incumbents = 4;  // The best points so far, whose neighbours are candidates.
+constexpr std::size_t max_incumbent_neighbours = 150;
+constexpr int climbing_rounds = 3;
+constexpr std::size_t climbing_starts = 3;
+constexpr std::size_t max_climbing_neighbours = 80;
+
+// Fewer as predictions get dearer.
+std::size_t random_candidates(std::size_t training_size) {
+  return 20'000 / (40 + training_size);
+}
+
+std::size_t max_candidates_from_priors(std::size_t observations) {
+  return observations < 100 ? 200 : 50;
+}
+
+// The weights converge as the data grow, while a step gets dearer.
+int fitting_steps(std::size_t observations) {
+  if (observations < 50) return 3;
+  if (observations < 100) return 1;
+  return observations % 5 < 2 ? 1 : 0;
+}
+
+Eigen::ArrayXf expected_weights_with_priors(const Encoding& encoding, const PriorModels& priors) {
+  const Eigen::Index count = priors.prediction_count();
+  const float each = prior_predictions_weight / std::max(static_cast<float>(count), 1.0F);
+  Eigen::ArrayXf weights(encoding.expected_weights().size() + count);
+  weights << encoding.expected_weights(), Eigen::ArrayXf::Constant(count, each);
   return weights;
 }
 
+// Jones, Schonlau and Welch, "Efficient Global Optimization of Expensive Black-Box Functions", 1998.
 double expected_improvement(double gain, double deviation) {
   const double z = gain / deviation;
   return gain * std::erfc(-z / std::numbers::sqrt2) / 2 +
@@ -38,114 +63,138 @@ VariantSearch::VariantSearch(const SearchContext& context, std::size_t branch, R
       random_(random),
       is_new_(std::move(is_new)),
       encoding_(space_.branches()[branch].variant()),
-      hints_(context, branch, encoding_, random),
+      priors_(context, branch, encoding_, random),
       plain_model_(encoding_.expected_weights()),
-      hinted_model_(expected_weights(encoding_, hints_)),
-      openings_(hints_.winners()) {
-  openings_.resize(std::min(openings_.size(), max_hinted_openings));
-  hinted_openings_ = openings_.size();
-  if (space_.branches()[branch].has_default()) openings_.push_back(space_.default_point(branch).levels);
+      model_with_priors_(expected_weights_with_priors(encoding_, priors_)),
+      initial_design_(priors_.winners()),
+      initial_points_from_priors_(std::min(initial_design_.size(), max_initial_points_from_priors)) {
+  initial_design_.resize(initial_points_from_priors_);
+  if (space_.branches()[branch].has_default()) initial_design_.push_back(space_.default_point(branch).levels);
 }
 
 void VariantSearch::learn(const Observation& observation) {
-  const auto score_of = [&](std::size_t index) { return seen_[index].score.value_or(HUGE_VAL); };
-  seen_.push_back(observation);
-  ranking_.insert(std::ranges::upper_bound(ranking_, score_of(seen_.size() - 1), {}, score_of),
-                  seen_.size() - 1);
+  const auto score_of = [&](std::size_t index) { return observations_[index].score.value_or(HUGE_VAL); };
+  const std::size_t index = observations_.size();
+  observations_.push_back(observation);
+  ranking_.insert(std::ranges::upper_bound(ranking_, score_of(index), {}, score_of), index);
+}
+
+std::optional<double> VariantSearch::best_score() const {
+  if (ranking_.empty()) return std::nullopt;
+  return observations_[ranking_.front()].score;
 }
 
 Features VariantSearch::features(const std::vector<Levels>& points) const {
   Features own = encoding_.encode(points);
-  if (!hinted_) return own;
-  Features all(own.rows(), own.cols() + hints_.count());
-  // Opinions span about five standard deviations, and a feature's differences count up to 1.
-  all << own, hints_.opinions(points) / 5;
+  if (!uses_priors_) return own;
+  const Eigen::MatrixXf prior_predictions = priors_.predict(points);
+  Features all(own.rows(), own.cols() + prior_predictions.cols());
+  // A feature's differences count up to 1.
+  all << own, prior_predictions / prior_predictions_span;
   return all;
 }
 
-// The best, where the optimum is likely; the latest, so that a poor idea is not repeated; and a spread.
-VariantSearch::Training VariantSearch::training_set() const {
-  const bool all = seen_.size() <= most_training_points;
-  std::set<std::size_t> chosen(ranking_.begin(),
-                               all ? ranking_.end() : ranking_.begin() + most_training_points / 3);
-  for (std::size_t i = 1; !all && i <= most_training_points / 3; ++i) chosen.insert(seen_.size() - i);
-  while (!all && chosen.size() < most_training_points) chosen.insert(random_.below(seen_.size()));
+// Of too many, a third each: the best, where the optimum is likely; the latest, so that a poor idea is not
+// repeated; and random ones.
+std::set<std::size_t> VariantSearch::training_indices() const {
+  const std::size_t count = observations_.size();
+  if (count <= max_training_points) return {ranking_.begin(), ranking_.end()};
+  constexpr std::size_t third = max_training_points / 3;
+  std::set<std::size_t> chosen(ranking_.begin(), ranking_.begin() + third);
+  for (std::size_t index = count - third; index < count; ++index) chosen.insert(index);
+  while (chosen.size() < max_training_points) chosen.insert(random_.below(count));
+  return chosen;
+}
+
+VariantSearch::TrainingSet VariantSearch::training_set() const {
   std::vector<Levels> points;
   std::vector<std::optional<double>> scores;
-  for (const std::size_t index : chosen) {
-    points.push_back(seen_[index].point.levels);
-    scores.push_back(seen_[index].score);
+  for (const std::size_t index : training_indices()) {
+    points.push_back(observations_[index].point.levels);
+    scores.push_back(observations_[index].score);
   }
-  return {std::move(points), model_targets(scores)};
+  return {.points = std::move(points), .targets = model_targets(scores)};
 }
 
-// Whether any opinion correlates with what has been measured here.
-bool VariantSearch::hints_hold(const Training& training) const {
-  const Eigen::MatrixXf opinions = hints_.opinions(training.points);
-  const Eigen::MatrixXf centred = opinions.rowwise() - opinions.colwise().mean();
+// Whether any of the priors' predictions correlates with what has been measured here.
+bool VariantSearch::priors_correlate(const TrainingSet& training) const {
+  const Eigen::MatrixXf prior_predictions = priors_.predict(training.points);
+  const Eigen::MatrixXf centred = prior_predictions.rowwise() - prior_predictions.colwise().mean();
   const Eigen::ArrayXf covariances = centred.transpose() * training.targets;
-  const Eigen::ArrayXf spreads = centred.colwise().norm().transpose() * training.targets.norm();
-  return (covariances > least_correlation * spreads).any();
-}
-
-void VariantSearch::fit(const Training& training) {
-  best_target_ = training.targets.minCoeff();
-  // The weights settle as the data grow, while a step gets dearer.
-  const int steps = seen_.size() < 50 ? 3 : (seen_.size() < 100 || seen_.size() % 5 < 2 ? 1 : 0);
-  model().fit(features(training.points), training.targets, steps);
+  const Eigen::ArrayXf norms = centred.colwise().norm().transpose() * training.targets.norm();
+  return (covariances > min_prior_correlation * norms).any();
 }
 
 void VariantSearch::add_neighbours(const Levels& levels, std::vector<Levels>& points) const {
-  for (Point& neighbour : space_.neighbours({branch_, levels})) points.push_back(std::move(neighbour.levels));
+  for (Point& neighbour : space_.neighbours({.branch = branch_, .levels = levels}))
+    points.push_back(std::move(neighbour.levels));
 }
 
-void VariantSearch::rate(std::vector<Levels> points, std::size_t most, std::vector<Candidate>& rated) {
+void VariantSearch::add_candidates(std::vector<Levels> points, std::size_t most,
+                                   std::vector<Candidate>& candidates) {
   random_.shuffle(points);
   std::vector<Levels> fresh;
   for (Levels& levels : points) {
-    if (fresh.size() < most && considered_.insert(levels).second && is_new_({branch_, levels}))
-      fresh.push_back(std::move(levels));
+    if (fresh.size() == most) break;
+    const bool first_time = considered_.insert(levels).second;
+    if (first_time && is_new_({.branch = branch_, .levels = levels})) fresh.push_back(std::move(levels));
   }
   if (fresh.empty()) return;
   const Prediction prediction = model().predict(features(fresh));
   for (std::size_t i = 0; i < fresh.size(); ++i) {
     const auto row = static_cast<Eigen::Index>(i);
-    rated.push_back({std::move(fresh[i]),
-                     expected_improvement(best_target_ - prediction.mean[row], prediction.deviation[row])});
+    const double improvement =
+        expected_improvement(best_target_ - prediction.mean[row], prediction.deviation[row]);
+    candidates.push_back({.levels = std::move(fresh[i]), .expected_improvement = improvement});
   }
-  std::ranges::stable_sort(rated, std::greater(), &Candidate::improvement);
+  std::ranges::stable_sort(candidates, std::greater(), &Candidate::expected_improvement);
+}
+
+// Starts near the best points, at the priors' best and at random, then climbs from the most promising.
+std::optional<Point> VariantSearch::maximize_acquisition(std::size_t training_size) {
+  considered_.clear();
+  std::vector<Candidate> candidates;
+
+  std::vector<Levels> near_best;
+  for (std::size_t i = 0; i < std::min(ranking_.size(), incumbents); ++i)
+    add_neighbours(observations_[ranking_[i]].point.levels, near_best);
+  add_candidates(std::move(near_best), max_incumbent_neighbours, candidates);
+
+  if (uses_priors_)
+    add_candidates(priors_.top_points(), max_candidates_from_priors(observations_.size()), candidates);
+
+  const std::size_t sample_count = random_candidates(training_size);
+  std::vector<Levels> samples(sample_count);
+  for (Levels& sample : samples) sample = space_.branches()[branch_].sample(random_);
+  add_candidates(std::move(samples), sample_count, candidates);
+
+  std::set<Levels> climbed_from;
+  for (int round = 0; round < climbing_rounds; ++round) {
+    std::vector<Levels> neighbours;
+    for (std::size_t i = 0; i < std::min(candidates.size(), climbing_starts); ++i) {
+      const Levels& start = candidates[i].levels;
+      if (climbed_from.insert(start).second) add_neighbours(start, neighbours);
+    }
+    add_candidates(std::move(neighbours), max_climbing_neighbours, candidates);
+  }
+  if (candidates.empty()) return std::nullopt;
+  return Point{.branch = branch_, .levels = candidates.front().levels};
 }
 
 std::optional<Point> VariantSearch::propose() {
-  for (const Levels& levels : openings_) {
-    if (Point point{branch_, levels}; is_new_(point)) return point;
+  for (const Levels& levels : initial_design_) {
+    Point point{.branch = branch_, .levels = levels};
+    if (is_new_(point)) return point;
   }
-  // Random points come also after hinted ones: they are what shows whether the hints hold.
-  if (seen_.size() < trials_before_model + hinted_openings_ || !best_score()) return std::nullopt;
-  const Training training = training_set();
+  // Random points also follow the priors' winners: they are what shows whether the priors hold here.
+  const std::size_t count = observations_.size();
+  if (count < trials_before_model + initial_points_from_priors_ || !best_score()) return std::nullopt;
+  const TrainingSet training = training_set();
   // Even good priors can be wrong about just this machine's optimum, so every third proposal ignores them.
-  hinted_ = seen_.size() % 3 != 0 && hints_hold(training);
-  fit(training);
-
-  // Starts near the best, at the priors' favourites and anywhere, then climbs from the most promising.
-  considered_.clear();
-  std::vector<Candidate> rated;
-  std::vector<Levels> points;
-  for (std::size_t i = 0; i < std::min(ranking_.size(), leaders); ++i)
-    add_neighbours(seen_[ranking_[i]].point.levels, points);
-  rate(std::exchange(points, {}), 150, rated);
-  if (hinted_) rate(hints_.favourites(), seen_.size() < 100 ? 200 : 50, rated);
-  const std::size_t samples = 20000 / (40 + training.points.size());
-  while (points.size() < samples) points.push_back(space_.branches()[branch_].sample(random_));
-  rate(std::exchange(points, {}), samples, rated);
-  std::set<Levels> climbed;
-  for (int round = 0; round < 3; ++round) {
-    for (std::size_t i = 0; i < std::min<std::size_t>(rated.size(), 3); ++i) {
-      if (climbed.insert(rated[i].levels).second) add_neighbours(rated[i].levels, points);
-    }
-    rate(std::exchange(points, {}), 80, rated);
-  }
-  return rated.empty() ? std::nullopt : std::optional(Point{branch_, rated.front().levels});
+  uses_priors_ = count % 3 != 0 && priors_correlate(training);
+  best_target_ = training.targets.minCoeff();
+  model().fit(features(training.points), training.targets, fitting_steps(count));
+  return maximize_acquisition(training.points.size());
 }
 
 }  // namespace tune

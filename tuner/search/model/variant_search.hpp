@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "tuner/search/model/hints.hpp"
+#include "tuner/search/model/prior_models.hpp"
 
 namespace tune {
 
@@ -16,47 +16,48 @@ class VariantSearch {
   VariantSearch& operator=(const VariantSearch&) = delete;
 
   void learn(const Observation& observation);
-  // Null to leave the choice to chance.
+  // Null to have a random point tried.
   std::optional<Point> propose();
 
-  [[nodiscard]] std::optional<double> best_score() const {
-    return seen_.empty() ? std::nullopt : seen_[ranking_.front()].score;
-  }
+  [[nodiscard]] std::optional<double> best_score() const;
 
  private:
   struct Candidate {
     Levels levels;
-    double improvement;
+    double expected_improvement;
   };
 
-  struct Training {
+  struct TrainingSet {
     std::vector<Levels> points;
     Eigen::VectorXf targets;
   };
 
-  GaussianProcess& model() { return hinted_ ? hinted_model_ : plain_model_; }
+  GaussianProcess& model() { return uses_priors_ ? model_with_priors_ : plain_model_; }
   [[nodiscard]] Features features(const std::vector<Levels>& points) const;
-  [[nodiscard]] Training training_set() const;
-  [[nodiscard]] bool hints_hold(const Training& training) const;
-  void fit(const Training& training);
+  [[nodiscard]] std::set<std::size_t> training_indices() const;
+  [[nodiscard]] TrainingSet training_set() const;
+  [[nodiscard]] bool priors_correlate(const TrainingSet& training) const;
+  std::optional<Point> maximize_acquisition(std::size_t training_size);
   void add_neighbours(const Levels& levels, std::vector<Levels>& points) const;
-  // Adds those of `points` that are new to `rated`, which stays sorted, best first.
-  void rate(std::vector<Levels> points, std::size_t most, std::vector<Candidate>& rated);
+  // Adds up to `most` of the new ones among `points` to `candidates`, which stay sorted, best first.
+  void add_candidates(std::vector<Levels> points, std::size_t most, std::vector<Candidate>& candidates);
 
   const Space& space_;
   std::size_t branch_;
   Random& random_;
   std::function<bool(const Point&)> is_new_;
   Encoding encoding_;
-  Hints hints_;
+  PriorModels priors_;
   GaussianProcess plain_model_;
-  GaussianProcess hinted_model_;
-  bool hinted_ = false;           // Which of them makes the current proposal.
-  std::vector<Levels> openings_;  // Tried first, in this order.
-  std::size_t hinted_openings_ = 0;
-  std::vector<Observation> seen_;
-  std::vector<std::size_t> ranking_;  // Of `seen_`, best first.
-  std::set<Levels> considered_;       // For the proposal that is being made.
+  GaussianProcess model_with_priors_;   // The priors' predictions are further features.
+  std::vector<Levels> initial_design_;  // Tried first, in this order.
+  std::size_t initial_points_from_priors_ = 0;
+  std::vector<Observation> observations_;
+  std::vector<std::size_t> ranking_;  // Of `observations_`, best first.
+
+  // For the proposal that is being made.
+  bool uses_priors_ = false;
+  std::set<Levels> considered_;
   float best_target_ = 0;
 };
 

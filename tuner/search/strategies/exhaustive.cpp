@@ -14,9 +14,10 @@ class ExhaustiveSearch final : public Strategy {
       last_ = space().branches()[branch_].after(last_);
       if (!last_) {
         ++branch_;
-      } else if (Point point{branch_, *last_}; is_new(point)) {
-        return point;
+        continue;
       }
+      Point point{.branch = branch_, .levels = *last_};
+      if (is_new(point)) return point;
     }
     return std::nullopt;
   }

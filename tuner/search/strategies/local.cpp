@@ -12,7 +12,9 @@ class LocalSearch final : public Strategy {
  private:
   std::optional<Point> propose() override {
     while (defaults_tried_ < space().branches().size()) {
-      if (Point point = space().default_point(defaults_tried_++); is_new(point)) return point;
+      Point point = space().default_point(defaults_tried_);
+      ++defaults_tried_;
+      if (is_new(point)) return point;
     }
     while (!untried_.empty()) {
       Point point = std::move(untried_.back());

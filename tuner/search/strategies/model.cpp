@@ -9,9 +9,11 @@
 namespace tune {
 namespace {
 
-constexpr std::size_t first_look = 4;  // Trials that every variant gets before any gets more.
-constexpr double failing_share = 0.05;
-constexpr double backend_share = 0.15;
+constexpr std::size_t initial_trials = 4;  // That every variant gets before any gets more.
+// Shares of the trials, relative to the best variant's.
+constexpr double failing_share = 0.05;  // Of a variant that has only failed.
+constexpr double backend_share = 0.15;  // At least, for a backend's best variant, times its relative speed.
+constexpr double min_share = 1e-9;
 
 class ModelSearch final : public Strategy {
  public:
@@ -38,20 +40,27 @@ class ModelSearch final : public Strategy {
       best = std::min(best, rival);
       if (rival < *own && backend_of(other) == backend_of(branch)) leads_backend = false;
     }
-    return std::max(std::pow(best / *own, 3), leads_backend ? backend_share * best / *own : 1e-9);
+    const double least = leads_backend ? backend_share * best / *own : min_share;
+    return std::max(std::pow(best / *own, 3), least);
   }
 
   [[nodiscard]] const std::string& backend_of(std::size_t branch) const {
     return space().branches()[branch].variant().backend;
   }
 
+  // Stride scheduling: the variant whose next turn is earliest goes next. Initial trials come before all
+  // others.
+  [[nodiscard]] double next_turn(std::size_t branch) const {
+    const auto trials = static_cast<double>(taken_in(branch));
+    if (trials < initial_trials) return trials - initial_trials;
+    return (trials + 1 - initial_trials) / share_of(branch);
+  }
+
   std::optional<Point> propose() override {
     std::optional<std::size_t> next;
     double earliest = HUGE_VAL;
     for (std::size_t branch = 0; branch < searches_.size(); ++branch) {
-      const auto trials = static_cast<double>(taken_in(branch));
-      const double turn =
-          trials < first_look ? trials - first_look : (trials + 1 - first_look) / share_of(branch);
+      const double turn = next_turn(branch);
       if (!has_new(branch) || turn >= earliest) continue;
       next = branch;
       earliest = turn;
