@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(tune_base STATIC ${sources})
 target_include_directories(tune_base PUBLIC "${PROJECT_SOURCE_DIR}")
-target_link_libraries(tune_base PUBLIC Boost::headers fmt::fmt PRIVATE Threads::Threads xxHash::xxhash)
+target_link_libraries(tune_base PUBLIC Boost::headers fmt::fmt PRIVATE ICU::uc Threads::Threads xxHash::xxhash ZLIB::ZLIB)
 target_link_libraries(tune_base PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(tune_base PRIVATE BOOST_DLL_USE_STD_FS)
 tune_build_quickly(tune_base)

@@ -6,8 +6,6 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include <boost/locale/encoding_utf.hpp>
-
 #include <atomic>
 #include <cerrno>
 #include <memory>
@@ -64,10 +62,12 @@ std::string read_file(const std::filesystem::path& path, std::uint64_t max_bytes
     return InputError("{} is larger than the limit of {}", path.string(), format_bytes(max_bytes));
   };
   std::error_code unknown_size;
-  if (const auto size = std::filesystem::file_size(path, unknown_size); !unknown_size && size > max_bytes) {
-    throw too_large();
-  }
+  const std::uintmax_t size = std::filesystem::file_size(path, unknown_size);
   std::string contents;
+  if (!unknown_size) {
+    if (size > max_bytes) throw too_large();
+    contents.reserve(size);
+  }
   read_chunks(path, [&](std::string_view chunk) {
     if (contents.size() + chunk.size() > max_bytes) throw too_large();
     contents += chunk;
@@ -162,22 +162,6 @@ std::string hash_file(const std::filesystem::path& path) {
   read_chunks(path,
               [&](std::string_view chunk) { XXH3_128bits_update(state.get(), chunk.data(), chunk.size()); });
   return hexadecimal(XXH3_128bits_digest(state.get()));
-}
-
-std::string_view without_byte_order_mark(std::string_view text) {
-  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
-}
-
-std::string as_utf8(std::string_view text) {
-  if (!text.starts_with("\xFF\xFE") && !text.starts_with("\xFE\xFF"))
-    return std::string(without_byte_order_mark(text));
-  const std::size_t high = text[0] == '\xFF' ? 1 : 0;
-  std::u16string units;
-  for (std::size_t i = 2; i + 1 < text.size(); i += 2) {
-    units += static_cast<char16_t>(static_cast<unsigned char>(text[i + high]) << 8 |
-                                   static_cast<unsigned char>(text[i + 1 - high]));
-  }
-  return boost::locale::conv::utf_to_utf<char>(units.data(), units.data() + units.size());
 }
 
 }  // namespace tune

@@ -61,8 +61,13 @@ std::string file_stamp(const std::filesystem::path& path);
 std::string hash_bytes(std::string_view bytes);
 std::string hash_file(const std::filesystem::path& path);
 
-std::string_view without_byte_order_mark(std::string_view text);
-// Drops a byte order mark, and converts UTF-16, which Windows tools save with one.
-std::string as_utf8(std::string_view text);
+// Text in the encoding that its byte order mark names, as UTF-8 without a mark. Text with no mark is UTF-8
+// already, and is not vetted: a stray Latin-1 byte stays, so that a file's name still finds the file. Throws
+// InputError for more than 1 GiB of another encoding.
+std::string as_utf8(std::string_view bytes);
+// The same without a copy. The result is part of `bytes`, or else it is `converted`.
+std::string_view as_utf8(std::string_view bytes, std::string& converted);
+// Converts nothing, for callers that count a file's bytes.
+std::string_view without_byte_order_mark(std::string_view bytes);
 
 }  // namespace tune

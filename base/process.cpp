@@ -1,4 +1,7 @@
 // Starts and ends child processes.
+//
+// Boost.Process 1.74 does not serve here. It forks, which is slow in a large parent, and it opens a pipe
+// without O_CLOEXEC, which a child of another thread can inherit.
 #include "base/process.hpp"
 
 #include <fcntl.h>
@@ -27,6 +30,14 @@ std::string signal_name(int number) {
   return names.contains(number) ? names.at(number) : fmt::format("signal {}", number);
 }
 
+// What a child wrote to a file in memory, up to 16 MiB.
+std::string captured_text(const Descriptor& file) {
+  const off_t size = std::clamp<off_t>(lseek(file.get(), 0, SEEK_END), 0, 1 << 24);
+  std::string text(static_cast<std::size_t>(size), '\0');
+  if (pread(file.get(), text.data(), text.size(), 0) != size) return "";
+  return text;
+}
+
 }  // namespace
 
 Process::Process(const std::vector<std::string>& command, const std::map<int, int>& descriptors) {
@@ -38,8 +49,8 @@ Process::Process(const std::vector<std::string>& command, const std::map<int, in
   // Moved out of the way first: one of ours may have the number that another is to get.
   std::vector<Descriptor> copies;
   for (const auto& [theirs, ours] : descriptors) {
-    posix_spawn_file_actions_adddup2(&actions, copies.emplace_back(fcntl(ours, F_DUPFD_CLOEXEC, 16)).get(),
-                                     theirs);
+    const Descriptor& copy = copies.emplace_back(fcntl(ours, F_DUPFD_CLOEXEC, 16));
+    posix_spawn_file_actions_adddup2(&actions, copy.get(), theirs);
   }
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
@@ -60,11 +71,15 @@ Process::Process(const std::vector<std::string>& command, const std::map<int, in
 }
 
 std::optional<int> Process::wait(double seconds) {
-  for (const Stopwatch watch; !status_; std::this_thread::sleep_for(std::chrono::microseconds(200))) {
+  const Stopwatch watch;
+  while (!status_) {
     int status = 0;
-    const pid_t ended = waitpid(pid_, &status, WNOHANG);
-    if (ended != 0) return status_ = status;
+    if (waitpid(pid_, &status, WNOHANG) != 0) {
+      status_ = status;
+      break;
+    }
     if (watch.seconds() >= seconds) break;
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
   return status_;
 }
@@ -86,27 +101,23 @@ Pipe::Pipe() {
 std::string describe_exit(int status) {
   if (!WIFSIGNALED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
   const int number = WTERMSIG(status);
-  return fmt::format(
-      "was killed by {} ({})", signal_name(number),
-      number == SIGKILL ? "most often the kernel's answer to a host out of memory" : strsignal(number));
+  const char* cause = strsignal(number);
+  if (number == SIGKILL) cause = "most often the kernel's answer to a host out of memory";
+  return fmt::format("was killed by {} ({})", signal_name(number), cause);
 }
 
 Captured capture(const std::vector<std::string>& command, double seconds) {
   const Descriptor out(memfd_create("out", MFD_CLOEXEC));
   const Descriptor err(memfd_create("err", MFD_CLOEXEC));
-  const auto text_of = [](const Descriptor& file) {
-    std::string text(static_cast<std::size_t>(std::clamp<off_t>(lseek(file.get(), 0, SEEK_END), 0, 1 << 24)),
-                     '\0');
-    return pread(file.get(), text.data(), text.size(), 0) == std::ssize(text) ? text : "";
-  };
+  std::optional<int> status;
   try {
-    const auto status =
-        Process(command, {{STDOUT_FILENO, out.get()}, {STDERR_FILENO, err.get()}}).wait(seconds);
-    return {status == 0, text_of(out),
-            status ? text_of(err) : fmt::format("{} gave no answer in {} s", command.front(), seconds)};
+    status = Process(command, {{STDOUT_FILENO, out.get()}, {STDERR_FILENO, err.get()}}).wait(seconds);
   } catch (const InputError& error) {
-    return {false, "", error.what()};
+    return {.err = error.what()};
   }
+  Captured captured{.succeeded = status == 0, .out = captured_text(out), .err = captured_text(err)};
+  if (!status) captured.err = fmt::format("{} gave no answer in {} s", command.front(), seconds);
+  return captured;
 }
 
 std::optional<std::string> output_of(const std::vector<std::string>& command) {

@@ -3,10 +3,12 @@
 
 #include <fmt/core.h>
 
+#include <boost/algorithm/string/join.hpp>
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <boost/locale/encoding_utf.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <numeric>
 
@@ -35,51 +37,77 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+bool is_white_space(char c) {
+  return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+
+std::vector<std::string> trimmed_pieces(std::string_view text, std::string_view separators) {
+  std::vector<std::string> pieces;
+  boost::split(pieces, text, [&](char c) { return separators.find(c) != std::string_view::npos; });
+  for (std::string& piece : pieces) piece = trim(piece);
+  return pieces;
+}
+
+// Empty for a character that stands for itself.
+std::string_view xml_entity(char c) {
+  switch (c) {
+    case '&':
+      return "&amp;";
+    case '<':
+      return "&lt;";
+    case '>':
+      return "&gt;";
+    case '"':
+      return "&quot;";
+    case '\'':
+      return "&#39;";
+    default:
+      return "";
+  }
+}
+
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  const auto first = text.find_first_not_of(" \t\r\n");
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(" \t\r\n") - first + 1);
+  while (!text.empty() && is_white_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_white_space(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 std::string lower_case(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return result;
+  std::string lower(text);
+  std::ranges::transform(text, lower.begin(), [](unsigned char c) { return std::tolower(c); });
+  return lower;
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {
-  std::vector<std::string> pieces;
-  while (true) {
-    const auto end = text.find(separator);
-    pieces.emplace_back(trim(text.substr(0, end)));
-    if (end == std::string_view::npos) return pieces;
-    text.remove_prefix(end + 1);
-  }
+  return trimmed_pieces(text, std::string_view(&separator, 1));
+}
+
+std::vector<std::string> split_list(std::string_view text, std::string_view separators) {
+  std::vector<std::string> items = trimmed_pieces(text, separators);
+  std::erase(items, "");
+  return items;
 }
 
 std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
-  std::string result;
-  for (const std::string& piece : pieces) {
-    if (&piece != pieces.data()) result += separator;
-    result += piece;
-  }
-  return result;
+  return boost::join(pieces, separator);
 }
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {
-  for (std::size_t at = 0; !from.empty() && (at = text.find(from, at)) != std::string::npos; at += to.size())
-    text.replace(at, from.size(), to);
+  boost::replace_all(text, from, to);
   return text;
 }
 
 std::string file_name_part(std::string_view text) {
   std::string name;
   for (const char c : text) {
-    const bool plain =
-        std::isalnum(static_cast<unsigned char>(c)) != 0 || (!name.empty() && (c == '-' || c == '.'));
-    if (plain || !name.ends_with('_')) name += plain ? c : '_';
+    const bool is_inner_punctuation = !name.empty() && (c == '-' || c == '.');
+    if (std::isalnum(static_cast<unsigned char>(c)) != 0 || is_inner_punctuation) {
+      name += c;
+    } else if (!name.ends_with('_')) {
+      name += '_';
+    }
   }
   return name.substr(0, 60);
 }
@@ -107,17 +135,17 @@ std::string shell_quote(std::string_view word) {
            std::string_view("_-+=/.,:@%").find(static_cast<char>(c)) != std::string_view::npos;
   };
   if (!word.empty() && std::ranges::all_of(word, plain)) return std::string(word);
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
+  return "'" + replace_all(std::string(word), "'", R"('\'')") + "'";
 }
 
 std::string printable(std::string_view text) {
   std::string result;
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);
-    if (byte < 0x20 || byte == 0x7F) {
-      result += c == '\n' ? std::string("\\n") : fmt::format("\\x{:02x}", byte);
+    if (c == '\n') {
+      result += "\\n";
+    } else if (byte < 0x20 || byte == 0x7F) {
+      result += fmt::format("\\x{:02x}", byte);
     } else {
       result += c;
     }
@@ -129,12 +157,11 @@ std::string xml_text(std::string_view text) {
   std::string result;
   // The conversion drops bytes that are not UTF-8, at which an XML parser would stop.
   for (const char c : boost::locale::conv::utf_to_utf<char>(printable(text))) {
-    const std::size_t special = std::string_view("&<>\"'").find(c);
-    static constexpr std::array entities{"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
-    if (special == std::string_view::npos) {
+    const std::string_view entity = xml_entity(c);
+    if (entity.empty()) {
       result += c;
     } else {
-      result += entities.at(special);
+      result += entity;
     }
   }
   return replace_all(replace_all(result, "\uFFFE", "?"), "\uFFFF", "?");

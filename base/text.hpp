@@ -11,6 +11,8 @@ std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 // Pieces are trimmed.
 std::vector<std::string> split(std::string_view text, char separator);
+// At any of the `separators`. Items are trimmed, and the empty ones are left out.
+std::vector<std::string> split_list(std::string_view text, std::string_view separators);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to);

@@ -7,6 +7,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <map>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -33,53 +34,75 @@ std::optional<Quantity> take_quantity(std::string_view& text) {
 }
 
 std::optional<double> seconds_in(const std::string& unit) {
-  static constexpr std::array<std::pair<std::string_view, double>, 5> units{
-      {{" ms msec ", 1e-3},
-       {" s sec secs second seconds ", 1},
-       {" m min mins minute minutes ", 60},
-       {" h hr hrs hour hours ", 3600},
-       {" d day days ", 86400}}};
-  for (const auto& [names, seconds] : units) {
-    if (names.find(" " + unit + " ") != std::string_view::npos) return seconds;
+  static const std::map<double, std::vector<std::string_view>> spellings{
+      {1e-3, {"ms", "msec"}},
+      {1, {"s", "sec", "secs", "second", "seconds"}},
+      {60, {"m", "min", "mins", "minute", "minutes"}},
+      {3600, {"h", "hr", "hrs", "hour", "hours"}},
+      {86400, {"d", "day", "days"}}};
+  for (const auto& [seconds, names] : spellings) {
+    if (std::ranges::count(names, unit) > 0) return seconds;
   }
   return std::nullopt;
 }
 
 std::optional<double> bytes_in(const std::string& unit) {
   if (unit.empty() || unit == "b" || unit == "bytes") return 1;
-  const auto power = std::string_view("kmgt").find(unit[0]);
-  if (power == std::string_view::npos) return std::nullopt;
-  const std::string rest = unit.substr(1);
-  if (rest != "b" && rest != "ib" && rest != "i" && !rest.empty()) return std::nullopt;
-  return std::pow(rest == "b" ? 1000.0 : 1024.0, static_cast<double>(power + 1));
+  const std::size_t prefix = std::string_view("kmgt").find(unit[0]);
+  if (prefix == std::string_view::npos) return std::nullopt;
+  const auto power = static_cast<double>(prefix + 1);
+  const std::string suffix = unit.substr(1);
+  if (suffix == "b") return std::pow(1000.0, power);
+  if (suffix.empty() || suffix == "i" || suffix == "ib") return std::pow(1024.0, power);
+  return std::nullopt;
+}
+
+// Of a text such as "1h30m".
+std::optional<double> total_seconds(std::string_view text) {
+  if (const auto bare = parse_number(text)) return bare;
+  double total = 0;
+  while (!text.empty()) {
+    const auto quantity = take_quantity(text);
+    if (!quantity) return std::nullopt;
+    const auto scale = seconds_in(quantity->unit);
+    if (!scale) return std::nullopt;
+    total += quantity->number * *scale;
+  }
+  return total;
+}
+
+std::optional<double> whole_text_as_double(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  const char* const end = text.data() + text.size();
+  double number = 0;
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return number;
 }
 
 }  // namespace
 
 std::optional<double> parse_number(std::string_view text) {
-  text = trim(text);
-  if (text.starts_with('+')) text.remove_prefix(1);
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(number)) return std::nullopt;
+  const auto number = whole_text_as_double(trim(text));
+  if (!number || !std::isfinite(*number)) return std::nullopt;
   return number;
 }
 
+std::optional<double> parse_any_number(std::string_view text) {
+  if (const auto number = whole_text_as_double(text)) return number;
+  constexpr std::string_view typeset_minus = "\u2212";
+  std::string respelt(text);
+  if (respelt.starts_with(typeset_minus)) respelt.replace(0, typeset_minus.size(), "-");
+  std::ranges::replace(respelt, 'D', 'e');
+  return whole_text_as_double(respelt);
+}
+
 double parse_seconds(std::string_view text) {
-  double total = parse_number(text).value_or(0);
-  for (std::string_view rest = parse_number(text) ? "" : text; !rest.empty();) {
-    const auto quantity = take_quantity(rest);
-    const auto scale = quantity ? seconds_in(quantity->unit) : std::nullopt;
-    if (!quantity || !scale) {
-      total = 0;
-      break;
-    }
-    total += quantity->number * *scale;
-  }
-  if (total <= 0 || total > 1e9) {
+  const double seconds = total_seconds(text).value_or(0);
+  if (seconds <= 0 || seconds > 1e9) {
     throw InputError("'{}' is not a positive duration; write it like 30s, 5min or 1.5h", shorten(text, 80));
   }
-  return total;
+  return seconds;
 }
 
 std::uint64_t parse_bytes(std::string_view text) {
@@ -104,6 +127,7 @@ double parse_share(std::string_view text) {
 
 std::string format_figure(double value, int digits) {
   if (value == 0 || !std::isfinite(value)) return fmt::format("{}", value);
+  // The margin gives 9.996 the decimals of 10.0, which it rounds to.
   const int leading = static_cast<int>(std::floor(std::log10(std::abs(value) * 1.0005)));
   return fmt::format("{:.{}f}", value, std::clamp(digits - 1 - leading, 0, 12));
 }
@@ -136,7 +160,10 @@ std::string format_bytes(std::uint64_t bytes) {
   static constexpr std::array units{"KiB", "MiB", "GiB", "TiB"};
   double value = static_cast<double>(bytes) / 1024;
   std::size_t unit = 0;
-  for (; value >= 1024 && unit + 1 < units.size(); ++unit) value /= 1024;
+  while (value >= 1024 && unit + 1 < units.size()) {
+    value /= 1024;
+    ++unit;
+  }
   return format_figure(value) + " " + units.at(unit);
 }
 

@@ -10,6 +10,9 @@ namespace tune {
 
 // The whole text as a finite number.
 std::optional<double> parse_number(std::string_view text);
+// The whole text as a number in a data file: also an infinity or a NaN, Fortran's 1D3, or with a typeset
+// minus sign. It is not trimmed.
+std::optional<double> parse_any_number(std::string_view text);
 
 // These throw InputError. Case and a space before the unit do not matter.
 double parse_seconds(std::string_view text);       // "60s", "1.5h", "1h30m"; a bare number is seconds.

@@ -1,6 +1,10 @@
 // Splits the lines of a dense table into cells.
 #pragma once
 
+#include <optional>
+#include <span>
+
+#include "base/csv.hpp"
 #include "plugins/common/input.hpp"
 
 namespace common {
@@ -13,7 +17,7 @@ class Cells {
   // Moves to the next line that has a cell which is not empty.
   bool next();
   // Trimmed, without their quotes and without the empty ones at the end.
-  [[nodiscard]] const std::vector<std::string_view>& all() const { return cells_; }
+  [[nodiscard]] std::span<const std::string_view> all() const { return cells_; }
   [[nodiscard]] bool is_last() const {
     return lines_.unread().find_first_not_of(" \t\r\n,;") == std::string_view::npos;
   }
@@ -25,8 +29,8 @@ class Cells {
 
  private:
   Lines lines_;
-  char separator_ = ' ';
-  std::vector<std::string_view> cells_;
+  tune::CsvSplitter splitter_;
+  std::span<const std::string_view> cells_;
 };
 
 }  // namespace common

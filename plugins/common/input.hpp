@@ -5,7 +5,7 @@
 #include <tune/stage.hpp>
 
 #include <filesystem>
-#include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -25,21 +25,13 @@ template <class... Arguments>
       fmt::format("{}: {}", place, fmt::format(format, std::forward<Arguments>(arguments)...)));
 }
 
-// Unpacks gzip; the limit holds for the result too.
+// Unpacks gzip; the limit holds for the result too. Throws tune::InputError.
 File load_file(const std::filesystem::path& path, std::uintmax_t max_bytes);
-
-std::string_view trim(std::string_view text);
-// Trimmed, without the empty ones.
-std::vector<std::string> split_list(std::string_view text, std::string_view separators);
-
-// Null unless all of the text is a number, which may be infinite or NaN. It takes Fortran's 1D3 too.
-std::optional<double> parse_number(std::string_view text);
-std::string lower_case(std::string_view text);
 
 // Which of the `known` words a setting is.
 std::size_t choice(const tune::Stage& stage, const char* name, const std::vector<std::string>& known);
 
-// Reads text with any line ending, in UTF-8 or, as Windows saves it, UTF-16.
+// Reads text with any line ending, in any encoding that tune::as_utf8 knows. The file must outlive it.
 class Lines {
  public:
   // A line that starts with one of `comments` is skipped.

@@ -2,19 +2,19 @@
 #include "plugins/common/npy.hpp"
 
 #include <fmt/core.h>
-#include <tune/stage.hpp>
 
 #include <algorithm>
 #include <charconv>
 #include <cstring>
 
-#include "plugins/common/files.hpp"
+#include "plugins/common/input.hpp"
 
 namespace common {
 namespace {
 
 constexpr std::uint64_t max_npy_bytes = 64ULL << 30;
 constexpr std::size_t max_dimensions = 64;
+constexpr std::string_view npy_magic = "\x93NUMPY";
 
 // What follows `key` in the header, which is a Python dictionary.
 std::string_view value_of(std::string_view header, std::string_view key) {
@@ -26,13 +26,41 @@ std::string_view value_of(std::string_view header, std::string_view key) {
 std::vector<std::size_t> shape_in(std::string_view text) {
   std::vector<std::size_t> shape;
   text = text.substr(0, text.find(')'));
-  for (std::size_t at = 0; shape.size() <= max_dimensions &&
-                           (at = text.find_first_of("-0123456789", at)) != std::string_view::npos;) {
+  std::size_t at = 0;
+  while (shape.size() <= max_dimensions) {
+    at = text.find_first_of("-0123456789", at);
+    if (at == std::string_view::npos) break;
+    // An extent that is negative or too large stays impossible.
     std::size_t& extent = shape.emplace_back(SIZE_MAX);
     std::from_chars(&text[at], text.data() + text.size(), extent);
     at = text.find(',', at);
   }
   return shape;
+}
+
+// Takes all that comes before the data off the front of `bytes`, and returns the dictionary in it.
+std::string_view take_header(std::string_view& bytes, const std::string& name) {
+  if (bytes.starts_with("PK"))
+    refuse(name,
+           "it is a zip archive, such as .npz or .xlsx; save an array with numpy.save, or a sheet as CSV");
+  const int version = bytes.size() >= 12 && bytes.starts_with(npy_magic) ? bytes[npy_magic.size()] : 0;
+  if (version < 1 || version > 3) refuse(name, "it is not a .npy file of version 1 to 3");
+  constexpr std::size_t length_offset = 8;
+  const std::size_t length_bytes = version == 1 ? 2 : 4;
+  std::uint32_t length = 0;
+  std::memcpy(&length, &bytes[length_offset], length_bytes);
+  bytes.remove_prefix(length_offset + length_bytes);
+  if (bytes.size() < length) refuse(name, "it ends within its header");
+  const std::string_view header = bytes.substr(0, length);
+  bytes.remove_prefix(length);
+  return header;
+}
+
+// The "f4" of "<f4". Booleans are read as bytes. Empty if there is no byte order.
+std::string_view numpy_type_in(std::string_view descriptor) {
+  if (descriptor.find_first_of("<>|=") != 0) return "";
+  const std::string_view type = descriptor.substr(1);
+  return type == "b1" ? "u1" : type;
 }
 
 std::vector<std::byte> from_fortran_order(const Array& array, std::size_t size) {
@@ -52,50 +80,40 @@ std::vector<std::byte> from_fortran_order(const Array& array, std::size_t size) 
 }  // namespace
 
 Array parse_npy(std::string_view bytes, const std::string& name) {
-  const auto require = [&](bool holds, const std::string& cause) {
-    if (!holds) throw tune::BadInput(name + ": " + cause);
-  };
-  require(!bytes.starts_with("PK"),
-          "it is a zip archive, such as .npz or .xlsx; save an array with numpy.save, or a sheet as CSV");
-  require(bytes.size() >= 12 && bytes.starts_with("\x93NUMPY") && bytes[6] >= 1 && bytes[6] <= 3,
-          "it is not a .npy file of version 1 to 3");
-  const std::size_t start = bytes[6] == 1 ? 10 : 12;
-  std::uint32_t length = 0;
-  std::memcpy(&length, &bytes[8], start - 8);
-  require(bytes.size() - start >= length, "it ends within its header");
-  const std::string_view header = bytes.substr(start, length);
-  bytes.remove_prefix(start + length);
+  const std::string_view header = take_header(bytes, name);
+  std::string_view descriptor = value_of(header, "descr");
+  descriptor = descriptor.substr(0, descriptor.find_first_of("'\""));
+  if (tune::find_numpy_type(numpy_type_in(descriptor)) == nullptr)
+    refuse(name, "its elements are '{}', not integers or floats of up to 8 bytes", descriptor.substr(0, 20));
+  const std::string_view shape = value_of(header, "shape");
+  if (!shape.starts_with('(')) refuse(name, "its header has no shape");
 
-  std::string_view type = value_of(header, "descr");
-  type = type.substr(0, type.find_first_of("'\""));
-  const bool has_byte_order = type.find_first_of("<>|=") == 0;
-  std::string_view kind_and_bytes = has_byte_order ? type.substr(1) : "";
-  if (kind_and_bytes == "b1") kind_and_bytes = "u1";
-  require(tune::find_numpy_type(kind_and_bytes) != nullptr,
-          fmt::format("its elements are '{}', not integers or floats of up to 8 bytes", type.substr(0, 20)));
-  require(value_of(header, "shape").starts_with('('), "its header has no shape");
-  Array array{std::string(kind_and_bytes), shape_in(value_of(header, "shape")), {}};
+  Array array{.type = std::string(numpy_type_in(descriptor)), .shape = shape_in(shape)};
   const std::size_t size = array.element_type().bytes;
   std::size_t total = size;
-  for (const std::size_t extent : array.shape)
-    require(!__builtin_mul_overflow(total, extent, &total), "its shape is impossible");
-  require(array.shape.size() <= max_dimensions && total == bytes.size(),
-          fmt::format("its shape needs {} bytes, but it holds {}", total, bytes.size()));
+  for (const std::size_t extent : array.shape) {
+    if (__builtin_mul_overflow(total, extent, &total)) refuse(name, "its shape is impossible");
+  }
+  if (array.shape.size() > max_dimensions || total != bytes.size())
+    refuse(name, "its shape needs {} bytes, but it holds {}", total, bytes.size());
 
   const auto* first = reinterpret_cast<const std::byte*>(bytes.data());
   array.data.assign(first, first + total);
-  for (std::size_t at = 0; type[0] == '>' && at < total; at += size)
-    std::reverse(array.data.data() + at, array.data.data() + at + size);
+  if (descriptor.starts_with('>')) {
+    for (std::size_t at = 0; at < total; at += size)
+      std::reverse(array.data.data() + at, array.data.data() + at + size);
+  }
   if (value_of(header, "fortran_order").starts_with("True")) array.data = from_fortran_order(array, size);
   return array;
 }
 
 Array read_npy(const std::filesystem::path& path) {
-  return parse_npy(read_file(path, max_npy_bytes), path.string());
+  const File file = load_file(path, max_npy_bytes);
+  return parse_npy(file.bytes, file.name);
 }
 
 bool is_npy(std::string_view bytes) {
-  return bytes.starts_with("\x93NUMPY") || bytes.starts_with("PK\x03\x04");
+  return bytes.starts_with(npy_magic) || bytes.starts_with("PK\x03\x04");
 }
 
 template <class T>
@@ -115,10 +133,13 @@ std::string encode_npy(const Array& array) {
   for (const std::size_t extent : array.shape) header += fmt::format("{}, ", extent);
   header += "), }";
   // The data starts at a multiple of 64 bytes.
-  header.append(63 - (header.size() + 10) % 64, ' ') += '\n';
+  header.append(63 - (header.size() + 10) % 64, ' ');
+  header += '\n';
   std::string bytes("\x93NUMPY\x01\x00", 8);
   bytes += {static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
-  return (bytes + header).append(reinterpret_cast<const char*>(array.data.data()), array.data.size());
+  bytes += header;
+  bytes.append(reinterpret_cast<const char*>(array.data.data()), array.data.size());
+  return bytes;
 }
 
 }  // namespace common

@@ -17,7 +17,7 @@ struct Array {
   [[nodiscard]] const tune::ElementType& element_type() const { return *tune::find_numpy_type(type); }
 };
 
-// Both throw tune::BadInput, which names the file and the cause.
+// Both throw tune::BadInput or tune::InputError, which names the file and the cause.
 Array parse_npy(std::string_view bytes, const std::string& name);
 Array read_npy(const std::filesystem::path& path);
 bool is_npy(std::string_view bytes);

@@ -5,6 +5,9 @@
 #include <array>
 #include <cmath>
 
+#include "base/files.hpp"
+#include "base/text.hpp"
+
 namespace common {
 namespace {
 
@@ -15,6 +18,11 @@ const tune::ElementType* ply_type(Lines& lines, std::string_view word) {
   refuse(lines.place(), "'{}' is no type of PLY", word.substr(0, 40));
 }
 
+// False at end_header, or at the end of the file.
+bool next_header_line(Lines& lines) {
+  return lines.next() && lines.rest() != "end_header";
+}
+
 // The numbers after the header, one at a time.
 class PlyBody {
  public:
@@ -23,13 +31,13 @@ class PlyBody {
         lines_(file, ""),
         text_(format == "ascii"),
         swapped_(format == "binary_big_endian") {
-    while (lines_.next() && lines_.rest() != "end_header") continue;
+    while (next_header_line(lines_)) continue;
     bytes_ = lines_.unread();
   }
 
   void begin_record(const std::string& element, std::size_t index, std::size_t count) {
-    if (text_ ? !lines_.next() : bytes_.empty())
-      refuse(name_, "it ends after {} of {} of its element '{}'", index, count, element);
+    const bool has_more = text_ ? lines_.next() : !bytes_.empty();
+    if (!has_more) refuse(name_, "it ends after {} of {} of its element '{}'", index, count, element);
   }
 
   double next(const tune::ElementType* type) {
@@ -43,6 +51,13 @@ class PlyBody {
     return type->load(value.data());
   }
 
+  // Returns its length.
+  double skip_list(const tune::ElementType* length_type, const tune::ElementType* item_type) {
+    const double length = next(length_type);
+    for (std::size_t item = 0; static_cast<double>(item) < length; ++item) next(item_type);
+    return length;
+  }
+
  private:
   std::string name_;
   Lines lines_;
@@ -54,8 +69,7 @@ class PlyBody {
 }  // namespace
 
 bool is_ply(std::string_view bytes) {
-  return bytes.starts_with("ply") || bytes.starts_with("\xEF\xBB\xBFply") ||
-         bytes.starts_with(std::string_view("\xFF\xFEp\0l\0y", 7));
+  return tune::as_utf8(bytes.substr(0, 16)).starts_with("ply");
 }
 
 Ply::Ply(const File& file) : file_(file) {
@@ -74,12 +88,12 @@ Ply::Ply(const File& file) : file_(file) {
 void Ply::read_header() {
   Lines lines(file_, "");
   lines.next();
-  while (lines.next() && lines.rest() != "end_header") {
+  while (next_header_line(lines)) {
     const std::string_view keyword = lines.word("keyword");
     if (keyword == "format") {
       format_ = lines.word("format");
     } else if (keyword == "element") {
-      Element& element = elements_.emplace_back(Element{std::string(lines.word("name")), 0, {}});
+      Element& element = elements_.emplace_back(Element{.name = std::string(lines.word("name"))});
       const std::int64_t count = lines.integer("count");
       if (count < 0) refuse(lines.place(), "the count is negative");
       element.count = count;
@@ -103,7 +117,7 @@ void Ply::read_property(Lines& lines) {
     type = lines.word("type");
   }
   property.type = ply_type(lines, type);
-  property.name = lower_case(lines.word("name"));
+  property.name = tune::lower_case(lines.word("name"));
 }
 
 bool Ply::has(const std::string& property) const {
@@ -127,10 +141,11 @@ void Ply::read(const std::vector<std::string>& properties,
       body.begin_record(element.name, index, element.count);
       record.clear();
       for (const Property& property : element.properties) {
-        const bool list = property.length_type != nullptr;
-        record.push_back(body.next(list ? property.length_type : property.type));
-        for (std::size_t item = 0; list && static_cast<double>(item) < record.back(); ++item)
-          body.next(property.type);
+        if (property.length_type == nullptr) {
+          record.push_back(body.next(property.type));
+        } else {
+          record.push_back(body.skip_list(property.length_type, property.type));
+        }
       }
       if (&element != &elements_.back()) continue;
       std::ranges::transform(places, wanted.begin(), [&](std::size_t place) { return record[place]; });

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/files.hpp"
 #include "base/random.hpp"
 #include "plugins/common/files.hpp"
 #include "plugins/common/npy.hpp"
@@ -26,7 +27,7 @@ Bytes from_file(const Contents& contents, const ElementType& type) {
     const common::Array array = common::read_npy(contents.file);
     return converted(array.data, array.element_type(), type);
   }
-  const std::string text = common::read_file(contents.file, max_argument_bytes);
+  const std::string text = tune::read_file(contents.file, max_argument_bytes);
   const auto bytes = std::as_bytes(std::span(text));
   return {bytes.begin(), bytes.end()};
 }

@@ -124,8 +124,7 @@ void Compiler::add_all_headers() {
 void Compiler::read_sources() {
   files_ = {program_.source};
   for (std::size_t next = 0; next < files_.size(); ++next) {
-    std::string text = tune::read_file(files_[next], max_source_bytes);
-    if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+    const std::string text = tune::as_utf8(tune::read_file(files_[next], max_source_bytes));
     if (next == 0) text_ = text;
     headers_hash_ = tune::hash_bytes(headers_hash_ + text);
     add_words(text, words_);

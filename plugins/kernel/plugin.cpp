@@ -2,7 +2,7 @@
 #include <tune/plugin.hpp>
 
 #include "base/error.hpp"
-#include "plugins/common/files.hpp"
+#include "base/files.hpp"
 #include "plugins/kernel/arguments.hpp"
 #include "plugins/kernel/launcher.hpp"
 
@@ -26,7 +26,7 @@ Spec spec_for(tune::Problem& problem) {
   if (!description.keys.empty() || !description.constants.empty())
     common::reject("a T1 file describes the whole problem, so it takes no other setting");
   std::vector<std::string> notes;
-  Spec spec = parse_t1(common::read_file(t1, max_t1_bytes), t1, notes);
+  Spec spec = parse_t1(tune::as_utf8(tune::read_file(t1, max_t1_bytes)), t1, notes);
   for (const std::string& note : notes) problem.note(note);
   problem.input_file(t1);
   return spec;

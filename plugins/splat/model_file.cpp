@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "plugins/common/ply.hpp"
 
 namespace splat {
@@ -27,7 +28,7 @@ int stored_coefficients(const common::Ply& ply, const std::string& name) {
 
 // In the order of a Gaussian's numbers. The file has the higher harmonics by channel.
 std::vector<std::string> property_names(int stored, int wanted) {
-  std::vector<std::string> names = common::split_list(
+  std::vector<std::string> names = tune::split_list(
       "x y z scale_0 scale_1 scale_2 rot_0 rot_1 rot_2 rot_3 opacity f_dc_0 f_dc_1 f_dc_2", " ");
   for (int i = 0; i < 3 * (wanted - 1); ++i)
     names.push_back(fmt::format("f_rest_{}", i % 3 * (stored - 1) + i / 3));

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "plugins/common/input.hpp"
 #include "plugins/common/picture.hpp"
 #include "plugins/splat/cpu/variants.hpp"
@@ -27,7 +28,7 @@ void open(tune::Problem& problem) {
 }
 
 void job(tune::Job& job) {
-  if (common::lower_case(job.output().extension().string()) != ".png")
+  if (tune::lower_case(job.output().extension().string()) != ".png")
     common::refuse(job.output().string(), "the picture's name must end in .png");
   job.claim_output(job.output());
   tune::Problem& part = job.begin_part();

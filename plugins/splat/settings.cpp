@@ -1,6 +1,8 @@
 // The settings, and the model and cameras that they describe.
 #include "plugins/splat/settings.hpp"
 
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "plugins/splat/cameras.hpp"
 #include "plugins/splat/model_file.hpp"
 #include "plugins/splat/synthetic.hpp"
@@ -22,12 +24,12 @@ constexpr int max_awkward_views = 11;
 std::optional<Coordinates> read_coordinates(const tune::Stage& stage, const char* name) {
   const auto text = stage.setting<std::string>(name);
   if (text.empty()) return std::nullopt;
-  const std::vector<std::string> parts = common::split_list(text, ", []()");
+  const std::vector<std::string> parts = tune::split_list(text, ", []()");
   Coordinates coordinates{};
   for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
     coordinates.at(axis) = NAN;
     if (parts.size() == coordinates.size())
-      coordinates.at(axis) = common::parse_number(parts[axis]).value_or(NAN);
+      coordinates.at(axis) = tune::parse_any_number(parts[axis]).value_or(NAN);
     if (!(std::abs(coordinates.at(axis)) <= max_coordinate))
       common::refuse(name, "'{}' is not three numbers of at most 1e9, such as 0,-1,2.5", text);
   }

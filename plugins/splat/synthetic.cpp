@@ -11,7 +11,7 @@ namespace {
 double uniform_for(std::uint64_t seed, int gaussian, int parameter) {
   constexpr std::uint64_t counters_per_gaussian = 64;  // More than it has parameters.
   const std::uint64_t counter = (seed << 40) + counters_per_gaussian * gaussian + parameter;
-  const std::uint64_t top_24_bits = common::splitmix64(counter) >> 40;
+  const std::uint64_t top_24_bits = tune::splitmix64(counter) >> 40;
   return (static_cast<double>(top_24_bits) + 0.5) * 0x1p-24;
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/text.hpp"
 #include "plugins/common/npy.hpp"
 
 namespace cholesky {
@@ -21,9 +22,10 @@ MatrixFile parse_array(const common::File& file) {
   const std::size_t rank = array.shape.size();
   if (rank < 2 || array.shape[rank - 1] != array.shape[rank - 2])
     refuse(file.name, "its shape must be (n, n) or (batch, n, n)");
-  MatrixFile parsed{
-      file.name, {array.shape.back(), 1}, {array.shape.begin(), array.shape.end() - 2}, false, {}};
-  parsed.single_precision = array.type == "f4" || array.type == "f2";
+  MatrixFile parsed{.name = file.name,
+                    .shape = {.n = array.shape.back(), .batch = 1},
+                    .stacking = {array.shape.begin(), array.shape.end() - 2},
+                    .single_precision = array.type == "f4" || array.type == "f2"};
   for (const std::size_t extent : parsed.stacking) parsed.shape.batch *= extent;
   require_within_limits(parsed.shape, file.name);
   parsed.values = common::numbers_of<double>(array);
@@ -34,8 +36,8 @@ MatrixFile parse_array(const common::File& file) {
 void make_symmetric(MatrixFile& file, std::size_t matrix) {
   const std::size_t n = file.shape.n;
   const std::span a = std::span(file.values).subspan(matrix * n * n, n * n);
-  if (const auto bad = std::ranges::find_if_not(a, [](double value) { return std::isfinite(value); });
-      bad != a.end()) {
+  const auto bad = std::ranges::find_if_not(a, [](double value) { return std::isfinite(value); });
+  if (bad != a.end()) {
     const std::size_t at = bad - a.begin();
     refuse(file.name, "matrix {} of {} has {} in row {}, column {}", matrix + 1, file.shape.batch, *bad,
            at / n + 1, at % n + 1);
@@ -56,8 +58,22 @@ void make_symmetric(MatrixFile& file, std::size_t matrix) {
   }
 }
 
+// A tiny number may become zero, except on the diagonal.
+void require_single_precision_range(const MatrixFile& file) {
+  const std::size_t n = file.shape.n;
+  for (std::size_t i = 0; i < file.values.size(); ++i) {
+    const double size = std::abs(file.values[i]);
+    const bool too_large = size > std::numeric_limits<float>::max();
+    const bool tiny = size > 0 && size < std::numeric_limits<float>::min();
+    if (too_large || (tiny && i / n % n == i % n)) {
+      refuse(file.name, "matrix {} of {} holds {:g}, which f32 cannot; use --set precision=f64",
+             i / (n * n) + 1, file.shape.batch, file.values[i]);
+    }
+  }
+}
+
 bool asks_for_npy(const std::filesystem::path& path) {
-  return common::lower_case(path.extension().string()) == ".npy";
+  return tune::lower_case(path.extension().string()) == ".npy";
 }
 
 template <class T>
@@ -89,21 +105,13 @@ MatrixFile read_matrices(const std::filesystem::path& path) {
 
 template <class T>
 std::vector<T> values_as(const MatrixFile& file) {
-  const std::size_t n = file.shape.n;
-  for (std::size_t i = 0; std::is_same_v<T, float> && i < file.values.size(); ++i) {
-    const double size = std::abs(file.values[i]);
-    if (size > std::numeric_limits<T>::max() ||
-        (size > 0 && size < std::numeric_limits<T>::min() && i / n % n == i % n)) {
-      refuse(file.name, "matrix {} of {} holds {:g}, which f32 cannot; use --set precision=f64",
-             i / (n * n) + 1, file.shape.batch, file.values[i]);
-    }
-  }
+  if constexpr (std::is_same_v<T, float>) require_single_precision_range(file);
   return {file.values.begin(), file.values.end()};
 }
 
 void require_writable_as(const std::filesystem::path& path, Shape shape) {
   if (asks_for_npy(path)) return;
-  if (common::lower_case(path.extension().string()) != ".mtx")
+  if (tune::lower_case(path.extension().string()) != ".mtx")
     refuse(path.string(), "the output's name must end in .mtx or .npy");
   if (shape.batch > 1)
     refuse(path.string(), "a .mtx file holds one matrix, not {}; name a .npy file", shape.batch);
@@ -115,8 +123,9 @@ std::string encode_factors(const std::filesystem::path& path, Shape shape, std::
   const std::size_t n = shape.n;
   if (!asks_for_npy(path)) return as_matrix_market(n, factors);
   stacking.insert(stacking.end(), {n, n});
-  common::Array array{std::is_same_v<T, float> ? "f4" : "f8", std::move(stacking),
-                      std::vector<std::byte>(factors.size_bytes())};
+  common::Array array{.type = std::is_same_v<T, float> ? "f4" : "f8",
+                      .shape = std::move(stacking),
+                      .data = std::vector<std::byte>(factors.size_bytes())};
   for (std::size_t start = 0; start < factors.size(); start += n * n) {
     for (std::size_t row = 0; row < n; ++row) {
       for (std::size_t column = 0; column <= row; ++column)

@@ -14,7 +14,7 @@ struct MatrixFile {
   std::vector<double> values;         // Finite and symmetric.
 };
 
-// Matrix Market or .npy, by its contents. All of these throw tune::BadInput.
+// Matrix Market or .npy, by its contents. All of these throw tune::BadInput or tune::InputError.
 MatrixFile read_matrices(const std::filesystem::path& path);
 MatrixFile parse_matrices(const common::File& file);
 // The values are by rows, and not yet vetted.

@@ -1,6 +1,7 @@
 // Reads the Matrix Market exchange format (Boisvert, Pozo and Remington, NISTIR 5935).
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "plugins/cholesky/files/matrix_files.hpp"
 
 namespace cholesky {
@@ -17,7 +18,7 @@ struct Banner {
 Banner read_banner(const common::File& file) {
   Lines lines(file, "");
   if (!lines.next()) refuse(file.name, "it is empty");
-  const std::vector<std::string> words = common::split_list(common::lower_case(lines.rest()), " \t%");
+  const std::vector<std::string> words = tune::split_list(tune::lower_case(lines.rest()), " \t%");
   if (words.size() < 5 || words[0] != "matrixmarket" || words[1] != "matrix") {
     refuse(lines.place(),
            "it is neither a .npy file nor starts with a line such as "
@@ -31,7 +32,7 @@ Banner read_banner(const common::File& file) {
   require(words[2], {"coordinate", "array"}, "coordinate or array");
   require(words[3], {"real", "double", "integer"}, "real or integer");
   require(words[4], {"symmetric", "hermitian", "general"}, "symmetric or general");
-  return {words[2] == "coordinate", words[4] != "general"};
+  return {.coordinate = words[2] == "coordinate", .symmetric = words[4] != "general"};
 }
 
 void require_line_end(const Lines& lines) {
@@ -78,9 +79,11 @@ std::vector<double> read_coordinates(Lines& lines, std::size_t n, bool symmetric
     next_entry(lines, read, entries);
     const std::size_t row = index("row");
     const std::size_t column = index("column");
-    const double sum = a[row * n + column] += lines.number("value");
+    double& sum = a[row * n + column];
+    sum += lines.number("value");
     require_line_end(lines);
-    if (const double mirror = a[column * n + row]; symmetric && mirror != 0 && mirror != sum) {
+    const double mirror = a[column * n + row];
+    if (symmetric && mirror != 0 && mirror != sum) {
       refuse(lines.place(), "the matrix is not symmetric: ({0}, {1}) is {2}, but ({1}, {0}) is {3}", row + 1,
              column + 1, sum, mirror);
     }
@@ -93,14 +96,29 @@ std::vector<double> read_columns(Lines& lines, std::size_t n, bool symmetric) {
   const std::size_t entries = symmetric ? n * (n + 1) / 2 : n * n;
   require_room_for(lines, entries, 2);
   std::vector<double> a(n * n);
-  for (std::size_t column = 0, read = 0; column < n; ++column) {
-    for (std::size_t row = symmetric ? column : 0; row < n; ++row, ++read) {
+  std::size_t read = 0;
+  for (std::size_t column = 0; column < n; ++column) {
+    const std::size_t first_row = symmetric ? column : 0;
+    for (std::size_t row = first_row; row < n; ++row) {
       if (lines.rest().empty() || lines.rest().starts_with('%')) next_entry(lines, read, entries);
       a[row * n + column] = lines.number("value");
+      ++read;
     }
   }
   require_line_end(lines);
   return a;
+}
+
+// Some programs store the upper triangle instead of the lower, or both.
+void fill_both_triangles(std::vector<double>& a, std::size_t n) {
+  for (std::size_t row = 0; row < n; ++row) {
+    for (std::size_t column = 0; column < row; ++column) {
+      double& lower = a[row * n + column];
+      double& upper = a[column * n + row];
+      if (lower == 0) lower = upper;
+      upper = lower;
+    }
+  }
 }
 
 }  // namespace
@@ -110,17 +128,11 @@ MatrixFile parse_matrix_market(const common::File& file) {
   Lines lines(file, "%#");
   if (!lines.next()) refuse(lines.place(), "the file ends before the matrix's size");
   const std::size_t n = read_order(lines);
-  std::vector<double> a = (banner.coordinate ? read_coordinates : read_columns)(lines, n, banner.symmetric);
+  std::vector<double> a = banner.coordinate ? read_coordinates(lines, n, banner.symmetric)
+                                            : read_columns(lines, n, banner.symmetric);
   if (lines.next()) refuse(lines.place(), "there are more entries than the file announces");
-  // Some programs store the upper triangle instead, or both.
-  for (std::size_t row = 0; banner.symmetric && row < n; ++row) {
-    for (std::size_t column = 0; column < row; ++column) {
-      double& lower = a[row * n + column];
-      if (lower == 0) lower = a[column * n + row];
-      a[column * n + row] = lower;
-    }
-  }
-  return {file.name, {n, 1}, {}, false, std::move(a)};
+  if (banner.symmetric) fill_both_triangles(a, n);
+  return {.name = file.name, .shape = {.n = n, .batch = 1}, .values = std::move(a)};
 }
 
 }  // namespace cholesky

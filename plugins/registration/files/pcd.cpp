@@ -8,6 +8,8 @@ extern "C" {
 #include <map>
 
 #include "base/element_type.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "plugins/registration/files/scan.hpp"
 
 namespace registration {
@@ -32,17 +34,26 @@ struct Layout {
   std::string data;
 };
 
-Layout read_layout(const std::string& name, Lines& lines) {
-  std::map<std::string, std::vector<std::string>> header;
+// The words of each line up to DATA, by its keyword. All are in lower case.
+using PcdHeader = std::map<std::string, std::vector<std::string>>;
+
+PcdHeader read_header(const std::string& name, Lines& lines) {
+  PcdHeader header;
   while (!header.contains("data")) {
     if (!lines.next()) refuse(name, "its header has no DATA line");
-    const std::string key = common::lower_case(lines.word("keyword"));
-    header[key == "columns" ? "fields" : key] = common::split_list(common::lower_case(lines.rest()), " \t");
+    std::string key = tune::lower_case(lines.word("keyword"));
+    if (key == "columns") key = "fields";
+    header[key] = tune::split_list(tune::lower_case(lines.rest()), " \t");
   }
+  return header;
+}
+
+Layout read_layout(const std::string& name, Lines& lines) {
+  PcdHeader header = read_header(name, lines);
   const auto whole = [&](const char* key, std::size_t index) {
-    const double value =
-        index < header[key].size() ? common::parse_number(header[key][index]).value_or(-1) : -1;
-    if (!(value >= 0 && value <= max_scan_points) || value != std::floor(value))
+    const std::vector<std::string>& words = header[key];
+    const double value = index < words.size() ? tune::parse_number(words[index]).value_or(-1) : -1;
+    if (value < 0 || value > max_scan_points || value != std::floor(value))
       refuse(name, "entry {} of its header's '{}' must be a whole number up to {}", index + 1, key,
              max_scan_points);
     return static_cast<std::size_t>(value);
@@ -51,18 +62,25 @@ Layout read_layout(const std::string& name, Lines& lines) {
   if (!header.contains("count")) header["count"].assign(names.size(), "1");
   if (header["type"].size() != names.size())
     refuse(name, "its header has {} fields but {} types", names.size(), header["type"].size());
+
   Layout layout;
   layout.points = header.contains("points") ? whole("points", 0) : whole("width", 0) * whole("height", 0);
-  layout.data = header["data"].empty() ? "" : header["data"].front();
-  for (std::size_t field = 0, column = 0; field < names.size(); column += whole("count", field++)) {
+  if (!header["data"].empty()) layout.data = header["data"].front();
+  std::size_t column = 0;
+  for (std::size_t field = 0; field < names.size(); ++field) {
+    const std::string& field_name = names[field];
     const std::size_t size = whole("size", field);
-    const std::size_t bytes = size * whole("count", field);
-    if (size > 8) refuse(name, "its field '{}' has numbers of {} bytes", names[field].substr(0, 40), size);
-    if (names[field] == "x" || names[field] == "y" || names[field] == "z")
-      layout.axes.at(names[field][0] - 'x') = {
-          tune::find_numpy_type(header["type"][field] + std::to_string(size)), column, layout.record_bytes,
-          bytes};
-    layout.record_bytes += bytes;
+    const std::size_t count = whole("count", field);
+    if (size > 8) refuse(name, "its field '{}' has numbers of {} bytes", field_name.substr(0, 40), size);
+    if (field_name == "x" || field_name == "y" || field_name == "z") {
+      layout.axes.at(field_name[0] - 'x') = {
+          .type = tune::find_numpy_type(header["type"][field] + std::to_string(size)),
+          .column = column,
+          .offset = layout.record_bytes,
+          .bytes = size * count};
+    }
+    column += count;
+    layout.record_bytes += size * count;
   }
   for (const Field& axis : layout.axes) {
     const bool is_pcd_type = axis.type != nullptr && axis.type != &tune::element_type_of<tune::Float16>();
@@ -76,20 +94,25 @@ void read_lines(const Layout& layout, Lines& lines, Scan& scan) {
   std::vector<double> values;
   for (std::size_t point = 0; point < layout.points; ++point) {
     if (!lines.next()) refuse(lines.place(), "the file ends after {} of its {} points", point, layout.points);
-    for (values.clear(); values.size() <= last;) values.push_back(lines.any_number("coordinates"));
+    values.clear();
+    while (values.size() <= last) values.push_back(lines.any_number("coordinates"));
     scan.add(values[layout.axes[0].column], values[layout.axes[1].column], values[layout.axes[2].column]);
   }
 }
 
+// The data follows its size when packed and its size when unpacked.
 std::string unpacked(const std::string& name, std::string_view bytes) {
-  const auto size_at = [&](std::size_t at) {
-    return static_cast<unsigned>(tune::element_type_of<std::uint32_t>().load(&bytes[at]));
-  };
-  if (bytes.size() < 8 || size_at(0) > bytes.size() - 8) refuse(name, "its compressed data is cut short");
-  std::string fields(std::min<std::size_t>(size_at(4), max_lzf_ratio * size_at(0)), '\0');
-  if (!fields.empty() && lzf_decompress(bytes.data() + 8, size_at(0), fields.data(),
-                                        static_cast<unsigned>(fields.size())) != size_at(4))
-    refuse(name, "its compressed data is damaged");
+  if (bytes.size() < 8) refuse(name, "its compressed data is cut short");
+  const tune::ElementType& size_type = tune::element_type_of<std::uint32_t>();
+  const auto packed_size = static_cast<unsigned>(size_type.load(bytes.data()));
+  const auto full_size = static_cast<unsigned>(size_type.load(&bytes[4]));
+  bytes.remove_prefix(8);
+  if (packed_size > bytes.size()) refuse(name, "its compressed data is cut short");
+  std::string fields(std::min<std::size_t>(full_size, max_lzf_ratio * packed_size), '\0');
+  if (fields.empty()) return fields;
+  const unsigned written =
+      lzf_decompress(bytes.data(), packed_size, fields.data(), static_cast<unsigned>(fields.size()));
+  if (written != full_size) refuse(name, "its compressed data is damaged");
   return fields;
 }
 
@@ -98,7 +121,7 @@ std::string unpacked(const std::string& name, std::string_view bytes) {
 bool is_pcd(const common::File& file) {
   Lines lines(file);
   if (!lines.next()) return false;
-  const std::string first = common::lower_case(lines.word("keyword"));
+  const std::string first = tune::lower_case(lines.word("keyword"));
   return first == "version" || first == "fields" || first == "columns";
 }
 
@@ -118,8 +141,9 @@ void read_pcd(const common::File& file, Scan& scan) {
     refuse(file.name, "it ends after {} of its {} points", bytes.size() / layout.record_bytes, layout.points);
   for (std::size_t point = 0; point < layout.points; ++point) {
     const auto at = [&](const Field& axis) {
-      return axis.type->load(&bytes[packed ? axis.offset * layout.points + point * axis.bytes
-                                           : point * layout.record_bytes + axis.offset]);
+      const std::size_t by_field = axis.offset * layout.points + point * axis.bytes;
+      const std::size_t by_record = point * layout.record_bytes + axis.offset;
+      return axis.type->load(&bytes[packed ? by_field : by_record]);
     };
     scan.add(at(layout.axes[0]), at(layout.axes[1]), at(layout.axes[2]));
   }

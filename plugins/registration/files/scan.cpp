@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.hpp"
 #include "plugins/common/cells.hpp"
 #include "plugins/common/npy.hpp"
 #include "plugins/common/ply.hpp"
@@ -25,19 +26,21 @@ void read_array(const common::File& file, Scan& scan) {
   const std::vector<double> values = common::numbers_of<double>(array);
   const std::size_t width = array.shape[1];
   const bool by_channel = array.shape[0] == 3 && width > 9;
-  for (std::size_t i = 0; i < array.shape[by_channel ? 1 : 0]; ++i) {
-    const auto at = [&](std::size_t axis) {
-      return values[by_channel ? axis * width + i : i * width + axis];
-    };
-    scan.add(at(0), at(1), at(2));
+  if (by_channel) {
+    for (std::size_t i = 0; i < width; ++i) scan.add(values[i], values[width + i], values[2 * width + i]);
+  } else {
+    for (std::size_t at = 0; at < values.size(); at += width)
+      scan.add(values[at], values[at + 1], values[at + 2]);
   }
 }
 
 // Where a heading names x, y and z. CloudCompare starts it with "//".
 void find_columns(const common::Cells& cells, std::array<std::size_t, 3>& columns) {
   std::vector<std::string> names;
-  for (const std::string_view cell : cells.all())
-    names.push_back(common::lower_case(cell.substr(cell.starts_with("//") ? 2 : 0)));
+  for (std::string_view cell : cells.all()) {
+    if (cell.starts_with("//")) cell.remove_prefix(2);
+    names.push_back(tune::lower_case(cell));
+  }
   std::array<std::size_t, 3> found{};
   std::ranges::transform(std::array{"x", "y", "z"}, found.begin(),
                          [&](const char* axis) { return std::ranges::find(names, axis) - names.begin(); });
@@ -46,7 +49,8 @@ void find_columns(const common::Cells& cells, std::array<std::size_t, 3>& column
 
 // A heading has no number, unless it is the count of a .pts file.
 bool is_heading(const common::Cells& cells) {
-  for (std::size_t column = 0; cells.all().size() > 1 && column < cells.all().size(); ++column) {
+  if (cells.all().size() == 1) return true;
+  for (std::size_t column = 0; column < cells.all().size(); ++column) {
     if (cells.number(column)) return false;
   }
   return true;
@@ -88,7 +92,7 @@ void Scan::add(double x, double y, double z) {
 }
 
 Scan parse_scan(const common::File& file) {
-  Scan scan{file.name, {}, 0};
+  Scan scan{.name = file.name};
   if (common::is_ply(file.bytes)) {
     common::Ply(file).read({"x", "y", "z"},
                            [&](std::span<const double> at) { scan.add(at[0], at[1], at[2]); });

@@ -18,7 +18,7 @@ struct Scan {
   void add(double x, double y, double z);
 };
 
-// The form is told from the contents. All of these throw tune::BadInput.
+// The form is told from the contents. All of these throw tune::BadInput or tune::InputError.
 Scan read_scan(const std::filesystem::path& path);
 Scan parse_scan(const common::File& file);
 

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <span>
 
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "plugins/common/cells.hpp"
 #include "plugins/som/files/table.hpp"
 
@@ -24,33 +26,41 @@ struct EsomHeader {
   std::vector<std::string> names;
 };
 
+// A count of rows or columns, or 0 if that word is missing or is none.
+double size_in(const std::vector<std::string>& words, std::size_t index) {
+  if (index >= words.size()) return 0;
+  const double size = tune::parse_any_number(words[index]).value_or(0);
+  return size >= 1 && size <= INT32_MAX ? size : 0;
+}
+
 EsomHeader read_esom_header(const common::File& file) {
-  std::vector<std::vector<std::string>> given;
-  for (common::Lines lines(file); given.size() < 4 && lines.next() && lines.rest().starts_with('%');)
-    given.push_back(common::split_list(lines.rest().substr(1), " \t"));
-  const auto size_at = [&](std::size_t line, std::size_t word) {
-    const bool there = line < given.size() && word < given[line].size();
-    const double size = there ? common::parse_number(given[line][word]).value_or(0) : 0;
-    return size >= 1 && size <= INT32_MAX ? size : 0;
-  };
+  std::array<std::vector<std::string>, 4> given;
+  common::Lines lines(file);
+  for (std::vector<std::string>& words : given) {
+    if (!lines.next() || !lines.rest().starts_with('%')) break;
+    words = tune::split_list(lines.rest().substr(1), " \t");
+  }
+  const double rows = size_in(given[0], 0);
+  const double map_columns = size_in(given[0], 1);
+  const double columns = size_in(given[1], 0);
   // Anything else is comments.
-  if (size_at(0, 0) == 0 || size_at(1, 0) == 0) return {};
-  if (size_at(0, 1) > 0)
-    return {size_at(0, 0) * size_at(0, 1), static_cast<std::size_t>(size_at(0, 0)), {}, {}};
-  given.resize(4);
-  return {size_at(0, 0), 0, given[2], given[3]};
+  if (rows == 0 || columns == 0) return {};
+  if (map_columns > 0) return {.rows = rows * map_columns, .map_rows = static_cast<std::size_t>(rows)};
+  return {.rows = rows, .types = given[2], .names = given[3]};
 }
 
 // What looks like a number gone wrong or missing is an error, never a name.
 bool is_label(const Cells& cells, std::size_t column) {
-  const std::string cell = common::lower_case(cells.all()[column]);
+  const std::string cell = tune::lower_case(cells.all()[column]);
   const std::array missing{"", "na", "n/a", "#n/a", "null", "none", "?", "-", "."};
   return !cells.number(column) && std::ranges::count(missing, cell) == 0;
 }
 
 std::size_t numbers_in(const Cells& cells) {
   std::size_t count = 0;
-  for (std::size_t column = 0; column < cells.all().size(); ++column) count += cells.number(column) ? 1 : 0;
+  for (std::size_t column = 0; column < cells.all().size(); ++column) {
+    if (cells.number(column)) ++count;
+  }
   return count;
 }
 
@@ -61,13 +71,14 @@ struct LineKind {
 };
 
 LineKind kind_of(const Cells& cells) {
-  const std::vector<std::string_view>& all = cells.all();
+  const std::span<const std::string_view> all = cells.all();
   // pandas leaves the name of its index empty, and numbers the columns that have no names.
   if (all.size() > 1 && all[0].empty() && all[1] == "0" && all.back() == std::to_string(all.size() - 2))
-    return {all.size(), 0, true};
-  LineKind kind{all.size(), numbers_in(cells)};
-  for (std::size_t column = 0; column < all.size(); ++column)
-    kind.labelled = kind.labelled || is_label(cells, column);
+    return {.cells = all.size(), .labelled = true};
+  LineKind kind{.cells = all.size(), .numbers = numbers_in(cells)};
+  for (std::size_t column = 0; column < all.size(); ++column) {
+    if (is_label(cells, column)) kind.labelled = true;
+  }
   return kind;
 }
 
@@ -75,9 +86,13 @@ LineKind kind_of(const Cells& cells) {
 // mistyped row is not taken for one, they must have half as many or another width.
 std::size_t count_heading_lines(const common::File& file) {
   std::vector<LineKind> lines;
-  for (Cells cells(file); lines.size() < 2 * max_heading_lines && cells.next();)
+  Cells cells(file);
+  while (lines.size() < 2 * max_heading_lines) {
+    if (!cells.next()) break;
     lines.push_back(kind_of(cells));
-  const LineKind row = lines.empty() ? LineKind() : std::ranges::max(lines, {}, &LineKind::numbers);
+  }
+  if (lines.empty()) return 0;
+  const LineKind row = std::ranges::max(lines, {}, &LineKind::numbers);
   const auto is_heading = [&](const LineKind& line) {
     return line.labelled &&
            (2 * line.numbers <= row.numbers || (line.numbers < row.numbers && line.cells != row.cells));
@@ -92,11 +107,7 @@ class DenseReader {
       : file_(file), header_(read_esom_header(file)), cells_(file) {}
 
   Table read(const std::string& skip_columns) {
-    for (std::size_t line = header_.rows ? 0 : count_heading_lines(file_); line > 0 && cells_.next();
-         --line) {
-      header_.names.assign(cells_.all().begin(), cells_.all().end());
-      if (numbers_in(cells_) > 0) table_.notes.push_back(cells_.place() + " is taken for a heading");
-    }
+    if (!header_.rows) read_headings();
     if (!cells_.next()) refuse(file_.name, "it has no row of numbers");
     choose_columns(skip_columns);
     std::size_t rows = 0;
@@ -117,10 +128,20 @@ class DenseReader {
  private:
   enum class Role : std::uint8_t { feature, label, skipped };
 
+  // The last of them names the columns.
+  void read_headings() {
+    const std::size_t count = count_heading_lines(file_);
+    for (std::size_t line = 0; line < count; ++line) {
+      cells_.next();
+      header_.names.assign(cells_.all().begin(), cells_.all().end());
+      if (numbers_in(cells_) > 0) table_.notes.push_back(cells_.place() + " is taken for a heading");
+    }
+  }
+
   [[nodiscard]] std::string column_name(std::size_t column) const {
     const bool named = header_.names.size() == roles_.size() && !header_.names[column].empty();
-    return fmt::format("column {}", column + 1) +
-           (named ? " (" + header_.names[column].substr(0, 40) + ")" : "");
+    if (!named) return fmt::format("column {}", column + 1);
+    return fmt::format("column {} ({})", column + 1, header_.names[column].substr(0, 40));
   }
 
   void choose_columns(const std::string& skip_columns) {
@@ -157,7 +178,7 @@ class DenseReader {
   [[nodiscard]] bool is_total() const {
     return !cells_.number(0) && cells_.is_last() &&
            std::ranges::count(std::array{"total", "totals", "sum", "grand total", "average", "mean"},
-                              common::lower_case(cells_.all()[0])) > 0;
+                              tune::lower_case(cells_.all()[0])) > 0;
   }
 
   void read_row() {

@@ -19,7 +19,8 @@ struct Table {
   [[nodiscard]] std::size_t rows() const { return values.size() / columns; }
 };
 
-// The form is told from the contents. `skip_columns` is that setting. All of these throw tune::BadInput.
+// The form is told from the contents. `skip_columns` is that setting. All of these throw tune::BadInput or
+// tune::InputError.
 Table read_table(const std::filesystem::path& path, const std::string& skip_columns);
 Table parse_table(const common::File& file, const std::string& skip_columns);
 

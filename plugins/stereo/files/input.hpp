@@ -1,6 +1,7 @@
 // The names that all of the workspace's readers use.
 #pragma once
 
+#include "base/text.hpp"
 #include "plugins/common/input.hpp"
 
 namespace stereo {
@@ -9,7 +10,6 @@ using common::File;
 using common::Lines;
 using common::load_file;
 using common::refuse;
-using common::split_list;
-using common::trim;
+using tune::split_list;
 
 }  // namespace stereo

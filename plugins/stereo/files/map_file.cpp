@@ -43,7 +43,9 @@ std::string depth_picture(int width, std::span<const float> depths) {
   const float far = known.empty() ? 0 : 1 / known[known.size() - 1 - known.size() / 50];
   std::vector<common::Colour> pixels(depths.size());
   for (std::size_t i = 0; i < depths.size(); ++i) {
-    if (depths[i] > 0) pixels[i] = common::ramp_colour(near > far ? (1 / depths[i] - far) / (near - far) : 1);
+    if (!(depths[i] > 0)) continue;
+    const float nearness = near > far ? (1 / depths[i] - far) / (near - far) : 1;
+    pixels[i] = common::ramp_colour(nearness);
   }
   return common::encode_png(width, pixels);
 }

@@ -51,8 +51,13 @@ void ModelBuilder::add_camera(const std::string& place, std::int64_t id, std::in
            min_image_side, max_image_side);
   }
   const std::size_t count = parameters.size();
-  const Camera camera{static_cast<int>(width), static_cast<int>(height), parameters[0],
-                      parameters[count - 3],   parameters[count - 2],    parameters[count - 1]};
+  // SIMPLE_PINHOLE has one focal length for both axes.
+  const Camera camera{.width = static_cast<int>(width),
+                      .height = static_cast<int>(height),
+                      .fx = parameters[0],
+                      .fy = parameters[count - 3],
+                      .cx = parameters[count - 2],
+                      .cy = parameters[count - 1]};
   if (!std::ranges::all_of(parameters, sane) || std::min(camera.fx, camera.fy) < 1) {
     refuse(place, "camera {} must have finite parameters and a focal length of at least one pixel", id);
   }
@@ -67,16 +72,15 @@ void ModelBuilder::add_image(const std::string& place, std::int64_t id, const st
   }
   if (!cameras_.contains(camera))
     refuse(place, "{} uses camera {}, which the cameras file does not have", name, camera);
-  if (!image_index_.emplace(id, model_.images.size()).second ||
-      !model_.by_name.emplace(name, model_.images.size()).second) {
-    refuse(place, "image {} ({}) is listed twice", id, name);
-  }
-  model_.images.push_back({name, cameras_.at(camera), pose_from(place, pose), {}});
+  const bool is_new_id = image_index_.emplace(id, model_.images.size()).second;
+  const bool is_new_name = model_.by_name.emplace(name, model_.images.size()).second;
+  if (!is_new_id || !is_new_name) refuse(place, "image {} ({}) is listed twice", id, name);
+  model_.images.push_back({.name = name, .camera = cameras_.at(camera), .pose = pose_from(place, pose)});
 }
 
 std::string ModelBuilder::add_point(Vector position, const std::vector<std::int64_t>& image_ids) {
   if (!sane(position.x) || !sane(position.y) || !sane(position.z)) return "a point's position is not finite";
-  Model::Point point{position, {}};
+  Model::Point point{.position = position};
   for (const std::int64_t id : image_ids) {
     const auto index = image_index_.find(id);
     if (index == image_index_.end())

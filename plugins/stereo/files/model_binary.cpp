@@ -9,6 +9,11 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+// Records with the fewest parameters, an empty name, and no features or observations.
+constexpr std::size_t least_camera_bytes = 48;
+constexpr std::size_t least_image_bytes = 73;
+constexpr std::size_t least_point_bytes = 51;
+
 class Cursor {
  public:
   explicit Cursor(const File& file) : file_(file), rest_(file.bytes) {}
@@ -70,10 +75,11 @@ std::string camera_model_name(std::uint32_t id) {
 
 void parse_cameras(const File& file, ModelBuilder& builder) {
   Cursor in(file);
-  for (std::size_t left = in.count("cameras", 48); left > 0; --left) {
+  const std::size_t count = in.count("cameras", least_camera_bytes);
+  for (std::size_t i = 0; i < count; ++i) {
     const auto id = in.read<std::uint32_t>();
-    std::vector<double> parameters(
-        ModelBuilder::parameter_count(file.name, camera_model_name(in.read<std::uint32_t>())));
+    const std::string camera_model = camera_model_name(in.read<std::uint32_t>());
+    std::vector<double> parameters(ModelBuilder::parameter_count(file.name, camera_model));
     const auto size = in.read<std::array<std::int64_t, 2>>();
     for (double& parameter : parameters) parameter = in.read<double>();
     builder.add_camera(file.name, id, size[0], size[1], parameters);
@@ -84,7 +90,8 @@ void parse_cameras(const File& file, ModelBuilder& builder) {
 void parse_images(const File& file, ModelBuilder& builder) {
   constexpr std::size_t feature_bytes = 24;
   Cursor in(file);
-  for (std::size_t left = in.count("images", 73); left > 0; --left) {
+  const std::size_t count = in.count("images", least_image_bytes);
+  for (std::size_t i = 0; i < count; ++i) {
     const auto id = in.read<std::uint32_t>();
     const auto pose = in.read<std::array<double, 7>>();
     const auto camera = in.read<std::uint32_t>();
@@ -97,7 +104,8 @@ void parse_images(const File& file, ModelBuilder& builder) {
 void parse_points(const File& file, ModelBuilder& builder) {
   Cursor in(file);
   std::vector<std::int64_t> images;
-  for (std::size_t left = in.count("points", 51); left > 0; --left) {
+  const std::size_t count = in.count("points", least_point_bytes);
+  for (std::size_t i = 0; i < count; ++i) {
     in.take(8);  // Its id.
     const auto [x, y, z] = in.read<std::array<double, 3>>();
     in.take(3 + 8);  // Its colour and error.

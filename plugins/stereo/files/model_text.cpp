@@ -5,7 +5,8 @@ namespace stereo {
 namespace {
 
 void parse_text_cameras(const File& file, ModelBuilder& builder) {
-  for (Lines line(file); line.next();) {
+  Lines line(file);
+  while (line.next()) {
     const std::int64_t id = line.integer("camera id");
     std::vector<double> parameters(ModelBuilder::parameter_count(line.place(), line.word("camera model")));
     const std::int64_t width = line.integer("width");
@@ -26,8 +27,12 @@ bool lists_features(std::string_view line) {
 
 void parse_text_images(const File& file, ModelBuilder& builder) {
   bool after_image = false;
-  for (Lines line(file); line.next();) {
-    if (std::exchange(after_image, false) && lists_features(line.rest())) continue;
+  Lines line(file);
+  while (line.next()) {
+    if (after_image && lists_features(line.rest())) {
+      after_image = false;
+      continue;
+    }
     const std::int64_t id = line.integer("image id");
     std::array<double, 7> pose{};
     for (double& value : pose) value = line.number("pose");
@@ -40,7 +45,8 @@ void parse_text_images(const File& file, ModelBuilder& builder) {
 
 void parse_text_points(const File& file, ModelBuilder& builder) {
   std::vector<std::int64_t> images;
-  for (Lines line(file); line.next();) {
+  Lines line(file);
+  while (line.next()) {
     line.integer("point id");
     const Vector position{line.number("x"), line.number("y"), line.number("z")};
     for (const char* unused : {"red", "green", "blue", "error"}) line.word(unused);

@@ -56,7 +56,8 @@ std::vector<std::size_t> shared_points(std::size_t reference, const Model& model
 std::vector<Pairing> parse_pairings(const File& file, const Model& model) {
   std::vector<Pairing> pairings;
   std::set<std::size_t> references;
-  for (Lines line(file); line.next();) {
+  Lines line(file);
+  while (line.next()) {
     Pairing& pairing = pairings.emplace_back();
     pairing.reference = image_named(line, model, std::string(line.rest()));
     const std::string& name = model.images[pairing.reference].name;
@@ -72,14 +73,16 @@ std::vector<Pairing> parse_pairings(const File& file, const Model& model) {
 std::vector<Pairing> default_pairings(const Model& model) {
   std::vector<Pairing> pairings;
   pairings.reserve(model.images.size());
-  for (const auto& [name, index] : model.by_name) pairings.push_back({index, {}, 20});
+  for (const auto& [name, index] : model.by_name) pairings.push_back({.reference = index, .most = 20});
   return pairings;
 }
 
 std::vector<std::size_t> choose_sources(const Pairing& pairing, const Model& model) {
   std::vector<std::size_t> sources = pairing.listed;
-  for (const auto& [name, index] : model.by_name) {
-    if (pairing.listed.empty() && index != pairing.reference) sources.push_back(index);
+  if (pairing.listed.empty()) {
+    for (const auto& [name, index] : model.by_name) {
+      if (index != pairing.reference) sources.push_back(index);
+    }
   }
   if (pairing.most == 0 && sources.size() <= max_sources) return sources;
   const std::vector<std::size_t> shared = shared_points(pairing.reference, model);
@@ -91,7 +94,8 @@ std::vector<std::size_t> choose_sources(const Pairing& pairing, const Model& mod
     return std::pair(-static_cast<double>(shared[source]),
                      length(model.images[source].pose.centre() - centre));
   });
-  sources.resize(std::min({sources.size(), max_sources, pairing.most > 0 ? pairing.most : max_sources}));
+  const std::size_t wanted = pairing.most > 0 ? pairing.most : max_sources;
+  sources.resize(std::min({sources.size(), wanted, max_sources}));
   return sources;
 }
 

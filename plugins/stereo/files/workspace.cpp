@@ -121,11 +121,10 @@ std::vector<Pairing> Workspace::read_pairings() {
 void Workspace::add_task(const Pairing& pairing, std::vector<Task>& tasks) {
   const Model::Image& image = model_.images[pairing.reference];
   const auto range = depth_range(model_, image).value_or(std::pair(0.0, 0.0));
-  Task task{pairing.reference,
-            choose_sources(pairing, model_),
-            selection_.depth_min > 0 ? selection_.depth_min : range.first,
-            selection_.depth_max > 0 ? selection_.depth_max : range.second,
-            {}};
+  Task task{.reference = pairing.reference,
+            .sources = choose_sources(pairing, model_),
+            .depth_min = selection_.depth_min > 0 ? selection_.depth_min : range.first,
+            .depth_max = selection_.depth_max > 0 ? selection_.depth_max : range.second};
   if (task.depth_min < 1e-9 || task.depth_max <= 0) {
     notes_.push_back(image.name +
                      " is left out: it sees no sparse point, so it needs depth_min and depth_max");
@@ -135,8 +134,8 @@ void Workspace::add_task(const Pairing& pairing, std::vector<Task>& tasks) {
     refuse(image.name, "its depth range from {:.4g} to {:.4g} is empty; see depth_min and depth_max",
            task.depth_min, task.depth_max);
   }
-  if (pairing.most == 0 &&
-      (pairing.listed.empty() ? model_.images.size() - 1 : pairing.listed.size()) > max_sources) {
+  const std::size_t candidates = pairing.listed.empty() ? model_.images.size() - 1 : pairing.listed.size();
+  if (pairing.most == 0 && candidates > max_sources) {
     notes_.push_back(
         fmt::format("views with more than {0} sources use the {0} that share most points", max_sources));
   }
@@ -204,9 +203,16 @@ Camera Workspace::camera_of(std::size_t image) const {
   const auto shrunk = [&](int side) {
     return std::max(min_image_side, static_cast<int>(std::lround(scale * side)));
   };
-  const double x = static_cast<double>(shrunk(full.width)) / full.width;
-  const double y = static_cast<double>(shrunk(full.height)) / full.height;
-  return {shrunk(full.width), shrunk(full.height), x * full.fx, y * full.fy, x * full.cx, y * full.cy};
+  const int width = shrunk(full.width);
+  const int height = shrunk(full.height);
+  const double x = static_cast<double>(width) / full.width;
+  const double y = static_cast<double>(height) / full.height;
+  return {.width = width,
+          .height = height,
+          .fx = x * full.fx,
+          .fy = y * full.fy,
+          .cx = x * full.cx,
+          .cy = y * full.cy};
 }
 
 fs::path Workspace::truth_path(std::size_t image) const {
@@ -214,8 +220,9 @@ fs::path Workspace::truth_path(std::size_t image) const {
 }
 
 std::vector<Task> Workspace::few_tasks() const {
-  const std::size_t count = std::min(
-      tasks_.size(), std::clamp<std::size_t>(tuning_pixels / camera_of(tasks_[0].reference).pixels(), 2, 4));
+  const std::size_t affordable = tuning_pixels / camera_of(tasks_[0].reference).pixels();
+  const std::size_t count = std::min(tasks_.size(), std::clamp<std::size_t>(affordable, 2, 4));
+  // Views with ground truth come first, and then some that are evenly spread.
   std::set<std::size_t> chosen;
   for (std::size_t i = 0; i < tasks_.size() && chosen.size() < count; ++i) {
     if (is_file(truth_path(tasks_[i].reference))) chosen.insert(i);

@@ -15,7 +15,7 @@ struct Selection {
   bool geometric = false;
 };
 
-// Everything here throws tune::BadInput.
+// Everything here throws tune::BadInput or tune::InputError.
 class Workspace {
  public:
   Workspace(std::filesystem::path root, Selection selection);

@@ -1,5 +1,5 @@
 // What the kernel plugin reads: expressions, arrays, config files and T1.
-#include "plugins/common/files.hpp"
+#include "base/files.hpp"
 #include "plugins/common/npy.hpp"
 #include "plugins/kernel/arguments.hpp"
 #include "tests/support/catch.hpp"
@@ -87,7 +87,7 @@ TEST_CASE("T1 files of Kernel Tuner and KTT give their spaces, grids and sizes",
   SKIP_UNLESS(!test_data("formats").empty(), "TUNE_TEST_DATA has no formats");
   std::vector<std::string> notes;
   const auto read = [&](const char* name) {
-    return kernel::parse_t1(common::read_file(test_data("formats") / "t1" / name, 1 << 20), name, notes);
+    return kernel::parse_t1(read_file(test_data("formats") / "t1" / name, 1 << 20), name, notes);
   };
   const kernel::Spec hub = read("hub_convolution_milo.json");
   VariantInfo variant{"cuda", "k", {}, hub.constraints};
@@ -107,7 +107,7 @@ TEST_CASE("T1 files of Kernel Tuner and KTT give their spaces, grids and sizes",
   CHECK(notes.size() == 1);
 
   const Sandbox sandbox;
-  const std::string text = common::read_file(test_data("formats") / "t1/ktt_vector_add.json", 1 << 20);
+  const std::string text = read_file(test_data("formats") / "t1/ktt_vector_add.json", 1 << 20);
   sandbox.write("t1/a.json", text);
   CHECK_CONTAINS(sandbox.refusal({"list", "--config", "t1/a.json"}), "t1/CudaKernel.cu");
   sandbox.write("t1/CudaKernel.cu", "");

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "base/text.hpp"
 #include "plugins/splat/model_file.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
@@ -13,7 +14,7 @@ namespace {
 // A row is x, y, z, three of colour, opacity, three scales, a quaternion, and then `rest` harmonics.
 std::string splat_ply(const Words& rows, int rest = 0) {
   std::string text = fmt::format("ply\nformat ascii 1.0\nelement vertex {}\n", rows.size());
-  for (const std::string& name : common::split_list(
+  for (const std::string& name : tune::split_list(
            "x y z f_dc_0 f_dc_1 f_dc_2 opacity scale_0 scale_1 scale_2 rot_0 rot_1 rot_2 rot_3", " "))
     text += "property float " + name + "\n";
   for (int i = 0; i < rest; ++i) text += fmt::format("property float f_rest_{}\n", i);
