@@ -34,7 +34,7 @@ std::string gunzip(std::string_view packed, std::string_view name, std::uint64_t
     stream.avail_out = static_cast<uInt>(chunk.size());
     const int status = inflate(&stream, Z_NO_FLUSH);
     if (status != Z_OK && status != Z_STREAM_END)
-      throw InputError("{}: the gzip data is truncated or damaged", name);
+      throw InputError("{}: the gzip data is damaged or cut short", name);
 
     packed.remove_prefix(offered - stream.avail_in);
     unpacked.append(chunk.data(), chunk.size() - stream.avail_out);

@@ -50,7 +50,7 @@ TEST_CASE("a bad table is refused with its line") {
   CHECK_CONTAINS(error("a,time_ms\n1,\"1,234\"\n"), "not '1,234'");
   CHECK_CONTAINS(error("a,b\n1,2\n"), "is no recorded space");
   CHECK_CONTAINS(error("a,time_ms\n"), "holds no configuration");
-  CHECK_CONTAINS(error("\x1F\x8B\x08"), "truncated or damaged");
+  CHECK_CONTAINS(error("\x1F\x8B\x08"), "f: the gzip data is damaged or cut short");
   CHECK_CONTAINS(error(R"({"results": [{"configuration": {}, )"), "truncated");
   CHECK_CONTAINS(error(cache_start + std::string(",\n\"x\": {\"block\": 1}}}")),
                  "f:4: in the entry that starts here: it lacks the parameter mode");

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "base/csv.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -15,82 +16,77 @@ using Cells = std::vector<std::string>;
 constexpr std::size_t max_columns = 1000;
 constexpr std::size_t max_title_lines = 20;
 
+// LF, CR and CRLF count as one each.
+std::size_t line_endings_in(std::string_view text) {
+  std::size_t count = 0;
+  char previous = '\0';
+  for (const char c : text) {
+    if (c == '\r' || (c == '\n' && previous != '\r')) ++count;
+    previous = c;
+  }
+  return count;
+}
+
+// Spreadsheets also leave no-break spaces, and their own line endings within quotes.
+std::string cleaned(std::string_view cell) {
+  if (cell.find('\xC2') == std::string_view::npos && cell.find('\r') == std::string_view::npos)
+    return std::string(cell);
+  std::string text = replace_all(std::string(cell), "\u00A0", "  ");
+  text = replace_all(text, "\r\n", "\n");
+  std::ranges::replace(text, '\r', '\n');
+  return std::string(trim(text));
+}
+
 class RowReader {
  public:
-  RowReader(std::string_view text, char separator) : text_(text), separator_(separator) {}
+  RowReader(std::string_view text, char separator)
+      : text_(text), unread_(text), splitter_(separator, max_columns + 1) {}
 
-  [[nodiscard]] std::size_t line() const { return line_; }
-  [[nodiscard]] char separator() const { return separator_; }
+  // Where the last row starts.
+  [[nodiscard]] std::size_t line() const { return 1 + line_endings_in(text_.substr(0, row_offset_)); }
+  [[nodiscard]] char separator() const { return splitter_.separator(); }
 
-  // Skips comments and rows without contents; false at the end.
+  // Skips comments and rows without contents; false at the end. A row past the limit is cut one cell after
+  // it.
   bool next(Cells& cells) {
-    while (!text_.empty()) {
-      line_ = next_line_;
-      const bool comment = text_.starts_with('#');
-      read_row(cells, !comment);
-      if (!comment && !std::ranges::all_of(cells, &std::string::empty)) return true;
+    while (!unread_.empty()) {
+      if (unread_.starts_with('#')) {
+        unread_.remove_prefix(std::min(unread_.find_first_of("\r\n"), unread_.size()));
+        continue;
+      }
+      row_offset_ = text_.size() - unread_.size();
+      cells.clear();
+      for (const std::string_view cell : splitter_.take_record(unread_)) cells.push_back(cleaned(cell));
+      if (cells.size() > max_columns || !std::ranges::all_of(cells, &std::string::empty)) return true;
     }
     return false;
   }
 
  private:
-  char take() {
-    char c = text_.front();
-    text_.remove_prefix(text_.starts_with("\r\n") ? 2 : 1);
-    if (c == '\r') c = '\n';
-    if (c == '\n') ++next_line_;
-    return c;
-  }
-
-  void read_row(Cells& cells, bool with_quotes) {
-    cells.assign(1, "");
-    for (bool quoted = false; !text_.empty();) {
-      const char c = take();
-      if (c == '"' && quoted && text_.starts_with('"')) {
-        cells.back() += take();
-      } else if (c == '"' && with_quotes && (quoted || trim(cells.back()).empty())) {
-        quoted = !quoted;
-      } else if (quoted || (c != '\n' && (c != separator_ || cells.size() > max_columns))) {
-        cells.back() += c;
-      } else if (c == '\n') {
-        break;
-      } else {
-        cells.emplace_back();
-      }
-    }
-    for (std::string& cell : cells) cell = trim_cell(cell);
-  }
-
-  // Spreadsheets also leave no-break spaces.
-  static std::string trim_cell(std::string cell) {
-    for (std::size_t at = 0; (at = cell.find("\xC2\xA0", at)) != std::string::npos; at += 2)
-      cell.replace(at, 2, "  ");
-    return std::string(trim(cell));
-  }
-
   std::string_view text_;
-  char separator_;
-  std::size_t line_ = 0;
-  std::size_t next_line_ = 1;
+  std::string_view unread_;
+  CsvSplitter splitter_;
+  std::size_t row_offset_ = 0;
 };
+
+void require_column_limit(const Cells& cells) {
+  if (cells.size() > max_columns) throw InputError("there are more than {} columns", max_columns);
+}
 
 bool is_time_column(std::string name) {
   std::erase_if(name, [](unsigned char c) { return std::isalnum(c) == 0; });
   return lower_case(name) == "timems";
 }
 
-// Whichever separator makes time_ms a column of its own in one of the first lines.
-RowReader find_header(std::string_view text, const std::string& name, Cells& header) {
-  for (const char separator : {',', ';', '\t', '|'}) {
-    RowReader rows(text, separator);
-    for (std::size_t i = 0; i < max_title_lines && rows.next(header); ++i) {
-      if (header.size() > 1 && std::ranges::any_of(header, is_time_column)) return rows;
-    }
+// Reads up to the first line in which time_ms is a column of its own. Empty if none of the first lines is
+// such.
+Cells read_header(RowReader& rows) {
+  Cells cells;
+  for (std::size_t i = 0; i < max_title_lines; ++i) {
+    if (!rows.next(cells)) break;
+    if (cells.size() > 1 && std::ranges::any_of(cells, is_time_column)) return cells;
   }
-  throw InputError(
-      "{} is no recorded space: not a run file, a Kernel Tuner cache or T4, and not CSV with a header "
-      "that names the parameters and time_ms",
-      name);
+  return {};
 }
 
 // Where commas do not separate cells they are decimal commas; elsewhere "1,234" is ambiguous, and no number.
@@ -100,12 +96,13 @@ std::optional<double> number_in(std::string cell, char separator) {
 }
 
 Value value_in(const std::string& cell, char separator) {
-  if (const std::string word = lower_case(cell); word == "true" || word == "false") return word == "true";
+  const std::string word = lower_case(cell);
+  if (word == "true" || word == "false") return word == "true";
   const auto number = number_in(cell, separator);
   if (!number) return cell;
-  return *number == std::floor(*number) && std::abs(*number) < 0x1p53
-             ? Value(static_cast<std::int64_t>(*number))
-             : Value(*number);
+  const bool is_whole = *number == std::floor(*number) && std::abs(*number) < 0x1p53;
+  if (is_whole) return static_cast<std::int64_t>(*number);
+  return *number;
 }
 
 std::optional<double> time_in(const std::string& cell, char separator) {
@@ -119,6 +116,7 @@ std::optional<double> time_in(const std::string& cell, char separator) {
 }
 
 Trial parse_row(const Cells& header, std::size_t time_column, Cells& cells, char separator) {
+  require_column_limit(cells);
   while (cells.size() > header.size() && cells.back().empty()) cells.pop_back();
   // A failure's empty last cell is easily lost.
   if (cells.size() + 1 == header.size() && time_column == cells.size()) cells.emplace_back();
@@ -133,28 +131,41 @@ Trial parse_row(const Cells& header, std::size_t time_column, Cells& cells, char
   return table_row(std::move(parameters), time_in(cells[time_column], separator));
 }
 
+Table read_rows(Cells header, RowReader& rows) {
+  require_column_limit(header);
+  while (header.back().empty()) header.pop_back();
+  for (const std::string& column : header) {
+    if (!column.empty() && std::ranges::count(header, column) > 1)
+      throw InputError("the column {} appears twice", shorten(column, 40));
+  }
+  const auto time_column =
+      static_cast<std::size_t>(std::ranges::find_if(header, is_time_column) - header.begin());
+  Table trials;
+  Cells cells;
+  while (rows.next(cells)) {
+    // Files that were joined repeat their header.
+    if (cells != header) trials.push_back(parse_row(header, time_column, cells, rows.separator()));
+  }
+  return trials;
+}
+
 }  // namespace
 
 Table parse_csv_table(std::string_view text, const std::string& name) {
-  Cells header;
-  RowReader rows = find_header(text, name, header);
-  Table table;
-  try {
-    if (header.size() > max_columns) throw InputError("there are more than {} columns", max_columns);
-    while (header.back().empty()) header.pop_back();
-    for (const std::string& column : header) {
-      if (!column.empty() && std::ranges::count(header, column) > 1)
-        throw InputError("the column {} appears twice", shorten(column, 40));
+  for (const char separator : {',', ';', '\t', '|'}) {
+    RowReader rows(text, separator);
+    Cells header = read_header(rows);
+    if (header.empty()) continue;
+    try {
+      return read_rows(std::move(header), rows);
+    } catch (const InputError& error) {
+      throw InputError("{}:{}: {}", name, rows.line(), error.what());
     }
-    const auto time_column =
-        static_cast<std::size_t>(std::ranges::find_if(header, is_time_column) - header.begin());
-    for (Cells cells; rows.next(cells);) {
-      if (cells != header) table.push_back(parse_row(header, time_column, cells, rows.separator()));
-    }
-  } catch (const InputError& error) {
-    throw InputError("{}:{}: {}", name, rows.line(), error.what());
   }
-  return table;
+  throw InputError(
+      "{} is no recorded space: not a run file, a Kernel Tuner cache or T4, and not CSV with a header "
+      "that names the parameters and time_ms",
+      name);
 }
 
 }  // namespace tune

@@ -23,7 +23,9 @@ std::string text_in(const Json& json) {
 // A failure is text such as "RuntimeFailedConfig" or, from older versions, the number 1e20.
 std::optional<double> time_in(const Json& json, double to_ms) {
   const double time = parse_number(text_in(json)).value_or(0);
-  return time * to_ms > 0 && time < 1e19 ? std::optional(time * to_ms) : std::nullopt;
+  const double time_ms = time * to_ms;
+  if (time_ms <= 0 || time >= 1e19) return std::nullopt;
+  return time_ms;
 }
 
 // Null for a unit that is no time. The schema's own example spells "miliseconds".
@@ -71,9 +73,9 @@ void add_figure(Trial& row, const std::string& name, const Json& json) {
 }
 
 Trial failed_t4_row(Values parameters, const Json& entry) {
-  const std::string invalidity = text_in(field(entry, "invalidity"));
-  Trial row = failed_row(std::move(parameters),
-                         invalidity.empty() || invalidity == "correct" ? "correctness" : invalidity);
+  std::string invalidity = text_in(field(entry, "invalidity"));
+  if (invalidity.empty() || invalidity == "correct") invalidity = "correctness";
+  Trial row = failed_row(std::move(parameters), invalidity);
   // Truetune's own exports say more.
   if (text_in(field(entry, "status")) == name_of(Status::out_of_memory)) row.status = Status::out_of_memory;
   if (const std::string reason = text_in(field(entry, "reason")); !reason.empty()) row.reason = reason;
@@ -90,9 +92,10 @@ Trial cache_row(const Json& entry, const std::vector<std::string>& names) {
     parameters[name] = parameter_value(entry[name]);
   }
   const auto time_ms = time_in(field(entry, "time"), 1);
-  if (!time_ms)
-    return failed_row(std::move(parameters),
-                      text_in(field(entry, entry.contains("__error__") ? "__error__" : "time")));
+  if (!time_ms) {
+    const char* cause_key = entry.contains("__error__") ? "__error__" : "time";
+    return failed_row(std::move(parameters), text_in(field(entry, cause_key)));
+  }
   Trial row = table_row(std::move(parameters), time_ms);
   add_samples(row, field(entry, "times"), 1);
   for (const auto& item : entry.items()) add_figure(row, item.key(), item.value());
@@ -131,24 +134,25 @@ double t4_time_unit_ms(const Json& metadata) {
 }
 
 Provenance provenance_in(const Json& facts) {
-  Provenance provenance{text_in(field(facts, "kernel_name")), text_in(field(facts, "device_name")), {}, ""};
+  Provenance provenance{.kernel = text_in(field(facts, "kernel_name")),
+                        .device = text_in(field(facts, "device_name"))};
   if (const Json problem = field(facts, "problem"); problem.is_object()) {
     for (const auto& item : problem.items()) provenance.problem[item.key()] = parameter_value(item.value());
   }
   const Json size = field(facts, "problem_size");
   std::vector<std::string> extents;
   for (const Json& extent : size) extents.push_back(text_in(extent));
-  if (!extents.empty())
-    provenance.problem["size"] = extents.size() > 1 ? join(extents, "x") : parameter_value(*size.begin());
+  if (extents.size() == 1) provenance.problem["size"] = parameter_value(*size.begin());
+  if (extents.size() > 1) provenance.problem["size"] = join(extents, "x");
   return provenance;
 }
 
 std::string time_of_entry(const Json& entry) {
   const std::string text = text_in(field(entry, "timestamp"));
   const bool utc = text.ends_with("+00:00") || text.ends_with("UTC") || text.ends_with('Z');
-  return utc && text.size() > 19 && text[4] == '-' && text[13] == ':'
-             ? text.substr(0, 10) + 'T' + text.substr(11, 8) + 'Z'
-             : "";
+  const bool is_iso_8601 = text.size() > 19 && text[4] == '-' && text[13] == ':';
+  if (!utc || !is_iso_8601) return "";
+  return text.substr(0, 10) + 'T' + text.substr(11, 8) + 'Z';
 }
 
 }  // namespace tune

@@ -32,19 +32,20 @@ std::vector<Member> members_of(std::string_view text) {
   std::int64_t depth = 0;
   const auto add = [&](std::size_t end, bool whole) {
     const std::string_view value = trim(text.substr(start, end - start));
-    if (!value.empty()) members.push_back({key, value, whole});
+    if (!value.empty()) members.push_back({.key = key, .value = value, .whole = whole});
     key = {};
     start = end + 1;
   };
   if (!text.starts_with('{') && !text.starts_with('[')) return members;
   outside_strings(text, [&](char c, std::size_t i) {
-    depth += c == '{' || c == '[' ? 1 : 0;
+    const bool closes = c == '}' || c == ']';
+    if (c == '{' || c == '[') ++depth;
     if (depth == 1 && c == ':') {
       key = trim(text.substr(start, i - start));
       start = i + 1;
     }
-    if (depth == 1 && (c == ',' || c == '}' || c == ']')) add(i, true);
-    depth -= c == '}' || c == ']' ? 1 : 0;
+    if (depth == 1 && (c == ',' || closes)) add(i, true);
+    if (closes) --depth;
     return depth > 0;
   });
   if (depth > 0) add(text.size(), depth == 1 && trim(text).ends_with('}'));
@@ -87,11 +88,12 @@ Provenance provenance_of(const std::vector<Member>& members) {
 Recording parse_json_table(std::string_view text, const std::string& name) {
   const std::vector<Member> top = members_of(trim(text));
   const Member* keys = member_named(top, R"("tune_params_keys")");
-  const Member* entries = member_named(top, keys != nullptr ? R"("cache")" : R"("results")");
+  const bool is_cache = keys != nullptr;
+  const Member* entries = member_named(top, is_cache ? R"("cache")" : R"("results")");
   if (entries == nullptr)
     throw InputError(R"({} is JSON, but has neither a Kernel Tuner cache's "cache" nor T4's "results")",
                      name);
-  if (keys == nullptr && !entries->whole) throw InputError("{} is truncated: its results do not end", name);
+  if (!is_cache && !entries->whole) throw InputError("{} is truncated: its results do not end", name);
   const char* place = text.data();
   const auto parse = [&](const Member& member) {
     place = member.value.data();
@@ -99,16 +101,15 @@ Recording parse_json_table(std::string_view text, const std::string& name) {
   };
   try {
     std::vector<std::string> names;
-    if (keys != nullptr) decode(parse(*keys), names);
+    if (is_cache) decode(parse(*keys), names);
     const Member* metadata = member_named(top, R"("metadata")");
     const double to_ms = metadata != nullptr ? t4_time_unit_ms(parse(*metadata)) : 1;
-    Recording recording{keys != nullptr ? "Kernel Tuner cache" : "T4",
-                        {},
-                        provenance_of(metadata != nullptr ? members_of(metadata->value) : top)};
+    const std::vector<Member> facts = metadata != nullptr ? members_of(metadata->value) : top;
+    Recording recording{.format = is_cache ? "Kernel Tuner cache" : "T4", .provenance = provenance_of(facts)};
     for (const Member& member : members_of(entries->value)) {
       if (!member.whole) continue;
       const Json entry = parse(member);
-      recording.rows.push_back(keys != nullptr ? cache_row(entry, names) : t4_row(entry, to_ms));
+      recording.rows.push_back(is_cache ? cache_row(entry, names) : t4_row(entry, to_ms));
       if (recording.rows.size() == 1) recording.provenance.time = time_of_entry(entry);
     }
     return recording;
