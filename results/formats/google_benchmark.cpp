@@ -8,9 +8,8 @@ namespace tune {
 namespace {
 
 void add_winner(const Trial& winner, const std::string& name, std::size_t family, Json& benchmarks) {
-  const Samples processes = winner.verified && !winner.samples_ms.empty()
-                                ? winner.samples_ms
-                                : Samples{{winner.time_ms.value_or(0)}};
+  Samples processes = winner.samples_ms;
+  if (!winner.verified || processes.empty()) processes = Samples{{winner.time_ms.value_or(0)}};
   std::vector<double> medians;
   const auto add = [&](const std::string& suffix, const char* type, std::size_t iterations,
                        double time_ms) -> Json& {
@@ -29,12 +28,16 @@ void add_winner(const Trial& winner, const std::string& name, std::size_t family
   };
   for (const auto& process : processes) {
     if (process.empty()) continue;
-    add("", "iteration", process.size(), median(process))["repetition_index"] = medians.size();
-    medians.push_back(median(process));
+    const double median_ms = median(process);
+    Json& repetition = add("", "iteration", process.size(), median_ms);
+    repetition["repetition_index"] = medians.size();
+    medians.push_back(median_ms);
   }
-  if (medians.size() > 1)
-    add("_median", "aggregate", medians.size(), median(medians))
-        .update({{"aggregate_name", "median"}, {"aggregate_unit", "time"}});
+  if (medians.size() > 1) {
+    Json& aggregate = add("_median", "aggregate", medians.size(), median(medians));
+    aggregate["aggregate_name"] = "median";
+    aggregate["aggregate_unit"] = "time";
+  }
 }
 
 }  // namespace
@@ -60,9 +63,8 @@ std::string benchmark_json(const Entries& entries) {
                      {"executable", "tune"},
                      {"num_cpus", first.cpu.cores},
                      {"library_build_type", first.build.optimised ? "release" : "debug"}};
-  return Json{{"context", context}, {"benchmarks", std::move(benchmarks)}}.dump(
-             2, ' ', false, Json::error_handler_t::replace) +
-         '\n';
+  const Json file{{"context", context}, {"benchmarks", std::move(benchmarks)}};
+  return file.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace tune

@@ -19,16 +19,16 @@ Provenance named_by(const std::filesystem::path& path) {
       stem.resize(stem.size() - suffix.size());
   }
   const std::size_t mark = stem.find("__");
-  if (mark == std::string::npos) return {"imported", stem, {}, utc_now()};
-  return {stem.substr(0, mark), stem.substr(mark + 2), {}, utc_now()};
+  if (mark == std::string::npos) return {.kernel = "imported", .device = stem, .time = utc_now()};
+  return {.kernel = stem.substr(0, mark), .device = stem.substr(mark + 2), .time = utc_now()};
 }
 
 Header header_of(const Recording& recording, const std::filesystem::path& path, const Provenance& given) {
   const Provenance named = named_by(path);
   const auto first = [&](std::string Provenance::* field) {
-    return !(given.*field).empty()                  ? given.*field
-           : !(recording.provenance.*field).empty() ? recording.provenance.*field
-                                                    : named.*field;
+    if (!(given.*field).empty()) return given.*field;
+    if (!(recording.provenance.*field).empty()) return recording.provenance.*field;
+    return named.*field;
   };
   Header header;
   header.kind = RunKind::imported;
@@ -55,9 +55,11 @@ Run imported_run(const Recording& recording, const std::filesystem::path& path, 
   if (recording.format == run_file_format) throw InputError("{} is a run file already", path.string());
   Run run{header_of(recording, path, given), {}, Summary{}};
   for (const Trial& row : recording.rows) run.trials.record(row);
-  if (const auto order = ranked(run.trials, {}); !order.empty()) run.summary->best = order.front()->config;
+  const auto order = ranked(run.trials, {});
+  if (!order.empty()) run.summary->best = order.front()->config;
   run.summary->space_size = static_cast<double>(run.trials.all().size());
-  if (const std::size_t repeats = recording.rows.size() - run.trials.all().size(); repeats > 0)
+  const std::size_t repeats = recording.rows.size() - run.trials.all().size();
+  if (repeats > 0)
     run.summary->notes.push_back(
         fmt::format("{} repeated a configuration; the last of each stands", counted(repeats, "row")));
   return run;

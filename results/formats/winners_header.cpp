@@ -10,18 +10,15 @@
 namespace tune {
 namespace {
 
+// C++'s, and the two macros that GCC defines without a reserved name. Each stands between spaces.
 constexpr std::string_view keywords =
-    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t "
-    "class compl concept const "
-    "const_cast consteval constexpr constinit continue co_await co_return co_yield decltype default delete "
-    "do double dynamic_cast else enum "
-    "explicit export extern false float for friend goto if inline int long mutable namespace new noexcept "
-    "not not_eq nullptr operator or or_eq "
-    "private protected public register reinterpret_cast requires return short signed sizeof static "
-    "static_assert static_cast struct switch "
-    "template this thread_local throw true try typedef typeid typename union unsigned using virtual void "
-    "volatile wchar_t while xor xor_eq "
-    "linux unix ";
+    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t"
+    " class compl concept const const_cast consteval constexpr constinit continue co_await co_return co_yield"
+    " decltype default delete do double dynamic_cast else enum explicit export extern false float for friend"
+    " goto if inline int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private"
+    " protected public register reinterpret_cast requires return short signed sizeof static static_assert"
+    " static_cast struct switch template this thread_local throw true try typedef typeid typename union"
+    " unsigned using virtual void volatile wchar_t while xor xor_eq linux unix ";
 
 // Several headers may meet in one file.
 constexpr std::string_view helpers = R"(#ifndef TRUETUNE_WINNERS_HELPERS_1
@@ -44,19 +41,28 @@ constexpr decltype(auto) dispatch(int index, Function& function) {
 
 constexpr bool equal(const char* a, const char* b) {
   if (a == nullptr || b == nullptr) return false;
-  while (*a != '\0' && *a == *b) ++a, ++b;
+  while (*a != '\0' && *a == *b) {
+    ++a;
+    ++b;
+  }
   return *a == *b;
 }
 
 // Distances multiply. No ratio of sizes outweighs a text that differs.
 constexpr double distance(double a, double b) {
-  return a == b ? 1 : a <= 0 || b <= 0 ? 2 + (a > b ? a - b : b - a) : a > b ? a / b : b / a;
+  if (a == b) return 1;
+  const double larger = a > b ? a : b;
+  const double smaller = a > b ? b : a;
+  if (smaller <= 0) return 2 + (larger - smaller);
+  return larger / smaller;
 }
 constexpr double distance(const char* a, const char* b) { return equal(a, b) ? 1 : 1e30; }
 
+// 0 for the device's own row, 1 for its compute capability's, 2 for any machine's, and 3 for another's.
 constexpr int tier(const char* row_device, int row_capability, const char* device, int capability) {
   if (*row_device != '\0') return equal(row_device, device) ? 0 : 3;
-  return row_capability == 0 ? 2 : row_capability == capability ? 1 : 3;
+  if (row_capability == 0) return 2;
+  return row_capability == capability ? 1 : 3;
 }
 
 }  // namespace tuned::detail_1
@@ -117,10 +123,16 @@ constexpr decltype(auto) dispatch(int index, Function&& function) {{
 #endif
 )";
 
+bool is_keyword(const std::string& name) {
+  return keywords.find(" " + name + " ") != std::string_view::npos;
+}
+
+// A C++ name like `name` that is not yet `taken`, and then is.
 std::string identifier(std::string name, std::set<std::string>& taken) {
   std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
   if (name.empty() || std::isalpha(static_cast<unsigned char>(name[0])) == 0) name.insert(0, "x");
-  while (keywords.find(" " + name + " ") != std::string_view::npos || !taken.insert(name).second) name += '_';
+  while (is_keyword(name) || taken.contains(name)) name += '_';
+  taken.insert(name);
   return name;
 }
 
@@ -131,18 +143,24 @@ std::string literal(const Value& value) {
   std::string quoted = "\"";
   for (const unsigned char c : *text) {
     const bool plain = c >= ' ' && c < 0x7F && c != '"' && c != '\\' && c != '?';
-    quoted += plain ? std::string(1, static_cast<char>(c)) : fmt::format("\\{:03o}", c);
+    if (plain) {
+      quoted += static_cast<char>(c);
+    } else {
+      quoted += fmt::format("\\{:03o}", c);
+    }
   }
   return quoted + '"';
 }
 
 const char* field_type(const Shipment& shipment, const std::string& name) {
-  static constexpr std::array types{"int", "double", "bool", "const char*"};
-  const auto is_wide = [&](const Configuration& config) {
+  const Value& type = shipment.fields.at(name);
+  if (std::holds_alternative<std::string>(type)) return "const char*";
+  if (std::holds_alternative<bool>(type)) return "bool";
+  if (std::holds_alternative<double>(type)) return "double";
+  const bool is_wide = std::ranges::any_of(shipment.configs, [&](const Configuration& config) {
     return std::abs(as_number(config.parameters.at(name)).value_or(0)) > INT32_MAX;
-  };
-  const std::size_t type = shipment.fields.at(name).index();
-  return type == 0 && std::ranges::any_of(shipment.configs, is_wide) ? "long long" : types.at(type);
+  });
+  return is_wide ? "long long" : "int";
 }
 
 std::string workload_text(const Shipment& shipment, const std::string& name) {

@@ -1,44 +1,50 @@
-// Writes shipments as TOML.
+// Writes shipments as TOML, through toml++.
+#include <toml++/toml.h>
+
+#include <sstream>
+
 #include "results/formats/shipment.hpp"
-#include "results/records/json_codec.hpp"
 
 namespace tune {
 namespace {
 
-// JSON's values are TOML's too, but for one character.
-std::string toml_value(const Value& value) {
-  return replace_all(dump_line(encode(value)), "\x7f", "\\u007f");
+void insert_value(toml::table& node, const std::string& key, const Value& value) {
+  std::visit([&](const auto& held) { node.insert(key, held); }, value);
 }
 
-std::string toml_key(const std::string& name) {
-  const auto bare = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
-  return !name.empty() && std::ranges::all_of(name, bare) ? name : toml_value(name);
+toml::table config_node(const Configuration& config) {
+  toml::table node{{"backend", config.backend}, {"variant", config.variant}};
+  for (const auto& [name, value] : config.parameters) insert_value(node, name, value);
+  return node;
+}
+
+toml::table row_node(const ShippedRow& row, const Values& axes) {
+  toml::table node{{"config", static_cast<std::int64_t>(row.config)}};
+  if (!row.device.empty()) node.insert("device", row.device);
+  if (row.compute_capability > 0) node.insert("compute_capability", row.compute_capability);
+  toml::table problem;
+  problem.is_inline(true);
+  for (const auto& [name, type] : axes) insert_value(problem, name, row.sizes[problem.size()]);
+  if (!problem.empty()) node.insert("problem", std::move(problem));
+  return node;
 }
 
 }  // namespace
 
 std::string winners_toml(const std::vector<Shipment>& all) {
-  std::string text = "# Checked winners, from tune export. A row's config counts from 0.\n#\n";
-  for (const std::string_view line : lookup_rule) text += fmt::format("# {}\n", line);
+  toml::table root;
   for (const Shipment& shipment : all) {
-    for (const Configuration& config : shipment.configs) {
-      text += fmt::format("\n[[{}.configs]]\nbackend = {}\nvariant = {}\n", toml_key(shipment.name),
-                          toml_value(config.backend), toml_value(config.variant));
-      for (const auto& [name, value] : config.parameters)
-        text += toml_key(name) + " = " + toml_value(value) + '\n';
-    }
-    for (const ShippedRow& row : shipment.rows) {
-      text += fmt::format("\n[[{}.rows]]\n", toml_key(shipment.name));
-      if (!row.device.empty()) text += "device = " + toml_value(row.device) + '\n';
-      if (row.compute_capability > 0)
-        text += fmt::format("compute_capability = {}\n", row.compute_capability);
-      auto size = row.sizes.begin();
-      for (const auto& axis : shipment.axes)
-        text += "problem." + toml_key(axis.first) + " = " + toml_value(*size++) + '\n';
-      text += fmt::format("config = {}\n", row.config);
-    }
+    toml::array configs;
+    for (const Configuration& config : shipment.configs) configs.push_back(config_node(config));
+    toml::array rows;
+    for (const ShippedRow& row : shipment.rows) rows.push_back(row_node(row, shipment.axes));
+    root.insert(shipment.name, toml::table{{"configs", std::move(configs)}, {"rows", std::move(rows)}});
   }
-  return text;
+  std::ostringstream text;
+  text << "# Checked winners, from tune export. A row's config counts from 0.\n#\n";
+  for (const std::string_view line : lookup_rule) text << "# " << line << '\n';
+  text << '\n' << toml::toml_formatter(root, toml::format_flags::allow_unicode_strings) << '\n';
+  return text.str();
 }
 
 }  // namespace tune

@@ -57,7 +57,8 @@ int main() {
         "128 256 64 128 64 256 ");
 
   sandbox.tune({"export", "r", "--out", "tuned.toml"});
-  CHECK_CONTAINS(sandbox.read("tuned.toml"), "[[demo.rows]]\ndevice = \"B\"\nproblem.n = 1000\nconfig = 2\n");
+  CHECK_CONTAINS(sandbox.read("tuned.toml"),
+                 "[[demo.rows]]\nconfig = 2\ndevice = \"B\"\nproblem = { n = 1000 }\n");
   // It is TOML: only its keys are unknown.
   CHECK_CONTAINS(sandbox.refusal({"--config", "tuned.toml"}), "unknown key");
   CHECK_CONTAINS(sandbox.refusal({"export", "r/5.jsonl", "--format", "header"}),
