@@ -13,10 +13,10 @@
 namespace tune {
 namespace {
 
-using Aspect = std::string (*)(const Run&);
+using KeyReader = std::string (*)(const Run&);
 
-const std::map<std::string, Aspect>& fixed_aspects() {
-  static const std::map<std::string, Aspect> aspects{
+const std::map<std::string, KeyReader>& fixed_aspects() {
+  static const std::map<std::string, KeyReader> aspects{
       {"plugin", [](const Run& run) { return run.header.plugin; }},
       {"problem", [](const Run& run) { return problem_label(run.header); }},
       {"method", [](const Run& run) { return method_label(run.header); }},
@@ -35,8 +35,9 @@ bool matches(const Run& run, const Filter& filter) {
   const std::string text = aspect_of(run, filter.aspect);
   const auto setting = run.header.problem.find(filter.aspect);
   return std::ranges::any_of(filter.patterns, [&](const std::string& pattern) {
-    return pattern == text || fnmatch(pattern.c_str(), text.c_str(), FNM_CASEFOLD) == 0 ||
-           (setting != run.header.problem.end() && parse_like(setting->second, pattern) == setting->second);
+    if (pattern == text || fnmatch(pattern.c_str(), text.c_str(), FNM_CASEFOLD) == 0) return true;
+    // So that n=1e6 finds 1000000.
+    return setting != run.header.problem.end() && parse_like(setting->second, pattern) == setting->second;
   });
 }
 
@@ -45,15 +46,17 @@ bool matches(const Run& run, const Filter& filter) {
 std::string aspect_of(const Run& run, const std::string& name, const std::set<std::string>& shown) {
   const Header& header = run.header;
   if (name == "problem") return problem_label(header, shown);
-  if (const auto fixed = fixed_aspects().find(name); fixed != fixed_aspects().end())
-    return fixed->second(run);
-  if (name.starts_with("tag."))
-    return header.tags.contains(name.substr(4)) ? header.tags.at(name.substr(4)) : "";
+  const auto fixed = fixed_aspects().find(name);
+  if (fixed != fixed_aspects().end()) return fixed->second(run);
+  if (name.starts_with("tag.")) {
+    const auto tag = header.tags.find(name.substr(4));
+    return tag != header.tags.end() ? tag->second : "";
+  }
   const auto setting = header.problem.find(name);
   if (setting == header.problem.end()) return "";
   const std::string text = to_string(setting->second);
-  return std::ranges::count(header.path_settings, name) > 0 ? std::filesystem::path(text).filename().string()
-                                                            : text;
+  const bool is_path = std::ranges::count(header.path_settings, name) > 0;
+  return is_path ? std::filesystem::path(text).filename().string() : text;
 }
 
 void require_aspect(const Entries& entries, const std::string& name) {

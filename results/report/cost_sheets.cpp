@@ -15,34 +15,46 @@ namespace {
 constexpr std::size_t max_cases = 100;
 constexpr std::size_t max_machines = 100;
 
+Tone cost_tone(double ratio) {
+  if (ratio < 1.1) return Tone::good;
+  if (ratio < 2) return Tone::plain;
+  return Tone::doubtful;
+}
+
 Cell cost_cell(const Cost& cost) {
-  if (!cost.status) return {"not measured", "", {}, Tone::faint};
-  if (cost.status != Status::ok) return {std::string(name_of(*cost.status)), "", {}, Tone::bad};
-  const Tone tone = cost.ratio < 1.1 ? Tone::good : cost.ratio < 2 ? Tone::plain : Tone::doubtful;
-  return {times_text(cost.ratio), cost.screened ? "screened" : "", {cost.ratio}, tone};
+  if (!cost.status) return {.text = "not measured", .tone = Tone::faint};
+  if (cost.status != Status::ok) return {.text = std::string(name_of(*cost.status)), .tone = Tone::bad};
+  return {.text = times_text(cost.ratio),
+          .detail = cost.screened ? "screened" : "",
+          .figures = {cost.ratio},
+          .tone = cost_tone(cost.ratio)};
+}
+
+Cell worst_cost_cell(const CostRow& costs) {
+  if (const auto worst = costs.worst()) return cost_cell({.status = Status::ok, .ratio = *worst});
+  const bool fails = std::ranges::any_of(
+      costs.costs, [](const Cost& cost) { return cost.status && cost.status != Status::ok; });
+  return {.text = fails ? "fails" : "unknown", .tone = Tone::faint};
 }
 
 std::vector<Cell> cost_row(const std::string& label, const CostRow& costs) {
-  std::vector<Cell> row{{label}};
-  std::ranges::transform(costs.costs, std::back_inserter(row), cost_cell);
-  const bool fails = std::ranges::any_of(
-      costs.costs, [](const Cost& cost) { return cost.status && cost.status != Status::ok; });
-  row.push_back(costs.worst() ? cost_cell({Status::ok, *costs.worst(), false})
-                              : Cell{fails ? "fails" : "unknown", "", {}, Tone::faint});
-  row.push_back({to_string(costs.config)});
+  std::vector<Cell> row{{.text = label}};
+  for (const Cost& cost : costs.costs) row.push_back(cost_cell(cost));
+  row.push_back(worst_cost_cell(costs));
+  row.push_back({.text = to_string(costs.config)});
   return row;
 }
 
 Sheet cost_sheet(const Portability& found) {
-  Sheet sheet{
-      "costs",
-      "Cost of each machine's winner on the others: " + case_label(found.machines.front()->run.header),
-      {{"winner of", {}}},
-      {},
-      {}};
-  for (const Entry* entry : found.machines)
-    sheet.columns.push_back({"on " + entry->run.header.machine, {"on " + entry->run.header.machine}});
-  sheet.columns.insert(sheet.columns.end(), {{"worst", {"worst"}}, {"configuration", {}}});
+  const std::string label = case_label(found.machines.front()->run.header);
+  Sheet sheet{.id = "costs", .title = "Cost of each machine's winner on the others: " + label};
+  sheet.columns.push_back({.name = "winner of"});
+  for (const Entry* entry : found.machines) {
+    const std::string name = "on " + entry->run.header.machine;
+    sheet.columns.push_back({.name = name, .figures = {name}});
+  }
+  sheet.columns.push_back({.name = "worst", .figures = {"worst"}});
+  sheet.columns.push_back({.name = "configuration"});
   for (const CostRow& row : found.winners) sheet.rows.push_back(cost_row(row.winner_of, row));
   if (found.compromise) sheet.rows.push_back(cost_row("best worst case", *found.compromise));
   std::string note = "A cost is a time over that of the column's own winner.";
@@ -72,12 +84,9 @@ std::vector<Sheet> cost_sheets(const Entries& entries, const ReadWhole& read) {
     }
   }
   if (left_out > 0) {
-    sheets.push_back(
-        {"costs",
-         "More costs",
-         {},
-         {},
-         {fmt::format("Left out: {}. Narrow the report with --where.", counted(left_out, "case"))}});
+    const std::string note =
+        fmt::format("Left out: {}. Narrow the report with --where.", counted(left_out, "case"));
+    sheets.push_back({.id = "costs", .title = "More costs", .notes = {note}});
   }
   return sheets;
 }

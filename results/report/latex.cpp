@@ -15,6 +15,13 @@ namespace {
 constexpr std::size_t wrapped_characters = 36;
 constexpr std::size_t lines_on_page = 38;
 
+// Without a font package, pdflatex knows the accented letters of Latin-1 and stops at most others.
+bool pdflatex_knows(char32_t c) {
+  if (c < 0x80) return true;
+  const bool is_eth_or_thorn = std::u32string_view(U"ÐðÞþ").find(c) != std::u32string_view::npos;
+  return c >= 0xC0 && c <= 0xFF && !is_eth_or_thorn;
+}
+
 std::string latex_text(const std::string& raw) {
   static const std::map<char32_t, const char*> commands{{'\\', "\\textbackslash{}"},
                                                         {'^', "\\textasciicircum{}"},
@@ -30,12 +37,14 @@ std::string latex_text(const std::string& raw) {
                                                         {'*', "{*}"}};
   std::string text;
   for (const char32_t c : boost::locale::conv::utf_to_utf<char32_t>(printable(raw))) {
-    // Without a font package, pdflatex knows the accented letters of Latin-1 and stops at most others.
-    const bool known = c < 0x80 || (c >= 0xC0 && c <= 0xFF && (c | 0x20) != 0xF0 && (c | 0x20) != 0xFE);
     if (std::u32string_view(U"{}$&#_%").find(c) != std::u32string_view::npos) text += '\\';
-    text += commands.contains(c) ? commands.at(c)
-            : known              ? boost::locale::conv::utf_to_utf<char>(std::u32string(1, c))
-                                 : fmt::format("{{[}}U+{:04X}{{]}}", static_cast<std::uint32_t>(c));
+    if (commands.contains(c)) {
+      text += commands.at(c);
+    } else if (pdflatex_knows(c)) {
+      text += boost::locale::conv::utf_to_utf<char>(std::u32string(1, c));
+    } else {
+      text += fmt::format("{{[}}U+{:04X}{{]}}", static_cast<std::uint32_t>(c));
+    }
   }
   return text;
 }
@@ -47,60 +56,75 @@ std::string stacked(const std::string& text, const std::string& below, char side
 }
 
 // 'r' for figures, 'l' for text, and 'p' for text that has to wrap.
-std::string kinds_of(const Sheet& sheet) {
-  std::string kinds;
-  for (const Column& column : sheet.columns) {
-    const bool long_text = std::ranges::any_of(
-        sheet.rows, [&](const auto& row) { return row[kinds.size()].text.size() > wrapped_characters; });
-    kinds += !column.figures.empty() ? 'r' : long_text ? 'p' : 'l';
-  }
-  return kinds;
+char column_kind(const Sheet& sheet, std::size_t column) {
+  if (!sheet.columns[column].figures.empty()) return 'r';
+  const bool has_long_text = std::ranges::any_of(
+      sheet.rows, [&](const auto& row) { return row[column].text.size() > wrapped_characters; });
+  return has_long_text ? 'p' : 'l';
 }
 
 std::string header_line(const Sheet& sheet, const std::string& kinds) {
   std::vector<std::string> cells;
-  for (const Column& column : sheet.columns) {
-    const char kind = kinds[cells.size()];
-    cells.push_back(kind == 'r' && column.name.size() > 12
-                        ? R"(\parbox[b]{7.5em}{\raggedleft )" + latex_text(column.name) + "}"
-                        : latex_text(column.name));
+  for (std::size_t i = 0; i < sheet.columns.size(); ++i) {
+    const std::string& name = sheet.columns[i].name;
+    if (kinds[i] == 'r' && name.size() > 12) {
+      cells.push_back(R"(\parbox[b]{7.5em}{\raggedleft )" + latex_text(name) + "}");
+    } else {
+      cells.push_back(latex_text(name));
+    }
   }
   return join(cells, " & ") + " \\tabularnewline\n";
 }
 
-// Adds the row's height to `lines`.
-std::string row_line(const std::vector<Cell>& row, const std::string& kinds, std::size_t& lines) {
+std::string row_line(const std::vector<Cell>& row, const std::string& kinds) {
   std::vector<std::string> cells;
-  std::size_t height = 1;
-  for (const Cell& cell : row) {
-    const char kind = kinds[cells.size()];
-    cells.push_back(kind == 'p' ? "\\raggedright " + latex_text(full_text(cell))
-                                : stacked(cell.text, cell.detail, kind));
-    height = std::max(height, (cell.detail.empty() ? 1 : 2) +
-                                  (kind == 'p' ? cell.text.size() * 4 / 3 / wrapped_characters : 0));
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    if (kinds[i] == 'p') {
+      cells.push_back("\\raggedright " + latex_text(full_text(row[i])));
+    } else {
+      cells.push_back(stacked(row[i].text, row[i].detail, kinds[i]));
+    }
   }
-  lines += height;
   return join(cells, " & ") + " \\tabularnewline\n";
+}
+
+// An estimate in lines, which takes a wrapped line to be three quarters full.
+std::size_t row_height(const std::vector<Cell>& row, const std::string& kinds) {
+  std::size_t height = 1;
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    std::size_t lines = row[i].detail.empty() ? 1 : 2;
+    if (kinds[i] == 'p') lines += row[i].text.size() * 4 / 3 / wrapped_characters;
+    height = std::max(height, lines);
+  }
+  return height;
 }
 
 // A float cannot break, so a long table becomes several. One that is too wide shrinks to the line.
 std::string floats(const Sheet& sheet, const std::string& note) {
-  const std::string kinds = kinds_of(sheet);
+  std::string kinds;
+  for (std::size_t i = 0; i < sheet.columns.size(); ++i) kinds += column_kind(sheet, i);
   std::string text;
-  for (auto row = sheet.rows.begin(); row != sheet.rows.end();) {
-    text += fmt::format(
-        "\\begin{{table}}[htbp]\n\\centering\\small\n\\caption{{{}{}}}\\smallskip\n\\setbox0=\\hbox{{\\begin{"
-        "{tabular}}{{{}}}\n\\hline\n{}\\hline\n",
-        latex_text(sheet.title), text.empty() ? "" : " (continued)", replace_all(kinds, "p", "p{17em}"),
-        header_line(sheet, kinds));
-    for (std::size_t lines = 0; row != sheet.rows.end() && lines < lines_on_page; ++row)
-      text += row_line(*row, kinds, lines);
-    text +=
-        "\\hline\n\\end{tabular}}%\n\\ifdim\\wd0>\\linewidth\\resizebox{\\linewidth}{!}{\\box0}"
-        "\\else\\leavevmode\\box0\\fi\n";
-    text += row == sheet.rows.end()
-                ? R"(\par\smallskip\raggedright\scriptsize )" + latex_text(note) + "\n\\end{table}\n\n"
-                : "\\end{table}\n\\clearpage\n";
+  auto row = sheet.rows.begin();
+  while (row != sheet.rows.end()) {
+    std::string caption = latex_text(sheet.title);
+    if (row != sheet.rows.begin()) caption += " (continued)";
+    text += "\\begin{table}[htbp]\n\\centering\\small\n";
+    text += "\\caption{" + caption + "}\\smallskip\n";
+    text += R"(\setbox0=\hbox{\begin{tabular}{)" + replace_all(kinds, "p", "p{17em}") + "}\n";
+    text += "\\hline\n" + header_line(sheet, kinds) + "\\hline\n";
+    std::size_t lines = 0;
+    while (row != sheet.rows.end() && lines < lines_on_page) {
+      text += row_line(*row, kinds);
+      lines += row_height(*row, kinds);
+      ++row;
+    }
+    text += "\\hline\n\\end{tabular}}%\n";
+    text += "\\ifdim\\wd0>\\linewidth\\resizebox{\\linewidth}{!}{\\box0}\\else\\leavevmode\\box0\\fi\n";
+    if (row == sheet.rows.end()) {
+      text += R"(\par\smallskip\raggedright\scriptsize )" + latex_text(note) + "\n\\end{table}\n\n";
+    } else {
+      text += "\\end{table}\n\\clearpage\n";
+    }
   }
   return text;
 }

@@ -5,27 +5,44 @@
 namespace tune {
 namespace {
 
+// Whether the character at `i` would be taken for markup.
+bool needs_backslash(std::string_view text, std::size_t i) {
+  const auto is_word_character = [&](std::size_t at) {
+    return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
+  };
+  const char c = text[i];
+  if (c == '_') return !is_word_character(i - 1) || !is_word_character(i + 1);
+  const bool starts_link =
+      text.substr(i).starts_with("://") || (c == '.' && text.substr(0, i).ends_with("www"));
+  const bool starts_block = i == 0 && (c == '>' || c == '-' || c == '+' || c == '=');
+  return starts_link || starts_block || std::string_view("\\`*[]|#~&$").find(c) != std::string_view::npos;
+}
+
 std::string markdown_text(const std::string& raw) {
   const std::string text = printable(raw);
-  const auto in_word = [&](std::size_t i) {
-    return i < text.size() && std::isalnum(static_cast<unsigned char>(text[i])) != 0;
-  };
   std::string result;
   for (std::size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    const bool starts_link =
-        (c == ':' && text.compare(i, 3, "://") == 0) || (c == '.' && result.ends_with("www"));
-    const bool starts_block = i == 0 && (c == '>' || c == '-' || c == '+' || c == '=');
-    if (std::string_view("\\`*[]|#~&$").find(c) != std::string_view::npos || starts_link || starts_block ||
-        (c == '_' && !(in_word(i - 1) && in_word(i + 1))))
-      result += '\\';
-    // No escape stops a pull request from notifying @someone, but a word joiner does.
-    result += c == '<' ? "&lt;" : c == '@' ? "@&#8288;" : std::string(1, c);
+    if (needs_backslash(text, i)) result += '\\';
+    if (text[i] == '<') {
+      result += "&lt;";
+    } else if (text[i] == '@') {
+      // No escape stops a pull request from notifying @someone, but a word joiner does.
+      result += "@&#8288;";
+    } else {
+      result += text[i];
+    }
   }
   return result;
 }
 
-std::string table(const Sheet& sheet) {
+std::string markdown_cell(const Cell& cell) {
+  std::string text = markdown_text(cell.text);
+  if (cell.tone == Tone::bad && !text.empty()) text = "**" + text + "**";
+  if (!cell.detail.empty()) text += " (" + markdown_text(cell.detail) + ")";
+  return text;
+}
+
+std::string markdown_table(const Sheet& sheet) {
   std::string names = "|";
   std::string rule = "|";
   for (const Column& column : sheet.columns) {
@@ -34,11 +51,7 @@ std::string table(const Sheet& sheet) {
   }
   std::string text = names + '\n' + rule + '\n';
   for (const auto& row : sheet.rows) {
-    for (const Cell& cell : row) {
-      const std::string_view mark = cell.tone == Tone::bad && !cell.text.empty() ? "**" : "";
-      text.append("| ").append(mark).append(markdown_text(cell.text)).append(mark);
-      text += cell.detail.empty() ? " " : " (" + markdown_text(cell.detail) + ") ";
-    }
+    for (const Cell& cell : row) text += "| " + markdown_cell(cell) + " ";
     text += "|\n";
   }
   return text + '\n';
@@ -49,7 +62,8 @@ std::string table(const Sheet& sheet) {
 std::string as_markdown(const Document& document) {
   std::string text = "# " + markdown_text(document.title) + "\n\n" + markdown_text(document.lead) + "\n\n";
   for (const Sheet& sheet : document.sheets) {
-    text += "## " + markdown_text(sheet.title) + "\n\n" + (sheet.rows.empty() ? "" : table(sheet));
+    text += "## " + markdown_text(sheet.title) + "\n\n";
+    if (!sheet.rows.empty()) text += markdown_table(sheet);
     for (const std::string& note : sheet.notes) text += markdown_text(note) + "\n\n";
   }
   return text + "**Method.** " + markdown_text(document.method) + '\n';

@@ -18,7 +18,7 @@ std::string why_no_winner(const Run& run) {
   for (const Trial& trial : run.trials.all()) {
     if (trial.status == Status::ok) most_watts = std::max(most_watts, trial.power_w);
     if (trial.status == Status::out_of_memory && trial.peak_bytes > run.header.method.max_memory_bytes) {
-      least_bytes = std::min(trial.peak_bytes, least_bytes ? least_bytes : trial.peak_bytes);
+      if (!least_bytes || trial.peak_bytes < least_bytes) least_bytes = trial.peak_bytes;
     }
   }
   if (most_watts && run.header.goal.min_power_w) {
@@ -33,17 +33,18 @@ std::string why_no_winner(const Run& run) {
 }
 
 std::string goal_figure(const Trial& trial, const Goal& goal) {
-  const std::string time = format_ms(trial.time_ms.value_or(0));
+  std::string time = format_ms(trial.time_ms.value_or(0));
   if (goal.objective == Objective::energy) return format_joules(trial.energy_j.value_or(0));
-  return goal.objective == Objective::memory ? format_bytes(trial.peak_bytes.value_or(0)) + " in " + time
-                                             : time;
+  if (goal.objective == Objective::memory) return format_bytes(trial.peak_bytes.value_or(0)) + " in " + time;
+  return time;
 }
 
 std::string metrics_text(const Metrics& metrics) {
   std::vector<std::string> pieces;
   for (const auto& [name, value] : metrics) {
-    pieces.push_back(name + "=" +
-                     (value == std::floor(value) ? fmt::format("{}", value) : format_figure(value)));
+    const bool is_whole = value == std::floor(value);
+    const std::string figure = is_whole ? fmt::format("{}", value) : format_figure(value);
+    pieces.push_back(fmt::format("{}={}", name, figure));
   }
   return join(pieces, " ");
 }

@@ -58,17 +58,17 @@ class Pivot {
   }
 
   [[nodiscard]] Sheet sheet() const {
-    Sheet sheet{"overview", fmt::format("{} by {}", quantity_->title, layout_.columns), {}, {}, {}};
-    for (const std::string& name : rows_) sheet.columns.push_back({name, {}});
+    Sheet sheet{.id = "overview", .title = fmt::format("{} by {}", quantity_->title, layout_.columns)};
+    for (const std::string& name : rows_) sheet.columns.push_back({.name = name});
     for (const std::string& name : columns_) sheet.columns.push_back(column(name.empty() ? "none" : name));
     for (const Names& labels : order_) {
       std::vector<Cell>& row = sheet.rows.emplace_back();
-      for (std::size_t i = 0; i < rows_.size(); ++i) row.push_back({labels[i]});
+      for (std::size_t i = 0; i < rows_.size(); ++i) row.push_back({.text = labels[i]});
       for (const std::string& name : columns_) row.push_back(cell(cells_.at(labels), name));
     }
     if (!layout_.against.empty()) {
       sheet.notes.push_back(fmt::format("Each ratio is the cell's figure over that of {}.",
-                                        reference_ ? *reference_ : "its run's default configuration"));
+                                        reference_.value_or("its run's default configuration")));
     }
     sheet.drop_empty_columns();
     return sheet;
@@ -102,7 +102,9 @@ class Pivot {
       Names place = labels_of(entry->run);
       if (name == "machine") place.push_back(aspect_of(entry->run, layout_.columns, shown_));
       const std::string value = aspect_of(entry->run, name, shown_);
-      return seen.try_emplace(place, value).first->second != value || (name == "method" && !value.empty());
+      if (name == "method" && !value.empty()) return true;
+      const std::string& first_value = seen.try_emplace(place, value).first->second;
+      return first_value != value;
     });
   }
 
@@ -145,34 +147,45 @@ class Pivot {
   [[nodiscard]] bool timed() const { return quantity_ == quantities.data(); }
 
   [[nodiscard]] Column column(const std::string& name) const {
-    Column column = timed() ? time_column(name, name + " ") : Column{name, {name + " " + quantity_->unit}};
-    if (!layout_.against.empty()) column.figures.push_back(name + " ratio");
-    if (!layout_.against.empty() && timed())
-      column.figures.insert(column.figures.end(), {name + " ratio_low", name + " ratio_high"});
+    Column column{.name = name, .figures = {name + " " + quantity_->unit}};
+    if (timed()) column = time_column(name, name + " ");
+    if (layout_.against.empty()) return column;
+    column.figures.push_back(name + " ratio");
+    if (timed()) column.figures.insert(column.figures.end(), {name + " ratio_low", name + " ratio_high"});
     return column;
   }
 
   [[nodiscard]] Cell cell(const Row& row, const std::string& name) const {
-    if (!row.contains(name)) return {"not measured", "", {}, Tone::faint};
+    if (!row.contains(name)) return {.text = "not measured", .tone = Tone::faint};
     const Run& run = *row.at(name);
     if (run.leader() == nullptr) return time_cell(nullptr);
     const Figure figure = quantity_->of(run, *run.leader());
-    if (!figure) return {"not measured", "", {}, Tone::faint};
-    Cell cell = timed() ? time_cell(run.leader()) : Cell{quantity_->format(*figure), "", {figure}};
-    const Run* other = !reference_ ? &run : row.contains(*reference_) ? row.at(*reference_) : nullptr;
-    if (layout_.against.empty() || other == nullptr || name == reference_) return cell;
-    const Trial* base = reference_ ? other->leader() : run.default_trial();
-    if (base == nullptr || base->status != Status::ok || !(quantity_->of(*other, *base) > 0)) return cell;
-    const double ratio = *figure / *quantity_->of(*other, *base);
-    cell.text += ", " + times_text(ratio);
-    cell.figures.emplace_back(ratio);
-    if (timed() && base != run.leader() && base->interval_ms && run.leader()->interval_ms) {
-      const Interval interval = ratio_of(*run.leader(), *base).interval;
-      cell.detail +=
-          (cell.detail.empty() ? "" : "; ") + times_text(interval[0]) + " to " + times_text(interval[1]);
-      cell.figures.insert(cell.figures.end(), interval.begin(), interval.end());
+    if (!figure) return {.text = "not measured", .tone = Tone::faint};
+    Cell cell = timed() ? time_cell(run.leader()) : figure_cell(quantity_->format(*figure), *figure);
+    if (layout_.against.empty() || name == reference_) return cell;
+    if (!reference_) {
+      add_ratio(cell, run, run, run.default_trial());
+    } else if (row.contains(*reference_)) {
+      const Run& other = *row.at(*reference_);
+      add_ratio(cell, run, other, other.leader());
     }
     return cell;
+  }
+
+  // Of the winner of `run` to `base`, which is null or a trial of `base_run`.
+  void add_ratio(Cell& cell, const Run& run, const Run& base_run, const Trial* base) const {
+    if (base == nullptr || base->status != Status::ok) return;
+    const Figure base_figure = quantity_->of(base_run, *base);
+    if (!(base_figure > 0)) return;
+    const Trial& winner = *run.leader();
+    const double ratio = *quantity_->of(run, winner) / *base_figure;
+    cell.text += ", " + times_text(ratio);
+    cell.figures.emplace_back(ratio);
+    if (!timed() || base == &winner || !base->interval_ms || !winner.interval_ms) return;
+    const auto [low, high] = ratio_of(winner, *base).interval;
+    if (!cell.detail.empty()) cell.detail += "; ";
+    cell.detail += times_text(low) + " to " + times_text(high);
+    cell.figures.insert(cell.figures.end(), {low, high});
   }
 
   const Layout& layout_;

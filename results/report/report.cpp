@@ -15,12 +15,11 @@ Document report_document(const Entries& entries, const Layout& layout, const Rea
   const Entries newest = newest_runs(entries);
   std::set<std::string> machines;
   for (const Entry* entry : newest) machines.insert(entry->run.header.machine);
-  Document document{
-      "Truetune report",
-      fmt::format("{} of {} on {}.", counted(entries.size(), "run"),
-                  counted(by_case(newest).size(), "problem"), counted(machines.size(), "machine")),
-      {},
-      method_note(newest)};
+  const std::size_t problems = by_case(newest).size();
+  Document document{.title = "Truetune report",
+                    .lead = fmt::format("{} of {} on {}.", counted(entries.size(), "run"),
+                                        counted(problems, "problem"), counted(machines.size(), "machine")),
+                    .method = method_note(newest)};
   const auto wanted = [&](const char* id) { return tables.empty() || std::ranges::count(tables, id) > 0; };
   if (entries.empty()) return document;
   if (wanted("overview")) document.sheets.push_back(pivot_sheet(entries, layout));
@@ -30,8 +29,9 @@ Document report_document(const Entries& entries, const Layout& layout, const Rea
 }
 
 Document comparison_document(const Comparison& comparison) {
-  Document document{
-      "Truetune comparison", comparison_lead(comparison), {}, comparison_method(comparison.options)};
+  Document document{.title = "Truetune comparison",
+                    .lead = comparison_lead(comparison),
+                    .method = comparison_method(comparison.options)};
   Entries shown;
   std::set<const Entry*> elsewhere;
   for (const Pair& pair : comparison.pairs) {
@@ -46,7 +46,8 @@ Document comparison_document(const Comparison& comparison) {
   if (comparison.judged_any() || beside.size() < comparison.pairs.size())
     document.sheets.push_back(comparison_sheet(comparison));
   if (beside.empty()) return document;
-  document.sheets.emplace_back(winners_sheet(newest_runs(beside))).title = "Different machines, side by side";
+  document.sheets.push_back(winners_sheet(newest_runs(beside)));
+  document.sheets.back().title = "Different machines, side by side";
   std::ranges::move(cost_sheets(beside, read_whole), std::back_inserter(document.sheets));
   return document;
 }

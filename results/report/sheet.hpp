@@ -43,7 +43,6 @@ struct Document {
 // "text (detail)"
 std::string full_text(const Cell& cell);
 
-std::string as_terminal_text(const Document& document);
 std::string as_markdown(const Document& document);
 std::string as_csv(const Document& document);
 // A fragment for \input, which needs only the package graphicx.

@@ -35,6 +35,7 @@ std::vector<std::string> pair_findings(const Pair& pair);
 std::string method_note(const Entries& entries);
 std::string comparison_method(const CompareOptions& options);
 
+Cell figure_cell(std::string text, double figure);
 // With its interval; "no winner" for null.
 Cell time_cell(const Trial* trial);
 // A figure, with its share of a limit if that is known.

@@ -12,32 +12,60 @@
 namespace tune {
 namespace {
 
-std::vector<Cell> figures_of(const Run& run, const Trial& winner) {
+Cell speed_up_cell(const Run& run, const Trial& winner) {
+  const Trial* base = run.default_trial();
+  if (base == nullptr || base->status != Status::ok) return {};
+  const double gain = base->time_ms.value_or(0) / winner.time_ms.value_or(1);
+  return figure_cell(times_text(gain), gain);
+}
+
+std::vector<Cell> winner_row(const Run& run) {
   const Header& header = run.header;
-  const bool on_gpu = winner.config.backend == "cuda" && header.gpu;
-  std::vector<Cell> cells(5);
-  if (const Trial* base = run.default_trial(); base != nullptr && base->status == Status::ok) {
-    const double gain = base->time_ms.value_or(0) / winner.time_ms.value_or(1);
-    cells[0] = {times_text(gain), "", {gain}};
+  const Trial* winner = run.leader();
+  Cell speed_up;
+  Cell of_ceiling;
+  Cell energy;
+  Cell power;
+  Cell peak;
+  Cell configuration;
+  if (winner != nullptr) {
+    const bool on_gpu = winner->config.backend == "cuda" && header.gpu;
+    speed_up = speed_up_cell(run, *winner);
+    if (const auto share = share_of_ceiling(run, *winner))
+      of_ceiling = figure_cell(format_share(*share), *share);
+    if (const auto joules = winner->energy_j) energy = figure_cell(format_joules(*joules), *joules);
+    if (const auto watts = winner->power_w) {
+      const auto limit = on_gpu ? header.gpu->power_limit_w : std::nullopt;
+      power = limited_cell(format_figure(*watts) + " W", *watts, limit, " of the limit");
+    }
+    if (const auto bytes = winner->peak_bytes) {
+      const auto limit = on_gpu ? header.gpu->memory_bytes : header.cpu.memory_bytes;
+      peak = limited_cell(format_bytes(*bytes), static_cast<double>(*bytes), limit, "");
+    }
+    configuration.text = to_string(winner->config);
   }
-  if (const auto share = share_of_ceiling(run, winner)) cells[1] = {format_share(*share), "", {share}};
-  if (winner.energy_j) cells[2] = {format_joules(*winner.energy_j), "", {winner.energy_j}};
-  if (winner.power_w)
-    cells[3] = limited_cell(format_figure(*winner.power_w) + " W", *winner.power_w,
-                            on_gpu ? header.gpu->power_limit_w : std::nullopt, " of the limit");
-  if (winner.peak_bytes) {
-    cells[4] = limited_cell(format_bytes(*winner.peak_bytes), static_cast<double>(*winner.peak_bytes),
-                            on_gpu ? header.gpu->memory_bytes : header.cpu.memory_bytes, "");
-  }
-  return cells;
+  if (!run.summary->ties.empty()) configuration.detail = counted(run.summary->ties.size(), "tie");
+  return {{.text = case_label(header)},
+          {.text = header.machine},
+          time_cell(winner),
+          speed_up,
+          of_ceiling,
+          energy,
+          power,
+          peak,
+          configuration};
 }
 
 }  // namespace
 
+Cell figure_cell(std::string text, double figure) {
+  return {.text = std::move(text), .figures = {figure}};
+}
+
 Cell limited_cell(std::string text, double figure, std::optional<double> limit, const char* of) {
-  if (!(limit > 0)) return {std::move(text), "", {figure}};
+  if (!(limit > 0)) return figure_cell(std::move(text), figure);
   const double share = figure / *limit;
-  return {std::move(text), format_share(share) + of, {figure, share}};
+  return {.text = std::move(text), .detail = format_share(share) + of, .figures = {figure, share}};
 }
 
 std::string times_text(double ratio) {
@@ -45,9 +73,10 @@ std::string times_text(double ratio) {
 }
 
 Cell time_cell(const Trial* trial) {
-  if (trial == nullptr) return {"no winner", "", {}, Tone::bad};
-  Cell cell{
-      format_ms(trial->time_ms.value_or(0)), trial->verified ? "" : "imported", {trial->time_ms, {}, {}}};
+  if (trial == nullptr) return {.text = "no winner", .tone = Tone::bad};
+  Cell cell{.text = format_ms(trial->time_ms.value_or(0)),
+            .detail = trial->verified ? "" : "imported",
+            .figures = {trial->time_ms, std::nullopt, std::nullopt}};
   if (trial->interval_ms) {
     const auto [low, high] = *trial->interval_ms;
     cell.detail = format_interval_ms(low, high);
@@ -57,38 +86,27 @@ Cell time_cell(const Trial* trial) {
 }
 
 Column time_column(const std::string& name, const std::string& prefix) {
-  return {name, {prefix + "time_ms", prefix + "low_ms", prefix + "high_ms"}};
+  return {.name = name, .figures = {prefix + "time_ms", prefix + "low_ms", prefix + "high_ms"}};
 }
 
 Sheet winners_sheet(const Entries& newest) {
-  Sheet sheet{"winners",
-              "Winners",
-              {{"case", {}},
-               {"machine", {}},
-               time_column("time", ""),
-               {"speed-up", {"speed_up"}},
-               {"of ceiling", {"share_of_ceiling"}},
-               {"energy", {"energy_j"}},
-               {"power", {"power_w", "share_of_power_limit"}},
-               {"peak", {"peak_bytes", "share_of_memory"}},
-               {"configuration", {}}},
-              {},
-              {}};
-  for (const Entry* entry : newest) {
-    const Run& run = entry->run;
-    const Trial* winner = run.leader();
-    std::vector<Cell> row = winner != nullptr ? figures_of(run, *winner) : std::vector<Cell>(5);
-    row.insert(row.begin(), {{case_label(run.header)}, {run.header.machine}, time_cell(winner)});
-    const std::size_t ties = run.summary->ties.size();
-    row.push_back({winner != nullptr ? to_string(winner->config) : "", ties > 0 ? counted(ties, "tie") : ""});
-    sheet.rows.push_back(std::move(row));
-  }
-  if (std::ranges::any_of(sheet.rows, [](const auto& row) { return !row[4].text.empty(); })) {
+  Sheet sheet{.id = "winners", .title = "Winners"};
+  sheet.columns = {{.name = "case"},
+                   {.name = "machine"},
+                   time_column("time", ""),
+                   {.name = "speed-up", .figures = {"speed_up"}},
+                   {.name = "of ceiling", .figures = {"share_of_ceiling"}},
+                   {.name = "energy", .figures = {"energy_j"}},
+                   {.name = "power", .figures = {"power_w", "share_of_power_limit"}},
+                   {.name = "peak", .figures = {"peak_bytes", "share_of_memory"}},
+                   {.name = "configuration"}};
+  for (const Entry* entry : newest) sheet.rows.push_back(winner_row(entry->run));
+  constexpr std::size_t ceiling_column = 4;
+  if (std::ranges::any_of(sheet.rows, [](const auto& row) { return !row[ceiling_column].text.empty(); })) {
     sheet.notes.emplace_back(
         "The share of the ceiling is the larger of the useful FLOP/s and bytes/s over the machine's: a GPU's "
-        "from its "
-        "highest clocks, a CPU's as measured with the run. A plugin that states no FLOPs is held against "
-        "bandwidth alone.");
+        "from its highest clocks, a CPU's as measured with the run. A plugin that states no FLOPs is held "
+        "against bandwidth alone.");
   }
   sheet.drop_empty_columns();
   return sheet;
@@ -100,10 +118,8 @@ std::string method_note(const Entries& entries) {
   if (!std::ranges::all_of(entries, imported)) {
     note =
         "Every winner passed the check against the reference and was then timed in fresh worker processes. A "
-        "time is the "
-        "geometric mean of the processes' medians, and its 95% interval is Student's over the processes. "
-        "Caches are flushed "
-        "and data is resident unless a row says otherwise. ";
+        "time is the geometric mean of the processes' medians, and its 95% interval is Student's over the "
+        "processes. Caches are flushed and data is resident unless a row says otherwise. ";
   }
   if (std::ranges::any_of(entries, imported))
     note +=

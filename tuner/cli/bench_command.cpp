@@ -10,6 +10,7 @@
 #include "tuner/cli/recorded_problem.hpp"
 #include "tuner/cli/run_arguments.hpp"
 #include "tuner/cli/summary_text.hpp"
+#include "tuner/cli/terminal_text.hpp"
 #include "tuner/engine/checkout.hpp"
 #include "tuner/engine/problems.hpp"
 #include "tuner/engine/provenance.hpp"

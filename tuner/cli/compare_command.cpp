@@ -6,6 +6,7 @@
 #include "results/report/report.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/run_arguments.hpp"
+#include "tuner/cli/terminal_text.hpp"
 
 namespace tune {
 namespace {

@@ -9,6 +9,7 @@
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/recorded_problem.hpp"
 #include "tuner/cli/run_arguments.hpp"
+#include "tuner/cli/terminal_text.hpp"
 #include "tuner/engine/explaining.hpp"
 
 namespace tune {

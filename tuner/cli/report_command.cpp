@@ -11,6 +11,7 @@
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/option_table.hpp"
 #include "tuner/cli/run_arguments.hpp"
+#include "tuner/cli/terminal_text.hpp"
 
 namespace tune {
 namespace {

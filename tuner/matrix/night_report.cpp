@@ -8,6 +8,7 @@
 #include "results/report/html/page.hpp"
 #include "results/report/report.hpp"
 #include "results/store/file_kinds.hpp"
+#include "tuner/cli/terminal_text.hpp"
 
 namespace tune {
 namespace {

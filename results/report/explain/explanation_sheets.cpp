@@ -14,22 +14,24 @@ namespace {
 constexpr std::size_t max_kernels_shown = 12;
 
 Cell part_cell(double time_ms, const Profile& profile) {
-  return {format_ms(time_ms), format_share(std::min(1.0, time_ms / profile.time_ms)), {time_ms}};
+  const double share = std::min(1.0, time_ms / profile.time_ms);
+  return {.text = format_ms(time_ms), .detail = format_share(share), .figures = {time_ms}};
 }
 
 Cell rate_cell(std::optional<double> work, const Profile& profile, double Ceilings::* ceiling,
                const char* unit) {
   if (!(work > 0)) return {};
   const double rate = 1000 * work.value_or(0) / profile.time_ms;
-  Cell cell{fmt::format("{} {}", format_figure(rate / 1e9), unit), "", {rate}};
-  if (profile.ceilings)
-    cell.detail = fmt::format("{} of {}", format_share(rate / (*profile.ceilings).*ceiling),
-                              format_figure((*profile.ceilings).*ceiling / 1e9));
+  Cell cell = figure_cell(fmt::format("{} {}", format_figure(rate / 1e9), unit), rate);
+  if (profile.ceilings) {
+    const double limit = (*profile.ceilings).*ceiling;
+    cell.detail = fmt::format("{} of {}", format_share(rate / limit), format_figure(limit / 1e9));
+  }
   return cell;
 }
 
 Sheet findings_sheet(const Explanation& explanation) {
-  Sheet sheet{"findings", "Findings, worst first", {}, {}, {}};
+  Sheet sheet{.id = "findings", .title = "Findings, worst first"};
   for (const Finding& finding : explanation.findings)
     sheet.notes.push_back(
         fmt::format("{}. [{}] {} {}", sheet.notes.size() + 1, finding.role, finding.text, finding.advice));
@@ -42,66 +44,102 @@ Sheet findings_sheet(const Explanation& explanation) {
   return sheet;
 }
 
+Cell vector_share_cell(const CpuProfile& cpu) {
+  const double vectors = static_cast<double>(cpu.narrow) + cpu.wide;
+  const double all = vectors + cpu.scalar;
+  if (all <= 0) return {};
+  return {.text = format_share(vectors / all),
+          .detail = fmt::format("{} samples", all),
+          .figures = {vectors / all}};
+}
+
+std::vector<Cell> times_row(const Header& header, const Profile& profile) {
+  Cell kernels;
+  Cell transfers;
+  Cell gaps;
+  if (profile.device) {
+    kernels = part_cell(profile.device->kernels_ms, profile);
+    transfers = part_cell(profile.device->transfers_ms, profile);
+    gaps = part_cell(gaps_ms(profile), profile);
+  }
+  Cell busy_cores;
+  Cell vector_share;
+  if (profile.cpu) {
+    busy_cores.text = fmt::format("{:.1f} of {}", profile.cpu->busy_cores, header.cpu.cores);
+    vector_share = vector_share_cell(*profile.cpu);
+  }
+  Cell power;
+  if (profile.power_w) {
+    const auto limit = header.gpu ? header.gpu->power_limit_w : std::nullopt;
+    power = limited_cell(format_figure(*profile.power_w) + " W", *profile.power_w, limit, " of the limit");
+  }
+  return {{.text = profile.role},
+          figure_cell(format_ms(profile.time_ms), profile.time_ms),
+          kernels,
+          transfers,
+          gaps,
+          busy_cores,
+          vector_share,
+          power,
+          rate_cell(header.flops, profile, &Ceilings::flops_per_s, "GFLOP/s"),
+          rate_cell(header.bytes, profile, &Ceilings::bytes_per_s, "GB/s")};
+}
+
 Sheet times_sheet(const Header& header, const Explanation& explanation) {
-  Sheet sheet{"times", "Where the time goes", {{"", {}}}, {}, {}};
+  Sheet sheet{.id = "times", .title = "Where the time goes"};
+  sheet.columns.push_back({.name = ""});
   for (const char* name : {"time", "kernels", "transfers", "gaps", "busy cores", "vector share", "power",
                            "arithmetic", "bandwidth"})
-    sheet.columns.push_back({name, {name}});
+    sheet.columns.push_back({.name = name, .figures = {name}});
   for (const Profile& profile : explanation.profiles) {
-    std::vector<Cell>& row = sheet.rows.emplace_back(sheet.columns.size());
-    row[0].text = profile.role;
-    row[1] = {format_ms(profile.time_ms), "", {profile.time_ms}};
-    if (profile.device) {
-      row[2] = part_cell(profile.device->kernels_ms, profile);
-      row[3] = part_cell(profile.device->transfers_ms, profile);
-      row[4] = part_cell(gaps_ms(profile), profile);
-    }
-    if (const auto& cpu = profile.cpu) {
-      row[5].text = fmt::format("{:.1f} of {}", cpu->busy_cores, header.cpu.cores);
-      const double vectors = static_cast<double>(cpu->narrow) + cpu->wide;
-      if (const double all = vectors + cpu->scalar; all > 0)
-        row[6] = {format_share(vectors / all), fmt::format("{} samples", all), {vectors / all}};
-    }
-    if (profile.power_w)
-      row[7] = limited_cell(format_figure(*profile.power_w) + " W", *profile.power_w,
-                            header.gpu ? header.gpu->power_limit_w : std::nullopt, " of the limit");
-    row[8] = rate_cell(header.flops, profile, &Ceilings::flops_per_s, "GFLOP/s");
-    row[9] = rate_cell(header.bytes, profile, &Ceilings::bytes_per_s, "GB/s");
+    sheet.rows.push_back(times_row(header, profile));
     sheet.notes.push_back(profile.role + ": " + to_string(profile.config));
   }
   sheet.drop_empty_columns();
   return sheet;
 }
 
+std::vector<Cell> kernel_row(const KernelUse& kernel, const Profile& profile, const DeviceProfile& device) {
+  const std::string local = kernel.local_bytes > 0 ? format_bytes(kernel.local_bytes) : "";
+  const std::string multiprocessors =
+      fmt::format("{:.0f} of {}", kernel.multiprocessors, device.multiprocessors);
+  return {{.text = kernel.name},
+          part_cell(kernel.time_ms, profile),
+          figure_cell(std::to_string(kernel.calls), kernel.calls),
+          {.text = fmt::format("{}", fmt::join(kernel.grid, "x"))},
+          {.text = fmt::format("{}", fmt::join(kernel.block, "x"))},
+          figure_cell(std::to_string(kernel.registers), kernel.registers),
+          figure_cell(local, kernel.local_bytes),
+          figure_cell(format_share(kernel.occupancy), kernel.occupancy),
+          figure_cell(multiprocessors, kernel.multiprocessors),
+          figure_cell(format_share(kernel.fill), kernel.fill)};
+}
+
 Sheet kernels_sheet(const Profile& profile, const DeviceProfile& device) {
-  Sheet sheet{"kernels", "Kernels: " + profile.role, {{"kernel", {}}}, {}, {}};
+  Sheet sheet{.id = "kernels", .title = "Kernels: " + profile.role};
+  sheet.columns.push_back({.name = "kernel"});
   for (const char* name :
        {"time", "calls", "grid", "block", "registers", "local", "occupancy", "multiprocessors", "warp slots"})
-    sheet.columns.push_back({name, {name}});
-  const auto sides = [](const std::vector<std::int64_t>& values) {
-    return Cell{fmt::format("{}", fmt::join(values, "x"))};
-  };
-  const auto count = [](int value) { return Cell{std::to_string(value), "", {value}}; };
-  const auto share = [](double value) { return Cell{format_share(value), "", {value}}; };
-  for (const KernelUse& kernel :
-       std::span(device.kernels).first(std::min(device.kernels.size(), max_kernels_shown))) {
-    sheet.rows.push_back(
-        {{kernel.name},
-         part_cell(kernel.time_ms, profile),
-         count(kernel.calls),
-         sides(kernel.grid),
-         sides(kernel.block),
-         count(kernel.registers),
-         {kernel.local_bytes > 0 ? format_bytes(kernel.local_bytes) : "", "", {kernel.local_bytes}},
-         share(kernel.occupancy),
-         {fmt::format("{:.0f} of {}", kernel.multiprocessors, device.multiprocessors),
-          "",
-          {kernel.multiprocessors}},
-         share(kernel.fill)});
-  }
+    sheet.columns.push_back({.name = name, .figures = {name}});
+  const std::size_t shown = std::min(device.kernels.size(), max_kernels_shown);
+  for (std::size_t i = 0; i < shown; ++i)
+    sheet.rows.push_back(kernel_row(device.kernels[i], profile, device));
   if (device.kernels.size() > max_kernels_shown)
     sheet.notes.push_back(fmt::format("--json has {} more.", device.kernels.size() - max_kernels_shown));
   sheet.drop_empty_columns();
+  return sheet;
+}
+
+Sheet gains_sheet(const std::vector<Gain>& gains) {
+  Sheet sheet{.id = "gains", .title = "What the winner gains by"};
+  sheet.columns = {
+      {.name = "parameter"}, {.name = "from"}, {.name = "to"}, {.name = "speed-up", .figures = {"speed_up"}}};
+  for (const Gain& gain : gains) {
+    sheet.rows.push_back({{.text = gain.parameter},
+                          {.text = gain.from},
+                          {.text = gain.to},
+                          figure_cell(times_text(gain.speed_up), gain.speed_up)});
+  }
   return sheet;
 }
 
@@ -113,17 +151,7 @@ std::vector<Sheet> explanation_sheets(const Header& header, const Explanation& e
     if (profile.device && !profile.device->kernels.empty())
       sheets.push_back(kernels_sheet(profile, *profile.device));
   }
-  if (!explanation.gains.empty()) {
-    Sheet& sheet =
-        sheets.emplace_back(Sheet{"gains",
-                                  "What the winner gains by",
-                                  {{"parameter", {}}, {"from", {}}, {"to", {}}, {"speed-up", {"speed_up"}}},
-                                  {},
-                                  {}});
-    for (const Gain& gain : explanation.gains)
-      sheet.rows.push_back(
-          {{gain.parameter}, {gain.from}, {gain.to}, {times_text(gain.speed_up), "", {gain.speed_up}}});
-  }
+  if (!explanation.gains.empty()) sheets.push_back(gains_sheet(explanation.gains));
   for (const std::string& note : explanation.notes) sheets.back().notes.push_back("Note: " + note);
   return sheets;
 }

@@ -35,7 +35,11 @@ class Examiner {
 
  private:
   void find(const char* kind, double share, std::string text, std::string advice) {
-    findings_.push_back({kind, profile_.role, share, std::move(text), std::move(advice)});
+    findings_.push_back({.kind = kind,
+                         .role = profile_.role,
+                         .share = share,
+                         .text = std::move(text),
+                         .advice = std::move(advice)});
   }
 
   [[nodiscard]] double share_of(double time_ms) const { return std::min(1.0, time_ms / profile_.time_ms); }
@@ -44,24 +48,24 @@ class Examiner {
     if (device.kernels.empty()) return;
     const KernelUse& worst = *std::ranges::max_element(device.kernels, {}, &KernelUse::starved_ms);
     const double share = share_of(worst.starved_ms);
-    const double stake = share * (1 - static_cast<double>(worst.least_blocks + worst.most_starved_blocks) /
-                                          (2 * device.multiprocessors));
+    const double typical_blocks = static_cast<double>(worst.least_blocks + worst.most_starved_blocks) / 2;
+    const double stake = share * (1 - typical_blocks / device.multiprocessors);
     if (stake < 0.1) return;
-    const std::string blocks =
-        worst.least_blocks == worst.most_starved_blocks
-            ? counted(worst.least_blocks, "block")
-            : fmt::format("{} to {} blocks", worst.least_blocks, worst.most_starved_blocks);
+    std::string blocks = counted(worst.least_blocks, "block");
+    if (worst.least_blocks != worst.most_starved_blocks)
+      blocks = fmt::format("{} to {} blocks", worst.least_blocks, worst.most_starved_blocks);
     const std::optional<double> limit = run_.header.gpu ? run_.header.gpu->power_limit_w : std::nullopt;
-    find(
-        "too_few_blocks", stake,
-        fmt::format("Too few blocks for this GPU: for {} of the time, {} runs {} on {} multiprocessors. On "
-                    "average it fills {} of the warp slots{}.",
-                    format_share(share), worst.name, blocks, device.multiprocessors, format_share(worst.fill),
-                    profile_.power_w && limit ? fmt::format(", and the GPU draws {} of its power limit",
-                                                            format_share(*profile_.power_w / *limit))
-                                              : ""),
-        "Give more of the work threads of its own, or launch several problems at once. Larger blocks would "
-        "only be fewer.");
+    std::string power;
+    if (profile_.power_w && limit)
+      power =
+          fmt::format(", and the GPU draws {} of its power limit", format_share(*profile_.power_w / *limit));
+    find("too_few_blocks", stake,
+         fmt::format("Too few blocks for this GPU: for {} of the time, {} runs {} on {} multiprocessors. On "
+                     "average it fills {} of the warp slots{}.",
+                     format_share(share), worst.name, blocks, device.multiprocessors,
+                     format_share(worst.fill), power),
+         "Give more of the work threads of its own, or launch several problems at once. Larger blocks would "
+         "only be fewer.");
   }
 
   void look_at_resources(const DeviceProfile& device) {
@@ -167,12 +171,13 @@ class Examiner {
         run_.header.bytes.value_or(0) / profile_.ceilings->bytes_per_s * 1000 / profile_.time_ms;
     const double nearest = std::max(arithmetic, memory);
     if (!(nearest >= 0.6) || std::isinf(nearest)) return;
+    const bool by_memory = memory > arithmetic;
+    std::string ceiling = by_memory ? "bandwidth" : "arithmetic rate";
+    if (nearest > 1)
+      ceiling += by_memory ? ", so its data stays in a cache" : ", which leaves tensor cores out";
     find("at_ceiling", 0,
-         fmt::format("It is near the machine's limit: it reaches {} of the measured {}{}.",
-                     format_share(nearest), memory > arithmetic ? "bandwidth" : "arithmetic rate",
-                     nearest <= 1          ? ""
-                     : memory > arithmetic ? ", so its data stays in a cache"
-                                           : ", which leaves tensor cores out"),
+         fmt::format("It is near the machine's limit: it reaches {} of the measured {}.",
+                     format_share(nearest), ceiling),
          "Only doing less can gain much: fewer bytes, or fewer operations.");
   }
 
@@ -184,9 +189,8 @@ class Examiner {
 }  // namespace
 
 double gaps_ms(const Profile& profile) {
-  return profile.device
-             ? std::max(0.0, profile.time_ms - profile.device->kernels_ms - profile.device->transfers_ms)
-             : 0;
+  if (!profile.device) return 0;
+  return std::max(0.0, profile.time_ms - profile.device->kernels_ms - profile.device->transfers_ms);
 }
 
 std::vector<Finding> findings_of(const Run& run, const Profile& profile) {

@@ -82,14 +82,14 @@ DeviceProfile summarise(const Timeline& timeline) {
 
 std::string kernel_label(const std::string& symbol) {
   // A C name such as "f" would be read as a type.
-  const std::string whole =
-      replace_all(symbol.starts_with("_Z") ? boost::core::demangle(symbol.c_str()) : symbol,
-                  "(anonymous namespace)::", "");
+  const std::string demangled = symbol.starts_with("_Z") ? boost::core::demangle(symbol.c_str()) : symbol;
+  const std::string whole = replace_all(demangled, "(anonymous namespace)::", "");
   std::string label;
   int depth = 0;
   for (const char letter : whole) {
     if (depth == 0 && letter == '(') break;
-    depth += letter == '<' ? 1 : letter == '>' ? -1 : 0;
+    if (letter == '<') ++depth;
+    if (letter == '>') --depth;
     label += letter;
     if (depth == 0 && letter == ' ') label.clear();
     if (label.ends_with("::")) label.erase(label.find_last_of(" <(,") + 1);

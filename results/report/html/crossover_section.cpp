@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -27,9 +28,10 @@ std::map<std::pair<std::string, std::string>, Sizes> find_sweeps(const Entries& 
       if (!as_number(value) || std::holds_alternative<bool>(value)) continue;
       const std::string others = problem_label(header, {name});
       const std::string method = method_label(header);
-      const std::string title =
-          fmt::format("{}{}{} on {}", header.plugin, others == "default" ? "" : " " + others,
-                      method.empty() ? "" : " (" + method + ")", header.machine);
+      std::string title = header.plugin;
+      if (others != "default") title += " " + others;
+      if (!method.empty()) title += " (" + method + ")";
+      title += " on " + header.machine;
       sweeps[{title, name}][*as_number(value)] = entry;
     }
   }
@@ -45,53 +47,68 @@ void add_run(const Run& run, double size, Curves& curves) {
     double& best = curves[name].try_emplace(size, trial.time_ms.value_or(0)).first->second;
     best = std::min(best, trial.time_ms.value_or(0));
   }
-  if (run.summary && run.summary->cuda_other_way_ms)
-    curves[run.header.method.with_transfers ? "cuda, data resident" : "cuda with transfers"][size] =
-        *run.summary->cuda_other_way_ms;
+  if (run.summary && run.summary->cuda_other_way_ms) {
+    const char* name = run.header.method.with_transfers ? "cuda, data resident" : "cuda with transfers";
+    curves[name][size] = *run.summary->cuda_other_way_ms;
+  }
 }
 
-std::string crossings(const Curves& curves, const std::string& axis) {
-  std::map<double, std::pair<double, std::string>> leaders;
+// The name of the fastest variant at each size.
+std::map<double, std::string> fastest_variants(const Curves& curves) {
+  std::map<double, double> best_ms;
+  std::map<double, std::string> names;
   for (const auto& [name, curve] : curves) {
     if (name.find('/') == std::string::npos) continue;
     for (const auto& [size, time_ms] : curve) {
-      auto& leader = leaders.try_emplace(size, time_ms, name).first->second;
-      leader = std::min(leader, {time_ms, name});
+      if (best_ms.contains(size) && best_ms[size] <= time_ms) continue;
+      best_ms[size] = time_ms;
+      names[size] = name;
     }
   }
+  return names;
+}
+
+std::string crossings(const Curves& curves, const std::string& axis) {
+  const std::map<double, std::string> fastest = fastest_variants(curves);
+  if (fastest.empty()) return "";
+  double last_size = fastest.begin()->first;
+  std::string last_name = fastest.begin()->second;
   std::string text;
-  for (auto at = leaders.begin(); at != leaders.end() && std::next(at) != leaders.end(); ++at) {
-    const auto& [size, leader] = *std::next(at);
-    if (leader.second != at->second.second)
-      text += fmt::format("{} overtakes {} between {}={} and {}. ", leader.second, at->second.second, axis,
-                          at->first, size);
+  for (const auto& [size, name] : fastest) {
+    if (name != last_name)
+      text += fmt::format("{} overtakes {} between {}={} and {}. ", name, last_name, axis, last_size, size);
+    last_size = size;
+    last_name = name;
   }
-  return text.empty() && curves.size() > 1 && !leaders.empty()
-             ? leaders.begin()->second.second + " is fastest throughout."
-             : text;
+  if (text.empty() && curves.size() > 1) return last_name + " is fastest throughout.";
+  return text;
+}
+
+// "1e6" rather than "1e+06".
+std::string size_label(double size) {
+  const std::string text = fmt::format("{:.5g}", size);
+  return replace_all(replace_all(text, "e+0", "e"), "e+", "e");
 }
 
 std::string sweep_figure(const std::string& title, const std::string& axis, const Sizes& sizes,
                          const ReadWhole& read) {
   Curves curves;
+  const std::size_t stride = (sizes.size() - 1) / max_sizes + 1;
   std::size_t index = 0;
   for (const auto& [size, entry] : sizes) {
-    if (index++ % ((sizes.size() - 1) / max_sizes + 1) == 0) add_run(read(*entry), size, curves);
+    if (index % stride == 0) add_run(read(*entry), size, curves);
+    ++index;
   }
   static constexpr std::array styles{"a", "b", "c", "good", "bad", "dim"};
   std::vector<Layer> layers;
   for (const auto& [name, curve] : curves) {
-    Layer layer{Mark::joined_dots, styles.at(layers.size() % styles.size()), name, {}};
+    Layer layer{.mark = Mark::joined_dots, .style = styles.at(layers.size() % styles.size()), .legend = name};
     for (const auto& [size, time_ms] : curve)
       layer.spots.push_back(
           {size, time_ms, fmt::format("{} at {}={}: {}", name, axis, size, format_ms(time_ms))});
     layers.push_back(std::move(layer));
   }
-  const Axis across{axis,
-                    [](double size) {
-                      return replace_all(replace_all(fmt::format("{:.5g}", size), "e+0", "e"), "e+", "e");
-                    },
-                    true};
+  const Axis across{.label = axis, .format = size_label, .logarithmic = true};
   return "<div>" + plot(title, across, time_axis(), layers) + "<p class=\"note\">" +
          xml_text(crossings(curves, axis)) + "</p></div>\n";
 }
@@ -100,18 +117,16 @@ std::string sweep_figure(const std::string& title, const std::string& axis, cons
 
 std::string crossover_section(const PageRuns& runs) {
   const auto sweeps = find_sweeps(runs.entries);
-  std::string html;
-  std::size_t count = 0;
-  for (const auto& [key, sizes] : sweeps) {
-    if (++count <= max_sweeps) html += sweep_figure(key.first, key.second, sizes, runs.read);
+  if (sweeps.empty()) return "";
+  std::string html = "<div class=\"figures\">\n";
+  for (const auto& [key, sizes] : sweeps | std::views::take(max_sweeps))
+    html += sweep_figure(key.first, key.second, sizes, runs.read);
+  html += "</div>\n";
+  if (sweeps.size() > max_sweeps) {
+    html += html_note(
+        fmt::format("These are {} of {} sweeps. Narrow the report with --where.", max_sweeps, sweeps.size()));
   }
-  if (html.empty()) return "";
-  return "<div class=\"figures\">\n" + html + "</div>\n" +
-         (count > max_sweeps
-              ? fmt::format(
-                    "<p class=\"note\">These are {} of {} sweeps. Narrow the report with --where.</p>\n",
-                    max_sweeps, count)
-              : "");
+  return html;
 }
 
 }  // namespace tune

@@ -27,7 +27,7 @@ struct SeriesHistory {
 };
 
 SeriesHistory analyse(const Entries& entries, double threshold) {
-  SeriesHistory series{entries, {}, {}};
+  SeriesHistory series{.all = entries};
   std::vector<const Trial*> winners;
   for (std::size_t i = 0; i < entries.size(); ++i) {
     if (entries[i]->run.leader() == nullptr) continue;
@@ -47,44 +47,46 @@ std::string step_notes(const SeriesHistory& series) {
   for (const Step& step : series.steps | std::views::reverse | std::views::take(max_steps_told)) {
     const Run& before = series.all[series.passed[step.index - 1]]->run;
     const Run& after = series.all[series.passed[step.index]]->run;
-    const std::string changes = changes_text(changes_between(before, after));
-    html +=
-        fmt::format("<p class=\"note\">{}: {}; {}</p>\n", xml_text(after.header.started.substr(0, 10)),
-                    percent(step.ratio), changes.empty() ? "nothing recorded changed" : xml_text(changes));
+    std::string changes = changes_text(changes_between(before, after));
+    if (changes.empty()) changes = "nothing recorded changed";
+    const std::string date = after.header.started.substr(0, 10);
+    html += html_note(fmt::format("{}: {}; {}", date, percent(step.ratio), changes));
   }
   return html;
 }
 
 std::string history_figure(const SeriesHistory& series) {
-  Layer band{Mark::band, "a", "", {}};
-  Layer times{Mark::joined_dots, "a", "time, with its 95% interval", {}};
+  Layer band{.mark = Mark::band, .style = "a"};
+  Layer times{.mark = Mark::joined_dots, .style = "a", .legend = "time, with its 95% interval"};
   std::vector<Spot> lows;
   for (const std::size_t i : series.passed) {
     const Run& run = series.all[i]->run;
     const double ms = run.leader()->time_ms.value_or(0);
     const auto x = static_cast<double>(i);
-    times.spots.push_back(
-        {x, ms, series.all.size() > max_tips ? "" : run.header.started + ": " + format_ms(ms)});
+    const std::string tip = series.all.size() > max_tips ? "" : run.header.started + ": " + format_ms(ms);
+    times.spots.push_back({.x = x, .y = ms, .tip = tip});
     // One wild interval must not flatten the rest.
     const auto [low, high] = run.leader()->interval_ms.value_or(Interval{ms, ms});
-    band.spots.push_back({x, std::min(high, 1.5 * ms), ""});
-    lows.push_back({x, std::max(low, ms / 1.5), ""});
+    band.spots.push_back({.x = x, .y = std::min(high, 1.5 * ms)});
+    lows.push_back({.x = x, .y = std::max(low, ms / 1.5)});
   }
   band.spots.insert(band.spots.end(), lows.rbegin(), lows.rend());
   const double ceiling = std::ranges::max(band.spots, {}, &Spot::y).y;
-  Layer failed{Mark::crosses, "bad", "no winner", {}};
-  Axis nights{"runs, by date", {}, false, {}};
+  Layer failed{.mark = Mark::crosses, .style = "bad", .legend = "no winner"};
+  Axis nights{.label = "runs, by date"};
   for (const Entry* entry : series.all) {
     const std::string& started = entry->run.header.started;
     if (entry->run.leader() == nullptr)
       failed.spots.push_back({static_cast<double>(nights.categories.size()), ceiling, started});
     nights.categories.push_back(started.substr(0, 10));
   }
-  Layer slower{Mark::rules, "bad", "", {}};
-  Layer faster{Mark::rules, "good", "", {}};
-  for (const Step& step : series.steps)
-    (step.ratio > 1 ? slower : faster)
-        .spots.push_back({static_cast<double>(series.passed[step.index]) - 0.5, 0, percent(step.ratio)});
+  Layer slower{.mark = Mark::rules, .style = "bad"};
+  Layer faster{.mark = Mark::rules, .style = "good"};
+  for (const Step& step : series.steps) {
+    Layer& layer = step.ratio > 1 ? slower : faster;
+    const double between_runs = static_cast<double>(series.passed[step.index]) - 0.5;
+    layer.spots.push_back({.x = between_runs, .tip = percent(step.ratio)});
+  }
   const Header& header = series.all.back()->run.header;
   return "<div>" +
          plot(case_label(header) + " on " + header.machine, nights, time_axis(),
@@ -101,14 +103,14 @@ std::string history_section(const PageRuns& runs) {
     if (entries.size() > 1 && !series.passed.empty()) all.push_back(std::move(series));
   }
   std::ranges::stable_partition(all, [](const SeriesHistory& series) { return !series.steps.empty(); });
-  std::string html;
+  if (all.empty()) return "";
+  std::string html = "<div class=\"figures\">\n";
   for (const SeriesHistory& series : all | std::views::take(max_figures)) html += history_figure(series);
-  if (html.empty()) return "";
-  return "<div class=\"figures\">\n" + html + "</div>\n" +
-         (all.size() > max_figures
-              ? fmt::format("<p class=\"note\">These are {} of {} series, those with steps first.</p>\n",
-                            max_figures, all.size())
-              : "");
+  html += "</div>\n";
+  if (all.size() > max_figures)
+    html +=
+        html_note(fmt::format("These are {} of {} series, those with steps first.", max_figures, all.size()));
+  return html;
 }
 
 }  // namespace tune

@@ -15,14 +15,33 @@ namespace {
 
 constexpr std::size_t long_cell = 36;
 
+constexpr std::string_view page_template = R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<title>{title}</title>
+<style>{style}</style></head>
+<body><header><h1>{title}</h1><p>{lead}</p><nav>{links}</nav></header>
+<main>
+{body}</main>
+<script>{script}</script>
+</body></html>
+)";
+
+const char* cell_class(const Cell& cell, bool numeric) {
+  if (numeric) return "n";
+  return cell.text.size() > long_cell ? "long" : "t";
+}
+
 std::string html_cell(const Cell& cell, bool numeric) {
   static constexpr std::array tones{"", " good", " bad", " doubtful", " faint"};
-  const bool sorts = !cell.figures.empty() && cell.figures.front();
-  const char* kind = numeric ? "n" : cell.text.size() > long_cell ? "long" : "t";
-  return fmt::format(R"(<td class="{}{}"{}>{}{}</td>)", kind, tones.at(static_cast<std::size_t>(cell.tone)),
-                     sorts ? fmt::format(R"( data-v="{:.6g}")", *cell.figures.front()) : "",
-                     xml_text(cell.text),
-                     cell.detail.empty() ? "" : " <small>" + xml_text(cell.detail) + "</small>");
+  const char* tone = tones.at(static_cast<std::size_t>(cell.tone));
+  std::string attributes = fmt::format(R"(class="{}{}")", cell_class(cell, numeric), tone);
+  const bool has_sort_key = !cell.figures.empty() && cell.figures.front();
+  if (has_sort_key) attributes += fmt::format(R"( data-v="{:.6g}")", *cell.figures.front());
+  std::string contents = xml_text(cell.text);
+  if (!cell.detail.empty()) contents += " <small>" + xml_text(cell.detail) + "</small>";
+  return fmt::format("<td {}>{}</td>", attributes, contents);
 }
 
 std::string details_section(const PageRuns& runs) {
@@ -41,10 +60,9 @@ std::string details_section(const PageRuns& runs) {
                         xml_text(time_cell(run.leader()).text), run_section(run));
   }
   if (!chosen.empty() && all > chosen.size())
-    html += fmt::format(
-        "<p class=\"note\">These are the newest {} of {}. Narrow the report with --where, or raise "
-        "--details.</p>\n",
-        chosen.size(), all);
+    html += html_note(
+        fmt::format("These are the newest {} of {}. Narrow the report with --where, or raise --details.",
+                    chosen.size(), all));
   return html;
 }
 
@@ -59,6 +77,10 @@ Entries newest_searches(const Entries& entries) {
     chosen.push_back(search != series.rend() ? *search : series.back());
   }
   return chosen;
+}
+
+std::string html_note(const std::string& text) {
+  return "<p class=\"note\">" + xml_text(text) + "</p>\n";
 }
 
 std::string html_table(const Sheet& sheet) {
@@ -77,7 +99,7 @@ std::string html_table(const Sheet& sheet) {
     }
     html += "</tbody></table></div>\n";
   }
-  for (const std::string& note : sheet.notes) html += "<p class=\"note\">" + xml_text(note) + "</p>\n";
+  for (const std::string& note : sheet.notes) html += html_note(note);
   return html;
 }
 
@@ -87,25 +109,22 @@ std::string as_html(const Document& document, const PageRuns& runs) {
   std::set<std::string> ids;
   const auto add = [&](const std::string& id, const std::string& title, const std::string& html) {
     if (html.empty()) return;
-    const bool first = ids.insert(id).second;
-    if (first) links += fmt::format(R"(<a href="#{0}">{0}</a>)", id);
-    body += fmt::format("<section{}><h2>{}</h2>\n{}</section>\n", first ? " id=\"" + id + "\"" : "",
-                        xml_text(title), html);
+    std::string anchor;
+    if (!ids.contains(id)) {
+      ids.insert(id);
+      links += fmt::format(R"(<a href="#{0}">{0}</a>)", id);
+      anchor = fmt::format(R"( id="{}")", id);
+    }
+    body += fmt::format("<section{}><h2>{}</h2>\n{}</section>\n", anchor, xml_text(title), html);
   };
   for (const Sheet& sheet : document.sheets) add(sheet.id, sheet.title, html_table(sheet));
   add("crossovers", "Crossovers", crossover_section(runs));
   add("history", "History", history_section(runs));
   add("runs", "Runs", details_section(runs));
   add("method", "Method", "<p>" + xml_text(document.method) + "</p>\n");
-  return fmt::format(
-      "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-      R"(<meta name="viewport" content="width=device-width, initial-scale=1">)"
-      "\n"
-      R"(<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">)"
-      "\n<title>{0}</title>\n<style>{1}</style></head>\n<body><header><h1>{0}</h1><p>{2}</p><nav>{3}</nav></"
-      "header>\n<main>\n{4}</main>\n"
-      "<script>{5}</script>\n</body></html>\n",
-      xml_text(document.title), page_style, xml_text(document.lead), links, body, page_script);
+  return fmt::format(fmt::runtime(page_template), fmt::arg("title", xml_text(document.title)),
+                     fmt::arg("style", page_style), fmt::arg("lead", xml_text(document.lead)),
+                     fmt::arg("links", links), fmt::arg("body", body), fmt::arg("script", page_script));
 }
 
 }  // namespace tune

@@ -17,6 +17,9 @@ std::string as_html(const Document& document, const PageRuns& runs);
 // A sortable <table> with its notes.
 std::string html_table(const Sheet& sheet);
 
+// A paragraph of plain text, set smaller.
+std::string html_note(const std::string& text);
+
 // Each is empty if there is nothing to show.
 std::string run_section(const Run& run);
 std::string parameter_figures(const Run& run);

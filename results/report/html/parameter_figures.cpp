@@ -32,38 +32,48 @@ Effect effect_of(const std::string& name, const TrialList& trials) {
       times[value->second].push_back(trial->time_ms.value_or(0));
   }
   if (times.size() < 2) return {};
-  Axis values{name, {}, false, {}};
+  Axis values{.label = name};
   const Mark mark = as_number(times.begin()->first) ? Mark::joined_dots : Mark::dots;
-  Layer best{mark, "a", "best", {}};
-  Layer typical{mark, "dim", "median of those tried", {}};
+  Layer best{.mark = mark, .style = "a", .legend = "best"};
+  Layer typical{.mark = mark, .style = "dim", .legend = "median of those tried"};
   for (const auto& [value, list] : times) {
     const auto x = static_cast<double>(values.categories.size());
-    const std::string tip = fmt::format("{}={}, {}: ", name, values.categories.emplace_back(to_string(value)),
-                                        counted(list.size(), "trial"));
-    best.spots.push_back({x, std::ranges::min(list), tip + format_ms(std::ranges::min(list))});
-    typical.spots.push_back({x, median(list), tip + format_ms(median(list))});
+    values.categories.push_back(to_string(value));
+    const std::string tip = fmt::format("{}={}, {}: ", name, to_string(value), counted(list.size(), "trial"));
+    const double best_ms = std::ranges::min(list);
+    const double median_ms = median(list);
+    best.spots.push_back({.x = x, .y = best_ms, .tip = tip + format_ms(best_ms)});
+    typical.spots.push_back({.x = x, .y = median_ms, .tip = tip + format_ms(median_ms)});
   }
   const double spread =
       std::ranges::max(best.spots, {}, &Spot::y).y / std::ranges::min(best.spots, {}, &Spot::y).y;
-  return {spread, plot(fmt::format("Effect of {}: up to {}", name, times_text(spread)), values, time_axis(),
-                       {typical, best})};
+  const std::string caption = fmt::format("Effect of {}: up to {}", name, times_text(spread));
+  return {.spread = spread, .figure = plot(caption, values, time_axis(), {typical, best})};
 }
 
-// Parameters are told to be launch geometry by their names; failing that, those with the most values serve.
+// How much a parameter's name suggests launch geometry.
+int geometry_score(const std::string& name) {
+  const std::string lower = lower_case(name);
+  const auto has = [&](const char* part) { return lower.find(part) != std::string::npos; };
+  int score = 0;
+  if (has("block")) score += 3;
+  if (has("tile")) score += 2;
+  if (has("thread")) score += 1;
+  if (lower.ends_with("_x") || lower.ends_with("_y") || has("width") || has("height")) score += 2;
+  return score;
+}
+
+// The two parameters of the heat map, across and down, or none. Among equal scores, more values are better.
 std::vector<std::string> geometry_of(const Domains& domains) {
-  std::vector<std::tuple<int, std::ptrdiff_t, std::string>> ranked;
+  std::vector<std::string> pair;
   for (const auto& [name, values] : domains) {
-    if (values.size() < 2 || values.size() > max_heat_values) continue;
-    const std::string lower = lower_case(name);
-    const auto has = [&](const char* part) { return lower.find(part) != std::string::npos ? 1 : 0; };
-    const int sided =
-        lower.ends_with("_x") || lower.ends_with("_y") || has("width") + has("height") > 0 ? 2 : 0;
-    ranked.emplace_back(-(3 * has("block") + 2 * has("tile") + has("thread") + sided), -std::ssize(values),
-                        name);
+    if (values.size() >= 2 && values.size() <= max_heat_values) pair.push_back(name);
   }
-  std::ranges::sort(ranked);
-  if (ranked.size() < 2) return {};
-  std::vector<std::string> pair{std::get<2>(ranked[0]), std::get<2>(ranked[1])};
+  if (pair.size() < 2) return {};
+  std::ranges::stable_sort(pair, std::greater(), [&](const std::string& name) {
+    return std::pair(geometry_score(name), domains.at(name).size());
+  });
+  pair.resize(2);
   if (domains.at(pair[0]).size() < domains.at(pair[1]).size()) std::swap(pair[0], pair[1]);
   return pair;
 }

@@ -18,16 +18,16 @@ namespace {
 constexpr std::size_t max_rejections = 200;
 
 Spot spot(double x, const Trial& trial) {
-  return {x, trial.time_ms.value_or(0),
-          format_ms(trial.time_ms.value_or(0)) + ": " + to_string(trial.config)};
+  const double time_ms = trial.time_ms.value_or(0);
+  return {.x = x, .y = time_ms, .tip = format_ms(time_ms) + ": " + to_string(trial.config)};
 }
 
 std::string facts(const Run& run) {
   const Header& header = run.header;
   const auto rejected =
       std::ranges::count_if(run.trials.all(), [](const Trial& trial) { return trial.status != Status::ok; });
-  std::vector<std::string> lines{run.leader() != nullptr ? "Winner: " + to_string(run.leader()->config)
-                                                         : why_no_winner(run)};
+  const std::string outcome =
+      run.leader() != nullptr ? "Winner: " + to_string(run.leader()->config) : why_no_winner(run);
   std::vector<std::string> origin{
       fmt::format("{}, {} rejected", counted(run.trials.all().size(), "trial"), rejected), header.started};
   if (header.imported_from) origin.push_back("imported from " + *header.imported_from);
@@ -36,7 +36,7 @@ std::string facts(const Run& run) {
   if (header.driver) origin.push_back("driver " + *header.driver);
   if (!header.build.compiler.empty()) origin.push_back(header.build.compiler + ", " + header.build.flags);
   for (const auto& [key, value] : header.tags) origin.push_back(fmt::format("{}={}", key, value));
-  lines.push_back(join(origin, "; "));
+  std::vector<std::string> lines{join(origin, "; ")};
   if (const Trial* winner = run.leader()) {
     std::vector<std::string> steps;
     for (const auto& [name, time_ms] : winner->steps_ms) steps.push_back(name + " " + format_ms(time_ms));
@@ -46,31 +46,31 @@ std::string facts(const Run& run) {
   }
   if (!run.summary->gate_steps.empty()) lines.push_back("Checked: " + join(run.summary->gate_steps, "; "));
   for (const std::string& note : run.summary->notes) lines.push_back("Note: " + note);
-  std::string html;
-  for (const std::string& line : lines)
-    html += fmt::format("<p{}>{}</p>\n", html.empty() ? "" : " class=\"note\"", xml_text(line));
+  std::string html = "<p>" + xml_text(outcome) + "</p>\n";
+  for (const std::string& line : lines) html += html_note(line);
   return html;
 }
 
 std::string progress_figure(const Run& run) {
-  Layer passed{Mark::dots, "dim", "correct", {}};
-  Layer wrong{Mark::crosses, "bad", "wrong", {}};
-  Layer best{Mark::stairs, "a", "fastest so far", {}};
-  Layer winner{Mark::dots, "b", "winner", {}};
+  Layer passed{.mark = Mark::dots, .style = "dim", .legend = "correct"};
+  Layer wrong{.mark = Mark::crosses, .style = "bad", .legend = "wrong"};
+  Layer best{.mark = Mark::stairs, .style = "a", .legend = "fastest so far"};
+  Layer winner{.mark = Mark::dots, .style = "b", .legend = "winner"};
   double number = 0;
   for (const Trial& trial : run.trials.all()) {
     ++number;
     if (!(trial.time_ms > 0)) continue;
     if (trial.status == Status::wrong) wrong.spots.push_back(spot(number, trial));
     if (trial.status != Status::ok) continue;
-    passed.spots.push_back({number, *trial.time_ms, ""});
+    passed.spots.push_back({.x = number, .y = *trial.time_ms});
     if (best.spots.empty() || trial.time_ms < best.spots.back().y) best.spots.push_back(passed.spots.back());
     if (&trial == run.leader()) winner.spots.push_back(spot(number, trial));
   }
   if (number < 2) return "";
-  if (!best.spots.empty()) best.spots.push_back({number, best.spots.back().y, ""});
-  const Axis trials{
-      "trial", [](double value) { return std::to_string(std::lround(value)); }, false, {}, true};
+  if (!best.spots.empty()) best.spots.push_back({.x = number, .y = best.spots.back().y});
+  const Axis trials{.label = "trial",
+                    .format = [](double value) { return std::to_string(std::lround(value)); },
+                    .whole = true};
   return plot("Progress of the search", trials, time_axis(), {passed, wrong, best, winner});
 }
 
@@ -79,18 +79,32 @@ std::string memory_figure(const Run& run) {
   const auto mebibytes = [](const Trial& trial) {
     return static_cast<double>(trial.peak_bytes.value_or(0)) / 0x1p20;
   };
-  Layer passed{Mark::dots, "dim", "correct", {}};
-  Layer front{Mark::joined_dots, "a", "fastest for its memory", {}};
+  Layer passed{.mark = Mark::dots, .style = "dim", .legend = "correct"};
+  Layer front{.mark = Mark::joined_dots, .style = "a", .legend = "fastest for its memory"};
   const std::string& backend = run.leader()->config.backend;
   for (const Trial& trial : run.trials.all()) {
     if (trial.status == Status::ok && trial.peak_bytes && trial.config.backend == backend)
-      passed.spots.push_back({mebibytes(trial), trial.time_ms.value_or(0), ""});
+      passed.spots.push_back({.x = mebibytes(trial), .y = trial.time_ms.value_or(0)});
   }
   if (passed.spots.empty()) return "";
   for (const Trial* trial : time_memory_front(run)) front.spots.push_back(spot(mebibytes(*trial), *trial));
-  const Axis peak{"peak, MiB", [](double value) { return fmt::format("{:.5g}", value); }, true};
-  return plot("Time against memory on " + backend, peak, time_axis(),
-              {passed, front, {Mark::dots, "b", "winner", {spot(mebibytes(*run.leader()), *run.leader())}}});
+  const Axis peak{.label = "peak, MiB",
+                  .format = [](double value) { return fmt::format("{:.5g}", value); },
+                  .logarithmic = true};
+  Layer winner{.mark = Mark::dots, .style = "b", .legend = "winner"};
+  winner.spots.push_back(spot(mebibytes(*run.leader()), *run.leader()));
+  return plot("Time against memory on " + backend, peak, time_axis(), {passed, front, winner});
+}
+
+std::vector<Cell> rejection_row(const Trial& trial, const Trial* winner) {
+  Cell status{.text = std::string(name_of(trial.status))};
+  if (trial.time_ms && winner != nullptr && trial.time_ms < winner->time_ms) {
+    status.detail = "faster than the winner";
+    status.tone = Tone::bad;
+  }
+  Cell claimed_time;
+  if (trial.time_ms) claimed_time = figure_cell(format_ms(*trial.time_ms), *trial.time_ms);
+  return {status, claimed_time, {.text = to_string(trial.config)}, {.text = trial.reason}};
 }
 
 std::string rejections(const Run& run) {
@@ -102,21 +116,15 @@ std::string rejections(const Run& run) {
   std::ranges::stable_sort(trials, {}, [](const Trial* trial) {
     return std::pair(trial->status, trial->time_ms.value_or(HUGE_VAL));
   });
-  Sheet sheet{
-      "", "", {{"status", {}}, {"claimed time", {"time_ms"}}, {"configuration", {}}, {"reason", {}}}, {}, {}};
+  Sheet sheet;
+  sheet.columns = {{.name = "status"},
+                   {.name = "claimed time", .figures = {"time_ms"}},
+                   {.name = "configuration"},
+                   {.name = "reason"}};
   if (trials.size() > max_rejections)
     sheet.notes.push_back(fmt::format("The run file has {} more.", trials.size() - max_rejections));
   trials.resize(std::min(trials.size(), max_rejections));
-  for (const Trial* trial : trials) {
-    const bool tempting = trial->time_ms && run.leader() != nullptr && trial->time_ms < run.leader()->time_ms;
-    sheet.rows.push_back({{std::string(name_of(trial->status)),
-                           tempting ? "faster than the winner" : "",
-                           {},
-                           tempting ? Tone::bad : Tone::plain},
-                          {trial->time_ms ? format_ms(*trial->time_ms) : "", "", {trial->time_ms}},
-                          {to_string(trial->config)},
-                          {trial->reason}});
-  }
+  for (const Trial* trial : trials) sheet.rows.push_back(rejection_row(*trial, run.leader()));
   sheet.drop_empty_columns();
   return "<h3>Rejected configurations</h3>\n" + html_table(sheet);
 }
@@ -125,9 +133,9 @@ std::string rejections(const Run& run) {
 
 std::string run_section(const Run& run) {
   if (!run.summary) return "";
-  const std::string figures = run.header.kind == RunKind::bench
-                                  ? ""
-                                  : progress_figure(run) + memory_figure(run) + parameter_figures(run);
+  std::string figures;
+  if (run.header.kind != RunKind::bench)
+    figures = progress_figure(run) + memory_figure(run) + parameter_figures(run);
   std::string explained;
   if (run.summary->explanation) {
     for (const Sheet& sheet : explanation_sheets(run.header, *run.summary->explanation))
