@@ -15,34 +15,41 @@
 namespace tune {
 
 // Boost.Tokenizer's escaped_list_separator would lose doubled quotes, and knows no records.
-std::span<const std::string_view> CsvSplitter::take_record(std::string_view& text) {
+CsvSplitter::CsvSplitter(char separator, std::size_t max_cells)
+    : separator_(separator), max_cells_(max_cells) {
   namespace x3 = boost::spirit::x3;
-  cells_.clear();
-  unescaped_.clear();
-
-  const bool by_blanks = separator_ == ' ';
-  bool in_comment = false;
-  const auto add_cell = [&](const auto& context) {
-    const auto& range = x3::_attr(context);
-    const std::string_view cell = trim(std::string_view(range.begin(), range.end()));
-    if (by_blanks && cell.starts_with('#')) in_comment = true;
-    if (in_comment || (by_blanks && cell.empty())) return;
-    if (cells_.size() < max_cells_) cells_.push_back(unquoted(cell));
-  };
-
-  const auto separator = x3::lit(separator_) | x3::lit(by_blanks ? '\t' : separator_);
-  const auto padding = *((x3::lit(' ') | '\t') - separator);
+  const auto between = x3::lit(separator) | x3::lit(separator == ' ' ? '\t' : separator);
+  const auto padding = *((x3::lit(' ') | '\t') - between);
   const auto quote = x3::lit('"');
   const auto quoted = quote >> *(~x3::char_('"') | (quote >> quote)) >> -quote;
-  const auto plain = *(x3::char_ - separator - '\n' - '\r');
+  const auto plain = *(x3::char_ - between - '\n' - '\r');
   const auto cell = x3::raw[padding >> -quoted >> plain];
-  const auto record = cell[add_cell] % separator >> -x3::eol;
+  const auto add = [this](const auto& context) {
+    add_cell(std::string_view(x3::_attr(context).begin(), x3::_attr(context).end()));
+  };
+  const auto record = cell[add] % between >> -x3::eol;
+  parse_record_ = [record](const char* next, const char* end) {
+    x3::parse(next, end, record);  // Any text matches.
+    return next;
+  };
+}
 
-  // Any text matches.
-  const char* next = text.data();
-  x3::parse(next, text.data() + text.size(), record);
-  text.remove_prefix(next - text.data());
+std::span<const std::string_view> CsvSplitter::take_record(std::string_view& text) {
+  cells_.clear();
+  unescaped_.clear();
+  in_comment_ = false;
+  const char* const end = parse_record_(text.data(), text.data() + text.size());
+  text.remove_prefix(end - text.data());
   return cells_;
+}
+
+void CsvSplitter::add_cell(std::string_view cell) {
+  cell = trim(cell);
+  if (separator_ == ' ') {
+    if (cell.starts_with('#')) in_comment_ = true;
+    if (in_comment_ || cell.empty()) return;
+  }
+  if (cells_.size() < max_cells_) cells_.push_back(unquoted(cell));
 }
 
 std::string_view CsvSplitter::unquoted(std::string_view cell) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <forward_list>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,8 +17,7 @@ class CsvSplitter {
  public:
   // The separator ' ' stands for any run of spaces and tabs; a cell that starts with '#' then begins a
   // comment. Cells past `max_cells` are dropped, so that a line of separators cannot use up the memory.
-  explicit CsvSplitter(char separator, std::size_t max_cells = SIZE_MAX)
-      : separator_(separator), max_cells_(max_cells) {}
+  explicit CsvSplitter(char separator, std::size_t max_cells = SIZE_MAX);
   CsvSplitter(const CsvSplitter&) = delete;
   CsvSplitter& operator=(const CsvSplitter&) = delete;
 
@@ -28,10 +28,15 @@ class CsvSplitter {
   [[nodiscard]] char separator() const { return separator_; }
 
  private:
+  void add_cell(std::string_view cell);
   std::string_view unquoted(std::string_view cell);
 
   char separator_;
   std::size_t max_cells_;
+  // Returns the end of the record. The grammar is built once, since that costs as much as parsing a short
+  // line.
+  std::function<const char*(const char* begin, const char* end)> parse_record_;
+  bool in_comment_ = false;
   std::vector<std::string_view> cells_;
   std::forward_list<std::string> unescaped_;  // The cells that are not part of the text.
 };

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "plugins/cholesky/gram.hpp"
 #include "plugins/common/input.hpp"

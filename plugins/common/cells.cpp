@@ -21,7 +21,6 @@ std::span<const std::string_view> cells_of(std::string_view line, tune::CsvSplit
 
 // With a decimal point or a decimal comma.
 std::optional<double> number_in(std::string_view cell) {
-  if (const auto plain = tune::parse_any_number(cell)) return plain;
   std::string pointed(cell);
   std::ranges::replace(pointed, ',', '.');
   return tune::parse_any_number(pointed);
@@ -75,12 +74,13 @@ bool Cells::next() {
 }
 
 std::optional<double> Cells::number(std::size_t column) const {
-  // Within quotes in a file of commas, "1,234" is as likely a thousand.
   const std::string_view cell = cells_[column];
+  if (const auto plain = tune::parse_any_number(cell)) return *plain;
+  // Within quotes in a file of commas, "1,234" is as likely a thousand.
   const bool may_be_thousands = splitter_.separator() == ',' && cell.size() > 4 &&
                                 cell[cell.size() - 4] == ',' && !cell.starts_with('0');
   if (!may_be_thousands) {
-    if (const auto plain = number_in(cell)) return plain;
+    if (const auto decimal = number_in(cell)) return decimal;
   }
   return grouped_number(cell);
 }
