@@ -14,7 +14,7 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "plugins/command/supervisor/protocol.hpp"
-#include "plugins/common/files.hpp"
+#include "plugins/common/telling_line.hpp"
 
 namespace command {
 namespace {

@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "base/cuda_toolkit.hpp"
-#include "plugins/common/files.hpp"
+#include "plugins/common/telling_line.hpp"
 
 namespace kernel {
 namespace {
