@@ -51,7 +51,7 @@ void measure_costs() {
 }
 
 std::vector<Prior> priors_for(const std::string& mode, const std::string& name,
-                              const std::map<std::string, Table>& tables, const Space& space) {
+                              const std::map<std::string, RecordedTrials>& tables, const Space& space) {
   std::vector<Prior> priors;
   for (const auto& [other, table] : tables) {
     const bool sibling = other != name && other.starts_with(name.substr(0, name.find("__") + 2));
@@ -66,7 +66,7 @@ std::vector<Prior> priors_for(const std::string& mode, const std::string& name,
 void measure_scores(const std::vector<std::string>& words) {
   const int seeds = words.size() > 2 ? std::stoi(words[2]) : 20;
   const std::size_t trials = words.size() > 3 ? std::stoul(words[3]) : 200;
-  std::map<std::string, Table> tables;
+  std::map<std::string, RecordedTrials> tables;
   for (const auto& entry : std::filesystem::directory_iterator(words.at(1))) {
     const std::string name = entry.path().stem();
     if (entry.path().extension() == ".csv" && name.find("__") != std::string::npos)

@@ -3,7 +3,7 @@
 
 #include "base/units.hpp"
 #include "results/records/json_codec.hpp"
-#include "results/report/sheets.hpp"
+#include "results/report/tables.hpp"
 #include "results/store/labels.hpp"
 #include "results/store/redaction.hpp"
 

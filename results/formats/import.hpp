@@ -1,7 +1,7 @@
 // Makes a run of another tuner's results.
 #pragma once
 
-#include "results/formats/tables/table.hpp"
+#include "results/formats/recordings/recording.hpp"
 
 namespace tune {
 

@@ -1,11 +1,11 @@
-// Writes shipments as a C++17 header that includes nothing.
+// Writes export tables as a C++17 header that includes nothing.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
 
 #include "base/text.hpp"
-#include "results/formats/shipment.hpp"
+#include "results/formats/export_table.hpp"
 
 namespace tune {
 namespace {
@@ -152,26 +152,26 @@ std::string literal(const Value& value) {
   return quoted + '"';
 }
 
-const char* field_type(const Shipment& shipment, const std::string& name) {
-  const Value& type = shipment.fields.at(name);
+const char* field_type(const ExportTable& table, const std::string& name) {
+  const Value& type = table.fields.at(name);
   if (std::holds_alternative<std::string>(type)) return "const char*";
   if (std::holds_alternative<bool>(type)) return "bool";
   if (std::holds_alternative<double>(type)) return "double";
-  const bool is_wide = std::ranges::any_of(shipment.configs, [&](const Configuration& config) {
+  const bool is_wide = std::ranges::any_of(table.configs, [&](const Configuration& config) {
     return std::abs(as_number(config.parameters.at(name)).value_or(0)) > INT32_MAX;
   });
   return is_wide ? "long long" : "int";
 }
 
-std::string workload_text(const Shipment& shipment, const std::string& name) {
+std::string workload_text(const ExportTable& table, const std::string& name) {
   std::map<std::string, std::string> parts;
   std::set<std::string> taken{"backend", "variant", "Config"};
-  for (const auto& field : shipment.fields)
+  for (const auto& field : table.fields)
     parts["fields"] +=
-        fmt::format("  {} {};\n", field_type(shipment, field.first), identifier(field.first, taken));
+        fmt::format("  {} {};\n", field_type(table, field.first), identifier(field.first, taken));
   taken = {"device", "compute_capability", "config", "configs", "Row",      "row",      "rows",
            "best",   "best_tier",          "least",  "tier",    "distance", "detail_1", "index_for"};
-  for (const auto& [setting, type] : shipment.axes) {
+  for (const auto& [setting, type] : table.axes) {
     const std::string axis = identifier(setting, taken);
     const char* kind = as_number(type) ? "double" : "const char*";
     parts["axis_fields"] += fmt::format("  {} {};\n", kind, axis);
@@ -179,32 +179,31 @@ std::string workload_text(const Shipment& shipment, const std::string& name) {
     parts["arguments"] += ", " + axis;
     parts["distances"] += fmt::format(" * detail_1::distance(row.{0}, {0})", axis);
   }
-  for (const Configuration& config : shipment.configs) {
+  for (const Configuration& config : table.configs) {
     std::vector<std::string> values{literal(config.backend), literal(config.variant)};
     for (const auto& parameter : config.parameters) values.push_back(literal(parameter.second));
     parts["configs"] += "    {" + join(values, ", ") + "},\n";
   }
-  for (const ShippedRow& row : shipment.rows) {
+  for (const ExportRow& row : table.rows) {
     std::vector<std::string> values{literal(row.device), std::to_string(row.compute_capability)};
     for (const Value& size : row.sizes)
       values.push_back(literal(as_number(size) ? Value(*as_number(size)) : size));
     parts["rows"] += fmt::format("    {{{}, {}}},\n", join(values, ", "), row.config);
   }
   const auto part = [&](const char* key) { return fmt::arg(key, parts[key]); };
-  return fmt::format(fmt::runtime(workload), fmt::arg("name", name),
-                     fmt::arg("count", shipment.configs.size()), part("fields"), part("configs"),
-                     part("axis_fields"), part("rows"), part("parameters"), part("arguments"),
-                     part("distances"));
+  return fmt::format(fmt::runtime(workload), fmt::arg("name", name), fmt::arg("count", table.configs.size()),
+                     part("fields"), part("configs"), part("axis_fields"), part("rows"), part("parameters"),
+                     part("arguments"), part("distances"));
 }
 
 }  // namespace
 
-std::string winners_header(const std::vector<Shipment>& all) {
+std::string winners_header(const std::vector<ExportTable>& all) {
   std::string text = "// Checked winners, from tune export. C++17; it includes nothing.\n//\n";
   for (const std::string_view line : lookup_rule) text += fmt::format("// {}\n", line);
   text += helpers;
   std::set<std::string> taken{"detail_1"};
-  for (const Shipment& shipment : all) text += workload_text(shipment, identifier(shipment.name, taken));
+  for (const ExportTable& table : all) text += workload_text(table, identifier(table.name, taken));
   return text;
 }
 

@@ -1,9 +1,9 @@
-// Writes shipments as TOML, through toml++.
+// Writes export tables as TOML, through toml++.
 #include <toml++/toml.h>
 
 #include <sstream>
 
-#include "results/formats/shipment.hpp"
+#include "results/formats/export_table.hpp"
 
 namespace tune {
 namespace {
@@ -18,7 +18,7 @@ toml::table config_node(const Configuration& config) {
   return node;
 }
 
-toml::table row_node(const ShippedRow& row, const Values& axes) {
+toml::table row_node(const ExportRow& row, const Values& axes) {
   toml::table node{{"config", static_cast<std::int64_t>(row.config)}};
   if (!row.device.empty()) node.insert("device", row.device);
   if (row.compute_capability > 0) node.insert("compute_capability", row.compute_capability);
@@ -31,14 +31,14 @@ toml::table row_node(const ShippedRow& row, const Values& axes) {
 
 }  // namespace
 
-std::string winners_toml(const std::vector<Shipment>& all) {
+std::string winners_toml(const std::vector<ExportTable>& all) {
   toml::table root;
-  for (const Shipment& shipment : all) {
+  for (const ExportTable& table : all) {
     toml::array configs;
-    for (const Configuration& config : shipment.configs) configs.push_back(config_node(config));
+    for (const Configuration& config : table.configs) configs.push_back(config_node(config));
     toml::array rows;
-    for (const ShippedRow& row : shipment.rows) rows.push_back(row_node(row, shipment.axes));
-    root.insert(shipment.name, toml::table{{"configs", std::move(configs)}, {"rows", std::move(rows)}});
+    for (const ExportRow& row : table.rows) rows.push_back(row_node(row, table.axes));
+    root.insert(table.name, toml::table{{"configs", std::move(configs)}, {"rows", std::move(rows)}});
   }
   std::ostringstream text;
   text << "# Checked winners, from tune export. A row's config counts from 0.\n#\n";

@@ -3,7 +3,7 @@
 
 #include "base/csv.hpp"
 #include "base/text.hpp"
-#include "results/report/sheet.hpp"
+#include "results/report/table.hpp"
 
 namespace tune {
 namespace {
@@ -15,9 +15,9 @@ std::string spreadsheet_text(const std::string& raw) {
   return text;
 }
 
-std::string header_record(const Sheet& sheet) {
+std::string header_record(const Table& table) {
   std::vector<std::string> names;
-  for (const Column& column : sheet.columns) {
+  for (const Column& column : table.columns) {
     if (column.figures.empty()) names.push_back(spreadsheet_text(column.name));
     for (const std::string& figure : column.figures) names.push_back(spreadsheet_text(figure));
   }
@@ -25,11 +25,11 @@ std::string header_record(const Sheet& sheet) {
   return csv_record(names);
 }
 
-std::string data_record(const Sheet& sheet, const std::vector<Cell>& row, const std::string& note) {
+std::string data_record(const Table& table, const std::vector<Cell>& row, const std::string& note) {
   std::vector<std::string> fields;
   for (std::size_t i = 0; i < row.size(); ++i) {
     const Cell& cell = row[i];
-    const std::size_t count = sheet.columns[i].figures.size();
+    const std::size_t count = table.columns[i].figures.size();
     if (count == 0) fields.push_back(spreadsheet_text(full_text(cell)));
     for (std::size_t k = 0; k < count; ++k) {
       const bool known = k < cell.figures.size() && cell.figures[k];
@@ -44,15 +44,15 @@ std::string data_record(const Sheet& sheet, const std::vector<Cell>& row, const 
 
 std::string as_csv(const Document& document) {
   std::string text;
-  for (const Sheet& sheet : document.sheets) {
+  for (const Table& table : document.tables) {
     if (!text.empty()) text += '\n';
-    text += header_record(sheet);
-    std::vector<std::string> notes = sheet.notes;
-    notes.insert(notes.begin(), sheet.title + ".");
+    text += header_record(table);
+    std::vector<std::string> notes = table.notes;
+    notes.insert(notes.begin(), table.title + ".");
     notes.push_back(document.method);
     std::string note = join(notes, " ");
-    for (const std::vector<Cell>& row : sheet.rows) {
-      text += data_record(sheet, row, note);
+    for (const std::vector<Cell>& row : table.rows) {
+      text += data_record(table, row, note);
       note.clear();
     }
   }

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "results/report/sheet.hpp"
+#include "results/report/table.hpp"
 
 namespace tune {
 namespace {
@@ -56,17 +56,17 @@ std::string stacked(const std::string& text, const std::string& below, char side
 }
 
 // 'r' for figures, 'l' for text, and 'p' for text that has to wrap.
-char column_kind(const Sheet& sheet, std::size_t column) {
-  if (!sheet.columns[column].figures.empty()) return 'r';
+char column_kind(const Table& table, std::size_t column) {
+  if (!table.columns[column].figures.empty()) return 'r';
   const bool has_long_text = std::ranges::any_of(
-      sheet.rows, [&](const auto& row) { return row[column].text.size() > wrapped_characters; });
+      table.rows, [&](const auto& row) { return row[column].text.size() > wrapped_characters; });
   return has_long_text ? 'p' : 'l';
 }
 
-std::string header_line(const Sheet& sheet, const std::string& kinds) {
+std::string header_line(const Table& table, const std::string& kinds) {
   std::vector<std::string> cells;
-  for (std::size_t i = 0; i < sheet.columns.size(); ++i) {
-    const std::string& name = sheet.columns[i].name;
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    const std::string& name = table.columns[i].name;
     if (kinds[i] == 'r' && name.size() > 12) {
       cells.push_back(R"(\parbox[b]{7.5em}{\raggedleft )" + latex_text(name) + "}");
     } else {
@@ -100,27 +100,27 @@ std::size_t row_height(const std::vector<Cell>& row, const std::string& kinds) {
 }
 
 // A float cannot break, so a long table becomes several. One that is too wide shrinks to the line.
-std::string floats(const Sheet& sheet, const std::string& note) {
+std::string floats(const Table& table, const std::string& note) {
   std::string kinds;
-  for (std::size_t i = 0; i < sheet.columns.size(); ++i) kinds += column_kind(sheet, i);
+  for (std::size_t i = 0; i < table.columns.size(); ++i) kinds += column_kind(table, i);
   std::string text;
-  auto row = sheet.rows.begin();
-  while (row != sheet.rows.end()) {
-    std::string caption = latex_text(sheet.title);
-    if (row != sheet.rows.begin()) caption += " (continued)";
+  auto row = table.rows.begin();
+  while (row != table.rows.end()) {
+    std::string caption = latex_text(table.title);
+    if (row != table.rows.begin()) caption += " (continued)";
     text += "\\begin{table}[htbp]\n\\centering\\small\n";
     text += "\\caption{" + caption + "}\\smallskip\n";
     text += R"(\setbox0=\hbox{\begin{tabular}{)" + replace_all(kinds, "p", "p{17em}") + "}\n";
-    text += "\\hline\n" + header_line(sheet, kinds) + "\\hline\n";
+    text += "\\hline\n" + header_line(table, kinds) + "\\hline\n";
     std::size_t lines = 0;
-    while (row != sheet.rows.end() && lines < lines_on_page) {
+    while (row != table.rows.end() && lines < lines_on_page) {
       text += row_line(*row, kinds);
       lines += row_height(*row, kinds);
       ++row;
     }
     text += "\\hline\n\\end{tabular}}%\n";
     text += "\\ifdim\\wd0>\\linewidth\\resizebox{\\linewidth}{!}{\\box0}\\else\\leavevmode\\box0\\fi\n";
-    if (row == sheet.rows.end()) {
+    if (row == table.rows.end()) {
       text += R"(\par\smallskip\raggedright\scriptsize )" + latex_text(note) + "\n\\end{table}\n\n";
     } else {
       text += "\\end{table}\n\\clearpage\n";
@@ -133,10 +133,10 @@ std::string floats(const Sheet& sheet, const std::string& note) {
 
 std::string as_latex(const Document& document) {
   std::string text = "% For \\input, in a document that has \\usepackage{graphicx}.\n";
-  for (const Sheet& sheet : document.sheets) {
-    std::vector<std::string> notes = sheet.notes;
-    if (&sheet == document.sheets.data()) notes.push_back(document.method);
-    text += floats(sheet, join(notes, " "));
+  for (const Table& table : document.tables) {
+    std::vector<std::string> notes = table.notes;
+    if (&table == document.tables.data()) notes.push_back(document.method);
+    text += floats(table, join(notes, " "));
   }
   return text;
 }

@@ -1,6 +1,6 @@
 // Writes a document as GitHub's Markdown.
 #include "base/text.hpp"
-#include "results/report/sheet.hpp"
+#include "results/report/table.hpp"
 
 namespace tune {
 namespace {
@@ -42,15 +42,15 @@ std::string markdown_cell(const Cell& cell) {
   return text;
 }
 
-std::string markdown_table(const Sheet& sheet) {
+std::string markdown_table(const Table& table) {
   std::string names = "|";
   std::string rule = "|";
-  for (const Column& column : sheet.columns) {
+  for (const Column& column : table.columns) {
     names += " " + markdown_text(column.name) + " |";
     rule += column.figures.empty() ? "---|" : "--:|";
   }
   std::string text = names + '\n' + rule + '\n';
-  for (const auto& row : sheet.rows) {
+  for (const auto& row : table.rows) {
     for (const Cell& cell : row) text += "| " + markdown_cell(cell) + " ";
     text += "|\n";
   }
@@ -61,10 +61,10 @@ std::string markdown_table(const Sheet& sheet) {
 
 std::string as_markdown(const Document& document) {
   std::string text = "# " + markdown_text(document.title) + "\n\n" + markdown_text(document.lead) + "\n\n";
-  for (const Sheet& sheet : document.sheets) {
-    text += "## " + markdown_text(sheet.title) + "\n\n";
-    if (!sheet.rows.empty()) text += markdown_table(sheet);
-    for (const std::string& note : sheet.notes) text += markdown_text(note) + "\n\n";
+  for (const Table& table : document.tables) {
+    text += "## " + markdown_text(table.title) + "\n\n";
+    if (!table.rows.empty()) text += markdown_table(table);
+    for (const std::string& note : table.notes) text += markdown_text(note) + "\n\n";
   }
   return text + "**Method.** " + markdown_text(document.method) + '\n';
 }

@@ -11,7 +11,7 @@
 namespace tune {
 
 Document report_document(const Entries& entries, const Layout& layout, const ReadWhole& read,
-                         const std::vector<std::string>& tables) {
+                         const std::vector<std::string>& table_ids) {
   const Entries newest = newest_runs(entries);
   std::set<std::string> machines;
   for (const Entry* entry : newest) machines.insert(entry->run.header.machine);
@@ -20,11 +20,13 @@ Document report_document(const Entries& entries, const Layout& layout, const Rea
                     .lead = fmt::format("{} of {} on {}.", counted(entries.size(), "run"),
                                         counted(problems, "problem"), counted(machines.size(), "machine")),
                     .method = method_note(newest)};
-  const auto wanted = [&](const char* id) { return tables.empty() || std::ranges::count(tables, id) > 0; };
+  const auto wanted = [&](const char* id) {
+    return table_ids.empty() || std::ranges::count(table_ids, id) > 0;
+  };
   if (entries.empty()) return document;
-  if (wanted("overview")) document.sheets.push_back(pivot_sheet(entries, layout));
-  if (wanted("winners")) document.sheets.push_back(winners_sheet(newest));
-  if (wanted("costs")) std::ranges::move(cost_sheets(entries, read), std::back_inserter(document.sheets));
+  if (wanted("overview")) document.tables.push_back(pivot_table(entries, layout));
+  if (wanted("winners")) document.tables.push_back(winners_table(newest));
+  if (wanted("costs")) std::ranges::move(cost_tables(entries, read), std::back_inserter(document.tables));
   return document;
 }
 
@@ -44,11 +46,11 @@ Document comparison_document(const Comparison& comparison) {
       beside.insert(beside.end(), runs.begin(), runs.end());
   }
   if (comparison.judged_any() || beside.size() < comparison.pairs.size())
-    document.sheets.push_back(comparison_sheet(comparison));
+    document.tables.push_back(comparison_table(comparison));
   if (beside.empty()) return document;
-  document.sheets.push_back(winners_sheet(newest_runs(beside)));
-  document.sheets.back().title = "Different machines, side by side";
-  std::ranges::move(cost_sheets(beside, read_whole), std::back_inserter(document.sheets));
+  document.tables.push_back(winners_table(newest_runs(beside)));
+  document.tables.back().title = "Different machines, side by side";
+  std::ranges::move(cost_tables(beside, read_whole), std::back_inserter(document.tables));
   return document;
 }
 

@@ -1,13 +1,13 @@
 // A report's tables, and a comparison's.
 #pragma once
 
-#include "results/report/sheets.hpp"
+#include "results/report/tables.hpp"
 
 namespace tune {
 
-// `tables` are ids, or empty for all: "overview", "winners" and "costs".
+// `table_ids` is empty for all: "overview", "winners" and "costs".
 Document report_document(const Entries& entries, const Layout& layout, const ReadWhole& read,
-                         const std::vector<std::string>& tables = {});
+                         const std::vector<std::string>& table_ids = {});
 
 // Runs of different machines come side by side after the verdicts.
 Document comparison_document(const Comparison& comparison);

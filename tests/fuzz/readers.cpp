@@ -117,7 +117,7 @@ void write_every_format(const Run& run) {
   copies[2].run.header.machine += "2";
   const PageRuns page{{copies.data(), &copies[1], &copies[2]}, [](const Entry& entry) { return entry.run; }};
   Document document = report_document(page.entries, {.against = "default"}, page.read);
-  document.sheets.push_back(comparison_sheet(compare_runs({copies.data()}, page.entries, {}, page.read)));
+  document.tables.push_back(comparison_table(compare_runs({copies.data()}, page.entries, {}, page.read)));
   const std::string html = as_html(document, page);
   ensure(html.find("<script") == html.rfind("<script") &&
          !(as_latex(document) + as_csv(document) + as_markdown(document)).empty());
@@ -158,7 +158,7 @@ void read_quantity(const std::string& text) {
 
 void read_recorded_space(const std::string& bytes) {
   const Recording recording = parse_recording(bytes, "f");
-  const Table& table = recording.rows;
+  const RecordedTrials& table = recording.rows;
   if (recording.format != run_file_format) write_every_format(imported_run(recording, "f", {}));
   const Replay replay(table);
   for (const std::size_t row : replay.run("model", 0, 6, {prior_from(table, replay.space(), {})}, [] {}))

@@ -3,7 +3,7 @@
 
 #include "base/text.hpp"
 #include "harness/worker/backends/cpu/instruction.hpp"
-#include "results/report/explain/explanation_sheets.hpp"
+#include "results/report/explain/explanation_tables.hpp"
 #include "results/report/explain/findings.hpp"
 #include "results/report/explain/timeline.hpp"
 #include "results/store/run_file.hpp"
@@ -107,7 +107,7 @@ TEST_CASE("each cause of a slow GPU is found, and none in a sound profile") {
 TEST_CASE("a configuration that could not be profiled is not called sound") {
   Explanation explanation;
   explanation.profiles.emplace_back().role = "winner";
-  const auto findings = [&] { return join(explanation_sheets({}, explanation).front().notes, "\n"); };
+  const auto findings = [&] { return join(explanation_tables({}, explanation).front().notes, "\n"); };
   CHECK(findings() == "[winner] It has no profile, so most causes were not looked for.");
   explanation.profiles.front().cpu.emplace();
   CHECK_CONTAINS(findings(), "None of the causes");

@@ -78,7 +78,7 @@ TEST_CASE("tune replay prints each repeat's seed and rows") {
   const Result ignored = sandbox.tune(replay + Words{"--seed", "7", "--prior", "other.csv"});
   CHECK(trim(ignored.out) == lines[2]);
   CHECK_CONTAINS(ignored.err, "the prior other.csv is ignored");
-  const Table table = parse_recording(invented_csv(256), "").rows;
+  const RecordedTrials table = parse_recording(invented_csv(256), "").rows;
   const auto first =
       parse_json(sandbox.tune(replay + Words{"--prior", "t.csv"}).out)["order"][0].get<std::size_t>();
   CHECK(table.at(first).time_ms == 1);

@@ -2,7 +2,7 @@
 #include "base/error.hpp"
 #include "base/system.hpp"
 #include "harness/client/plugins.hpp"
-#include "results/report/explain/explanation_sheets.hpp"
+#include "results/report/explain/explanation_tables.hpp"
 #include "results/store/identity.hpp"
 #include "results/store/labels.hpp"
 #include "results/store/run_file.hpp"
@@ -100,7 +100,7 @@ int explain_command(const Arguments& arguments) {
                                        entry.run.header.machine, explanation->measured);
   print_result(given.json
                    ? explanation_json(*explanation) + '\n'
-                   : as_terminal_text({"", lead, explanation_sheets(entry.run.header, *explanation), ""}));
+                   : as_terminal_text({"", lead, explanation_tables(entry.run.header, *explanation), ""}));
   return exit_done;
 }
 

@@ -1,7 +1,7 @@
 // `tune export`: winners to ship, or runs in other tools' formats.
 #include "base/error.hpp"
+#include "results/formats/export_table.hpp"
 #include "results/formats/exports.hpp"
-#include "results/formats/shipment.hpp"
 #include "results/store/file_kinds.hpp"
 #include "results/store/labels.hpp"
 #include "results/store/run_file.hpp"
@@ -80,7 +80,7 @@ int export_command(const Arguments& arguments) {
     return exit_done;
   }
   require_shippable(raw, history);
-  const std::vector<Shipment> tables = shipments(history.all(), read_whole, remark);
+  const std::vector<ExportTable> tables = export_tables(history.all(), read_whole, remark);
   destination.write(format == "header" ? winners_header(tables) : winners_toml(tables));
   return exit_done;
 }

@@ -4,7 +4,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "harness/client/interrupt.hpp"
-#include "results/report/aspects.hpp"
+#include "results/report/group_keys.hpp"
 #include "results/report/html/page.hpp"
 #include "results/report/report.hpp"
 #include "results/store/redaction.hpp"
@@ -157,8 +157,8 @@ int report_command(const Arguments& arguments) {
   Document document = report_document(page.entries, layout, page.read, tables);
   if (!title.empty()) document.title = title;
   if (!baseline.empty()) {
-    document.sheets.insert(document.sheets.begin(),
-                           comparison_sheet(compare_runs(old_entries, new_entries, comparing, page.read)));
+    document.tables.insert(document.tables.begin(),
+                           comparison_table(compare_runs(old_entries, new_entries, comparing, page.read)));
     document.method += " " + comparison_method(comparing);
   }
   destination.write(format.write(document, page));

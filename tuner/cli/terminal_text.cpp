@@ -6,10 +6,10 @@
 namespace tune {
 namespace {
 
-std::string aligned_sheet(const Sheet& sheet) {
+std::string aligned_table(const Table& table) {
   std::vector<std::vector<std::string>> lines(1);
-  for (const Column& column : sheet.columns) lines.back().push_back(column.name);
-  for (const std::vector<Cell>& row : sheet.rows) {
+  for (const Column& column : table.columns) lines.back().push_back(column.name);
+  for (const std::vector<Cell>& row : table.rows) {
     std::vector<std::string>& line = lines.emplace_back();
     for (const Cell& cell : row) line.push_back(full_text(cell));
   }
@@ -20,10 +20,10 @@ std::string aligned_sheet(const Sheet& sheet) {
 
 std::string as_terminal_text(const Document& document) {
   std::string text;
-  for (const Sheet& sheet : document.sheets) {
-    text += printable(sheet.title) + '\n';
-    if (!sheet.rows.empty()) text += aligned_sheet(sheet);
-    for (const std::string& note : sheet.notes) text += "  " + printable(note) + '\n';
+  for (const Table& table : document.tables) {
+    text += printable(table.title) + '\n';
+    if (!table.rows.empty()) text += aligned_table(table);
+    for (const std::string& note : table.notes) text += "  " + printable(note) + '\n';
     text += '\n';
   }
   return text + printable(document.lead) + '\n';

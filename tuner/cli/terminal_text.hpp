@@ -1,7 +1,7 @@
 // A document's tables for a terminal.
 #pragma once
 
-#include "results/report/sheet.hpp"
+#include "results/report/table.hpp"
 
 namespace tune {
 

@@ -15,9 +15,9 @@ std::vector<Prior> read_priors(const std::vector<std::filesystem::path>& paths, 
   std::vector<Prior> priors;
   for (const std::filesystem::path& path : paths) {
     const std::size_t before = priors.size();
-    const auto add = [&](const Table& table) {
+    const auto add = [&](const RecordedTrials& trials) {
       throw_if_interrupted();
-      Prior prior = prior_from(table, space, goal);
+      Prior prior = prior_from(trials, space, goal);
       if (std::ranges::any_of(prior, [](const Observation& seen) { return seen.score.has_value(); }))
         priors.push_back(std::move(prior));
     };

@@ -12,7 +12,7 @@
 #include "harness/client/interrupt.hpp"
 #include "harness/client/plugins.hpp"
 #include "harness/client/worker_pool.hpp"
-#include "results/report/sheets.hpp"
+#include "results/report/tables.hpp"
 #include "results/store/fingerprint.hpp"
 #include "results/store/run_file.hpp"
 #include "tuner/engine/problems.hpp"

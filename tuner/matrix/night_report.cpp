@@ -43,11 +43,11 @@ Document night_document(const Comparison& comparison, const std::vector<Mishap>&
   document.lead = failures + (mishaps.empty() ? verdicts : replace_all(verdicts, "Passed: ", "The others: "));
   document.method += " " + comparison_method(comparison.options) +
                      " A cell that looks slower is measured again, and the second measurement stands.";
-  if (comparison.judged_any()) document.sheets.insert(document.sheets.begin(), comparison_sheet(comparison));
-  Sheet failed{"failures", "Failed cells", {{"cell", {}}, {"machine", {}}, {"reason", {}}}, {}, {}};
+  if (comparison.judged_any()) document.tables.insert(document.tables.begin(), comparison_table(comparison));
+  Table failed{"failures", "Failed cells", {{"cell", {}}, {"machine", {}}, {"reason", {}}}, {}, {}};
   for (const Mishap& mishap : mishaps)
     failed.rows.push_back({{mishap.name, "", {}, Tone::bad}, {mishap.machine}, {mishap.reason}});
-  if (!mishaps.empty()) document.sheets.insert(document.sheets.begin(), failed);
+  if (!mishaps.empty()) document.tables.insert(document.tables.begin(), failed);
   return document;
 }
 
@@ -101,8 +101,8 @@ NightResult NightReport::write(const NightRuns& runs) {
   guard_.write(folder / "junit.xml", comparison_junit(comparison, mishaps));
   guard_.write(folder / "report.md", as_markdown(document));
   guard_.write(folder / "report.html", night_page(document, matrix_, nights, all));
-  std::erase_if(document.sheets,
-                [](const Sheet& sheet) { return sheet.id == "winners" || sheet.id == "costs"; });
+  std::erase_if(document.tables,
+                [](const Table& table) { return table.id == "winners" || table.id == "costs"; });
   return {
       .passed = !comparison.fails() && mishaps.empty(),
       .text = as_terminal_text(document) + printable("Report: " + (folder / "report.html").string()) + '\n',

@@ -9,10 +9,10 @@
 namespace tune {
 namespace {
 
-std::set<std::string> varying_parameters(const Table& table) {
+std::set<std::string> varying_parameters(const RecordedTrials& trials) {
   std::set<std::string> varying;
   Values first;
-  for (const Trial& row : table) {
+  for (const Trial& row : trials) {
     for (const auto& [name, value] : row.config.parameters) {
       const Value& first_value = first.try_emplace(name, value).first->second;
       if (value != first_value) varying.insert(name);
@@ -51,13 +51,13 @@ std::optional<double> search_score(const Trial& trial, const Goal& goal) {
   return (*value + 1) * std::pow(trial.time_ms.value_or(1), 0.001);
 }
 
-Prior prior_from(const Table& table, const Space& space, const Goal& goal) {
+Prior prior_from(const RecordedTrials& trials, const Space& space, const Goal& goal) {
   // A run that measured only time still says something about energy and memory.
   const bool knows_goal =
-      std::ranges::any_of(table, [&](const Trial& row) { return score(row, goal).has_value(); });
-  const std::set<std::string> varying = varying_parameters(table);
+      std::ranges::any_of(trials, [&](const Trial& row) { return score(row, goal).has_value(); });
+  const std::set<std::string> varying = varying_parameters(trials);
   Prior prior;
-  for (const Trial& row : table) {
+  for (const Trial& row : trials) {
     for (std::size_t branch = 0; branch < space.branches().size(); ++branch) {
       if (auto levels = levels_in(space.branches()[branch], row.config, varying)) {
         prior.push_back({.point = {.branch = branch, .levels = std::move(*levels)},

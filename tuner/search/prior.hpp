@@ -1,7 +1,7 @@
 // Reads what earlier runs saw as observations of the space that is being searched.
 #pragma once
 
-#include "results/formats/tables/table.hpp"
+#include "results/formats/recordings/recording.hpp"
 #include "tuner/search/strategy.hpp"
 
 namespace tune {
@@ -10,6 +10,6 @@ namespace tune {
 std::optional<double> search_score(const Trial& trial, const Goal& goal);
 
 // The rows that are points of `space`. Parameters that never vary on one side may be missing on the other.
-Prior prior_from(const Table& table, const Space& space, const Goal& goal);
+Prior prior_from(const RecordedTrials& trials, const Space& space, const Goal& goal);
 
 }  // namespace tune

@@ -7,16 +7,16 @@
 namespace tune {
 namespace {
 
-std::vector<Configuration> configurations_of(const Table& table) {
-  std::vector<Configuration> configs(table.size());
-  std::ranges::transform(table, configs.begin(), &Trial::config);
+std::vector<Configuration> configurations_of(const RecordedTrials& trials) {
+  std::vector<Configuration> configs(trials.size());
+  std::ranges::transform(trials, configs.begin(), &Trial::config);
   return configs;
 }
 
 }  // namespace
 
-Replay::Replay(const Table& table) : space_(configurations_of(table)) {
-  for (const Trial& row : table) {
+Replay::Replay(const RecordedTrials& trials) : space_(configurations_of(trials)) {
+  for (const Trial& row : trials) {
     const std::size_t index = times_ms_.size();
     const std::optional<double> time_ms = search_score(row, {});
     times_ms_.push_back(time_ms);

@@ -8,7 +8,7 @@ namespace tune {
 class Replay {
  public:
   // Of rows with the same configuration, the first counts.
-  explicit Replay(const Table& table);
+  explicit Replay(const RecordedTrials& trials);
 
   [[nodiscard]] const Space& space() const { return space_; }
   // Null if every row failed.

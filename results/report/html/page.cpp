@@ -83,23 +83,23 @@ std::string html_note(const std::string& text) {
   return "<p class=\"note\">" + xml_text(text) + "</p>\n";
 }
 
-std::string html_table(const Sheet& sheet) {
+std::string html_table(const Table& table) {
   std::string html;
-  if (!sheet.rows.empty()) {
+  if (!table.rows.empty()) {
     html = R"(<div class="scroll"><table class="sortable"><thead><tr>)";
-    for (const Column& column : sheet.columns)
+    for (const Column& column : table.columns)
       html += fmt::format(R"(<th scope="col" class="{}"><button>{}</button></th>)",
                           column.figures.empty() ? "t" : "n", xml_text(column.name));
     html += "</tr></thead><tbody>\n";
-    for (const auto& row : sheet.rows) {
+    for (const auto& row : table.rows) {
       html += "<tr>";
       for (std::size_t i = 0; i < row.size(); ++i)
-        html += html_cell(row[i], !sheet.columns[i].figures.empty());
+        html += html_cell(row[i], !table.columns[i].figures.empty());
       html += "</tr>\n";
     }
     html += "</tbody></table></div>\n";
   }
-  for (const std::string& note : sheet.notes) html += html_note(note);
+  for (const std::string& note : table.notes) html += html_note(note);
   return html;
 }
 
@@ -117,7 +117,7 @@ std::string as_html(const Document& document, const PageRuns& runs) {
     }
     body += fmt::format("<section{}><h2>{}</h2>\n{}</section>\n", anchor, xml_text(title), html);
   };
-  for (const Sheet& sheet : document.sheets) add(sheet.id, sheet.title, html_table(sheet));
+  for (const Table& table : document.tables) add(table.id, table.title, html_table(table));
   add("crossovers", "Crossovers", crossover_section(runs));
   add("history", "History", history_section(runs));
   add("runs", "Runs", details_section(runs));

@@ -1,7 +1,7 @@
 // The report as one HTML page that needs no network, and its sections.
 #pragma once
 
-#include "results/report/sheets.hpp"
+#include "results/report/tables.hpp"
 
 namespace tune {
 
@@ -15,7 +15,7 @@ struct PageRuns {
 std::string as_html(const Document& document, const PageRuns& runs);
 
 // A sortable <table> with its notes.
-std::string html_table(const Sheet& sheet);
+std::string html_table(const Table& table);
 
 // A paragraph of plain text, set smaller.
 std::string html_note(const std::string& text);

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "results/records/standings.hpp"
-#include "results/report/explain/explanation_sheets.hpp"
+#include "results/report/explain/explanation_tables.hpp"
 #include "results/report/html/page.hpp"
 #include "results/report/html/plot.hpp"
 #include "results/report/phrases.hpp"
@@ -116,17 +116,17 @@ std::string rejections(const Run& run) {
   std::ranges::stable_sort(trials, {}, [](const Trial* trial) {
     return std::pair(trial->status, trial->time_ms.value_or(HUGE_VAL));
   });
-  Sheet sheet;
-  sheet.columns = {{.name = "status"},
+  Table table;
+  table.columns = {{.name = "status"},
                    {.name = "claimed time", .figures = {"time_ms"}},
                    {.name = "configuration"},
                    {.name = "reason"}};
   if (trials.size() > max_rejections)
-    sheet.notes.push_back(fmt::format("The run file has {} more.", trials.size() - max_rejections));
+    table.notes.push_back(fmt::format("The run file has {} more.", trials.size() - max_rejections));
   trials.resize(std::min(trials.size(), max_rejections));
-  for (const Trial* trial : trials) sheet.rows.push_back(rejection_row(*trial, run.leader()));
-  sheet.drop_empty_columns();
-  return "<h3>Rejected configurations</h3>\n" + html_table(sheet);
+  for (const Trial* trial : trials) table.rows.push_back(rejection_row(*trial, run.leader()));
+  table.drop_empty_columns();
+  return "<h3>Rejected configurations</h3>\n" + html_table(table);
 }
 
 }  // namespace
@@ -138,8 +138,8 @@ std::string run_section(const Run& run) {
     figures = progress_figure(run) + memory_figure(run) + parameter_figures(run);
   std::string explained;
   if (run.summary->explanation) {
-    for (const Sheet& sheet : explanation_sheets(run.header, *run.summary->explanation))
-      explained += "<h3>" + xml_text(sheet.title) + "</h3>\n" + html_table(sheet);
+    for (const Table& table : explanation_tables(run.header, *run.summary->explanation))
+      explained += "<h3>" + xml_text(table.title) + "</h3>\n" + html_table(table);
   }
   return facts(run) + explained + "<div class=\"figures\">\n" + figures + "</div>\n" + rejections(run);
 }

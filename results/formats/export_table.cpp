@@ -1,12 +1,12 @@
 // Chooses what to ship for each device, compute capability and size.
-#include "results/formats/shipment.hpp"
+#include "results/formats/export_table.hpp"
 
 #include <algorithm>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "results/compare/portability.hpp"
-#include "results/report/aspects.hpp"
+#include "results/report/group_keys.hpp"
 #include "results/store/description.hpp"
 #include "results/store/identity.hpp"
 #include "results/store/labels.hpp"
@@ -93,7 +93,7 @@ Value setting_of(const Run& run, const std::string& name) {
   return found != run.header.problem.end() && as_number(found->second) &&
                  !std::holds_alternative<bool>(found->second)
              ? found->second
-             : aspect_of(run, name);
+             : group_key_of(run, name);
 }
 
 Values axes_of(const Entries& runs) {
@@ -149,39 +149,38 @@ void add_rows(const Portability& found, const std::vector<Value>& sizes, bool ha
   }
 }
 
-Shipment shipment_of(const std::string& workload, const Entries& runs, const ReadWhole& read) {
-  Shipment shipment{workload, axes_of(runs), {}, {}, {}};
+ExportTable export_table_of(const std::string& workload, const Entries& runs, const ReadWhole& read) {
+  ExportTable table{workload, axes_of(runs), {}, {}, {}};
   const bool has_gpus =
       std::ranges::any_of(runs, [](const Entry* entry) { return header_of(entry).gpu.has_value(); });
   std::map<RowKey, Configuration> rows;
   for (const Entries& group : by_case(runs)) {
     std::vector<Value> sizes;
-    for (const auto& [name, type] : shipment.axes)
+    for (const auto& [name, type] : table.axes)
       sizes.push_back(converted(setting_of(group.back()->run, name), type));
     add_rows(portability_of(group, read), sizes, has_gpus, rows);
   }
   std::set<Configuration> distinct;
   for (const auto& [key, config] : rows) distinct.insert(config);
   for (const Configuration& config : distinct) {
-    for (const auto& [name, value] : config.parameters) widen(shipment.fields, name, value);
+    for (const auto& [name, value] : config.parameters) widen(table.fields, name, value);
   }
   for (Configuration config : distinct) {
-    for (const auto& [name, type] : shipment.fields)
+    for (const auto& [name, type] : table.fields)
       config.parameters[name] = converted(config.parameters.try_emplace(name, type).first->second, type);
-    shipment.configs.push_back(std::move(config));
+    table.configs.push_back(std::move(config));
   }
   for (const auto& [key, config] : rows) {
-    shipment.rows.push_back(
-        {std::get<0>(key), std::get<1>(key), std::get<2>(key),
-         static_cast<std::size_t>(std::distance(distinct.begin(), distinct.find(config)))});
+    table.rows.push_back({std::get<0>(key), std::get<1>(key), std::get<2>(key),
+                          static_cast<std::size_t>(std::distance(distinct.begin(), distinct.find(config)))});
   }
-  return shipment;
+  return table;
 }
 
 }  // namespace
 
-std::vector<Shipment> shipments(const Entries& entries, const ReadWhole& read,
-                                const std::function<void(const std::string&)>& note) {
+std::vector<ExportTable> export_tables(const Entries& entries, const ReadWhole& read,
+                                       const std::function<void(const std::string&)>& note) {
   // If the newest run has no winner, an older winner may be what has since gone wrong.
   std::vector<Entries> workloads;
   for (const Entries& series : current_series(entries, note)) {
@@ -204,9 +203,9 @@ std::vector<Shipment> shipments(const Entries& entries, const ReadWhole& read,
         "each a name under [problem]",
         config_place(header));
   }
-  std::vector<Shipment> all;
+  std::vector<ExportTable> all;
   all.reserve(by_name.size());
-  for (const auto& [name, runs] : by_name) all.push_back(shipment_of(name, *runs, read));
+  for (const auto& [name, runs] : by_name) all.push_back(export_table_of(name, *runs, read));
   if (all.empty()) throw InputError("none of these runs has a checked winner");
   return all;
 }

@@ -1,4 +1,4 @@
-// The things about a run that a report can filter on, or make its rows and columns of.
+// What a report filters runs on, or makes its rows and columns of. Users know these keys as aspects.
 #pragma once
 
 #include <set>
@@ -9,13 +9,13 @@ namespace tune {
 
 // "plugin", "problem", "machine", "method", "backend", "date" and so on, a setting's name, or "tag.NAME".
 // Empty if the run has none. The problem leaves out the settings in `shown`.
-std::string aspect_of(const Run& run, const std::string& name, const std::set<std::string>& shown = {});
+std::string group_key_of(const Run& run, const std::string& name, const std::set<std::string>& shown = {});
 
-// Throws InputError unless `name` is an aspect of one of the runs.
-void require_aspect(const Entries& entries, const std::string& name);
+// Throws InputError unless `name` is a group key of one of the runs.
+void require_group_key(const Entries& entries, const std::string& name);
 
 struct Filter {
-  std::string aspect;
+  std::string key;
   std::vector<std::string> patterns;  // With the shell's wildcards; case does not matter.
 };
 

@@ -1,5 +1,5 @@
 // The entries of Kernel Tuner caches and T4 results.
-#include "results/formats/tables/json_rows.hpp"
+#include "results/formats/recordings/json_rows.hpp"
 
 #include "base/units.hpp"
 
@@ -40,7 +40,7 @@ std::optional<double> milliseconds_in(const Json& unit) {
 
 // `word` is Kernel Tuner's text in place of a time, or T4's invalidity.
 Trial failed_row(Values parameters, const std::string& word) {
-  Trial row = table_row(std::move(parameters), std::nullopt);
+  Trial row = recorded_trial(std::move(parameters), std::nullopt);
   const std::string lower = lower_case(word);
   if (lower.starts_with("runtime")) row.status = Status::crashed;
   if (lower.starts_with("correct")) row.status = Status::wrong;
@@ -96,7 +96,7 @@ Trial cache_row(const Json& entry, const std::vector<std::string>& names) {
     const char* cause_key = entry.contains("__error__") ? "__error__" : "time";
     return failed_row(std::move(parameters), text_in(field(entry, cause_key)));
   }
-  Trial row = table_row(std::move(parameters), time_ms);
+  Trial row = recorded_trial(std::move(parameters), time_ms);
   add_samples(row, field(entry, "times"), 1);
   for (const auto& item : entry.items()) add_figure(row, item.key(), item.value());
   return row;
@@ -120,7 +120,7 @@ Trial t4_row(const Json& entry, double default_to_ms) {
   const double to_ms = milliseconds_in(field(*time, "unit")).value_or(default_to_ms);
   const auto time_ms = time_in(field(*time, "value"), to_ms);
   if (!time_ms) return failed_row(std::move(parameters), text_in(field(*time, "value")));
-  Trial row = table_row(std::move(parameters), time_ms);
+  Trial row = recorded_trial(std::move(parameters), time_ms);
   add_samples(row, field(field(entry, "times"), "runtimes"), to_ms);
   for (const Json& measurement : measurements) {
     if (&measurement != &*time)

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "results/report/sheets.hpp"
+#include "results/report/tables.hpp"
 #include "results/store/labels.hpp"
 #include "results/store/series.hpp"
 
@@ -45,18 +45,18 @@ std::vector<Cell> cost_row(const std::string& label, const CostRow& costs) {
   return row;
 }
 
-Sheet cost_sheet(const Portability& found) {
+Table cost_table(const Portability& found) {
   const std::string label = case_label(found.machines.front()->run.header);
-  Sheet sheet{.id = "costs", .title = "Cost of each machine's winner on the others: " + label};
-  sheet.columns.push_back({.name = "winner of"});
+  Table table{.id = "costs", .title = "Cost of each machine's winner on the others: " + label};
+  table.columns.push_back({.name = "winner of"});
   for (const Entry* entry : found.machines) {
     const std::string name = "on " + entry->run.header.machine;
-    sheet.columns.push_back({.name = name, .figures = {name}});
+    table.columns.push_back({.name = name, .figures = {name}});
   }
-  sheet.columns.push_back({.name = "worst", .figures = {"worst"}});
-  sheet.columns.push_back({.name = "configuration"});
-  for (const CostRow& row : found.winners) sheet.rows.push_back(cost_row(row.winner_of, row));
-  if (found.compromise) sheet.rows.push_back(cost_row("best worst case", *found.compromise));
+  table.columns.push_back({.name = "worst", .figures = {"worst"}});
+  table.columns.push_back({.name = "configuration"});
+  for (const CostRow& row : found.winners) table.rows.push_back(cost_row(row.winner_of, row));
+  if (found.compromise) table.rows.push_back(cost_row("best worst case", *found.compromise));
   std::string note = "A cost is a time over that of the column's own winner.";
   if (!found.compromise) note += " No configuration is known to pass on all of these machines.";
   const auto has_gap = [](const CostRow& row) {
@@ -64,21 +64,21 @@ Sheet cost_sheet(const Portability& found) {
   };
   if (std::ranges::any_of(found.winners, has_gap))
     note += " tune matrix fills the gaps, as does tune bench on these runs on each machine.";
-  sheet.notes.push_back(note);
-  return sheet;
+  table.notes.push_back(note);
+  return table;
 }
 
 }  // namespace
 
-std::vector<Sheet> cost_sheets(const Entries& entries, const ReadWhole& read) {
-  std::vector<Sheet> sheets;
+std::vector<Table> cost_tables(const Entries& entries, const ReadWhole& read) {
+  std::vector<Table> tables;
   std::size_t left_out = 0;
   for (const Entries& runs : by_case(entries)) {
     const auto machines = static_cast<std::size_t>(std::ranges::count_if(
         newest_runs(runs), [](const Entry* entry) { return entry->run.leader() != nullptr; }));
     if (machines < 2) continue;
-    if (sheets.size() < max_cases && machines <= max_machines) {
-      sheets.push_back(cost_sheet(portability_of(runs, read)));
+    if (tables.size() < max_cases && machines <= max_machines) {
+      tables.push_back(cost_table(portability_of(runs, read)));
     } else {
       ++left_out;
     }
@@ -86,9 +86,9 @@ std::vector<Sheet> cost_sheets(const Entries& entries, const ReadWhole& read) {
   if (left_out > 0) {
     const std::string note =
         fmt::format("Left out: {}. Narrow the report with --where.", counted(left_out, "case"));
-    sheets.push_back({.id = "costs", .title = "More costs", .notes = {note}});
+    tables.push_back({.id = "costs", .title = "More costs", .notes = {note}});
   }
-  return sheets;
+  return tables;
 }
 
 }  // namespace tune

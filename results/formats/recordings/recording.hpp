@@ -8,7 +8,7 @@
 namespace tune {
 
 // One trial for each data row, in the file's order. Files that know no backend or variant leave those empty.
-using Table = std::vector<Trial>;
+using RecordedTrials = std::vector<Trial>;
 
 // What a file says of where its rows come from. Any of it may be empty.
 struct Provenance {
@@ -22,7 +22,7 @@ inline constexpr std::string_view run_file_format = "run file";
 
 struct Recording {
   std::string format;
-  Table rows;
+  RecordedTrials rows;
   Provenance provenance;
 };
 
@@ -32,10 +32,10 @@ Recording read_recording(const std::filesystem::path& path);
 Recording parse_recording(std::string_view bytes, const std::string& name);
 
 // The single formats, from UTF-8 text.
-Table parse_csv_table(std::string_view text, const std::string& name);
-Recording parse_json_table(std::string_view text, const std::string& name);
+RecordedTrials parse_csv_trials(std::string_view text, const std::string& name);
+Recording parse_json_recording(std::string_view text, const std::string& name);
 
 // `time_ms` is null for a failure.
-Trial table_row(Values parameters, std::optional<double> time_ms);
+Trial recorded_trial(Values parameters, std::optional<double> time_ms);
 
 }  // namespace tune

@@ -1,5 +1,5 @@
 // Recorded spaces in every format give the same rows.
-#include "results/formats/tables/table.hpp"
+#include "results/formats/recordings/recording.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -12,12 +12,12 @@ namespace {
 
 void check_two_rows(const std::string& text) {
   INFO(text);
-  const Table table = parse_recording(text, "f").rows;
-  REQUIRE(table.size() == 2);
-  CHECK(table[0].config.parameters == Values{{"block", 32}, {"mode", "a,b"}});
-  CHECK(table[0].time_ms == 1.5);
-  CHECK(table[1].config.parameters.at("block") == Value(64));
-  CHECK(table[1].status != Status::ok);
+  const RecordedTrials trials = parse_recording(text, "f").rows;
+  REQUIRE(trials.size() == 2);
+  CHECK(trials[0].config.parameters == Values{{"block", 32}, {"mode", "a,b"}});
+  CHECK(trials[0].time_ms == 1.5);
+  CHECK(trials[1].config.parameters.at("block") == Value(64));
+  CHECK(trials[1].status != Status::ok);
 }
 
 constexpr const char* cache_start = R"({"tune_params_keys": ["block", "mode"], "cache": {

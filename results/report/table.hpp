@@ -22,7 +22,7 @@ struct Column {
   std::vector<std::string> figures;  // Their names; none for a column of text.
 };
 
-struct Sheet {
+struct Table {
   std::string id;  // What --table calls it.
   std::string title;
   std::vector<Column> columns;
@@ -36,7 +36,7 @@ struct Sheet {
 struct Document {
   std::string title;
   std::string lead;
-  std::vector<Sheet> sheets;
+  std::vector<Table> tables;
   std::string method;
 };
 

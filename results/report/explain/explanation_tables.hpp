@@ -2,12 +2,12 @@
 #pragma once
 
 #include "results/records/records.hpp"
-#include "results/report/sheet.hpp"
+#include "results/report/table.hpp"
 
 namespace tune {
 
 // The findings first, as notes.
-std::vector<Sheet> explanation_sheets(const Header& header, const Explanation& explanation);
+std::vector<Table> explanation_tables(const Header& header, const Explanation& explanation);
 
 std::string explanation_json(const Explanation& explanation);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "results/compare/portability.hpp"
-#include "results/report/sheet.hpp"
+#include "results/report/table.hpp"
 
 namespace tune {
 
@@ -17,15 +17,15 @@ std::vector<std::string> value_names();
 
 // The newest run for each row and column. What else tells runs apart is added to the rows, so that no cell
 // stands for two problems or machines. Throws InputError for an unknown name.
-Sheet pivot_sheet(const Entries& entries, const Layout& layout);
+Table pivot_table(const Entries& entries, const Layout& layout);
 
 // A row for each run: time, speed-up, energy, memory, their shares of the machine's limits, and the winner.
-Sheet winners_sheet(const Entries& newest);
+Table winners_table(const Entries& newest);
 
 // One for each case that has winners on several machines.
-std::vector<Sheet> cost_sheets(const Entries& entries, const ReadWhole& read);
+std::vector<Table> cost_tables(const Entries& entries, const ReadWhole& read);
 
-Sheet comparison_sheet(const Comparison& comparison);
+Table comparison_table(const Comparison& comparison);
 // "1 slower, 3 same."
 std::string comparison_lead(const Comparison& comparison);
 // The reason, the slower steps and what else changed.

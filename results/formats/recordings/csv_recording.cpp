@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "results/formats/tables/table.hpp"
+#include "results/formats/recordings/recording.hpp"
 
 namespace tune {
 namespace {
@@ -128,10 +128,10 @@ Trial parse_row(const Cells& header, std::size_t time_column, Cells& cells, char
     if (i != time_column && !header[i].empty() && !cells[i].empty())
       parameters[header[i]] = value_in(cells[i], separator);
   }
-  return table_row(std::move(parameters), time_in(cells[time_column], separator));
+  return recorded_trial(std::move(parameters), time_in(cells[time_column], separator));
 }
 
-Table read_rows(Cells header, RowReader& rows) {
+RecordedTrials read_rows(Cells header, RowReader& rows) {
   require_column_limit(header);
   while (header.back().empty()) header.pop_back();
   for (const std::string& column : header) {
@@ -140,7 +140,7 @@ Table read_rows(Cells header, RowReader& rows) {
   }
   const auto time_column =
       static_cast<std::size_t>(std::ranges::find_if(header, is_time_column) - header.begin());
-  Table trials;
+  RecordedTrials trials;
   Cells cells;
   while (rows.next(cells)) {
     // Files that were joined repeat their header.
@@ -151,7 +151,7 @@ Table read_rows(Cells header, RowReader& rows) {
 
 }  // namespace
 
-Table parse_csv_table(std::string_view text, const std::string& name) {
+RecordedTrials parse_csv_trials(std::string_view text, const std::string& name) {
   for (const char separator : {',', ';', '\t', '|'}) {
     RowReader rows(text, separator);
     Cells header = read_header(rows);

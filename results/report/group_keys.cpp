@@ -1,5 +1,5 @@
 // The things about a run that a report can filter on.
-#include "results/report/aspects.hpp"
+#include "results/report/group_keys.hpp"
 
 #include <fnmatch.h>
 
@@ -13,10 +13,10 @@
 namespace tune {
 namespace {
 
-using KeyReader = std::string (*)(const Run&);
+using GroupKey = std::string (*)(const Run&);
 
-const std::map<std::string, KeyReader>& fixed_aspects() {
-  static const std::map<std::string, KeyReader> aspects{
+const std::map<std::string, GroupKey>& fixed_group_keys() {
+  static const std::map<std::string, GroupKey> keys{
       {"plugin", [](const Run& run) { return run.header.plugin; }},
       {"problem", [](const Run& run) { return problem_label(run.header); }},
       {"method", [](const Run& run) { return method_label(run.header); }},
@@ -28,12 +28,12 @@ const std::map<std::string, KeyReader>& fixed_aspects() {
       {"driver", [](const Run& run) { return run.header.driver.value_or(""); }},
       {"compiler", [](const Run& run) { return run.header.build.compiler; }},
       {"host", [](const Run& run) { return run.header.host; }}};
-  return aspects;
+  return keys;
 }
 
 bool matches(const Run& run, const Filter& filter) {
-  const std::string text = aspect_of(run, filter.aspect);
-  const auto setting = run.header.problem.find(filter.aspect);
+  const std::string text = group_key_of(run, filter.key);
+  const auto setting = run.header.problem.find(filter.key);
   return std::ranges::any_of(filter.patterns, [&](const std::string& pattern) {
     if (pattern == text || fnmatch(pattern.c_str(), text.c_str(), FNM_CASEFOLD) == 0) return true;
     // So that n=1e6 finds 1000000.
@@ -43,11 +43,11 @@ bool matches(const Run& run, const Filter& filter) {
 
 }  // namespace
 
-std::string aspect_of(const Run& run, const std::string& name, const std::set<std::string>& shown) {
+std::string group_key_of(const Run& run, const std::string& name, const std::set<std::string>& shown) {
   const Header& header = run.header;
   if (name == "problem") return problem_label(header, shown);
-  const auto fixed = fixed_aspects().find(name);
-  if (fixed != fixed_aspects().end()) return fixed->second(run);
+  const auto fixed = fixed_group_keys().find(name);
+  if (fixed != fixed_group_keys().end()) return fixed->second(run);
   if (name.starts_with("tag.")) {
     const auto tag = header.tags.find(name.substr(4));
     return tag != header.tags.end() ? tag->second : "";
@@ -59,9 +59,9 @@ std::string aspect_of(const Run& run, const std::string& name, const std::set<st
   return is_path ? std::filesystem::path(text).filename().string() : text;
 }
 
-void require_aspect(const Entries& entries, const std::string& name) {
+void require_group_key(const Entries& entries, const std::string& name) {
   std::set<std::string> known;
-  for (const auto& fixed : fixed_aspects()) known.insert(fixed.first);
+  for (const auto& fixed : fixed_group_keys()) known.insert(fixed.first);
   for (const Entry* entry : entries) {
     if (known.contains(name)) return;
     for (const auto& setting : entry->run.header.problem) known.insert(setting.first);
@@ -72,20 +72,20 @@ void require_aspect(const Entries& entries, const std::string& name) {
 }
 
 Entries selected(Entries entries, const Selection& selection) {
-  for (const Filter& filter : selection.filters) require_aspect(entries, filter.aspect);
+  for (const Filter& filter : selection.filters) require_group_key(entries, filter.key);
   for (const Filter& filter : selection.filters) {
     std::set<std::string> values;
     std::erase_if(entries, [&](const Entry* entry) {
-      values.insert(aspect_of(entry->run, filter.aspect));
+      values.insert(group_key_of(entry->run, filter.key));
       return !matches(entry->run, filter);
     });
     if (entries.empty()) {
-      throw InputError("no run has {}={}; there are: {}", filter.aspect, join(filter.patterns, ","),
+      throw InputError("no run has {}={}; there are: {}", filter.key, join(filter.patterns, ","),
                        shorten(join({values.begin(), values.end()}, " | "), 400));
     }
   }
   std::erase_if(entries, [&](const Entry* entry) {
-    const std::string date = aspect_of(entry->run, "date");
+    const std::string date = group_key_of(entry->run, "date");
     return date < selection.since || (!selection.until.empty() && date > selection.until);
   });
   if (entries.empty()) throw InputError("no run lies between --since and --until");

@@ -1,12 +1,12 @@
 // An explanation as tables and as JSON.
-#include "results/report/explain/explanation_sheets.hpp"
+#include "results/report/explain/explanation_tables.hpp"
 
 #include <fmt/ranges.h>
 
 #include "base/units.hpp"
 #include "results/records/json_codec.hpp"
 #include "results/report/explain/findings.hpp"
-#include "results/report/sheets.hpp"
+#include "results/report/tables.hpp"
 
 namespace tune {
 namespace {
@@ -30,18 +30,18 @@ Cell rate_cell(std::optional<double> work, const Profile& profile, double Ceilin
   return cell;
 }
 
-Sheet findings_sheet(const Explanation& explanation) {
-  Sheet sheet{.id = "findings", .title = "Findings, worst first"};
+Table findings_table(const Explanation& explanation) {
+  Table table{.id = "findings", .title = "Findings, worst first"};
   for (const Finding& finding : explanation.findings)
-    sheet.notes.push_back(
-        fmt::format("{}. [{}] {} {}", sheet.notes.size() + 1, finding.role, finding.text, finding.advice));
+    table.notes.push_back(
+        fmt::format("{}. [{}] {} {}", table.notes.size() + 1, finding.role, finding.text, finding.advice));
   for (const Profile& profile : explanation.profiles) {
     if (!profile.device && !profile.cpu)
-      sheet.notes.push_back(
+      table.notes.push_back(
           fmt::format("[{}] It has no profile, so most causes were not looked for.", profile.role));
   }
-  if (sheet.notes.empty()) sheet.notes.emplace_back("None of the causes that are looked for applies.");
-  return sheet;
+  if (table.notes.empty()) table.notes.emplace_back("None of the causes that are looked for applies.");
+  return table;
 }
 
 Cell vector_share_cell(const CpuProfile& cpu) {
@@ -85,18 +85,18 @@ std::vector<Cell> times_row(const Header& header, const Profile& profile) {
           rate_cell(header.bytes, profile, &Ceilings::bytes_per_s, "GB/s")};
 }
 
-Sheet times_sheet(const Header& header, const Explanation& explanation) {
-  Sheet sheet{.id = "times", .title = "Where the time goes"};
-  sheet.columns.push_back({.name = ""});
+Table times_table(const Header& header, const Explanation& explanation) {
+  Table table{.id = "times", .title = "Where the time goes"};
+  table.columns.push_back({.name = ""});
   for (const char* name : {"time", "kernels", "transfers", "gaps", "busy cores", "vector share", "power",
                            "arithmetic", "bandwidth"})
-    sheet.columns.push_back({.name = name, .figures = {name}});
+    table.columns.push_back({.name = name, .figures = {name}});
   for (const Profile& profile : explanation.profiles) {
-    sheet.rows.push_back(times_row(header, profile));
-    sheet.notes.push_back(profile.role + ": " + to_string(profile.config));
+    table.rows.push_back(times_row(header, profile));
+    table.notes.push_back(profile.role + ": " + to_string(profile.config));
   }
-  sheet.drop_empty_columns();
-  return sheet;
+  table.drop_empty_columns();
+  return table;
 }
 
 std::vector<Cell> kernel_row(const KernelUse& kernel, const Profile& profile, const DeviceProfile& device) {
@@ -115,45 +115,45 @@ std::vector<Cell> kernel_row(const KernelUse& kernel, const Profile& profile, co
           figure_cell(format_share(kernel.fill), kernel.fill)};
 }
 
-Sheet kernels_sheet(const Profile& profile, const DeviceProfile& device) {
-  Sheet sheet{.id = "kernels", .title = "Kernels: " + profile.role};
-  sheet.columns.push_back({.name = "kernel"});
+Table kernels_table(const Profile& profile, const DeviceProfile& device) {
+  Table table{.id = "kernels", .title = "Kernels: " + profile.role};
+  table.columns.push_back({.name = "kernel"});
   for (const char* name :
        {"time", "calls", "grid", "block", "registers", "local", "occupancy", "multiprocessors", "warp slots"})
-    sheet.columns.push_back({.name = name, .figures = {name}});
+    table.columns.push_back({.name = name, .figures = {name}});
   const std::size_t shown = std::min(device.kernels.size(), max_kernels_shown);
   for (std::size_t i = 0; i < shown; ++i)
-    sheet.rows.push_back(kernel_row(device.kernels[i], profile, device));
+    table.rows.push_back(kernel_row(device.kernels[i], profile, device));
   if (device.kernels.size() > max_kernels_shown)
-    sheet.notes.push_back(fmt::format("--json has {} more.", device.kernels.size() - max_kernels_shown));
-  sheet.drop_empty_columns();
-  return sheet;
+    table.notes.push_back(fmt::format("--json has {} more.", device.kernels.size() - max_kernels_shown));
+  table.drop_empty_columns();
+  return table;
 }
 
-Sheet gains_sheet(const std::vector<Gain>& gains) {
-  Sheet sheet{.id = "gains", .title = "What the winner gains by"};
-  sheet.columns = {
+Table gains_table(const std::vector<Gain>& gains) {
+  Table table{.id = "gains", .title = "What the winner gains by"};
+  table.columns = {
       {.name = "parameter"}, {.name = "from"}, {.name = "to"}, {.name = "speed-up", .figures = {"speed_up"}}};
   for (const Gain& gain : gains) {
-    sheet.rows.push_back({{.text = gain.parameter},
+    table.rows.push_back({{.text = gain.parameter},
                           {.text = gain.from},
                           {.text = gain.to},
                           figure_cell(times_text(gain.speed_up), gain.speed_up)});
   }
-  return sheet;
+  return table;
 }
 
 }  // namespace
 
-std::vector<Sheet> explanation_sheets(const Header& header, const Explanation& explanation) {
-  std::vector<Sheet> sheets{findings_sheet(explanation), times_sheet(header, explanation)};
+std::vector<Table> explanation_tables(const Header& header, const Explanation& explanation) {
+  std::vector<Table> tables{findings_table(explanation), times_table(header, explanation)};
   for (const Profile& profile : explanation.profiles) {
     if (profile.device && !profile.device->kernels.empty())
-      sheets.push_back(kernels_sheet(profile, *profile.device));
+      tables.push_back(kernels_table(profile, *profile.device));
   }
-  if (!explanation.gains.empty()) sheets.push_back(gains_sheet(explanation.gains));
-  for (const std::string& note : explanation.notes) sheets.back().notes.push_back("Note: " + note);
-  return sheets;
+  if (!explanation.gains.empty()) tables.push_back(gains_table(explanation.gains));
+  for (const std::string& note : explanation.notes) tables.back().notes.push_back("Note: " + note);
+  return tables;
 }
 
 std::string explanation_json(const Explanation& explanation) {

@@ -1,7 +1,7 @@
 // The entries of Kernel Tuner caches and T4 results, as trials. All throw InputError.
 #pragma once
 
-#include "results/formats/tables/table.hpp"
+#include "results/formats/recordings/recording.hpp"
 #include "results/records/json_codec.hpp"
 
 namespace tune {

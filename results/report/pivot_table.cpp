@@ -5,8 +5,8 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "results/records/standings.hpp"
-#include "results/report/aspects.hpp"
-#include "results/report/sheets.hpp"
+#include "results/report/group_keys.hpp"
+#include "results/report/tables.hpp"
 #include "results/store/series.hpp"
 
 namespace tune {
@@ -57,21 +57,21 @@ class Pivot {
     choose_reference();
   }
 
-  [[nodiscard]] Sheet sheet() const {
-    Sheet sheet{.id = "overview", .title = fmt::format("{} by {}", quantity_->title, layout_.columns)};
-    for (const std::string& name : rows_) sheet.columns.push_back({.name = name});
-    for (const std::string& name : columns_) sheet.columns.push_back(column(name.empty() ? "none" : name));
+  [[nodiscard]] Table table() const {
+    Table table{.id = "overview", .title = fmt::format("{} by {}", quantity_->title, layout_.columns)};
+    for (const std::string& name : rows_) table.columns.push_back({.name = name});
+    for (const std::string& name : columns_) table.columns.push_back(column(name.empty() ? "none" : name));
     for (const Names& labels : order_) {
-      std::vector<Cell>& row = sheet.rows.emplace_back();
+      std::vector<Cell>& row = table.rows.emplace_back();
       for (std::size_t i = 0; i < rows_.size(); ++i) row.push_back({.text = labels[i]});
       for (const std::string& name : columns_) row.push_back(cell(cells_.at(labels), name));
     }
     if (!layout_.against.empty()) {
-      sheet.notes.push_back(fmt::format("Each ratio is the cell's figure over that of {}.",
+      table.notes.push_back(fmt::format("Each ratio is the cell's figure over that of {}.",
                                         reference_.value_or("its run's default configuration")));
     }
-    sheet.drop_empty_columns();
-    return sheet;
+    table.drop_empty_columns();
+    return table;
   }
 
  private:
@@ -79,10 +79,10 @@ class Pivot {
 
   void choose_rows() {
     for (const std::string& name : layout_.rows) {
-      require_aspect(entries_, name);
+      require_group_key(entries_, name);
       if (name != layout_.columns && shown_.insert(name).second) rows_.push_back(name);
     }
-    require_aspect(entries_, layout_.columns);
+    require_group_key(entries_, layout_.columns);
     shown_.insert(layout_.columns);
     for (const char* name : {"plugin", "problem", "method", "machine"}) {
       if (!shown_.contains(name) && varies_within_a_cell(name)) rows_.emplace_back(name);
@@ -91,7 +91,7 @@ class Pivot {
 
   [[nodiscard]] Names labels_of(const Run& run) const {
     Names labels;
-    for (const std::string& name : rows_) labels.push_back(aspect_of(run, name, shown_));
+    for (const std::string& name : rows_) labels.push_back(group_key_of(run, name, shown_));
     return labels;
   }
 
@@ -100,8 +100,8 @@ class Pivot {
     std::map<Names, std::string> seen;
     return std::ranges::any_of(entries_, [&](const Entry* entry) {
       Names place = labels_of(entry->run);
-      if (name == "machine") place.push_back(aspect_of(entry->run, layout_.columns, shown_));
-      const std::string value = aspect_of(entry->run, name, shown_);
+      if (name == "machine") place.push_back(group_key_of(entry->run, layout_.columns, shown_));
+      const std::string value = group_key_of(entry->run, name, shown_);
       if (name == "method" && !value.empty()) return true;
       const std::string& first_value = seen.try_emplace(place, value).first->second;
       return first_value != value;
@@ -118,7 +118,7 @@ class Pivot {
         if (layout_.columns != "problem" && layout_.columns != "input")
           labels.push_back(run.header.input_hash);
         if (!cells_.contains(labels)) order_.push_back(labels);
-        const std::string name = aspect_of(run, layout_.columns, shown_);
+        const std::string name = group_key_of(run, layout_.columns, shown_);
         const Run*& holder = cells_[labels][name];
         const bool is_of_this_series = holder != nullptr && holder == previous;
         if (holder == nullptr || is_of_this_series || holder->header.started <= run.header.started)
@@ -207,8 +207,8 @@ std::vector<std::string> value_names() {
   return names;
 }
 
-Sheet pivot_sheet(const Entries& entries, const Layout& layout) {
-  return Pivot(entries, layout).sheet();
+Table pivot_table(const Entries& entries, const Layout& layout) {
+  return Pivot(entries, layout).table();
 }
 
 }  // namespace tune

@@ -2,7 +2,7 @@
 //
 // They are cut into entries before any is parsed: an unfinished cache lacks its closing braces and may end
 // within an entry, and a whole one as a tree would take ten times its size.
-#include "results/formats/tables/json_rows.hpp"
+#include "results/formats/recordings/json_rows.hpp"
 
 namespace tune {
 namespace {
@@ -85,7 +85,7 @@ Provenance provenance_of(const std::vector<Member>& members) {
 
 }  // namespace
 
-Recording parse_json_table(std::string_view text, const std::string& name) {
+Recording parse_json_recording(std::string_view text, const std::string& name) {
   const std::vector<Member> top = members_of(trim(text));
   const Member* keys = member_named(top, R"("tune_params_keys")");
   const bool is_cache = keys != nullptr;

@@ -1,11 +1,11 @@
 // What all formats share of a table.
-#include "results/report/sheet.hpp"
+#include "results/report/table.hpp"
 
 #include <algorithm>
 
 namespace tune {
 
-void Sheet::drop_empty_columns() {
+void Table::drop_empty_columns() {
   if (rows.empty()) return;
   for (auto i = std::ssize(columns) - 1; i >= 0; --i) {
     if (std::ranges::any_of(rows, [&](const auto& row) { return !row[i].text.empty(); })) continue;

@@ -4,7 +4,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "results/report/phrases.hpp"
-#include "results/report/sheets.hpp"
+#include "results/report/tables.hpp"
 #include "results/store/labels.hpp"
 
 namespace tune {
@@ -45,8 +45,8 @@ std::vector<std::string> pair_findings(const Pair& pair) {
   return findings;
 }
 
-Sheet comparison_sheet(const Comparison& comparison) {
-  Sheet sheet{"comparison",
+Table comparison_table(const Comparison& comparison) {
+  Table table{"comparison",
               "Against the baseline",
               {{"verdict", {}},
                {"case", {}},
@@ -62,7 +62,7 @@ Sheet comparison_sheet(const Comparison& comparison) {
   for (const Pair& pair : comparison.pairs) {
     if (pair.verdict == Verdict::other_machine && pair.after == nullptr) continue;
     const Header& header = pair.header();
-    sheet.rows.push_back({{std::string(name_of(pair.verdict)), "", {}, tone_of(pair.verdict)},
+    table.rows.push_back({{std::string(name_of(pair.verdict)), "", {}, tone_of(pair.verdict)},
                           {case_label(header)},
                           {header.machine},
                           side_cell(pair.before, pair.measurement),
@@ -74,11 +74,11 @@ Sheet comparison_sheet(const Comparison& comparison) {
     }
   }
   for (const auto& [finding, where] : findings) {
-    const bool everywhere = where.size() == sheet.rows.size() && where.size() > 1;
-    sheet.notes.push_back((everywhere ? "Every pair" : shorten(join(where, ", "), 300)) + ": " + finding);
+    const bool everywhere = where.size() == table.rows.size() && where.size() > 1;
+    table.notes.push_back((everywhere ? "Every pair" : shorten(join(where, ", "), 300)) + ": " + finding);
   }
-  sheet.drop_empty_columns();
-  return sheet;
+  table.drop_empty_columns();
+  return table;
 }
 
 std::string comparison_lead(const Comparison& comparison) {

@@ -1,5 +1,5 @@
 // Unpacks a recorded space and picks its reader.
-#include "results/formats/tables/table.hpp"
+#include "results/formats/recordings/recording.hpp"
 
 #include <algorithm>
 
@@ -12,7 +12,7 @@
 namespace tune {
 namespace {
 
-constexpr std::uint64_t max_table_bytes = 1ULL << 30;
+constexpr std::uint64_t max_recording_bytes = 1ULL << 30;
 // Real tables pack by a factor of up to about 30.
 constexpr std::uint64_t max_packing = 200;
 
@@ -29,13 +29,13 @@ Recording parse_any_format(std::string_view text, const std::string& name) {
     if (parsed.run) recording.rows = parsed.run->trials.all();
     return recording;
   }
-  if (trim(text).starts_with('{')) return parse_json_table(text, name);
-  return {.format = "CSV", .rows = parse_csv_table(text, name)};
+  if (trim(text).starts_with('{')) return parse_json_recording(text, name);
+  return {.format = "CSV", .rows = parse_csv_trials(text, name)};
 }
 
 }  // namespace
 
-Trial table_row(Values parameters, std::optional<double> time_ms) {
+Trial recorded_trial(Values parameters, std::optional<double> time_ms) {
   Trial row;
   row.config.backend = take_text(parameters, "backend");
   row.config.variant = take_text(parameters, "variant");
@@ -49,7 +49,7 @@ Trial table_row(Values parameters, std::optional<double> time_ms) {
 Recording parse_recording(std::string_view bytes, const std::string& name) {
   std::string unpacked;
   if (is_gzip(bytes)) {
-    unpacked = gunzip(bytes, name, std::min(max_table_bytes, max_packing * bytes.size() + (1 << 20)));
+    unpacked = gunzip(bytes, name, std::min(max_recording_bytes, max_packing * bytes.size() + (1 << 20)));
     bytes = unpacked;
   }
   std::string converted;
@@ -59,7 +59,7 @@ Recording parse_recording(std::string_view bytes, const std::string& name) {
 }
 
 Recording read_recording(const std::filesystem::path& path) {
-  return parse_recording(read_file(path, max_table_bytes), path.string());
+  return parse_recording(read_file(path, max_recording_bytes), path.string());
 }
 
 }  // namespace tune

@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "results/records/standings.hpp"
-#include "results/report/sheets.hpp"
+#include "results/report/tables.hpp"
 #include "results/store/labels.hpp"
 
 namespace tune {
@@ -89,9 +89,9 @@ Column time_column(const std::string& name, const std::string& prefix) {
   return {.name = name, .figures = {prefix + "time_ms", prefix + "low_ms", prefix + "high_ms"}};
 }
 
-Sheet winners_sheet(const Entries& newest) {
-  Sheet sheet{.id = "winners", .title = "Winners"};
-  sheet.columns = {{.name = "case"},
+Table winners_table(const Entries& newest) {
+  Table table{.id = "winners", .title = "Winners"};
+  table.columns = {{.name = "case"},
                    {.name = "machine"},
                    time_column("time", ""),
                    {.name = "speed-up", .figures = {"speed_up"}},
@@ -100,16 +100,16 @@ Sheet winners_sheet(const Entries& newest) {
                    {.name = "power", .figures = {"power_w", "share_of_power_limit"}},
                    {.name = "peak", .figures = {"peak_bytes", "share_of_memory"}},
                    {.name = "configuration"}};
-  for (const Entry* entry : newest) sheet.rows.push_back(winner_row(entry->run));
+  for (const Entry* entry : newest) table.rows.push_back(winner_row(entry->run));
   constexpr std::size_t ceiling_column = 4;
-  if (std::ranges::any_of(sheet.rows, [](const auto& row) { return !row[ceiling_column].text.empty(); })) {
-    sheet.notes.emplace_back(
+  if (std::ranges::any_of(table.rows, [](const auto& row) { return !row[ceiling_column].text.empty(); })) {
+    table.notes.emplace_back(
         "The share of the ceiling is the larger of the useful FLOP/s and bytes/s over the machine's: a GPU's "
         "from its highest clocks, a CPU's as measured with the run. A plugin that states no FLOPs is held "
         "against bandwidth alone.");
   }
-  sheet.drop_empty_columns();
-  return sheet;
+  table.drop_empty_columns();
+  return table;
 }
 
 std::string method_note(const Entries& entries) {
