@@ -10,10 +10,6 @@ class Stopwatch {
   [[nodiscard]] double seconds() const {
     return std::chrono::duration<double>(Clock::now() - start_).count();
   }
-  // Does not count the last `seconds`.
-  void skip(double seconds) {
-    start_ += std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
-  }
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -35,7 +35,7 @@ void measure_costs() {
     double score = 1;
     for (std::size_t i = 0; i < point.levels.size(); ++i)
       score += 0.02 * std::pow(point.levels[i] - static_cast<double>(i % 10), 2);
-    strategy->tell({point, score});
+    strategy->tell({point, std::log(score)});
     best = std::min(best, score);
     proposals_ms.push_back(1000 * watch.seconds());
     if (trial != 200 && trial != 5200) continue;
@@ -59,7 +59,7 @@ std::vector<Prior> priors_for(const std::string& mode, const std::string& name,
       priors.push_back(prior_from(table, space, {}));
   }
   for (std::size_t i = 0; mode == "misled" && i < priors[0].size() / 2; ++i)
-    std::swap(priors[0][i].score, priors[0][priors[0].size() - 1 - i].score);
+    std::swap(priors[0][i].loss, priors[0][priors[0].size() - 1 - i].loss);
   return priors;
 }
 

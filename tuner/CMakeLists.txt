@@ -3,7 +3,7 @@ file(GLOB_RECURSE search_sources CONFIGURE_DEPENDS space/*.cpp search/*.cpp)
 add_library(tune_search OBJECT ${search_sources})
 target_link_libraries(tune_search PUBLIC tune_results PRIVATE Eigen3::Eigen)
 
-file(GLOB tuner_sources CONFIGURE_DEPENDS engine/*.cpp matrix/*.cpp cli/*.cpp)
+file(GLOB tuner_sources CONFIGURE_DEPENDS engine/*.cpp setup/*.cpp explain/*.cpp matrix/*.cpp cli/*.cpp)
 list(FILTER tuner_sources EXCLUDE REGEX "/(main|benchmark_variables)\\.cpp$")
 add_library(tune_tuner STATIC ${tuner_sources})
 target_link_libraries(tune_tuner PUBLIC tune_client

@@ -28,6 +28,7 @@ void BuildPool::submit(const Configuration& config) {
 }
 
 std::optional<Trial> BuildPool::take(double seconds) {
+  throw_if_interrupted();
   std::unique_lock lock(mutex_);
   const auto has_news = [&] { return error_ || !built_.empty(); };
   if (!changed_.wait_for(lock, std::chrono::duration<double>(seconds), has_news)) return std::nullopt;

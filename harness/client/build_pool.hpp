@@ -7,22 +7,22 @@
 #include <mutex>
 #include <thread>
 
-#include "harness/client/worker.hpp"
+#include "harness/client/runner.hpp"
 
 namespace tune {
 
-class BuildPool {
+class BuildPool final : public Builder {
  public:
   // A builder's worker starts with its first configuration.
   BuildPool(ProblemSpec problem, int builders, Deadline deadline);
   BuildPool(const BuildPool&) = delete;
   BuildPool& operator=(const BuildPool&) = delete;
   // Abandons what is being built.
-  ~BuildPool();
+  ~BuildPool() override;
 
-  void submit(const Configuration& config);
-  // A build that has ended, ok or not; null if none does within `seconds`. Passes on a builder's InputError.
-  std::optional<Trial> take(double seconds);
+  void submit(const Configuration& config) override;
+  // Passes on a builder's InputError, and throws Interrupted.
+  std::optional<Trial> take(double seconds) override;
 
  private:
   void serve();

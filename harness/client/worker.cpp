@@ -44,6 +44,10 @@ const Deadline::Limit& Deadline::limit(LimitKind kind) const {
   return request;
 }
 
+Deadline::Limit timeout_limit(double timeout_s) {
+  return {.seconds = timeout_s, .reason = fmt::format("it took longer than the --timeout of {} s", timeout_s)};
+}
+
 Descriptor make_reference_file() {
   Descriptor file(memfd_create("truetune-reference", MFD_CLOEXEC));
   if (!file) throw InputError("cannot create a memory file: {}", system_error_text());

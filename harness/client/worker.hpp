@@ -25,6 +25,9 @@ struct Deadline {
   [[nodiscard]] const Limit& limit(LimitKind kind) const;
 };
 
+// The limit that --timeout sets.
+Deadline::Limit timeout_limit(double timeout_s);
+
 // Hears what goes on while a worker is busy. All are optional.
 struct WorkerEvents {
   std::function<void()> waiting;  // About ten times a second.

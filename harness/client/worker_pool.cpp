@@ -7,6 +7,10 @@
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "results/records/backends.hpp"
+#include "base/cuda_toolkit.hpp"
+#include "base/error.hpp"
+#include "harness/client/build_pool.hpp"
+#include "harness/client/plugins.hpp"
 
 namespace tune {
 namespace {
@@ -93,10 +97,19 @@ Configuration WorkerPool::worker_key(const Configuration& config) const {
   return key;
 }
 
-double WorkerPool::worker_cost_s(const std::string& backend) const {
-  const auto attach = start_cost_s_.find(backend);
+RunnerCosts WorkerPool::costs(const std::string& backend) const {
+  RunnerCosts costs{.open_s = open_cost_s_, .reference_s = reference_cost_s_, .worker_s = open_cost_s_};
   // Tearing a context down takes about half as long as setting it up.
-  return open_cost_s_ + (attach != start_cost_s_.end() ? 1.5 * attach->second : 0);
+  if (start_cost_s_.contains(backend)) costs.worker_s += 1.5 * start_cost_s_.at(backend);
+  return costs;
+}
+
+std::unique_ptr<Builder> WorkerPool::start_builder(int workers, const Deadline& deadline) {
+  return std::make_unique<BuildPool>(problem_, workers, deadline);
+}
+
+std::optional<Ceilings> WorkerPool::measure_cpu_ceilings() {
+  return probe_cpu_ceilings();
 }
 
 void WorkerPool::make_room(const std::string& backend) {
@@ -138,8 +151,16 @@ Reply WorkerPool::run(const Request& request, const Deadline& deadline) {
   return reply;
 }
 
-Trial WorkerPool::run_wrapped(const std::vector<std::string>& wrapper, const Configuration& config,
-                              const Deadline& deadline) {
+std::string find_compute_sanitizer() {
+  const auto program = find_toolkit_program("compute-sanitizer");
+  if (program && output_of({program->string(), "--version"})) return *program;
+  throw InputError("--sanitize needs the CUDA Toolkit's compute-sanitizer, on PATH or under CUDA_HOME");
+}
+
+Trial WorkerPool::run_sanitized(const std::string& tool, const Configuration& config, const Deadline& deadline) {
+  std::vector<std::string> wrapper{find_compute_sanitizer(), "--tool", tool, "--error-exitcode", "99", "--print-limit", "1"};
+  // Without padding, what lies just past one buffer is the next one.
+  if (tool == "memcheck") wrapper.insert(wrapper.end(), {"--padding", "4096"});
   retire();
   ProblemSpec bare = problem_;
   bare.guards = false;

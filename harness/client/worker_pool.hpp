@@ -5,47 +5,30 @@
 #include <set>
 
 #include "base/scratch_folder.hpp"
-#include "harness/client/worker.hpp"
+#include "harness/client/runner.hpp"
 
 namespace tune {
 
-class WorkerPool {
+class WorkerPool final : public Runner {
  public:
   // Opens the problem. Throws InputError if it is bad.
   WorkerPool(ProblemSpec problem, WorkerEvents events);
 
-  [[nodiscard]] const ProblemSpec& problem() const { return problem_; }
-  [[nodiscard]] const Declaration& declaration() const { return declaration_; }
   // What the plugin has said of the default instance, each once.
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
   [[nodiscard]] const std::vector<std::string>& gate_steps() const { return gate_steps_; }
   [[nodiscard]] const std::vector<Answer>& answers() const { return answers_; }
 
-  // Does nothing the second time for an instance. `launch` bounds a reference that launches a variant.
-  void compute_reference(const Deadline::Limit& launch, const Instance& instance = {});
-
-  // Sends a request to the worker of its configuration. Starting one, or opening the request's instance in
-  // it, does not count against `deadline`. The instance's reference must have been computed.
-  Reply run(const Request& request, const Deadline& deadline);
-
-  // Runs checked launches in a worker of its own under `wrapper`. If that ends with a status other than 0,
-  // the trial is `wrong`, with the wrapper's first lines as its reason.
-  Trial run_wrapped(const std::vector<std::string>& wrapper, const Configuration& config,
-                    const Deadline& deadline);
-
-  // Retires the workers, and times the next ones' launches the other way.
-  void toggle_transfers();
-
-  // Ends all workers, so that the next request gets a fresh one.
-  void retire();
-
-  // Configurations with equal keys can share a worker.
-  [[nodiscard]] Configuration worker_key(const Configuration& config) const;
-  // What starting and ending a worker of this backend last cost, and what the default instance's reference
-  // did.
-  [[nodiscard]] double worker_cost_s(const std::string& backend) const;
-  [[nodiscard]] double reference_cost_s() const { return reference_cost_s_; }
-  [[nodiscard]] double open_cost_s() const { return open_cost_s_; }
+  [[nodiscard]] const Declaration& declaration() const override { return declaration_; }
+  void compute_reference(const Deadline::Limit& launch, const Instance& instance) override;
+  Reply run(const Request& request, const Deadline& deadline) override;
+  Trial run_sanitized(const std::string& tool, const Configuration& config, const Deadline& deadline) override;
+  void retire() override;
+  void toggle_transfers() override;
+  std::unique_ptr<Builder> start_builder(int workers, const Deadline& deadline) override;
+  std::optional<Ceilings> measure_cpu_ceilings() override;
+  [[nodiscard]] Configuration worker_key(const Configuration& config) const override;
+  [[nodiscard]] RunnerCosts costs(const std::string& backend) const override;
 
  private:
   struct Entry {
@@ -74,5 +57,8 @@ class WorkerPool {
   double reference_cost_s_ = 0;
   double open_cost_s_ = 0;
 };
+
+// Throws InputError if it is not installed.
+std::string find_compute_sanitizer();
 
 }  // namespace tune

@@ -14,9 +14,19 @@ bool is_name(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, in_word) && (text[0] < '0' || text[0] > '9');
 }
 
-template <class T>
-void declare_as(tune::Variant& variant, const std::string& name, const Json& values) {
-  variant.parameter(name.c_str(), values.get<std::vector<T>>());
+// A text stays in `value`, which must outlive the result.
+tune_value to_abi(const Json& value) {
+  if (value.is_string()) return tune::detail::to_value(value.get_ref<const std::string&>());
+  if (value.is_boolean()) return tune::detail::to_value(value.get<bool>());
+  if (value.is_number_float()) return tune::detail::to_value(value.get<double>());
+  return tune::detail::to_value(value.get<std::int64_t>());
+}
+
+Json from_abi(const tune_value& value) {
+  if (value.kind == TUNE_INTEGER) return value.integer;
+  if (value.kind == TUNE_BOOLEAN) return value.integer != 0;
+  if (value.kind == TUNE_REAL) return value.real;
+  return value.text;
 }
 
 }  // namespace
@@ -58,23 +68,19 @@ Json uniform_lists(Json parameters) {
     const auto all = [&](bool (Json::*is)() const noexcept) {
       return std::ranges::all_of(values, std::mem_fn(is));
     };
-    if (!values.is_array() || values.empty() || !all(&Json::is_primitive))
+    if (!values.is_array() || values.empty() || !all(&Json::is_primitive) || std::ranges::any_of(values, &Json::is_null))
       reject("the parameter {} needs a list of plain values", parameter.key());
-    if (all(&Json::is_number_integer) || all(&Json::is_boolean)) continue;
-    const bool numbers = all(&Json::is_number);
-    for (Json& value : values) value = numbers ? Json(value.get<double>()) : Json(plain_text(value));
+    if (!all(&Json::is_number) || all(&Json::is_number_integer)) continue;
+    for (Json& value : values) value = value.get<double>();
   }
   return parameters;
 }
 
 void declare_parameters(tune::Variant& variant, const Json& parameters) {
   for (const auto& parameter : parameters.items()) {
-    const Json& first = parameter.value().front();
-    const auto declare = first.is_string()         ? declare_as<std::string>
-                         : first.is_boolean()      ? declare_as<bool>
-                         : first.is_number_float() ? declare_as<double>
-                                                   : declare_as<std::int64_t>;
-    declare(variant, parameter.key(), parameter.value());
+    std::vector<tune_value> values;
+    for (const Json& value : parameter.value()) values.push_back(to_abi(value));
+    variant.parameter(parameter.key().c_str(), values);
   }
 }
 
@@ -88,12 +94,8 @@ Json default_values(const Description& description) {
 Json values_of(const tune::ConfiguredStage& stage, const Description& description) {
   Json values = description.constants;
   for (const auto& parameter : description.parameters.items()) {
-    const Json& first = parameter.value().front();
-    const char* name = parameter.key().c_str();
-    values[name] = first.is_string()         ? Json(stage.parameter<std::string>(name))
-                   : first.is_boolean()      ? Json(stage.parameter<bool>(name))
-                   : first.is_number_float() ? Json(stage.parameter<double>(name))
-                                             : Json(stage.parameter<std::int64_t>(name));
+    const std::string& name = parameter.key();
+    values[name] = from_abi(stage.parameter<tune_value>(name.c_str()));
   }
   return values;
 }

@@ -49,7 +49,7 @@ void take_ratio(Pair& pair, double threshold) {
     const std::optional<Measurement> measured = measurement_of(*winner, pair.measurement);
     if (measured && (measured->value > 0 || pair.measurement == "memory")) continue;
     pair.verdict = Verdict::missing;
-    pair.reason = fmt::format("the goal is the least {}, but a run has no figure for it", pair.measurement);
+    pair.reason = fmt::format("the goal is about {}, but a run has no positive figure for it", pair.measurement);
     return;
   }
   if (pair.measurement == "memory") {
@@ -57,7 +57,9 @@ void take_ratio(Pair& pair, double threshold) {
     if (pair.ratio) return;
     pair.measurement = "time";
   }
-  pair.ratio = ratio_of(after, before, pair.measurement);
+  // Above 1 is worse.
+  const bool more_is_better = measure_of(pair.header().goal).direction == Direction::maximize;
+  pair.ratio = more_is_better ? ratio_of(before, after, pair.measurement) : ratio_of(after, before, pair.measurement);
 }
 
 std::string why_answer_is_unknown(const Summary& before, const Summary& after) {

@@ -35,7 +35,7 @@ struct Pair {
   const Entry* after = nullptr;
   Verdict verdict = Verdict::same;
   std::string measurement = "time";  // What the verdict is about.
-  std::optional<Ratio> ratio;        // The new one over the old.
+  std::optional<Ratio> ratio;        // The new one over the old, or the reverse where more is better.
   std::string reason;
   std::vector<Change> changes;
   std::vector<StepChange> slower_steps;

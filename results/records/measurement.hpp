@@ -5,13 +5,15 @@
 
 namespace tune {
 
-enum class Direction : std::uint8_t { minimize, maximize };
+// Times, energies and sizes are positive and compare by their ratios. A metric may have any sign.
+enum class Scale : std::uint8_t { logarithmic, linear };
 
 // A kind of measurement.
 struct Measure {
   std::string name;
   std::string unit;
   Direction direction = Direction::minimize;
+  Scale scale = Scale::logarithmic;
 };
 
 struct Measurement {
@@ -25,6 +27,8 @@ Measure measure_named(std::string_view name, Direction direction = Direction::mi
 Measure measure_of(const Goal& goal);
 
 // Null if the trial does not have it.
+std::optional<double> measured_value(const Trial& trial, const std::string& name);
 std::optional<Measurement> measurement_of(const Trial& trial, std::string_view name);
+void set_measurement(Trial& trial, std::string_view name, double value);
 
 }  // namespace tune

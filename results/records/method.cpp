@@ -2,6 +2,7 @@
 #include "results/records/method.hpp"
 
 #include "base/units.hpp"
+#include "results/records/measurement.hpp"
 
 namespace tune {
 namespace {
@@ -13,21 +14,23 @@ MethodField switch_field(const char* flag, bool on, const char* label) {
 
 }  // namespace
 
-std::vector<MethodField> method_fields(const Method& method, Objective objective) {
+std::vector<MethodField> method_fields(const Method& method, const Goal& goal) {
   MethodField limit{.flag = "--max-memory", .value = "not given"};
   if (method.max_memory_bytes) {
     limit.value = std::to_string(*method.max_memory_bytes);
     limit.label = "within " + format_bytes(*method.max_memory_bytes);
   }
-  MethodField goal{.flag = "--objective", .value = std::string(name_of(objective))};
-  if (objective != Objective::time) goal.label = "least " + goal.value;
+  const Measure measure = measure_of(goal);
+  MethodField aim{.flag = "--objective", .value = measure.name};
+  if (!goal.metric.empty()) aim.flag = "--" + std::string(name_of(goal.direction));
+  if (measure.name != "time") aim.label = (measure.direction == Direction::minimize ? "least " : "most ") + measure.name;
   return {switch_field("--warm-cache", method.warm_cache, "warm cache"),
-          switch_field("--with-transfers", method.with_transfers, "with transfers"), limit, goal};
+          switch_field("--with-transfers", method.with_transfers, "with transfers"), limit, aim};
 }
 
-std::vector<std::string> method_flags(const Method& method, Objective objective) {
+std::vector<std::string> method_flags(const Method& method, const Goal& goal) {
   std::vector<std::string> flags;
-  for (const MethodField& field : method_fields(method, objective)) {
+  for (const MethodField& field : method_fields(method, goal)) {
     if (field.label.empty()) continue;
     flags.push_back(field.flag);
     if (field.value != "on") flags.push_back(field.value);

@@ -12,9 +12,9 @@ struct MethodField {
   std::string label;  // For tables, as "within 2.00 GiB"; empty at the default.
 };
 
-std::vector<MethodField> method_fields(const Method& method, Objective objective);
+std::vector<MethodField> method_fields(const Method& method, const Goal& goal);
 
 // The flags that ask for it.
-std::vector<std::string> method_flags(const Method& method, Objective objective);
+std::vector<std::string> method_flags(const Method& method, const Goal& goal);
 
 }  // namespace tune

@@ -21,6 +21,11 @@ std::span<const std::string_view> names_of(Objective /*tag*/) {
   return names;
 }
 
+std::span<const std::string_view> names_of(Direction /*tag*/) {
+  static constexpr std::array<std::string_view, 2> names{"minimize", "maximize"};
+  return names;
+}
+
 std::span<const std::string_view> names_of(RunKind /*tag*/) {
   static constexpr std::array<std::string_view, 3> names{"search", "bench", "imported"};
   return names;

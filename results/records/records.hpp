@@ -17,12 +17,14 @@ namespace tune {
 enum class Status : std::uint8_t { ok, wrong, invalid, out_of_memory, crashed, timeout };
 enum class Verified : std::uint8_t { screened, final };
 enum class Objective : std::uint8_t { time, energy, memory };
+enum class Direction : std::uint8_t { minimize, maximize };
 enum class RunKind : std::uint8_t { search, bench, imported };
 
 // The enumerators' names, in order.
 std::span<const std::string_view> names_of(Status);
 std::span<const std::string_view> names_of(Verified);
 std::span<const std::string_view> names_of(Objective);
+std::span<const std::string_view> names_of(Direction);
 std::span<const std::string_view> names_of(RunKind);
 
 template <class Enum>
@@ -97,7 +99,9 @@ struct Method {
 struct Goal {
   Objective objective = Objective::time;
   std::optional<double> min_power_w;
-  TUNE_FIELDS(objective, min_power_w)
+  std::string metric;  // If it names one, that ranks the trials in place of the objective.
+  Direction direction = Direction::minimize;  // Of the metric.
+  TUNE_FIELDS(objective, min_power_w, metric, direction)
 
   [[nodiscard]] bool needs_energy() const { return objective == Objective::energy || min_power_w; }
 };

@@ -3,23 +3,31 @@
 
 #include <algorithm>
 
+#include "results/records/backends.hpp"
+
 namespace tune {
 
 std::optional<double> score(const Trial& trial, const Goal& goal) {
   if (trial.status != Status::ok) return std::nullopt;
   if (goal.min_power_w && !(trial.power_w >= goal.min_power_w)) return std::nullopt;
-  if (goal.objective == Objective::energy) return trial.energy_j;
-  if (goal.objective == Objective::memory) return trial.peak_bytes;
-  return trial.time_ms;
+  const Measure measure = measure_of(goal);
+  const std::optional<double> value = measured_value(trial, measure.name);
+  if (value && measure.direction == Direction::maximize) return -*value;
+  return value;
 }
 
 std::vector<const Trial*> ranked(const Trials& trials, const Goal& goal) {
-  std::vector<const Trial*> order;
+  struct Ranked {
+    std::pair<double, double> key;
+    const Trial* trial;
+  };
+  std::vector<Ranked> scored;
   for (const Trial& trial : trials.all()) {
-    if (score(trial, goal)) order.push_back(&trial);
+    if (const std::optional<double> value = score(trial, goal)) scored.push_back({.key = {*value, trial.time_ms.value_or(0)}, .trial = &trial});
   }
-  std::ranges::stable_sort(
-      order, {}, [&](const Trial* trial) { return std::pair(score(*trial, goal), trial->time_ms); });
+  std::ranges::stable_sort(scored, {}, &Ranked::key);
+  std::vector<const Trial*> order(scored.size());
+  std::ranges::transform(scored, order.begin(), &Ranked::trial);
   return order;
 }
 
@@ -36,8 +44,8 @@ const Trial* best_of_backend(const Run& run, const std::string& backend) {
 
 std::optional<double> share_of_ceiling(const Run& run, const Trial& trial) {
   std::optional<Ceilings> ceilings;
-  if (trial.config.backend == "cuda" && run.header.gpu) ceilings = run.header.gpu->ceilings;
-  if (trial.config.backend == "cpu" && run.summary) ceilings = run.summary->cpu_ceilings;
+  if (backend_traits(trial.config.backend).has_device && run.header.gpu) ceilings = run.header.gpu->ceilings;
+  if (backend_traits(trial.config.backend).runs_on_cpu && run.summary) ceilings = run.summary->cpu_ceilings;
   if (!ceilings || ceilings->flops_per_s <= 0 || ceilings->bytes_per_s <= 0 || !(trial.time_ms > 0))
     return std::nullopt;
   const double floor_s = std::max(run.header.flops.value_or(0) / ceilings->flops_per_s,
@@ -47,7 +55,7 @@ std::optional<double> share_of_ceiling(const Run& run, const Trial& trial) {
 
 double peak_noise_bytes(const Trial& trial) {
   constexpr double resident_noise_bytes = 1 << 20;
-  return trial.config.backend == "external" ? resident_noise_bytes : 0;
+  return backend_traits(trial.config.backend).runs_outside_worker ? resident_noise_bytes : 0;
 }
 
 std::vector<const Trial*> time_memory_front(const Run& run) {

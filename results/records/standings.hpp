@@ -1,11 +1,11 @@
 // Orders a run's trials by its goal.
 #pragma once
 
-#include "results/records/records.hpp"
+#include "results/records/measurement.hpp"
 
 namespace tune {
 
-// What the goal minimises; null if the trial failed or falls short of the goal's power floor.
+// The goal's measurement, negated if more is better. Null if the trial failed or falls short of the goal's power floor.
 std::optional<double> score(const Trial& trial, const Goal& goal);
 
 // Trials that have a score, best first; time decides between equal scores.

@@ -8,6 +8,7 @@
 #include "results/records/standings.hpp"
 #include "results/report/tables.hpp"
 #include "results/store/labels.hpp"
+#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {
@@ -29,7 +30,7 @@ std::vector<Cell> winner_row(const Run& run) {
   Cell peak;
   Cell configuration;
   if (winner != nullptr) {
-    const bool on_gpu = winner->config.backend == "cuda" && header.gpu;
+    const bool on_gpu = backend_traits(winner->config.backend).has_device && header.gpu;
     speed_up = speed_up_cell(run, *winner);
     if (const auto share = share_of_ceiling(run, *winner))
       of_ceiling = figure_cell(format_share(*share), *share);

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "results/records/measurement.hpp"
+#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {
@@ -29,12 +29,31 @@ double critical_t(double degrees_of_freedom, double two_sided_alpha) {
   return quantile(complement(boost::math::students_t(degrees_of_freedom), two_sided_alpha / 2));
 }
 
-Series log_medians(const Samples& samples) {
-  Series logs;
+Series medians(const Samples& samples) {
+  Series values;
   for (const auto& process : samples) {
-    if (!process.empty()) logs.push_back(std::log(std::max(median(process), 1e-12)));
+    if (!process.empty()) values.push_back(median(process));
   }
+  return values;
+}
+
+Series log_medians(const Samples& samples) {
+  Series logs = medians(samples);
+  for (double& value : logs) value = std::log(std::max(value, 1e-12));
   return logs;
+}
+
+// Each rival's medians on a scale where lower is better, and a small difference is a share of the best's value.
+std::vector<Series> relative_losses(const std::vector<Samples>& rivals, std::size_t best, const Measure& measure) {
+  const bool is_linear = measure.scale == Scale::linear;
+  double factor = measure.direction == Direction::maximize ? -1 : 1;
+  if (is_linear) factor /= std::max(std::abs(mean(medians(rivals[best]))), 1e-300);
+  std::vector<Series> losses;
+  for (const Samples& samples : rivals) {
+    Series& row = losses.emplace_back(is_linear ? medians(samples) : log_medians(samples));
+    for (double& value : row) value *= factor;
+  }
+  return losses;
 }
 
 Series minus(Series a, const Series& b) {
@@ -60,13 +79,15 @@ double median(std::vector<double> values) {
   return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
 }
 
-Estimate estimate(const Samples& samples) {
-  const Series logs = log_medians(samples);
-  const double centre = mean(logs);
-  if (logs.size() < 2) return {std::exp(centre), std::nullopt};
-  const auto count = static_cast<double>(logs.size());
-  const double reach = critical_t(count - 1, 0.05) * std::sqrt(variance(logs) / count);
-  return {std::exp(centre), Interval{std::exp(centre - reach), std::exp(centre + reach)}};
+Estimate estimate(const Samples& samples, Scale scale) {
+  const bool is_linear = scale == Scale::linear;
+  const Series values = is_linear ? medians(samples) : log_medians(samples);
+  const auto unscaled = [&](double value) { return is_linear ? value : std::exp(value); };
+  const double centre = mean(values);
+  if (values.size() < 2) return {.value = unscaled(centre)};
+  const auto count = static_cast<double>(values.size());
+  const double reach = critical_t(count - 1, 0.05) * std::sqrt(variance(values) / count);
+  return {.value = unscaled(centre), .interval = Interval{unscaled(centre - reach), unscaled(centre + reach)}};
 }
 
 LogEstimate log_estimate(const Trial& trial, std::string_view measurement) {
@@ -80,7 +101,7 @@ LogEstimate log_estimate(const Trial& trial, std::string_view measurement) {
   const Series logs = log_medians(measured.samples);
   if (logs.size() < 2) return {centre, lone_process * lone_process, exact};
   const auto count = static_cast<double>(logs.size());
-  const bool gpu = trial.config.backend == "cuda";
+  const bool gpu = backend_traits(trial.config.backend).has_device;
   const double own = variance(logs) / count;
   // What scatters a CPU's processes, such as other tenants, also moves whole runs.
   const double total = own + (gpu ? gpu_run * gpu_run : cpu_run * cpu_run + variance(logs) / 2);
@@ -113,11 +134,10 @@ std::vector<bool> holm_reject(const std::vector<double>& p_values, double risk) 
   return real;
 }
 
-std::vector<bool> ties_with(const std::vector<Samples>& rivals, std::size_t best) {
+std::vector<bool> ties_with(const std::vector<Samples>& rivals, std::size_t best, const Measure& measure) {
   // Only rivals this close share their noise with the best. The others are slower by any standard.
   const double close = std::log(1.25);
-  std::vector<Series> logs(rivals.size());
-  std::ranges::transform(rivals, logs.begin(), log_medians);
+  std::vector<Series> logs = relative_losses(rivals, best, measure);
   const std::size_t rounds = std::ranges::min(logs, {}, &Series::size).size();
   for (Series& row : logs) row.resize(rounds);
   const auto gap = [&](const Series& row) { return mean(row) - mean(logs[best]); };

@@ -72,10 +72,11 @@ Clauses fingerprint_changes(const Header& stored, const Header& now) {
   }
   add_change(clauses, "the machine's core count", stored.cpu.cores, now.cpu.cores);
   add_change(clauses, "the seed", stored.seed, now.seed);
-  const std::vector<MethodField> before = method_fields(stored.method, stored.goal.objective);
-  const std::vector<MethodField> after = method_fields(now.method, now.goal.objective);
+  const std::vector<MethodField> before = method_fields(stored.method, stored.goal);
+  const std::vector<MethodField> after = method_fields(now.method, now.goal);
   for (std::size_t i = 0; i < before.size(); ++i)
     add_change(clauses, before[i].flag, before[i].value, after[i].value);
+  add_change(clauses, "the goal's direction", name_of(stored.goal.direction), name_of(now.goal.direction));
   add_change(clauses, "--min-power, in watts,", stored.goal.min_power_w.value_or(0),
              now.goal.min_power_w.value_or(0));
   return clauses;

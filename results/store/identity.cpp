@@ -17,7 +17,7 @@ bool lists(const std::vector<std::string>& names, const std::string& name) {
 
 // The power floor is a share of each machine's own limit, so its watts are no part of this.
 std::string method_key(const Header& header) {
-  std::string key = join(method_flags(header.method, header.goal.objective), " ");
+  std::string key = join(method_flags(header.method, header.goal), " ");
   if (header.goal.min_power_w) key += " --min-power";
   return key;
 }

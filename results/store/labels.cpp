@@ -16,7 +16,7 @@ namespace tune {
 
 std::string method_label(const Header& header) {
   std::vector<std::string> words;
-  for (const MethodField& field : method_fields(header.method, header.goal.objective)) {
+  for (const MethodField& field : method_fields(header.method, header.goal)) {
     if (!field.label.empty()) words.push_back(field.label);
   }
   if (header.goal.min_power_w) words.emplace_back("power floor");

@@ -10,7 +10,7 @@ TEST_CASE("a reply says which limit stopped its worker") {
   WorkerPool pool({.plugin_path = test_plugin("faults"),
                    .settings = {{"n", 1024}, {"blind_check", false}, {"stray_read", false}}},
                   {});
-  pool.compute_reference({});
+  pool.compute_reference({}, {});
   const auto screen = [&](const char* kind, const Deadline& deadline) {
     const Configuration config{
         .backend = "cpu", .variant = "faults", .parameters = {{"kind", std::string(kind)}}};

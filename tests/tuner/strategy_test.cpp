@@ -1,4 +1,6 @@
 // What every strategy promises.
+#include <cmath>
+
 #include "tuner/search/strategy.hpp"
 
 #include "tests/support/catch.hpp"
@@ -11,7 +13,7 @@ namespace {
 std::optional<double> bowl(const Point& point) {
   double score = 1 + static_cast<double>(point.branch);
   for (const Level level : point.levels) score += level == inactive ? 1 : 0.1 * (level - 3) * (level - 3);
-  return !point.levels.empty() && point.levels[0] == 5 ? std::nullopt : std::optional(score);
+  return !point.levels.empty() && point.levels[0] == 5 ? std::nullopt : std::optional(std::log(score));
 }
 
 std::vector<Point> search(const std::string& name, const Space& space, std::uint64_t seed, std::size_t trials,

@@ -11,11 +11,11 @@
 #include "tuner/cli/run_arguments.hpp"
 #include "tuner/cli/summary_text.hpp"
 #include "tuner/cli/terminal_text.hpp"
-#include "tuner/engine/checkout.hpp"
-#include "tuner/engine/problems.hpp"
-#include "tuner/engine/provenance.hpp"
-#include "tuner/engine/run_destination.hpp"
-#include "tuner/engine/tuning.hpp"
+#include "tuner/setup/checkout.hpp"
+#include "tuner/setup/problems.hpp"
+#include "tuner/setup/provenance.hpp"
+#include "tuner/setup/run_destination.hpp"
+#include "tuner/setup/tuning.hpp"
 
 namespace tune {
 namespace {

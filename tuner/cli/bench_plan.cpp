@@ -11,6 +11,7 @@
 #include "results/store/labels.hpp"
 #include "tuner/cli/recorded_problem.hpp"
 #include "tuner/cli/run_arguments.hpp"
+#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {
@@ -50,7 +51,7 @@ Entries runs_of_this_machine(const Entries& runs, const Options& given, const Ha
 }
 
 bool needs_gpu(const Entry* entry) {
-  return entry->run.best()->config.backend == "cuda";
+  return backend_traits(entry->run.best()->config.backend).has_device;
 }
 
 void plan_case(Entries runs, const Options& given, const Hardware& hardware,
@@ -102,8 +103,8 @@ Options bench_options(const PlannedBench& bench, const Options& given) {
     options.machine = header.machine;
     if (header.redacted.contains("machine")) options.machine_id = machine_id(header);
   }
-  if (bench.own && !header.gpu && bench.model->run.best()->config.backend == "cpu")
-    options.parameters.push_back({.name = "backend", .values = {"cpu"}, .origin = bench.model->path});
+  if (bench.own && !header.gpu && backend_traits(bench.model->run.best()->config.backend).runs_on_cpu)
+    options.parameters.push_back({.name = "backend", .values = {std::string(cpu_backend().name)}, .origin = bench.model->path});
   for (const Entry* entry : bench.runs) options.earlier.push_back(entry->run);
   options.reuse = Reuse::always;
   options.energy = true;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "results/store/history.hpp"
-#include "tuner/engine/options.hpp"
+#include "tuner/setup/options.hpp"
 
 namespace tune {
 

@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "tuner/engine/options.hpp"
+#include "tuner/setup/options.hpp"
 
 namespace tune {
 

@@ -1,7 +1,7 @@
 // Reads a TOML config file into options.
 #pragma once
 
-#include "tuner/engine/options.hpp"
+#include "tuner/setup/options.hpp"
 
 namespace tune {
 

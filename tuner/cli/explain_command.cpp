@@ -10,7 +10,8 @@
 #include "tuner/cli/recorded_problem.hpp"
 #include "tuner/cli/run_arguments.hpp"
 #include "tuner/cli/terminal_text.hpp"
-#include "tuner/engine/explaining.hpp"
+#include "tuner/explain/explaining.hpp"
+#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {
@@ -19,7 +20,7 @@ Explanation measure_explanation(const Entry& entry, const Options& given) {
   Options options = recorded_options(entry, given, Trust::own_runs);
   const std::vector<Assignment> asked = std::exchange(options.parameters, {});
   const Header& header = entry.run.header;
-  if (!header.gpu) options.parameters.push_back({"backend", {"cpu"}, entry.path, {}});
+  if (!header.gpu) options.parameters.push_back({.name = "backend", .values = {std::string(cpu_backend().name)}, .origin = entry.path});
   const Environment environment = probe_environment(options);
   if (environment.plugin.name != header.plugin)
     throw InputError("{} is a run of {}, not of {}", entry.path.string(), header.plugin,

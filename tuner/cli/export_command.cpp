@@ -8,7 +8,7 @@
 #include "results/store/series.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/run_arguments.hpp"
-#include "tuner/engine/run_destination.hpp"
+#include "tuner/setup/run_destination.hpp"
 
 namespace tune {
 namespace {

@@ -8,8 +8,8 @@
 #include "tuner/cli/command_line.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/config_file.hpp"
-#include "tuner/engine/environment.hpp"
-#include "tuner/engine/problems.hpp"
+#include "tuner/setup/environment.hpp"
+#include "tuner/setup/problems.hpp"
 
 namespace tune {
 namespace {

@@ -11,6 +11,7 @@
 #include "tuner/cli/matrix_file.hpp"
 #include "tuner/cli/run_arguments.hpp"
 #include "tuner/matrix/night.hpp"
+#include "tuner/cli/terminal_text.hpp"
 
 namespace tune {
 namespace {
@@ -122,7 +123,7 @@ int matrix_command(const Arguments& arguments) {
   Progress progress(false);
   const NightResult result = run_night(matrix, cells, before.all(), night, progress);
   progress.clear();
-  print_result(json ? result.json : result.text);
+  print_result(json ? result.json : as_terminal_text(result.document) + printable("Report: " + result.page.string()) + '\n');
   return result.passed ? exit_done : exit_bad_answer;
 }
 

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "tuner/engine/options.hpp"
+#include "tuner/setup/options.hpp"
 
 namespace tune {
 

@@ -9,9 +9,9 @@
 #include "results/store/description.hpp"
 #include "tuner/cli/config_file.hpp"
 #include "tuner/cli/matrix_file.hpp"
-#include "tuner/engine/checkout.hpp"
-#include "tuner/engine/own_runs.hpp"
-#include "tuner/engine/problems.hpp"
+#include "tuner/setup/checkout.hpp"
+#include "tuner/setup/own_runs.hpp"
+#include "tuner/setup/problems.hpp"
 
 namespace tune {
 namespace {

@@ -10,7 +10,7 @@
 #include "tuner/cli/command_line.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/option_table.hpp"
-#include "tuner/engine/priors.hpp"
+#include "tuner/setup/priors.hpp"
 #include "tuner/search/replay.hpp"
 
 namespace tune {

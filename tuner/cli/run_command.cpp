@@ -14,9 +14,10 @@
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/recorded_problem.hpp"
 #include "tuner/cli/run_arguments.hpp"
-#include "tuner/engine/narrowing.hpp"
-#include "tuner/engine/problems.hpp"
-#include "tuner/engine/session.hpp"
+#include "tuner/setup/narrowing.hpp"
+#include "tuner/setup/problems.hpp"
+#include "tuner/setup/progress.hpp"
+#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {
@@ -114,19 +115,14 @@ int run_command(const Arguments& arguments) {
   problem.for_job = true;
   problem.method.warm_cache = true;
   Worker worker(make_reference_file(), progress.worker_events());
-  Request request = make_request(Action::open, {});
-  request.problem = problem;
-  const Reply opened = worker.require(request);
+  const Reply opened = worker.require({.action = Action::open, .problem = problem});
   std::vector<std::string> notes = opened.notes;
   const Space space = narrowed_space(environment, options, opened.declaration, problem.settings, notes);
 
-  request = make_request(Action::job, space.configuration(space.default_point()));
-  request.output = output;
-  request.inputs = inputs;
-  request.overwrite = overwrite;
-  const Descriptor lock = environment.gpu && request.config.backend == "cuda"
-                              ? lock_device(environment.gpu->uuid, [&] { progress.say(waiting_for_device); })
-                              : Descriptor();
+  const Request request{.action = Action::job, .config = space.configuration(space.default_point()), .output = output, .inputs = inputs, .overwrite = overwrite};
+  Descriptor lock;
+  if (environment.gpu && backend_traits(request.config.backend).must_run_alone)
+    lock = lock_device(environment.gpu->uuid, [&] { progress.say(waiting_for_device); });
   Deadline deadline;
   if (options.timeout_s) deadline.launch = {*options.timeout_s, "it took longer than the --timeout"};
   Reply reply = worker.call(request, deadline);

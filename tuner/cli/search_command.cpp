@@ -10,9 +10,9 @@
 #include "tuner/cli/run_arguments.hpp"
 #include "tuner/cli/summary_text.hpp"
 #include "tuner/cli/sweep_text.hpp"
-#include "tuner/engine/problems.hpp"
-#include "tuner/engine/run_destination.hpp"
-#include "tuner/engine/tuning.hpp"
+#include "tuner/setup/problems.hpp"
+#include "tuner/setup/run_destination.hpp"
+#include "tuner/setup/tuning.hpp"
 #include "tuner/matrix/description_file.hpp"
 
 namespace tune {

@@ -9,6 +9,7 @@
 #include "base/units.hpp"
 #include "results/records/standings.hpp"
 #include "results/report/phrases.hpp"
+#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {
@@ -20,13 +21,13 @@ struct Times {
 };
 
 Times times_of(const Run& run, const std::string& axis) {
-  const auto best_ms = [&](const char* backend) {
-    const Trial* best = best_of_backend(run, backend);
+  const auto best_ms = [&](const BackendTraits& backend) {
+    const Trial* best = best_of_backend(run, std::string(backend.name));
     return best != nullptr ? best->time_ms : std::nullopt;
   };
   Times times{run.header.problem.at(axis),
-              best_ms("cpu"),
-              {best_ms("cuda"), run.summary ? run.summary->cuda_other_way_ms : std::nullopt}};
+              best_ms(cpu_backend()),
+              {best_ms(gpu_backend()), run.summary ? run.summary->cuda_other_way_ms : std::nullopt}};
   if (run.header.method.with_transfers) std::swap(times.cuda_ms[0], times.cuda_ms[1]);
   return times;
 }

@@ -3,7 +3,7 @@
 
 #include <toml++/toml.h>
 
-#include "tuner/engine/options.hpp"
+#include "tuner/setup/options.hpp"
 
 namespace tune {
 

@@ -1,10 +1,10 @@
 // The last step of the gate.
 #include "tuner/engine/final_checks.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
-#include "base/cuda_toolkit.hpp"
-#include "base/error.hpp"
 
 namespace tune {
 namespace {
@@ -14,22 +14,16 @@ constexpr Instance awkward_size{.seed_offset = 2, .awkward = true};
 
 }  // namespace
 
-std::string find_compute_sanitizer() {
-  const auto program = find_toolkit_program("compute-sanitizer");
-  if (program && output_of({program->string(), "--version"})) return *program;
-  throw InputError("--sanitize needs the CUDA Toolkit's compute-sanitizer, on PATH or under CUDA_HOME");
-}
-
 Trial FinalChecks::verify(const Configuration& config, const Instance& instance, int launches) {
   const Request request{
       .action = Action::verify, .instance = instance, .config = config, .launches = launches};
-  return session_.pool().run(request, session_.deadline()).trial;
+  return context_.runner().run(request, context_.deadline()).trial;
 }
 
-bool FinalChecks::accept(const Trial& outcome, const std::string& context) {
+bool FinalChecks::accept(const Trial& outcome, const std::string& occasion) {
   if (outcome.status == Status::ok) return true;
   passed_.erase(outcome.config);
-  session_.record_late_failure(outcome, context);
+  context_.record_late_failure(outcome, occasion);
   return false;
 }
 
@@ -42,22 +36,22 @@ std::vector<Configuration> FinalChecks::survivors(const std::vector<Finalist>& f
 }
 
 void FinalChecks::check_in_fresh_workers(const std::vector<Finalist>& finalists) {
-  session_.pool().retire();
+  context_.runner().retire();
   for (const Finalist& finalist : finalists) {
-    session_.progress().doing("checking the finalist " + to_string(finalist.config));
-    const Stopwatch watch;
+    context_.observer().on_activity("checking the finalist " + to_string(finalist.config));
+    const double start_s = context_.budget().elapsed_s();
     const Trial outcome = verify(finalist.config, {}, finalist.checked_launches);
     if (!accept(outcome, "in a fresh worker")) continue;
     passed_[finalist.config] = outcome;
     const double launching_s = finalist.checked_launches * launch_cost_s(finalist.config);
-    fresh_worker_s_ = std::max(fresh_worker_s_, watch.seconds() - launching_s);
+    fresh_worker_s_ = std::max(fresh_worker_s_, context_.budget().elapsed_s() - start_s - launching_s);
     if (&finalist == finalists.data()) passed_alone_.insert(finalist.config);
   }
 }
 
 // In the workers and buffers that they have just passed in, so that an answer kept from then is wrong.
 void FinalChecks::check_with_second_seed(const std::vector<Configuration>& configs) {
-  session_.progress().doing("checking the finalists with a second seed");
+  context_.observer().on_activity("checking the finalists with a second seed");
   std::vector<Trial> failures;
   for (const Configuration& config : configs) {
     const Trial outcome = verify(config, second_seed, 1);
@@ -71,20 +65,20 @@ void FinalChecks::check_with_second_seed(const std::vector<Configuration>& confi
 // first one's problem. It then fails after a change even if nothing was launched before, and is judged in a
 // process that has opened only the second.
 Trial FinalChecks::confirm_failure_with_second_seed(const Trial& failure) {
-  session_.pool().retire();
+  context_.runner().retire();
   verify(failure.config, {}, 0);
   const bool can_change = verify(failure.config, second_seed, 1).status == Status::ok;
   if (can_change) return failure;
-  session_.pool().retire();
+  context_.runner().retire();
   return verify(failure.config, second_seed, 1);
 }
 
 // In workers of their own: a plugin may keep what it derived from shapes for the life of its process.
 void FinalChecks::check_at_awkward_size(const std::vector<Configuration>& configs) {
   if (configs.empty()) return;
-  session_.progress().doing("checking the finalists at an awkward size");
-  session_.pool().retire();
-  session_.pool().compute_reference(session_.deadline().stage, awkward_size);
+  context_.observer().on_activity("checking the finalists at an awkward size");
+  context_.runner().retire();
+  context_.runner().compute_reference(context_.deadline().stage, awkward_size);
   for (const Configuration& config : configs) accept(verify(config, awkward_size, 1), "at an awkward size");
 }
 
@@ -93,20 +87,20 @@ bool FinalChecks::check(const std::vector<Finalist>& finalists) {
   std::ranges::copy_if(finalists, std::back_inserter(pending),
                        [&](const Finalist& finalist) { return !passed_.contains(finalist.config); });
   if (pending.empty()) return true;
-  WorkerPool& pool = session_.pool();
-  const bool has_other_instances = pool.declaration().generated;
+  Runner& runner = context_.runner();
+  const bool has_other_instances = runner.declaration().generated;
   if (has_other_instances) {
     // Ahead of the checks, since a reference may need the device to itself.
-    pool.retire();
-    session_.progress().doing("computing the reference for a second seed");
-    pool.compute_reference(session_.deadline().stage, second_seed);
+    runner.retire();
+    context_.observer().on_activity("computing the reference for a second seed");
+    runner.compute_reference(context_.deadline().stage, second_seed);
   }
   check_in_fresh_workers(pending);
   if (has_other_instances) {
     check_with_second_seed(survivors(pending));
     check_at_awkward_size(survivors(pending));
   }
-  pool.retire();
+  runner.retire();
   return survivors(pending).size() == pending.size();
 }
 
@@ -114,26 +108,21 @@ bool FinalChecks::confirm(const Configuration& config, double spare_s) {
   const int launches = launches_in(spare_s - fresh_worker_s_, launch_cost_s(config), full_checked_launches);
   const bool more = launches > launches_of(config);
   if (!more && passed_alone_.contains(config)) return true;
-  session_.progress().doing("checking the winner alone");
-  session_.pool().retire();
+  context_.observer().on_activity("checking the winner alone");
+  context_.runner().retire();
   const Trial outcome = verify(config, {}, more ? launches : 1);
   if (more) passed_[config] = outcome;
   return accept(outcome, "alone in a fresh worker");
 }
 
 bool FinalChecks::sanitize(const Configuration& config) {
-  const std::string program = find_compute_sanitizer();
-  Deadline deadline = session_.deadline();
-  deadline.stage.seconds *= 20;
-  deadline.stage.reason = "it took 20 times the --timeout";
+  constexpr double slowdown = 20;
+  Deadline deadline = context_.deadline();
+  deadline.stage.seconds *= slowdown;
+  deadline.stage.reason = fmt::format("it took {} times the --timeout", slowdown);
   return std::ranges::all_of(std::array{"memcheck", "racecheck", "synccheck"}, [&](const char* tool) {
-    session_.progress().doing(fmt::format("running the winner under compute-sanitizer's {}", tool));
-    std::vector<std::string> wrapper{program, "--tool", tool, "--error-exitcode", "99", "--print-limit", "1"};
-    // Without padding, what lies just past one buffer is the next one.
-    if (std::string_view(tool) == "memcheck") wrapper.insert(wrapper.end(), {"--padding", "4096"});
-    const Stopwatch watch;
-    const Trial outcome = session_.pool().run_wrapped(wrapper, config, deadline);
-    session_.pause_budget(watch.seconds());
+    context_.observer().on_activity(fmt::format("running the winner under compute-sanitizer's {}", tool));
+    const Trial outcome = context_.budget().uncounted([&] { return context_.runner().run_sanitized(tool, config, deadline); });
     return accept(outcome, fmt::format("under compute-sanitizer's {}", tool));
   });
 }

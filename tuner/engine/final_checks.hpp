@@ -9,7 +9,7 @@ namespace tune {
 
 class FinalChecks {
  public:
-  explicit FinalChecks(Session& session) : session_(session) {}
+  explicit FinalChecks(RunContext& context) : context_(context) {}
 
   // Checks those that have not passed yet, and records the failures. True if there were none.
   bool check(const std::vector<Finalist>& finalists);
@@ -29,7 +29,7 @@ class FinalChecks {
 
  private:
   [[nodiscard]] double launch_cost_s(const Configuration& config) const {
-    return session_.launch_cost_s(*session_.trials().find(config));
+    return context_.launch_cost_s(*context_.trials().find(config));
   }
   Trial verify(const Configuration& config, const Instance& instance, int launches);
   void check_in_fresh_workers(const std::vector<Finalist>& finalists);
@@ -39,15 +39,12 @@ class FinalChecks {
   // Those that have not failed yet.
   [[nodiscard]] std::vector<Configuration> survivors(const std::vector<Finalist>& finalists) const;
   // Records `outcome` if it is a failure.
-  bool accept(const Trial& outcome, const std::string& context);
+  bool accept(const Trial& outcome, const std::string& occasion);
 
-  Session& session_;
+  RunContext& context_;
   std::map<Configuration, Trial> passed_;
   std::set<Configuration> passed_alone_;
   double fresh_worker_s_ = 0;  // What checking in one cost beyond the launches.
 };
-
-// Throws InputError if it is not installed.
-std::string find_compute_sanitizer();
 
 }  // namespace tune

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <set>
+#include <cmath>
 
 #include "results/records/standings.hpp"
 
@@ -29,76 +30,103 @@ constexpr std::array<Effort, 9> efforts{{{32, 6, 60, 0.1},
                                          {2, 2, 0.5, 0.002},
                                          {1, 2, 0.3, 0}}};
 
-constexpr double screening_margin = 1.25;  // A brief screening can be off by this much.
+constexpr double screening_margin = 0.25;  // A brief screening can be off by this share.
+constexpr double timed_launch_overhead_s = 0.001;
 constexpr std::size_t least_contenders = 3;
 constexpr int max_samples = 30;
 constexpr double long_launch_s = 0.05;  // From here on, what a warm-up would absorb is lost in the launch.
 constexpr double energy_loop_s = 0.75;
 constexpr double first_check_s = 0.03;  // A fresh worker checks in full, and tests the check.
 
+struct Choice {
+  const Trial* trial = nullptr;
+  bool contender = false;
+};
+
 bool contends(const Trial& trial, const Trial& leader, const Goal& goal) {
-  if (goal.objective == Objective::memory) {
-    return trial.peak_bytes == leader.peak_bytes &&
-           trial.time_ms <= screening_margin * leader.time_ms.value_or(0);
-  }
-  return score(trial, goal) <= screening_margin * score(leader, goal).value_or(0);
+  const bool ties_on_peak = measure_of(goal).name == "memory";
+  if (ties_on_peak && trial.peak_bytes != leader.peak_bytes) return false;
+  const Goal decisive = ties_on_peak ? Goal{} : goal;
+  const double best = score(leader, decisive).value_or(0);
+  return score(trial, decisive) <= best + screening_margin * std::abs(best);
 }
 
-std::vector<std::pair<const Trial*, bool>> choose(const Session& session,
-                                                  const std::vector<const Trial*>& order,
-                                                  const Trial* default_trial, std::size_t most) {
-  std::vector<std::pair<const Trial*, bool>> chosen;
+std::vector<Choice> choose(const RunContext& context, const std::vector<const Trial*>& order, const Trial* default_trial, std::size_t most) {
+  std::vector<Choice> chosen;
+  if (order.empty()) return chosen;
   std::set<std::string> backends;
   for (std::size_t rank = 0; rank < order.size(); ++rank) {
     const Trial* trial = order[rank];
-    const bool contender =
-        rank < most && (rank < least_contenders || contends(*trial, *order.front(), session.goal()));
+    const bool contender = rank < most && (rank < least_contenders || contends(*trial, *order.front(), context.goal()));
     const bool first_of_backend = backends.insert(trial->config.backend).second;
     // A backend that is far behind is not worth the last of a budget.
-    if (contender || (first_of_backend && most > 2)) chosen.emplace_back(trial, contender);
+    if (contender || (first_of_backend && most > 2)) chosen.push_back({.trial = trial, .contender = contender});
   }
-  std::vector<const Trial*> yardsticks{default_trial};
-  for (const Configuration& config : session.pinned()) yardsticks.push_back(session.trials().find(config));
-  for (const Trial* trial : yardsticks) {
-    const auto is_it = [&](const auto& one) { return one.first == trial; };
-    if (!order.empty() && trial != nullptr && trial->status == Status::ok &&
-        std::ranges::none_of(chosen, is_it))
-      chosen.emplace_back(trial, false);
+  std::vector<const Trial*> for_comparison{default_trial};
+  for (const Configuration& config : context.specification().pinned) for_comparison.push_back(context.trials().find(config));
+  for (const Trial* trial : for_comparison) {
+    if (trial != nullptr && trial->status == Status::ok && std::ranges::count(chosen, trial, &Choice::trial) == 0) chosen.push_back({.trial = trial});
   }
   return chosen;
 }
 
-FinalPlan plan_with(const Session& session, const std::vector<std::pair<const Trial*, bool>>& chosen,
-                    const Effort& effort, const std::map<Configuration, Trial>& checked) {
-  const WorkerPool& pool = session.pool();
-  const int other_problems = pool.declaration().generated ? 2 : 0;
-  FinalPlan plan;
-  plan.rounds = effort.rounds;
-  std::set<Configuration> timing_workers;
-  std::set<Configuration> checking_workers;
-  double checking_s = checked.empty() ? other_problems * (pool.reference_cost_s() + pool.open_cost_s()) : 0;
-  for (const auto& [trial, contender] : chosen) {
-    const double launch_s = session.launch_cost_s(*trial);
-    const double timed_s = std::min(launch_s, trial->time_ms.value_or(0) / 1000 + 0.001);
-    const double worker_s = pool.worker_cost_s(trial->config.backend) + first_check_s;
-    const Finalist finalist{
-        trial->config, contender, launches_in(effort.checking_s, launch_s, full_checked_launches),
-        launches_in(effort.sampling_s, timed_s, max_samples), timed_s < long_launch_s ? 2 : 0};
-    const Configuration key = pool.worker_key(trial->config);
-    plan.round_s += (timing_workers.insert(key).second ? worker_s : 0) +
-                    std::max(launch_s, 2 * (launch_s - timed_s)) +
-                    (finalist.samples + finalist.warm_ups - 1) * timed_s +
-                    (session.goal().needs_energy() ? energy_loop_s + 2 * launch_s : 0);
-    if (!checked.contains(trial->config)) {
-      checking_s += (checking_workers.insert(key).second ? (1 + other_problems) * worker_s : 0) +
-                    (finalist.checked_launches + other_problems) * launch_s;
-    }
-    if (plan.finalists.empty()) plan.confirm_s = chosen.size() > 1 ? worker_s + 2 * launch_s : 0;
-    plan.finalists.push_back(finalist);
+// Adds up what the finals would cost, one finalist after another.
+class Planner {
+ public:
+  Planner(const RunContext& context, const Effort& effort, const std::map<Configuration, Trial>& checked)
+      : context_(context), effort_(effort), checked_(checked), plan_{.rounds = effort.rounds} {
+    if (context.runner().declaration().generated) other_instances_ = 2;
+    const RunnerCosts costs = context.runner().costs("");
+    if (checked.empty()) checking_s_ = other_instances_ * (costs.reference_s + costs.open_s);
   }
-  plan.total_s = checking_s + plan.rounds * plan.round_s + plan.confirm_s;
-  return plan;
-}
+
+  FinalPlan plan(const std::vector<Choice>& chosen) && {
+    for (const Choice& choice : chosen) add(choice);
+    // A lone finalist has passed alone already.
+    if (chosen.size() > 1) plan_.confirm_s = worker_cost_s(*chosen.front().trial) + 2 * context_.launch_cost_s(*chosen.front().trial);
+    plan_.total_s = checking_s_ + plan_.rounds * plan_.round_s + plan_.confirm_s;
+    return std::move(plan_);
+  }
+
+ private:
+  [[nodiscard]] double worker_cost_s(const Trial& trial) const {
+    return context_.runner().costs(trial.config.backend).worker_s + first_check_s;
+  }
+
+  void add(const Choice& choice) {
+    const Trial& trial = *choice.trial;
+    const double checked_s = context_.launch_cost_s(trial);
+    double timed_s = std::min(checked_s, trial.time_ms.value_or(0) / 1000 + timed_launch_overhead_s);
+    if (context_.has_own_clock(trial.config)) timed_s = checked_s;
+    const Finalist finalist{.config = trial.config,
+                            .contender = choice.contender,
+                            .checked_launches = launches_in(effort_.checking_s, checked_s, full_checked_launches),
+                            .samples = launches_in(effort_.sampling_s, timed_s, max_samples),
+                            .warm_ups = timed_s < long_launch_s ? 2 : 0};
+    const Configuration key = context_.runner().worker_key(trial.config);
+
+    if (timing_workers_.insert(key).second) plan_.round_s += worker_cost_s(trial);
+    // A round's last sample is checked, and a worker's first check also tests the check.
+    plan_.round_s += std::max(checked_s, 2 * (checked_s - timed_s));
+    plan_.round_s += (finalist.samples + finalist.warm_ups - 1) * timed_s;
+    if (context_.goal().needs_energy()) plan_.round_s += energy_loop_s + 2 * checked_s;
+
+    if (!checked_.contains(trial.config)) {
+      if (checking_workers_.insert(key).second) checking_s_ += (1 + other_instances_) * worker_cost_s(trial);
+      checking_s_ += (finalist.checked_launches + other_instances_) * checked_s;
+    }
+    plan_.finalists.push_back(finalist);
+  }
+
+  const RunContext& context_;
+  const Effort& effort_;
+  const std::map<Configuration, Trial>& checked_;
+  FinalPlan plan_;
+  int other_instances_ = 0;
+  double checking_s_ = 0;
+  std::set<Configuration> timing_workers_;
+  std::set<Configuration> checking_workers_;
+};
 
 }  // namespace
 
@@ -106,21 +134,19 @@ int launches_in(double seconds, double launch_s, int most) {
   return static_cast<int>(std::clamp(seconds / std::max(launch_s, 1e-6), 1.0, static_cast<double>(most)));
 }
 
-FinalPlan plan_finals(const Session& session, const Configuration& default_config, double seconds,
+FinalPlan plan_finals(const RunContext& context, const Configuration& default_config, double seconds,
                       const std::map<Configuration, Trial>& checked) {
-  const std::vector<const Trial*> order = session.candidates();
-  FinalPlan plan;
-  const auto fits = [&](const Effort& effort) {
-    plan =
-        plan_with(session, choose(session, order, session.trials().find(default_config), effort.contenders),
-                  effort, checked);
-    return plan.total_s <= seconds;
+  const std::vector<const Trial*> order = context.candidates();
+  const auto plan_with = [&](const Effort& effort) {
+    return Planner(context, effort, checked).plan(choose(context, order, context.trials().find(default_config), effort.contenders));
   };
-  if (session.header().kind == RunKind::bench && fits(bench_effort)) return plan;
-  for (const Effort& effort : efforts) {
-    if (fits(effort)) break;
+  if (!context.specification().searches) {
+    if (FinalPlan plan = plan_with(bench_effort); plan.total_s <= seconds) return plan;
   }
-  return plan;
+  for (const Effort& effort : efforts) {
+    if (FinalPlan plan = plan_with(effort); plan.total_s <= seconds) return plan;
+  }
+  return plan_with(efforts.back());
 }
 
 }  // namespace tune

@@ -1,7 +1,7 @@
 // Chooses the finalists, and how thoroughly the budget lets them be checked and timed.
 #pragma once
 
-#include "tuner/engine/session.hpp"
+#include "tuner/engine/run_context.hpp"
 
 namespace tune {
 
@@ -29,7 +29,7 @@ int launches_in(double seconds, double launch_s, int most);
 
 // The most thorough plan that takes at most `seconds`, or else the least thorough. Those in `checked`
 // need no more checking.
-FinalPlan plan_finals(const Session& session, const Configuration& default_config, double seconds,
+FinalPlan plan_finals(const RunContext& context, const Configuration& default_config, double seconds,
                       const std::map<Configuration, Trial>& checked = {});
 
 }  // namespace tune

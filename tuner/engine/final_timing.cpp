@@ -14,8 +14,8 @@ constexpr int least_rounds = 2;
 
 class Entrant {
  public:
-  Entrant(Session& session, const Finalist& finalist, Trial checked)
-      : session_(session), finalist_(finalist), trial_(std::move(checked)) {
+  Entrant(RunContext& context, const Finalist& finalist, Trial checked)
+      : context_(context), finalist_(finalist), trial_(std::move(checked)) {
     trial_.samples_ms.clear();
   }
 
@@ -32,43 +32,42 @@ class Entrant {
     trial.verified = Verified::final;
     trial.time_ms = time.value;
     trial.interval_ms = time.interval;
-    trial.cost_s = session_.trials().find(trial.config)->cost_s;
-    if (trial.samples.contains("energy")) {
-      trial.energy_j = estimate(trial.samples["energy"]).value;
-      trial.power_w = estimate(trial.samples["power"]).value;
-    }
+    trial.cost_s = context_.trials().find(trial.config)->cost_s;
+    for (const auto& [name, samples] : trial.samples) set_measurement(trial, name, estimate(samples, measure_named(name).scale).value);
     return trial;
   }
 
  private:
   std::optional<Trial> ask(const Request& request) {
-    Trial outcome = session_.pool().run(request, session_.deadline()).trial;
+    Trial outcome = context_.runner().run(request, context_.deadline()).trial;
     if (outcome.status == Status::ok) return outcome;
     failed_ = true;
-    session_.record_late_failure(outcome, "while it was timed");
+    context_.record_late_failure(outcome, "while it was timed");
     return std::nullopt;
   }
 
   std::optional<double> sample(int index) {
-    Request request = make_request(Action::sample, finalist_.config, index == 0 ? finalist_.warm_ups : 0);
-    request.checked = index + 1 == finalist_.samples;
+    Request request{.action = Action::sample, .config = finalist_.config, .checked = index + 1 == finalist_.samples};
+    if (index == 0) request.launches = finalist_.warm_ups;
     const std::optional<Trial> outcome = ask(request);
     if (!outcome || !outcome->time_ms) return std::nullopt;
-    Trial& trial = trial_;
-    trial.samples_ms.back().push_back(*outcome->time_ms);
-    add_warnings(trial, outcome->warnings);
-    if (request.checked && session_.goal().needs_energy()) measure_energy();
+    trial_.samples_ms.back().push_back(*outcome->time_ms);
+    add_warnings(trial_, outcome->warnings);
+    // A check reports its metrics only for a checked launch.
+    const std::string& metric = context_.goal().metric;
+    if (request.checked && outcome->metrics.contains(metric)) trial_.samples[metric].push_back({outcome->metrics.at(metric)});
+    if (request.checked && context_.goal().needs_energy()) measure_energy();
     return outcome->time_ms;
   }
 
   void measure_energy() {
-    const std::optional<Trial> loop = ask(make_request(Action::energy, finalist_.config));
+    const std::optional<Trial> loop = ask({.action = Action::energy, .config = finalist_.config});
     if (!loop || !loop->energy_j || !loop->power_w) return;
     trial_.samples["energy"].push_back({*loop->energy_j});
     trial_.samples["power"].push_back({*loop->power_w});
   }
 
-  Session& session_;
+  RunContext& context_;
   const Finalist& finalist_;
   Trial trial_;
   bool failed_ = false;
@@ -76,25 +75,25 @@ class Entrant {
 
 }  // namespace
 
-std::vector<Trial> time_finalists(Session& session, const FinalPlan& plan,
+std::vector<Trial> time_finalists(RunContext& context, const FinalPlan& plan,
                                   const std::map<Configuration, Trial>& checked) {
   std::vector<Entrant> entrants;
   entrants.reserve(plan.finalists.size());
   for (const Finalist& finalist : plan.finalists)
-    entrants.emplace_back(session, finalist, checked.at(finalist.config));
+    entrants.emplace_back(context, finalist, checked.at(finalist.config));
   double round_s = 0;
   for (int round = 0; round < plan.rounds; ++round) {
-    if (round >= least_rounds && session.remaining_s() < 1.1 * round_s + plan.confirm_s) break;
-    session.progress().doing(fmt::format("timing {}, round {} of {}", counted(entrants.size(), "finalist"),
+    if (round >= least_rounds && context.budget().remaining_s() < 1.1 * round_s + plan.confirm_s) break;
+    context.observer().on_activity(fmt::format("timing {}, round {} of {}", counted(entrants.size(), "finalist"),
                                          round + 1, plan.rounds));
-    const Stopwatch watch;
+    const double start_s = context.budget().elapsed_s();
     std::vector<SampleBlock> blocks;
     for (Entrant& entrant : entrants) {
       if (!entrant.failed()) blocks.push_back(entrant.next_round());
     }
     interleave(blocks);
-    session.pool().retire();
-    round_s = watch.seconds();
+    context.runner().retire();
+    round_s = context.budget().elapsed_s() - start_s;
   }
   std::vector<Trial> timed;
   for (const Entrant& entrant : entrants) {

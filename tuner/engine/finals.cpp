@@ -4,13 +4,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "results/records/measurement.hpp"
 #include "results/records/standings.hpp"
 #include "results/stats/statistics.hpp"
 #include "tuner/engine/final_checks.hpp"
 #include "tuner/engine/final_timing.hpp"
+#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {
@@ -25,13 +25,14 @@ std::vector<Configuration> ties_of(const std::vector<const Trial*>& order, const
   std::vector<const Trial*> rivals;
   std::vector<Samples> samples;
   // Time decides between equal peaks.
-  const std::string decisive = goal.objective == Objective::memory ? "time" : measure_of(goal).name;
+  const bool ties_on_peak = measure_of(goal).name == "memory";
+  const Measure decisive = measure_of(ties_on_peak ? Goal{} : goal);
   for (const Trial* timed : order) {
-    if (goal.objective == Objective::memory && timed->peak_bytes != order.front()->peak_bytes) continue;
+    if (ties_on_peak && timed->peak_bytes != order.front()->peak_bytes) continue;
     rivals.push_back(timed);
-    samples.push_back(measurement_of(*timed, decisive).value_or(Measurement{}).samples);
+    samples.push_back(measurement_of(*timed, decisive.name).value_or(Measurement{}).samples);
   }
-  const std::vector<bool> tied = ties_with(samples, 0);
+  const std::vector<bool> tied = ties_with(samples, 0, decisive);
   std::vector<Configuration> ties;
   for (std::size_t i = 1; i < rivals.size(); ++i) {
     if (tied[i]) ties.push_back(rivals[i]->config);
@@ -41,29 +42,31 @@ std::vector<Configuration> ties_of(const std::vector<const Trial*>& order, const
 
 class Finals {
  public:
-  Finals(Session& session, const Configuration& default_config, bool sanitize)
-      : session_(session), default_config_(default_config), sanitize_(sanitize), checks_(session) {}
+  Finals(RunContext& context, const Configuration& default_config)
+      : context_(context), default_config_(default_config), checks_(context) {}
 
   // False if every contender fell at the last hurdle, so that others must be promoted.
   bool attempt(Summary& summary) {
     const FinalPlan plan = check_until_all_pass();
     if (plan.finalists.empty()) return true;
-    std::vector<Trial> timed = time_finalists(session_, plan, checks_.passed());
+    std::vector<Trial> timed = time_finalists(context_, plan, checks_.passed());
     std::vector<const Trial*> order = rank(timed);
     const auto is_contender = [&](const Trial* one) {
       return std::ranges::find(plan.finalists, one->config, &Finalist::config)->contender;
     };
-    while (std::ranges::any_of(order, is_contender) && !confirm(order.front()->config))
+    while (std::ranges::any_of(order, is_contender)) {
+      if (confirm(order.front()->config)) break;
       order.erase(order.begin());
+    }
     for (const Trial& one : timed) {
-      if (checks_.passed().contains(one.config)) session_.record(one);
+      if (checks_.passed().contains(one.config)) context_.record(one);
     }
     if (std::ranges::none_of(order, is_contender)) return false;
     const Configuration& best = order.front()->config;
     summary.best = best;
-    summary.ties = ties_of(order, session_.goal());
-    summary.sanitized = sanitize_ && best.backend == "cuda";
-    if (sanitize_ && !summary.sanitized)
+    summary.ties = ties_of(order, context_.goal());
+    summary.sanitized = is_to_be_sanitized(best);
+    if (context_.specification().sanitizes && !summary.sanitized)
       summary.notes.emplace_back("--sanitize did nothing: the winner runs on the CPU");
     if (const int launches = checks_.launches_of(best); launches < full_checked_launches) {
       summary.notes.push_back(fmt::format("the budget allowed {} of the winner's {} final checked launches",
@@ -75,9 +78,9 @@ class Finals {
  private:
   FinalPlan check_until_all_pass() {
     while (true) {
-      const double seconds =
-          std::isinf(session_.budget_s()) ? longest_finals_s : planned_share * session_.remaining_s();
-      FinalPlan plan = plan_finals(session_, default_config_, seconds, checks_.passed());
+      const Budget& budget = context_.budget();
+      const double seconds = budget.is_limited() ? planned_share * budget.remaining_s() : longest_finals_s;
+      FinalPlan plan = plan_finals(context_, default_config_, seconds, checks_.passed());
       if (checks_.check(plan.finalists)) return plan;
     }
   }
@@ -86,33 +89,36 @@ class Finals {
     Trials trials;
     for (const Trial& one : timed) trials.record(one);
     std::vector<const Trial*> order;
-    for (const Trial* trial : ranked(trials, session_.goal())) {
-      if (session_.may_win(trial->config))
+    for (const Trial* trial : ranked(trials, context_.goal())) {
+      if (context_.may_win(trial->config))
         order.push_back(&timed[static_cast<std::size_t>(trial - trials.all().data())]);
     }
     return order;
   }
 
-  bool confirm(const Configuration& config) {
-    const double spare_s = std::isinf(session_.budget_s())
-                               ? 0
-                               : planned_share * session_.remaining_s() - unspent_share * session_.budget_s();
-    return checks_.confirm(config, spare_s) &&
-           (!sanitize_ || config.backend != "cuda" || checks_.sanitize(config));
+  [[nodiscard]] bool is_to_be_sanitized(const Configuration& config) const {
+    return context_.specification().sanitizes && backend_traits(config.backend).has_sanitizer;
   }
 
-  Session& session_;
+  bool confirm(const Configuration& config) {
+    const Budget& budget = context_.budget();
+    double spare_s = 0;
+    if (budget.is_limited()) spare_s = planned_share * budget.remaining_s() - unspent_share * budget.limit_s();
+    if (!checks_.confirm(config, spare_s)) return false;
+    return !is_to_be_sanitized(config) || checks_.sanitize(config);
+  }
+
+  RunContext& context_;
   const Configuration& default_config_;
-  bool sanitize_;
   FinalChecks checks_;
 };
 
 }  // namespace
 
-void run_finals(Session& session, const Configuration& default_config, bool sanitize, Summary& summary) {
-  Finals finals(session, default_config, sanitize);
-  while (!finals.attempt(summary)) {
-  }
+void run_finals(RunContext& context, const Configuration& default_config, Summary& summary) {
+  Finals finals(context, default_config);
+  bool is_decided = false;
+  while (!is_decided) is_decided = finals.attempt(summary);
 }
 
 }  // namespace tune

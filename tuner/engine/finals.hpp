@@ -1,11 +1,11 @@
 // Finds the winner: checks the finalists, promotes the next for each failure, and times those that pass.
 #pragma once
 
-#include "tuner/engine/session.hpp"
+#include "tuner/engine/run_context.hpp"
 
 namespace tune {
 
 // Records the finalists' trials, and fills in the summary's best, ties and sanitized.
-void run_finals(Session& session, const Configuration& default_config, bool sanitize, Summary& summary);
+void run_finals(RunContext& context, const Configuration& default_config, Summary& summary);
 
 }  // namespace tune

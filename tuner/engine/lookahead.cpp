@@ -3,49 +3,62 @@
 
 #include <algorithm>
 
-#include "harness/client/interrupt.hpp"
+#include "results/records/backends.hpp"
 
 namespace tune {
+namespace {
+
+constexpr double build_poll_s = 0.05;
+
+bool can_time_while_compiling(const Trial& built) {
+  return backend_traits(built.config.backend).can_time_while_compiling;
+}
+
+}  // namespace
 
 // A point that is asked for early is chosen on less knowledge, so the queue is just long enough to keep the
 // builders busy.
-Lookahead::Lookahead(Session& session, const Space& space, Strategy& strategy, int builders)
-    : session_(session), space_(space), strategy_(strategy), depth_(static_cast<std::size_t>(builders) + 1) {
-  if (builders > 0) pool_.emplace(session.pool().problem(), builders, session.deadline());
+Lookahead::Lookahead(RunContext& context, const Space& space, Strategy& strategy)
+    : context_(context), space_(space), strategy_(strategy), depth_(static_cast<std::size_t>(context.specification().builders) + 1) {
+  const int builders = context.specification().builders;
+  if (builders > 0) builder_ = context.runner().start_builder(builders, context.deadline());
 }
 
-// Only a GPU can be timed while the cores compile.
 bool Lookahead::may_time_now() const {
-  return !built_.empty() && (building_ == 0 || built_.front().config.backend == "cuda");
+  return !built_.empty() && (building_ == 0 || can_time_while_compiling(built_.front()));
+}
+
+void Lookahead::fill_queue(std::uint64_t trials_left) {
+  const std::size_t ahead = building_ + built_.size();
+  const std::size_t wanted = std::min<std::uint64_t>(depth_, trials_left);
+  if (wanted <= ahead || !std::ranges::all_of(built_, can_time_while_compiling)) return;
+  for (const Point& point : strategy_.ask(wanted - ahead)) {
+    builder_->submit(space_.configuration(point));
+    ++building_;
+  }
 }
 
 std::optional<Lookahead::Candidate> Lookahead::next(std::uint64_t trials_left, double seconds) {
   if (seconds <= 0) return std::nullopt;
-  if (!pool_) {
+  if (!builder_) {
     const std::vector<Point> points = strategy_.ask(1);
-    return points.empty() ? std::nullopt : std::optional(Candidate{points.front(), {}});
+    if (points.empty()) return std::nullopt;
+    return Candidate{.point = points.front()};
   }
-  const bool on_gpu =
-      std::ranges::all_of(built_, [](const Trial& trial) { return trial.config.backend == "cuda"; });
-  const std::size_t ahead = building_ + built_.size();
-  const std::size_t wanted = std::min<std::uint64_t>(depth_, trials_left);
-  for (const Point& point : strategy_.ask(on_gpu && wanted > ahead ? wanted - ahead : 0)) {
-    pool_->submit(space_.configuration(point));
-    ++building_;
-  }
-  for (const Stopwatch watch; !may_time_now();) {
-    throw_if_interrupted();
-    if (building_ == 0 || watch.seconds() > seconds) return std::nullopt;
-    session_.progress().doing("compiling");
-    if (std::optional<Trial> trial = pool_->take(0.05)) {
+  fill_queue(trials_left);
+  const double end_s = context_.budget().elapsed_s() + seconds;
+  while (!may_time_now()) {
+    if (building_ == 0 || context_.budget().elapsed_s() > end_s) return std::nullopt;
+    context_.observer().on_activity("compiling");
+    if (std::optional<Trial> trial = builder_->take(build_poll_s)) {
       --building_;
       built_.push_back(std::move(*trial));
     }
   }
-  const Trial trial = std::move(built_.front());
+  Candidate candidate{.point = *space_.find(built_.front().config)};
+  if (built_.front().status != Status::ok) candidate.failure = built_.front();
   built_.pop_front();
-  return Candidate{*space_.find(trial.config),
-                   trial.status != Status::ok ? std::optional(trial) : std::nullopt};
+  return candidate;
 }
 
 }  // namespace tune

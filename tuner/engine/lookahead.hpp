@@ -1,16 +1,17 @@
 // Asks a strategy for the next points early enough that they are compiled when their turn comes.
 #pragma once
 
-#include "harness/client/build_pool.hpp"
-#include "tuner/engine/session.hpp"
+#include <deque>
+
+#include "tuner/engine/run_context.hpp"
 #include "tuner/search/strategy.hpp"
 
 namespace tune {
 
 class Lookahead {
  public:
-  // Without `builders` it asks for one point at a time.
-  Lookahead(Session& session, const Space& space, Strategy& strategy, int builders);
+  // Without builders it asks for one point at a time.
+  Lookahead(RunContext& context, const Space& space, Strategy& strategy);
 
   struct Candidate {
     Point point;
@@ -22,12 +23,13 @@ class Lookahead {
 
  private:
   [[nodiscard]] bool may_time_now() const;
+  void fill_queue(std::uint64_t trials_left);
 
-  Session& session_;
+  RunContext& context_;
   const Space& space_;
   Strategy& strategy_;
   std::size_t depth_;
-  std::optional<BuildPool> pool_;
+  std::unique_ptr<Builder> builder_;
   std::size_t building_ = 0;
   std::deque<Trial> built_;
 };

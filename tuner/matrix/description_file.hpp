@@ -2,7 +2,7 @@
 // command line every user of that machine could read them.
 #pragma once
 
-#include "tuner/engine/options.hpp"
+#include "tuner/setup/options.hpp"
 
 namespace tune {
 

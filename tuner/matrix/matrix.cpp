@@ -10,9 +10,9 @@
 #include "harness/client/plugins.hpp"
 #include "results/records/method.hpp"
 #include "results/store/labels.hpp"
-#include "tuner/engine/checkout.hpp"
-#include "tuner/engine/environment.hpp"
-#include "tuner/engine/problems.hpp"
+#include "tuner/setup/checkout.hpp"
+#include "tuner/setup/environment.hpp"
+#include "tuner/setup/problems.hpp"
 #include "tuner/matrix/description_file.hpp"
 
 namespace tune {
@@ -50,7 +50,7 @@ Words search_arguments(const Options& options) {
   if (options.budget_s) add("budget", *options.budget_s);
   if (options.max_trials) add("trials", *options.max_trials);
   if (options.timeout_s) add("timeout", *options.timeout_s);
-  std::ranges::move(method_flags(options.method, options.objective), std::back_inserter(words));
+  std::ranges::move(method_flags(options.method, {.objective = options.objective}), std::back_inserter(words));
   if (options.min_power_share) add("min-power", fmt::format("{:g}%", 100 * *options.min_power_share));
   if (!options.strategy.empty()) add("strategy", options.strategy);
   if (options.seed != 0) add("seed", options.seed);

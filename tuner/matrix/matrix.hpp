@@ -3,7 +3,7 @@
 
 #include "harness/protocol/messages.hpp"
 #include "results/compare/comparison.hpp"
-#include "tuner/engine/options.hpp"
+#include "tuner/setup/options.hpp"
 
 namespace tune {
 

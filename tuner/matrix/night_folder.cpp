@@ -15,8 +15,8 @@
 #include "results/report/tables.hpp"
 #include "results/store/fingerprint.hpp"
 #include "results/store/run_file.hpp"
-#include "tuner/engine/problems.hpp"
-#include "tuner/engine/provenance.hpp"
+#include "tuner/setup/problems.hpp"
+#include "tuner/setup/provenance.hpp"
 
 namespace tune {
 namespace {

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "results/compare/comparison_files.hpp"
-#include "tuner/engine/progress.hpp"
+#include "tuner/setup/progress.hpp"
 #include "tuner/matrix/executor.hpp"
 
 namespace tune {

@@ -8,7 +8,6 @@
 #include "results/report/html/page.hpp"
 #include "results/report/report.hpp"
 #include "results/store/file_kinds.hpp"
-#include "tuner/cli/terminal_text.hpp"
 
 namespace tune {
 namespace {
@@ -105,8 +104,7 @@ NightResult NightReport::write(const NightRuns& runs) {
                 [](const Table& table) { return table.id == "winners" || table.id == "costs"; });
   return {
       .passed = !comparison.fails() && mishaps.empty(),
-      .text = as_terminal_text(document) + printable("Report: " + (folder / "report.html").string()) + '\n',
-      .json = json};
+      .document = std::move(document), .page = folder / "report.html", .json = json};
 }
 
 }  // namespace tune

@@ -5,6 +5,7 @@
 #include "results/compare/comparison_files.hpp"
 #include "results/store/redaction.hpp"
 #include "tuner/matrix/matrix.hpp"
+#include "results/report/table.hpp"
 
 namespace tune {
 
@@ -19,7 +20,8 @@ struct NightRuns {
 
 struct NightResult {
   bool passed = false;
-  std::string text;  // For a terminal.
+  Document document;  // Without the tables that are too wide for a terminal.
+  std::filesystem::path page;
   std::string json;
 };
 

@@ -43,12 +43,17 @@ std::optional<Levels> levels_in(const Branch& branch, const Configuration& confi
 
 }  // namespace
 
-std::optional<double> search_score(const Trial& trial, const Goal& goal) {
+std::optional<double> search_loss(const Trial& trial, const Goal& goal) {
   const std::optional<double> value = score(trial, goal);
   if (!value) return std::nullopt;
-  if (goal.objective != Objective::memory) return *value > 0 ? value : std::nullopt;
+  const Measure measure = measure_of(goal);
+  // A logarithm that keeps the sign and passes through zero.
+  if (measure.scale == Scale::linear) return std::asinh(*value);
   // Many configurations need the same memory; a trace of their time leads on to the fastest of them.
-  return (*value + 1) * std::pow(trial.time_ms.value_or(1), 0.001);
+  if (measure.name == "memory") return std::log1p(*value) + 0.001 * std::log(trial.time_ms.value_or(1));
+  const double sign = measure.direction == Direction::maximize ? -1 : 1;
+  if (sign * *value <= 0) return std::nullopt;
+  return sign * std::log(sign * *value);
 }
 
 Prior prior_from(const RecordedTrials& trials, const Space& space, const Goal& goal) {
@@ -61,7 +66,7 @@ Prior prior_from(const RecordedTrials& trials, const Space& space, const Goal& g
     for (std::size_t branch = 0; branch < space.branches().size(); ++branch) {
       if (auto levels = levels_in(space.branches()[branch], row.config, varying)) {
         prior.push_back({.point = {.branch = branch, .levels = std::move(*levels)},
-                         .score = search_score(row, knows_goal ? goal : Goal{})});
+                         .loss = search_loss(row, knows_goal ? goal : Goal{})});
       }
     }
   }

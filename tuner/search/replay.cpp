@@ -18,7 +18,9 @@ std::vector<Configuration> configurations_of(const RecordedTrials& trials) {
 Replay::Replay(const RecordedTrials& trials) : space_(configurations_of(trials)) {
   for (const Trial& row : trials) {
     const std::size_t index = times_ms_.size();
-    const std::optional<double> time_ms = search_score(row, {});
+    const std::optional<double> loss = search_loss(row, {});
+    const std::optional<double> time_ms = loss ? row.time_ms : std::nullopt;
+    losses_.push_back(loss);
     times_ms_.push_back(time_ms);
     const bool first = rows_.try_emplace(space_.find(row.config).value(), index).second;
     if (first && time_ms) optimum_ms_ = std::min(*time_ms, optimum_ms_.value_or(*time_ms));
@@ -35,7 +37,7 @@ std::vector<std::size_t> Replay::run(const std::string& strategy, std::uint64_t 
     if (next.empty()) break;
     const std::size_t row = rows_.at(next.front());
     order.push_back(row);
-    search->tell({.point = next.front(), .score = times_ms_[row]});
+    search->tell({.point = next.front(), .loss = losses_[row]});
     after_trial();
   }
   return order;

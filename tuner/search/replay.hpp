@@ -26,6 +26,7 @@ class Replay {
   Space space_;
   std::map<Point, std::size_t> rows_;
   std::vector<std::optional<double>> times_ms_;  // By row.
+  std::vector<std::optional<double>> losses_;
   std::optional<double> optimum_ms_;
 };
 

@@ -10,7 +10,8 @@ namespace tune {
 
 struct Observation {
   Point point;
-  std::optional<double> score;  // Positive, and lower is better. Null if the trial failed.
+  // Lower is better, and a difference is about the logarithm of a ratio. Null if the trial failed.
+  std::optional<double> loss;
 };
 
 // What an earlier run, on another machine or at another size, saw of this space.

@@ -96,7 +96,6 @@ void add_parameter(VariantInfo& variant, const tune_parameter* raw) {
   std::set<Value> seen;
   for (const tune_value& raw_value : std::span(given.values, given.count)) {
     const Value value = from_abi(raw_value);
-    require_declared(raw_value.kind == given.values->kind, "parameter", parameter.name, "mixes types");
     if (seen.insert(value).second) parameter.values.push_back(value);
   }
   variant.parameters.push_back(std::move(parameter));

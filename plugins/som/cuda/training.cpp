@@ -38,8 +38,12 @@ class CudaTraining {
 
     sums_.sums = setup.scratch<float>("sums and counts", sums_size + units + feature_tile);
     sums_.counts = sums_.sums + sums_size;
-    if (setup.parameter<std::string>("update") == "sorted")
+    constexpr std::size_t largest_exact_count = 1 << 24;
+    if (setup.parameter<std::string>("update") == "sorted") {
       sums_.sort_scratch = setup.scratch<int>("sorting", sort_scratch_size(units, chunk_));
+    } else if (workload.samples > largest_exact_count) {
+      throw tune::Invalid("update=atomic counts a unit's samples in single precision, which stops at 2^24; use update=sorted");
+    }
 
     smoothing_ = {.map = map,
                   .neighbourhood = {},

@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {
@@ -28,7 +29,7 @@ class Examiner {
       look_at_idle_time(*profile_.device);
     }
     if (profile_.cpu) look_at_cpu(*profile_.cpu);
-    if (profile_.config.backend == "cuda") look_at_other_backend();
+    if (backend_traits(profile_.config.backend).has_device) look_at_other_backend();
     look_at_ceilings();
     return findings_;
   }
@@ -151,7 +152,7 @@ class Examiner {
   void look_at_other_backend() {
     const Trial* fastest = nullptr;
     for (const Trial& trial : run_.trials.all()) {
-      if (trial.status == Status::ok && trial.config.backend == "cpu" &&
+      if (trial.status == Status::ok && backend_traits(trial.config.backend).runs_on_cpu &&
           (fastest == nullptr || trial.time_ms < fastest->time_ms))
         fastest = &trial;
     }

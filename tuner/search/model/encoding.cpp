@@ -72,22 +72,21 @@ Features Encoding::encode(const std::vector<Levels>& points) const {
   return encoded;
 }
 
-Eigen::VectorXf model_targets(const std::vector<std::optional<double>>& scores) {
-  std::vector<double> logs;
-  for (const auto& score : scores) {
-    if (score) logs.push_back(std::log(*score));
+Eigen::VectorXf model_targets(const std::vector<std::optional<double>>& losses) {
+  std::vector<double> known;
+  for (const std::optional<double>& loss : losses) {
+    if (loss) known.push_back(*loss);
   }
-  Eigen::VectorXd targets = Eigen::VectorXd::Zero(static_cast<Eigen::Index>(scores.size()));
-  if (logs.empty()) return targets.cast<float>();
-  std::ranges::sort(logs);
-  const double best = logs.front();
-  const double median = logs[logs.size() / 2];
-  const double min_spread = 1e-3 * (logs.back() - best) + 1e-9;
+  Eigen::VectorXd targets = Eigen::VectorXd::Zero(static_cast<Eigen::Index>(losses.size()));
+  if (known.empty()) return targets.cast<float>();
+  std::ranges::sort(known);
+  const double best = known.front();
+  const double median = known[known.size() / 2];
+  const double min_spread = 1e-3 * (known.back() - best) + 1e-9;
   const double scale = 0.5 * std::max(median - best, min_spread);
-  const double of_failure = logs.back() > best ? logs.back() : best + 1;
-  std::ranges::transform(scores, targets.data(), [&](const std::optional<double>& score) {
-    const double log_score = score ? std::log(*score) : of_failure;
-    return std::log1p((log_score - best) / scale);
+  const double of_failure = known.back() > best ? known.back() : best + 1;
+  std::ranges::transform(losses, targets.data(), [&](const std::optional<double>& loss) {
+    return std::log1p((loss.value_or(of_failure) - best) / scale);
   });
   targets.array() -= targets.mean();
   const double deviation = std::sqrt(targets.squaredNorm() / static_cast<double>(targets.size()));

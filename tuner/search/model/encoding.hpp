@@ -29,6 +29,6 @@ class Encoding {
 
 // Scores as a model should see them: logarithms, with the slow end pressed together so that it does not
 // drown the differences among the good ones, then standardised. A failure counts as the worst.
-Eigen::VectorXf model_targets(const std::vector<std::optional<double>>& scores);
+Eigen::VectorXf model_targets(const std::vector<std::optional<double>>& losses);
 
 }  // namespace tune

@@ -18,7 +18,7 @@ std::vector<Observation> best_first(const Prior& prior, std::size_t branch) {
   std::vector<Observation> ranked;
   std::ranges::copy_if(prior, std::back_inserter(ranked),
                        [&](const Observation& one) { return one.point.branch == branch; });
-  std::ranges::stable_sort(ranked, {}, [](const Observation& one) { return one.score.value_or(HUGE_VAL); });
+  std::ranges::stable_sort(ranked, {}, [](const Observation& one) { return one.loss.value_or(HUGE_VAL); });
   return ranked;
 }
 
@@ -33,11 +33,11 @@ PriorModels::PriorModels(const SearchContext& context, std::size_t branch, const
   std::set<Levels> top_points;
   for (const Prior& prior : priors) {
     const std::vector<Observation> ranked = best_first(prior, branch);
-    if (ranked.empty() || !ranked.front().score) continue;
+    if (ranked.empty() || !ranked.front().loss) continue;
     models_.push_back(fit_model(ranked, context.space.branches()[branch], random));
     const std::size_t share = (max_top_points + priors.size() - 1) / priors.size();
     for (const Observation& observation : std::span(ranked).first(std::min(share, ranked.size()))) {
-      if (observation.score) top_points.insert(observation.point.levels);
+      if (observation.loss) top_points.insert(observation.point.levels);
     }
     const Levels& winner = ranked.front().point.levels;
     if (std::ranges::find(winners_, winner) == winners_.end()) winners_.push_back(winner);
@@ -49,9 +49,9 @@ PriorModels::PriorModels(const SearchContext& context, std::size_t branch, const
 // It is trained on the best observations and on a random sample of the rest.
 PriorModels::Model PriorModels::fit_model(const std::vector<Observation>& ranked, const Branch& branch,
                                           Random& random) const {
-  std::vector<std::optional<double>> scores(ranked.size());
-  std::ranges::transform(ranked, scores.begin(), &Observation::score);
-  const Eigen::VectorXf targets = model_targets(scores);
+  std::vector<std::optional<double>> losses(ranked.size());
+  std::ranges::transform(ranked, losses.begin(), &Observation::loss);
+  const Eigen::VectorXf targets = model_targets(losses);
   Model model{.process = GaussianProcess(encoding_.expected_weights())};
   std::vector<Levels> training_points;
   std::vector<Eigen::Index> training_rows;

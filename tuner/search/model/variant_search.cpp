@@ -73,15 +73,15 @@ VariantSearch::VariantSearch(const SearchContext& context, std::size_t branch, R
 }
 
 void VariantSearch::learn(const Observation& observation) {
-  const auto score_of = [&](std::size_t index) { return observations_[index].score.value_or(HUGE_VAL); };
+  const auto loss_of = [&](std::size_t index) { return observations_[index].loss.value_or(HUGE_VAL); };
   const std::size_t index = observations_.size();
   observations_.push_back(observation);
-  ranking_.insert(std::ranges::upper_bound(ranking_, score_of(index), {}, score_of), index);
+  ranking_.insert(std::ranges::upper_bound(ranking_, loss_of(index), {}, loss_of), index);
 }
 
-std::optional<double> VariantSearch::best_score() const {
+std::optional<double> VariantSearch::best_loss() const {
   if (ranking_.empty()) return std::nullopt;
-  return observations_[ranking_.front()].score;
+  return observations_[ranking_.front()].loss;
 }
 
 Features VariantSearch::features(const std::vector<Levels>& points) const {
@@ -108,12 +108,12 @@ std::set<std::size_t> VariantSearch::training_indices() const {
 
 VariantSearch::TrainingSet VariantSearch::training_set() const {
   std::vector<Levels> points;
-  std::vector<std::optional<double>> scores;
+  std::vector<std::optional<double>> losses;
   for (const std::size_t index : training_indices()) {
     points.push_back(observations_[index].point.levels);
-    scores.push_back(observations_[index].score);
+    losses.push_back(observations_[index].loss);
   }
-  return {.points = std::move(points), .targets = model_targets(scores)};
+  return {.points = std::move(points), .targets = model_targets(losses)};
 }
 
 // Whether any of the priors' predictions correlates with what has been measured here.
@@ -188,7 +188,7 @@ std::optional<Point> VariantSearch::propose() {
   }
   // Random points also follow the priors' winners: they are what shows whether the priors hold here.
   const std::size_t count = observations_.size();
-  if (count < trials_before_model + initial_points_from_priors_ || !best_score()) return std::nullopt;
+  if (count < trials_before_model + initial_points_from_priors_ || !best_loss()) return std::nullopt;
   const TrainingSet training = training_set();
   // Even good priors can be wrong about just this machine's optimum, so every third proposal ignores them.
   uses_priors_ = count % 3 != 0 && priors_correlate(training);

@@ -19,7 +19,7 @@ class VariantSearch {
   // Null to have a random point tried.
   std::optional<Point> propose();
 
-  [[nodiscard]] std::optional<double> best_score() const;
+  [[nodiscard]] std::optional<double> best_loss() const;
 
  private:
   struct Candidate {

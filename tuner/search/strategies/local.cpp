@@ -21,19 +21,19 @@ class LocalSearch final : public Strategy {
       untried_.pop_back();
       if (is_new(point)) return point;
     }
-    current_score_.reset();
+    current_loss_.reset();
     return random_new_point();
   }
 
   void learn(const Observation& observation) override {
-    if (!observation.score || (current_score_ && observation.score >= current_score_)) return;
-    current_score_ = observation.score;
+    if (!observation.loss || (current_loss_ && observation.loss >= current_loss_)) return;
+    current_loss_ = observation.loss;
     untried_ = space().neighbours(observation.point);
     random().shuffle(untried_);
   }
 
   std::size_t defaults_tried_ = 0;
-  std::optional<double> current_score_;
+  std::optional<double> current_loss_;
   std::vector<Point> untried_;  // Neighbours of the current point.
 };
 

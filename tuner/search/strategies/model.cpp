@@ -31,17 +31,18 @@ class ModelSearch final : public Strategy {
   // Relative to the leader's. It falls quickly with the gap, but the best variant of each backend keeps a
   // share of the time, so that the comparison between backends is between tuned ones.
   [[nodiscard]] double share_of(std::size_t branch) const {
-    const std::optional<double> own = searches_[branch].best_score();
+    const std::optional<double> own = searches_[branch].best_loss();
     if (!own) return failing_share;
     double best = *own;
     bool leads_backend = true;
     for (std::size_t other = 0; other < searches_.size(); ++other) {
-      const double rival = searches_[other].best_score().value_or(HUGE_VAL);
+      const double rival = searches_[other].best_loss().value_or(HUGE_VAL);
       best = std::min(best, rival);
       if (rival < *own && backend_of(other) == backend_of(branch)) leads_backend = false;
     }
-    const double least = leads_backend ? backend_share * best / *own : min_share;
-    return std::max(std::pow(best / *own, 3), least);
+    const double ratio = std::exp(best - *own);
+    const double least = leads_backend ? backend_share * ratio : min_share;
+    return std::max(std::pow(ratio, 3), least);
   }
 
   [[nodiscard]] const std::string& backend_of(std::size_t branch) const {

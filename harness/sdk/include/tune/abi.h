@@ -81,7 +81,7 @@ enum tune_parameter_flags {
 typedef struct tune_parameter {
   size_t size;
   const char* name;
-  const tune_value* values; /* The first is the default. */
+  const tune_value* values; /* The first is the default. Their kinds may differ. */
   size_t count;
   const char* condition; /* An expression over earlier parameters; null if always active. */
   uint32_t flags;
@@ -246,10 +246,10 @@ typedef struct tune_plugin {
   const char* compiler;
   const char* flags;
 
-  /* Neither touches a device. */
+  /* Neither touches a device. A worker opens a problem once for each instance: each seed and size. */
   int32_t (*describe)(tune_host*);
   int32_t (*open)(tune_host*, void** problem);
-  /* Optional. Runs once per problem, in one worker. */
+  /* Optional. Runs once for each instance, in one worker. */
   int32_t (*reference)(tune_host*, void* problem);
   /* Optional. Starts a runtime, once per process and variant; its memory is no configuration's. */
   int32_t (*start)(tune_host*, void* problem, int32_t variant);

@@ -40,7 +40,9 @@ inline std::int32_t require(std::int32_t result) {
 
 template <class T>
 tune_value to_value(const T& value) {
-  if constexpr (std::is_same_v<T, bool>) {
+  if constexpr (std::is_same_v<T, tune_value>) {
+    return value;
+  } else if constexpr (std::is_same_v<T, bool>) {
     return {TUNE_BOOLEAN, value, 0, nullptr};
   } else if constexpr (std::is_integral_v<T>) {
     return {TUNE_INTEGER, static_cast<std::int64_t>(value), 0, nullptr};
@@ -57,7 +59,9 @@ tune_value to_value(const T& value) {
 
 template <class T>
 T from_value(const char* name, const tune_value& value) {
-  if constexpr (std::is_arithmetic_v<T>) {
+  if constexpr (std::is_same_v<T, tune_value>) {
+    return value;
+  } else if constexpr (std::is_arithmetic_v<T>) {
     if (value.kind == TUNE_INTEGER || value.kind == TUNE_BOOLEAN) return static_cast<T>(value.integer);
     if (value.kind == TUNE_REAL && std::is_floating_point_v<T>) return static_cast<T>(value.real);
   } else if (value.text != nullptr) {

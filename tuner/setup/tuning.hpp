@@ -1,8 +1,8 @@
 // One run: from a problem to its winner and its run file.
 #pragma once
 
-#include "tuner/engine/environment.hpp"
-#include "tuner/engine/progress.hpp"
+#include "tuner/setup/environment.hpp"
+#include "tuner/setup/progress.hpp"
 
 namespace tune {
 

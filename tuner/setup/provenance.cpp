@@ -1,5 +1,5 @@
 // Makes a run's header, and the command that reruns its problem.
-#include "tuner/engine/provenance.hpp"
+#include "tuner/setup/provenance.hpp"
 
 #include <algorithm>
 #include <random>
@@ -13,9 +13,9 @@
 #include "results/store/description.hpp"
 #include "results/store/labels.hpp"
 #include "results/store/run_file.hpp"
-#include "tuner/engine/checkout.hpp"
-#include "tuner/engine/own_runs.hpp"
-#include "tuner/engine/problems.hpp"
+#include "tuner/setup/checkout.hpp"
+#include "tuner/setup/own_runs.hpp"
+#include "tuner/setup/problems.hpp"
 
 namespace tune {
 namespace {
@@ -177,7 +177,7 @@ std::string rerun_command(const Environment& environment, const Options& options
   if (options.device) command += fmt::format(" --device {}", *options.device);
   if (options.timeout_s) command += fmt::format(" --timeout {}s", *options.timeout_s);
   // The goal has no bearing on a failure.
-  for (const std::string& word : method_flags(options.method, Objective::time)) command += " " + word;
+  for (const std::string& word : method_flags(options.method, {})) command += " " + word;
   return command;
 }
 

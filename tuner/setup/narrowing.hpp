@@ -1,7 +1,7 @@
 // Cuts a plugin's declared variants down to what the machine can run and the user asked for.
 #pragma once
 
-#include "tuner/engine/environment.hpp"
+#include "tuner/setup/environment.hpp"
 #include "tuner/space/space.hpp"
 
 namespace tune {

@@ -1,7 +1,7 @@
 // Loads the files of --prior.
 #pragma once
 
-#include "tuner/engine/progress.hpp"
+#include "tuner/setup/progress.hpp"
 #include "tuner/search/prior.hpp"
 
 namespace tune {

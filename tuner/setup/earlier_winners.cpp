@@ -1,5 +1,5 @@
 // The winners of earlier runs of a problem.
-#include "tuner/engine/earlier_winners.hpp"
+#include "tuner/setup/earlier_winners.hpp"
 
 #include <algorithm>
 #include <functional>
@@ -31,8 +31,19 @@ std::string why_another_problem(const Header& recorded, const Header& now) {
 }
 
 // A parameter that the plugin has gained since gets its default.
+// Release 0.1 recorded every value of a list such as ["auto", 1, 2] as text.
+Configuration with_types(Configuration config) {
+  for (auto& [name, value] : config.parameters) {
+    const auto* text = std::get_if<std::string>(&value);
+    if (text == nullptr) continue;
+    const Json parsed = Json::parse(*text, nullptr, /*allow_exceptions=*/false);
+    if (parsed.is_number() || parsed.is_boolean()) value = parsed.get<Value>();
+  }
+  return config;
+}
+
 std::optional<Configuration> in_space(const Configuration& old, const Space& space) {
-  for (const Configuration& spelling : {old, with_home(old)}) {
+  for (const Configuration& spelling : {old, with_home(old), with_types(old)}) {
     if (const auto point = space.find(spelling)) return space.configuration(*point);
   }
   for (std::size_t branch = 0; branch < space.branches().size(); ++branch) {
@@ -74,16 +85,16 @@ EarlierWinners::EarlierWinners(const Options& options, const Header& now, const 
                                                        winners_.front().own && winners_.front().fits);
 }
 
-void EarlierWinners::enter(Session& session, RunFile& file, std::vector<std::string>& notes) const {
+void EarlierWinners::enter(Specification& specification, RunFile& file, std::vector<std::string>& notes) const {
   if (asked_for_ && winners_.empty())
     notes.emplace_back("--winners has none for this problem and way of timing");
   for (const Winner& winner : winners_) {
     if (winner.fits) {
-      session.pin(winner.config);
-      if (replace_search_ && winners_.front().own && !winner.own) session.exclude(winner.config);
+      specification.pinned.push_back(winner.config);
+      if (replace_search_ && winners_.front().own && !winner.own) specification.excluded.insert(winner.config);
     } else if (winner.own && !replace_search_) {
       notes.push_back("this machine's earlier winner is outside today's space: " + to_string(winner.config));
-    } else if (session.trials().find(winner.config) == nullptr) {
+    } else if (file.run().trials.find(winner.config) == nullptr) {
       Trial trial;
       trial.config = winner.config;
       trial.status = Status::invalid;

@@ -1,5 +1,5 @@
 // Loads the files of --prior.
-#include "tuner/engine/priors.hpp"
+#include "tuner/setup/priors.hpp"
 
 #include <fmt/core.h>
 

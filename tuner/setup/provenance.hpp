@@ -1,7 +1,7 @@
 // Writes down what a run measures.
 #pragma once
 
-#include "tuner/engine/environment.hpp"
+#include "tuner/setup/environment.hpp"
 
 namespace tune {
 

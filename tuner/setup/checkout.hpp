@@ -1,7 +1,7 @@
 // The git checkout that a folder belongs to, and its commit.
 #pragma once
 
-#include "tuner/engine/options.hpp"
+#include "tuner/setup/options.hpp"
 
 namespace tune {
 

@@ -1,16 +1,17 @@
 // The plugin and the machine that a command works with.
-#include "tuner/engine/environment.hpp"
+#include "tuner/setup/environment.hpp"
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "harness/client/plugins.hpp"
+#include "results/records/backends.hpp"
 
 namespace tune {
 
 bool only_cpu(const Options& options) {
   for (const Assignment& assignment : standing(options.parameters)) {
     if (assignment.name == "backend")
-      return assignment.values.size() == 1 && lower_case(assignment.values[0]) == "cpu";
+      return assignment.values.size() == 1 && backend_traits(lower_case(assignment.values[0])).runs_on_cpu;
   }
   return false;
 }

@@ -1,9 +1,10 @@
 // The winners of earlier runs of a problem, on this machine and on others, and their part in today's run.
 #pragma once
 
-#include "tuner/engine/options.hpp"
-#include "tuner/engine/session.hpp"
+#include "tuner/setup/options.hpp"
+#include "tuner/engine/specification.hpp"
 #include "tuner/space/space.hpp"
+#include "results/store/run_file.hpp"
 
 namespace tune {
 
@@ -19,7 +20,7 @@ class EarlierWinners {
 
   // Pins those that can run here, and records the others as invalid. In place of a search, this machine's
   // own is the only one that may win: it is what was shipped.
-  void enter(Session& session, RunFile& file, std::vector<std::string>& notes) const;
+  void enter(Specification& specification, RunFile& file, std::vector<std::string>& notes) const;
 
  private:
   struct Winner {

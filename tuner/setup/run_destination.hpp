@@ -2,7 +2,7 @@
 #pragma once
 
 #include "results/store/run_file.hpp"
-#include "tuner/engine/options.hpp"
+#include "tuner/setup/options.hpp"
 
 namespace tune {
 

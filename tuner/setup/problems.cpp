@@ -1,5 +1,5 @@
 // Turns the settings that a user wrote into typed problems.
-#include "tuner/engine/problems.hpp"
+#include "tuner/setup/problems.hpp"
 
 #include <algorithm>
 

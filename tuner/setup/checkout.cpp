@@ -1,5 +1,5 @@
 // Finds checkouts and asks git for their commits.
-#include "tuner/engine/checkout.hpp"
+#include "tuner/setup/checkout.hpp"
 
 #include "base/process.hpp"
 #include "base/system.hpp"

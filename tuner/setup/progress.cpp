@@ -1,5 +1,5 @@
 // Tells the user on standard error what is going on.
-#include "tuner/engine/progress.hpp"
+#include "tuner/setup/progress.hpp"
 
 #include <fmt/core.h>
 #include <sys/ioctl.h>

@@ -3,7 +3,7 @@
 
 #include "base/files.hpp"
 #include "harness/protocol/messages.hpp"
-#include "tuner/engine/options.hpp"
+#include "tuner/setup/options.hpp"
 
 namespace tune {
 

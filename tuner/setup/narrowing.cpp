@@ -1,11 +1,12 @@
 // Cuts a plugin's declared variants down to what the machine can run and the user asked for.
-#include "tuner/engine/narrowing.hpp"
+#include "tuner/setup/narrowing.hpp"
 
 #include <algorithm>
 #include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {
@@ -62,11 +63,11 @@ void require_known_value(const Environment& environment, const Variants& declare
     if (!parameter) continue;
     known.insert(parameter->values.begin(), parameter->values.end());
     if (!match(*parameter, text)) continue;
-    if (environment.gpu || variant.backend != "cuda" || (given.name != "backend" && given.name != "variant"))
+    if (environment.gpu || !backend_traits(variant.backend).has_device || (given.name != "backend" && given.name != "variant"))
       return;
     exists = true;
   }
-  if (exists || (given.name == "backend" && lower_case(text) == "cuda" && !environment.gpu)) {
+  if (exists || (given.name == "backend" && backend_traits(lower_case(text)).has_device && !environment.gpu)) {
     throw InputError("{}: the {} {} cannot run here: {}", given.origin, given.name, text,
                      environment.no_gpu_reason);
   }
@@ -123,7 +124,7 @@ Space narrowed_space(const Environment& environment, const Options& options, con
     }
   }
   if (!environment.gpu &&
-      std::erase_if(variants, [](const VariantInfo& variant) { return variant.backend == "cuda"; }) > 0) {
+      std::erase_if(variants, [](const VariantInfo& variant) { return backend_traits(variant.backend).has_device; }) > 0) {
     if (variants.empty())
       throw InputError("there are only cuda variants to try, and they cannot run here: {}",
                        environment.no_gpu_reason);

@@ -1,5 +1,5 @@
 // Finds the file to resume, or a name for a new one.
-#include "tuner/engine/run_destination.hpp"
+#include "tuner/setup/run_destination.hpp"
 
 #include <algorithm>
 #include <set>

@@ -3,8 +3,8 @@
 
 #include <stdexcept>
 
-#include "tuner/engine/environment.hpp"
-#include "tuner/engine/progress.hpp"
+#include "tuner/setup/environment.hpp"
+#include "tuner/setup/progress.hpp"
 
 namespace tune {
 

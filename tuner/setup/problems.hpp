@@ -1,7 +1,7 @@
 // Turns the settings that a user wrote into the typed problems that they stand for.
 #pragma once
 
-#include "tuner/engine/options.hpp"
+#include "tuner/setup/options.hpp"
 
 namespace tune {
 

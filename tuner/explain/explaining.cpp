@@ -1,5 +1,5 @@
 // Measures what `tune explain` tells.
-#include "tuner/engine/explaining.hpp"
+#include "tuner/explain/explaining.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -11,10 +11,11 @@
 #include "results/report/explain/findings.hpp"
 #include "results/stats/statistics.hpp"
 #include "results/store/identity.hpp"
-#include "tuner/engine/narrowing.hpp"
-#include "tuner/engine/problems.hpp"
-#include "tuner/engine/provenance.hpp"
-#include "tuner/engine/session.hpp"
+#include "tuner/setup/narrowing.hpp"
+#include "tuner/setup/problems.hpp"
+#include "tuner/setup/provenance.hpp"
+#include "harness/client/worker_pool.hpp"
+#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {
@@ -51,12 +52,12 @@ class Explainer {
   const Trial& timed(const Configuration& config) {
     if (trials_.contains(config)) return trials_[config];
     progress_.doing("timing " + to_string(config));
-    pool_.compute_reference(deadline_.stage);
-    Trial trial = pool_.run(make_request(Action::screen, config), deadline_).trial;
+    pool_.compute_reference(deadline_.stage, {});
+    Trial trial = pool_.run({.action = Action::screen, .config = config}, deadline_).trial;
     std::vector<double> samples;
     for (const Stopwatch watch;
          trial.status == Status::ok && samples.size() < 200 && (samples.empty() || watch.seconds() < 0.3);) {
-      trial = pool_.run(make_request(Action::sample, config, samples.empty() ? 1 : 0), deadline_).trial;
+      trial = pool_.run({.action = Action::sample, .config = config, .launches = samples.empty() ? 1 : 0}, deadline_).trial;
       samples.push_back(trial.time_ms.value_or(0));
     }
     if (trial.status == Status::ok) trial.time_ms = median(samples);
@@ -78,9 +79,9 @@ class Explainer {
       if (!from.parameters.contains(name) || from.parameters.at(name) == value) continue;
       const double forward = time_of(from) / time_with(from, name, value);
       const double backward = time_with(to, name, from.parameters.at(name)) / time_of(to);
-      const double both = std::isnan(forward)    ? backward
-                          : std::isnan(backward) ? forward
-                                                 : std::sqrt(forward * backward);
+      double both = std::sqrt(forward * backward);
+      if (std::isnan(forward)) both = backward;
+      if (std::isnan(backward)) both = forward;
       if (!std::isnan(both))
         gains.push_back({name, to_string(from.parameters.at(name)), to_string(value), both});
     }
@@ -94,16 +95,18 @@ class Explainer {
   Profile profile(const std::string& role, const Configuration& config, std::vector<std::string>& notes) {
     Profile profile;
     progress_.doing("profiling " + to_string(config));
-    if (config.backend != "external") {
-      const Reply reply = pool_.run(make_request(Action::profile, config), deadline_);
+    if (!backend_traits(config.backend).runs_outside_worker) {
+      const Reply reply = pool_.run({.action = Action::profile, .config = config}, deadline_);
       profile = reply.profile;
       if (reply.trial.status != Status::ok)
         notes.push_back(
             fmt::format("the {} configuration failed under the profiler: {}", role, reply.trial.reason));
       if (reply.no_profile) notes.push_back("kernels were not traced: " + *reply.no_profile);
     }
-    if (config.backend == "cpu" && !cpu_ceilings_) cpu_ceilings_ = probe_cpu_ceilings();
-    if (config.backend == "cpu") profile.ceilings = cpu_ceilings_;
+    if (backend_traits(config.backend).runs_on_cpu) {
+      if (!cpu_ceilings_) cpu_ceilings_ = probe_cpu_ceilings();
+      profile.ceilings = cpu_ceilings_;
+    }
     profile.role = role;
     profile.config = config;
     profile.time_ms = time_of(config);

@@ -1,5 +1,5 @@
 // Keeps a small private file for each run of this user's.
-#include "tuner/engine/own_runs.hpp"
+#include "tuner/setup/own_runs.hpp"
 
 #include "base/files.hpp"
 #include "base/private_files.hpp"

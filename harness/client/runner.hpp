@@ -1,0 +1,57 @@
+// What runs the configurations of one problem: a pool of worker processes or, in tests, a fake.
+#pragma once
+
+#include "harness/client/worker.hpp"
+
+namespace tune {
+
+// Compiles configurations while others are being timed.
+class Builder {
+ public:
+  virtual ~Builder() = default;
+
+  virtual void submit(const Configuration& config) = 0;
+  // A build that has ended, ok or not; null if none does within `seconds`.
+  virtual std::optional<Trial> take(double seconds) = 0;
+};
+
+// What starting workers has cost so far, for planning.
+struct RunnerCosts {
+  double open_s = 0;       // Of opening the problem in a new worker.
+  double reference_s = 0;  // Of the default instance's reference.
+  double worker_s = 0;     // Of starting and ending a worker of one backend, opening included.
+};
+
+// Any call may throw Interrupted, or InputError if the problem itself is at fault.
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  [[nodiscard]] virtual const Declaration& declaration() const = 0;
+
+  // Does nothing the second time for an instance. `launch` bounds a reference that launches a variant.
+  virtual void compute_reference(const Deadline::Limit& launch, const Instance& instance) = 0;
+
+  // Sends a request to the worker of its configuration. Starting one, or opening the request's instance in
+  // it, does not count against `deadline`. The instance's reference must have been computed.
+  virtual Reply run(const Request& request, const Deadline& deadline) = 0;
+
+  // One checked launch in a worker of its own, under a tool of compute-sanitizer. A finding makes the trial
+  // `wrong`, and is its reason.
+  virtual Trial run_sanitized(const std::string& tool, const Configuration& config, const Deadline& deadline) = 0;
+
+  // Ends all workers, so that the next request gets a fresh one.
+  virtual void retire() = 0;
+  // Retires the workers, and times the next ones' launches the other way.
+  virtual void toggle_transfers() = 0;
+
+  virtual std::unique_ptr<Builder> start_builder(int workers, const Deadline& deadline) = 0;
+  // Null if there is no memory to spare for it.
+  virtual std::optional<Ceilings> measure_cpu_ceilings() = 0;
+
+  // Configurations with equal keys can share a worker.
+  [[nodiscard]] virtual Configuration worker_key(const Configuration& config) const = 0;
+  [[nodiscard]] virtual RunnerCosts costs(const std::string& backend) const = 0;
+};
+
+}  // namespace tune

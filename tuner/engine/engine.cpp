@@ -1,0 +1,123 @@
+// Screens what a strategy proposes, until only the finals' share of the budget is left.
+#include "tuner/engine/engine.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "results/report/phrases.hpp"
+#include "tuner/engine/conclusion.hpp"
+#include "tuner/engine/final_plan.hpp"
+#include "tuner/search/prior.hpp"
+
+namespace tune {
+namespace {
+
+// The finals get this much of the budget if they can use it, and a margin on top of their estimate.
+constexpr double finals_share = 0.35;
+constexpr double finals_margin = 1.3;
+// Planning sorts all trials, so past this many it is done only at intervals.
+constexpr std::size_t few_trials_to_plan = 200;
+constexpr double planning_interval_s = 0.2;
+
+}  // namespace
+
+Engine::Engine(Specification specification, const Space& space, Runner& runner, Observer& observer, Budget& budget)
+    : context_(std::move(specification), runner, observer, budget), space_(space), default_config_(space.configuration(space.default_point())) {
+  const Specification& given = context_.specification();
+  if (!given.searches) return;
+  strategy_ = make_strategy(given.strategy, {.space = space, .seed = given.seed, .priors = given.priors});
+  for (const Trial& trial : trials().all()) {
+    if (const std::optional<Point> point = space.find(trial.config)) {
+      tell_strategy(*point, trial);
+    } else {
+      context_.exclude(trial.config);
+    }
+  }
+}
+
+// These are tried whatever the budget says.
+std::optional<Configuration> Engine::next_required() const {
+  if (strategy_ && trials().find(default_config_) == nullptr) return default_config_;
+  for (const Configuration& config : context_.specification().pinned) {
+    if (trials().find(config) == nullptr) return config;
+  }
+  return std::nullopt;
+}
+
+bool Engine::step() {
+  const std::optional<Configuration> required = next_required();
+  if (required && strategy_) return screen(*space_.find(*required), Deadline::never);
+  if (required) {
+    context_.observer().on_activity("checking the earlier winner " + to_string(*required));
+    return context_.screen(*required, Deadline::never).has_value();
+  }
+  if (strategy_ && search_step()) return true;
+  // Its builders must not disturb the finals.
+  lookahead_.reset();
+  return false;
+}
+
+bool Engine::search_step() {
+  const std::uint64_t max_trials = context_.specification().max_trials.value_or(UINT64_MAX);
+  if (context_.check_is_broken() || trials().all().size() >= max_trials) return false;
+  if (!lookahead_) lookahead_.emplace(context_, space_, *strategy_);
+  const std::optional<Lookahead::Candidate> next = lookahead_->next(max_trials - trials().all().size(), seconds_left_to_search());
+  if (next && next->failure) {
+    context_.record(*next->failure);
+    tell_strategy(next->point, *next->failure);
+    return true;
+  }
+  if (next && screen(next->point, seconds_left_to_search())) return true;
+  // Rather shorter finals than a variant that was never looked at.
+  const std::optional<Point> overlooked = default_of_untried_variant();
+  const double remaining_s = context_.budget().remaining_s();
+  return overlooked && remaining_s > 0 && screen(*overlooked, remaining_s / 2);
+}
+
+std::optional<Point> Engine::default_of_untried_variant() const {
+  for (std::size_t branch = 0; branch < space_.branches().size(); ++branch) {
+    const VariantInfo& variant = space_.branches()[branch].variant();
+    const auto is_its = [&](const Trial& trial) { return trial.config.backend == variant.backend && trial.config.variant == variant.name; };
+    if (std::ranges::none_of(trials().all(), is_its)) return space_.default_point(branch);
+  }
+  return std::nullopt;
+}
+
+// False if it was still running after `seconds`.
+bool Engine::screen(const Point& point, double seconds) {
+  const Configuration config = space_.configuration(point);
+  const std::size_t number = trials().all().size() + 1;
+  context_.observer().on_activity(fmt::format("trial {}, best {}: {}", number, best_figure_, to_string(config)));
+  const std::optional<Trial> trial = context_.screen(config, seconds);
+  if (trial && tell_strategy(point, *trial)) context_.observer().on_new_best(number, *trial);
+  return trial.has_value();
+}
+
+// True for a new best.
+bool Engine::tell_strategy(const Point& point, const Trial& trial) {
+  const std::optional<double> loss = search_loss(trial, context_.goal());
+  strategy_->tell({.point = point, .loss = loss});
+  if (!loss || (best_loss_ && loss >= best_loss_)) return false;
+  best_loss_ = loss;
+  best_figure_ = goal_figure(trial, context_.goal());
+  return true;
+}
+
+double Engine::seconds_left_to_search() {
+  const Budget& budget = context_.budget();
+  if (!budget.is_limited()) return budget.remaining_s();
+  const bool is_due = budget.elapsed_s() - reserved_at_s_ > planning_interval_s;
+  if (trials().all().size() < few_trials_to_plan || reserve_s_ == 0 || is_due) {
+    reserve_s_ = finals_margin * plan_finals(context_, default_config_, finals_share * budget.limit_s()).total_s;
+    reserved_at_s_ = budget.elapsed_s();
+  }
+  return budget.remaining_s() - reserve_s_;
+}
+
+Summary Engine::conclude() {
+  lookahead_.reset();
+  return conclude_run(context_, space_);
+}
+
+}  // namespace tune

@@ -1,0 +1,33 @@
+// What one run is to do. The engine knows nothing else of what the user asked for.
+#pragma once
+
+#include <set>
+
+#include "tuner/search/strategy.hpp"
+
+namespace tune {
+
+struct Specification {
+  Goal goal;
+  double timeout_s = 0;  // For each preparation, launch and check.
+
+  // The search. Without one, only the pinned configurations are tried, and more thoroughly.
+  bool searches = true;
+  std::string strategy;
+  std::uint64_t seed = 0;
+  std::vector<Prior> priors;
+  std::optional<std::uint64_t> max_trials;  // It counts the earlier trials too.
+  int builders = 0;                         // So many workers compile the next configurations meanwhile.
+
+  Trials earlier_trials;              // Of a run that is resumed. They are not screened again.
+  std::vector<Configuration> pinned;  // Never stopped for being slow, and finalists whatever their times.
+  std::set<Configuration> excluded;   // They cannot win.
+
+  // What else is done with the winner.
+  bool sanitizes = false;
+  bool measures_energy = false;
+  bool measures_cpu_ceilings = false;
+  bool times_both_ways = false;  // The best configuration on a device, with transfers and without.
+};
+
+}  // namespace tune

@@ -1,0 +1,41 @@
+// Records and shows trials.
+#include "tuner/setup/run_recorder.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "results/report/phrases.hpp"
+#include "tuner/engine/run_context.hpp"
+
+namespace tune {
+namespace {
+
+constexpr int max_rejections_shown = 30;
+
+std::string flags_for(const Configuration& config) {
+  std::string flags = fmt::format(" --backend {} --param {}", config.backend, shell_quote("variant=" + config.variant));
+  for (const auto& [name, value] : config.parameters) flags += " --param " + shell_quote(name + "=" + to_string(value));
+  return flags;
+}
+
+}  // namespace
+
+void RunRecorder::on_trial(const Trial& trial) {
+  Trial record = trial;
+  if (!file_.run().header.build.optimised) add_warnings(record, {"the plugin was built without optimisation"});
+  if (trial.status != Status::ok) {
+    record.reason = secrets_.mask(trial.reason);
+    ++rejections_;
+    if (rejections_ <= max_rejections_shown)
+      progress_.say(fmt::format("{}: {}: {}", name_of(trial.status), to_string(trial.config), record.reason));
+    if (trial.status != Status::wrong && trial.status != Status::out_of_memory)
+      record.reason += std::string(rerun_marker) + rerun_ + flags_for(trial.config);
+  }
+  file_.append(record);
+}
+
+void RunRecorder::on_new_best(std::size_t number, const Trial& trial) {
+  progress_.say(fmt::format("trial {}: {}: {}", number, goal_figure(trial, file_.run().header.goal), to_string(trial.config)));
+}
+
+}  // namespace tune

@@ -1,0 +1,148 @@
+// Turns options into a specification, a worker pool and a run file, and lets the engine run.
+#include "tuner/setup/tuning.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "harness/client/device_lock.hpp"
+#include "harness/client/worker_pool.hpp"
+#include "results/store/fingerprint.hpp"
+#include "tuner/engine/engine.hpp"
+#include "tuner/setup/backend_flags.hpp"
+#include "tuner/setup/earlier_winners.hpp"
+#include "tuner/setup/narrowing.hpp"
+#include "tuner/setup/priors.hpp"
+#include "tuner/setup/problems.hpp"
+#include "tuner/setup/provenance.hpp"
+#include "tuner/setup/run_destination.hpp"
+#include "tuner/setup/run_recorder.hpp"
+
+namespace tune {
+namespace {
+
+// These cores are left to the worker that is being timed, and to its driver.
+constexpr int cores_kept_from_builders = 2;
+
+// Null unless the run that was offered has today's fingerprint.
+std::optional<Outcome> take_finished_run(const Options& options, const Header& header) {
+  if (options.finished_run.empty()) return std::nullopt;
+  const Run run = read_run(options.finished_run);
+  if (!run.summary || run.summary->failure || !fingerprint_changes(run.header, header).empty())
+    return std::nullopt;
+  return Outcome{.run = run, .path = options.finished_run};
+}
+
+Specification specification_for(const Environment& environment, const Options& options, const Header& header) {
+  Specification specification{.goal = header.goal,
+                              .timeout_s = header.timeout_s,
+                              .searches = header.kind == RunKind::search,
+                              .strategy = header.strategy,
+                              .seed = options.seed,
+                              .max_trials = options.max_trials,
+                              .sanitizes = options.sanitize,
+                              .measures_energy = options.energy && header.gpu && header.gpu->has_energy_counter,
+                              .measures_cpu_ceilings = header.flops || header.bytes,
+                              .times_both_ways = is_sweep(options)};
+  if (environment.plugin.has_build) specification.builders = std::max(1, environment.cpu.cores - cores_kept_from_builders);
+  return specification;
+}
+
+void announce_run(const RunFile& file, const Header& header, const Space& space, std::size_t earlier_winners, Progress& progress) {
+  std::string scope = counted(earlier_winners, "earlier winner");
+  if (header.kind == RunKind::search) {
+    scope = fmt::format("{:.0f} configuration{}", space.size(), space.size() > 1 ? "s" : "");
+    if (!space.listed()) scope = "about " + scope;
+  }
+  progress.say(fmt::format("{} on {}: {}", header.plugin, header.machine, scope));
+  if (const std::size_t kept = file.run().trials.all().size(); kept > 0)
+    progress.say(fmt::format("resuming {} after {} trials", file.path().string(), kept));
+}
+
+// A finished run that resuming added nothing to stays as it is.
+bool stands_as_it_is(const Run& run, const Space& space, const Options& options) {
+  const std::optional<Summary>& summary = run.summary;
+  return summary && summary->best && space.find(*summary->best) && (!options.sanitize || summary->sanitized);
+}
+
+Summary with_statements(Summary summary, const std::vector<std::string>& opening_notes, const WorkerPool& pool) {
+  summary.notes.insert(summary.notes.begin(), opening_notes.begin(), opening_notes.end());
+  summary.notes.insert(summary.notes.end(), pool.notes().begin(), pool.notes().end());
+  summary.gate_steps = pool.gate_steps();
+  summary.answers = pool.answers();
+  return summary;
+}
+
+// Call it while the error is being handled.
+Outcome outcome_of_failure(RunFile& file, const Summary& failure) {
+  if (!file.run().trials.all().empty()) return {.run = file.run(), .path = file.path(), .stopped_by = std::current_exception()};
+  file.append(failure);
+  if (file.run().header.kind == RunKind::bench) return {.run = file.run(), .path = file.path(), .stopped_by = std::current_exception()};
+  // The record of a search that failed is kept only where an older run would otherwise stand in for it.
+  std::error_code ignored;
+  if (file.run().header.follows.empty()) remove(file.path(), ignored);
+  throw;
+}
+
+}  // namespace
+
+Outcome tune_problem(const Environment& environment, const Options& asked, const Values& settings, const Run* neighbour, Progress& progress, Stopwatch clock) {
+  std::vector<std::string> notes;
+  const Options options = with_goal_applied(environment, asked, notes);
+  Budget budget(effective_budget_s(options), [&clock] { return clock.seconds(); });
+  progress.doing("opening the problem");
+  std::vector<Descriptor> folder_locks;  // They outlast the workers.
+  WorkerPool pool(problem_spec(environment, options, settings), progress.worker_events());
+  folder_locks = budget.uncounted([&] {
+    return lock_folders(pool.declaration().locked_folders, [&](const std::string& text) { progress.say(text); });
+  });
+  const Space space = narrowed_space(environment, options, pool.declaration(), settings, notes);
+  const std::optional<Gpu> gpu = uses_device(space) ? environment.gpu : std::nullopt;
+  if (options.sanitize && gpu) find_compute_sanitizer();
+
+  Header header = make_header(environment, options, settings, pool.declaration(), gpu);
+  // Under a time budget the default goes on choosing, since it cannot know that the time will suffice; as
+  // it never repeats itself, it covers the space all the same.
+  header.strategy = strategy_for(options.strategy, space, header.budget_s ? std::nullopt : options.max_trials);
+  const EarlierWinners earlier(options, header, space);
+  if (earlier.replace_search()) {
+    header.kind = RunKind::bench;
+    header.strategy.clear();
+  }
+  if (const std::optional<std::string>& id = earlier.continued_description()) header.continues.push_back(*id);
+  if (std::optional<Outcome> finished = take_finished_run(options, header)) return std::move(*finished);
+  remark_on_idle_flags(options, space, progress);
+
+  Specification specification = specification_for(environment, options, header);
+  specification.priors = read_priors(options.priors, space, header.goal, progress);
+  if (neighbour != nullptr) specification.priors.push_back(prior_from(neighbour->trials.all(), space, header.goal));
+  if (!options.priors.empty() && specification.searches && header.strategy != strategy_names().front())
+    notes.push_back(fmt::format("the {} strategy does not use priors", header.strategy));
+
+  RunFile file = open_run_file(options, header);
+  remember_origin(file.run().header, environment, options, settings);
+  announce_run(file, header, space, earlier.count(), progress);
+  bool is_computing_reference = false;
+  try {
+    Descriptor device_lock;
+    if (gpu) device_lock = budget.uncounted([&] { return lock_device(gpu->uuid, [&] { progress.say(waiting_for_device); }); });
+    progress.doing("computing the reference");
+    is_computing_reference = true;
+    pool.compute_reference(timeout_limit(header.timeout_s), {});
+    is_computing_reference = false;
+
+    earlier.enter(specification, file, notes);
+    specification.earlier_trials = file.run().trials;
+    RunRecorder recorder(file, progress, rerun_command(environment, options, settings));
+    Engine engine(std::move(specification), space, pool, recorder, budget);
+    for (bool goes_on = true; goes_on;) goes_on = engine.step();
+    if (!stands_as_it_is(file.run(), space, options)) file.append(with_statements(engine.conclude(), notes, pool));
+    return {.run = file.run(), .path = file.path()};
+  } catch (const InputError& error) {
+    return outcome_of_failure(file, {.elapsed_s = budget.elapsed_s(), .failure = Secrets().mask(error.what()), .reference_failed = is_computing_reference});
+  } catch (const std::exception&) {
+    return {.run = file.run(), .path = file.path(), .stopped_by = std::current_exception()};
+  }
+}
+
+}  // namespace tune
