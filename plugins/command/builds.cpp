@@ -4,6 +4,9 @@
 #include <algorithm>
 #include <thread>
 
+#include "plugins/command/aged_products.hpp"
+#include "plugins/command/build_evidence.hpp"
+
 namespace command {
 namespace {
 
@@ -16,56 +19,36 @@ constexpr int attempts_in_a_run = 3;
 // Longer than a tick of the clock that stamps files, so that a launch's write to a product changes its stamp.
 constexpr auto stamp_tick = std::chrono::milliseconds(12);
 
-// Tools that go by files' times take an earlier configuration's products for up to date. While this lives,
-// those are older than any source.
-class AgedProducts {
- public:
-  explicit AgedProducts(const WorkerContext& context) {
-    if (context.recipe.build_tracks_flags) return;
-    for (const auto& [path, file] : context.written_files.files()) {
-      std::error_code gone;
-      const fs::file_time_type time = fs::last_write_time(path, gone);
-      if (!file.by_build || !file.is_used || gone) continue;
-      times_[path] = time;
-      fs::last_write_time(path, long_ago(), gone);
-    }
-  }
-  AgedProducts(const AgedProducts&) = delete;
-  AgedProducts& operator=(const AgedProducts&) = delete;
-  ~AgedProducts() {
-    for (const auto& [path, time] : times_) {
-      if (std::error_code gone; fs::last_write_time(path, gone) == long_ago())
-        fs::last_write_time(path, time, gone);
-    }
-  }
-
- private:
-  static fs::file_time_type long_ago() {
-    return std::chrono::file_clock::from_sys(std::chrono::sys_seconds() + std::chrono::days(20 * 365));
-  }
-
-  std::map<fs::path, fs::file_time_type> times_;
-};
-
 std::string key_of(const Recipe& recipe, const Json& values) {
   Json commands = expand_all(recipe.variables, values);
   for (const Words& step : recipe.build) commands.push_back(expand_all(step, values));
   return tune::hash_bytes(common::plain_text(commands));
 }
 
-// Empty, or why it failed.
-std::string run_steps(const WorkerContext& context, const Json& values) {
-  const AgedProducts aged(context);
+// Empty, or why it failed. `remade` gets the products that were forced, wherever they lie.
+std::string run_steps(const WorkerContext& context, const Json& values, Paths& remade) {
   for (const Words& step : context.recipe.build) {
+    const AgedProducts aged(context, step, values);
     Invocation invocation = context.invocation(step, values);
-    // make cannot tell that a variable has changed, nor with what the products that it finds were made.
-    if (!context.recipe.build_tracks_flags)
-      invocation.variables.insert(invocation.variables.begin(), "GNUMAKEFLAGS=--always-make");
     invocation.out = context.workspace / "build.log";
     const Outcome outcome = run_program(invocation, context.recipe.secrets);
+    remade.merge(aged.remade());
     if (!outcome.failure.empty()) return "the build failed: " + outcome.failure;
   }
   return "";
+}
+
+FileActivity observe_steps(WorkerContext& context, const Json& values, BuildRecord& record) {
+  const Stamps before = stamp_named_files(context, values);
+  Paths remade;
+  FileActivity activity = context.watch.observe([&] { record.failure = run_steps(context, values, remade); });
+  for (const auto& [path, stamp] : stamp_named_files(context, values)) {
+    if (!before.contains(path) || before.at(path) != stamp) remade.insert(path);
+  }
+  for (const fs::path& path : remade) {
+    if (!tune::is_within(path, context.workspace)) activity.written.insert(path);
+  }
+  return activity;
 }
 
 void remember_products(WorkerContext& context, const FileActivity& activity, BuildRecord& record) {
@@ -82,20 +65,6 @@ void remember_products(WorkerContext& context, const FileActivity& activity, Bui
   if (!activity.written.empty()) context.written_files.save();
 }
 
-void require_work_done(const WorkerContext& context, const FileActivity& activity) {
-  const Recipe& recipe = context.recipe;
-  const bool wrote_nothing =
-      activity.written.empty() && fs::is_empty(context.trial_folder.path()) && context.watch.is_complete();
-  const bool follows_another = context.state.builds.size() > 1;
-  const bool had_to_write = recipe.builds_in_place ? follows_another || !recipe.build_tracks_flags
-                                                   : !context.state.products.empty();
-  if (!wrote_nothing || !recipe.build_is_needed || !had_to_write) return;
-  common::reject(
-      "the build wrote nothing, so it seems to take what another configuration built for up to date; let it "
-      "always "
-      "rebuild, as by a first step that cleans, or build into {{dir}}");
-}
-
 void build(WorkerContext& context, const Json& values, const std::string& key) {
   BuildRecord& record = context.state.builds[key];
   // A build that a deadline ends has undone the last one, and must not count as made.
@@ -104,12 +73,12 @@ void build(WorkerContext& context, const Json& values, const std::string& key) {
   context.state.save(context.workspace);
   // It builds under the name that launches use, since products may hold their own path.
   context.trial_folder.make_empty();
-  const FileActivity activity = context.watch.observe([&] { record.failure = run_steps(context, values); });
+  const FileActivity activity = observe_steps(context, values, record);
   require_room(context.workspace);
   if (!activity.written.empty()) require_room(activity.written.begin()->parent_path());
   remember_products(context, activity, record);
   if (record.failure.empty()) {
-    require_work_done(context, activity);
+    judge_build(context, values, record);
     fs::remove_all(context.workspace / key);
     fs::rename(context.trial_folder.path(), context.workspace / key);
     context.state.last_build = key;
@@ -148,6 +117,15 @@ void prepare_trial_dir(WorkerContext& context, const Json& values) {
     if (context.state.last_build == key) break;
   }
   context.trial_folder.reset_to(context.workspace / key);
+}
+
+void require_own_build(WorkerContext& context, const Json& values) {
+  if (context.recipe.build.empty()) return;
+  BuildRecord& record = context.state.builds.at(key_of(context.recipe, values));
+  require_rebuilt(context, values, record);
+  // One launch settles it.
+  record.has_other_steps = false;
+  record.other_variables.clear();
 }
 
 }  // namespace command

@@ -82,12 +82,16 @@ class CheckCommand {
     for (const fs::path& path : activity.read) {
       if (context_.state.products.contains(path)) context_.state.read.try_emplace(path);
     }
-    if (!objection.empty())
+    if (!objection.empty()) {
+      if (!std::exchange(context_.state.check_has_refused, true)) context_.state.save(context_.workspace);
       throw tune::Wrong("the check refused it: " + objection +
                         (objection.ends_with(')') ? "" : runner_.log()));
+    }
     if (!context_.state.check_is_tested) test(results, activity, is_default);
     for (const std::size_t index : context_.state.unchecked_outputs)
       require_same(runner_, index, results[index], tune::read_file(expected_path(index), max_tested_bytes));
+    if (context_.state.stdout_is_unchecked)
+      require_same(runner_, 0, steady_part(results[0]), tune::read_file(expected_path(0), max_tested_bytes));
   }
 
  private:
@@ -150,6 +154,49 @@ class CheckCommand {
     context_.state.unchecked_outputs.insert(index);
   }
 
+  // Standard output without what differs between launches of one configuration.
+  [[nodiscard]] std::string steady_part(const std::string& output) const {
+    Words lines = tune::split(without_durations(output), '\n');
+    for (const std::size_t line : context_.state.varying_lines) {
+      if (line < lines.size()) lines[line].clear();
+    }
+    return tune::join(lines, "\n");
+  }
+
+  // Whether there is any sign that a check that ignores the launch tests the build instead.
+  [[nodiscard]] bool tests_the_build(const FileActivity& by_check) const {
+    const auto is_product = [&](const fs::path& path) { return context_.state.products.contains(path); };
+    return recipe_.check_names_configuration || context_.state.check_has_refused ||
+           std::ranges::any_of(by_check.read, is_product);
+  }
+
+  void compare_stdout_too(const std::string& output, bool is_default) {
+    if (!is_default)
+      common::reject(
+          "the check command looks neither at the launch's output nor at the build, and the default "
+          "configuration does not pass, so there is nothing to compare with; let the check judge the output");
+    runner_.launch();
+    const Words first = tune::split(without_durations(output), '\n');
+    const Words second = tune::split(without_durations(runner_.results()[0]), '\n');
+    if (first.size() != second.size())
+      common::reject(
+          "the check command looks neither at the launch's output nor at the build, and the default "
+          "configuration prints other lines each time; let the check judge the output");
+    for (std::size_t line = 0; line < first.size(); ++line) {
+      if (first[line] != second[line]) context_.state.varying_lines.insert(line);
+    }
+    const std::string expected = steady_part(output);
+    // Other lines may happen to vary in the next run, which would make it another answer.
+    if (context_.state.varying_lines.empty()) {
+      adopt_as_reference(runner_, 0, expected);
+    } else {
+      context_.problem.gate_step(
+          "the lines of standard output that do not vary equal the default configuration's");
+    }
+    tune::write_file_atomically(expected_path(0), expected);
+    context_.state.stdout_is_unchecked = true;
+  }
+
   void test(const Words& results, const FileActivity& by_check, bool is_default) {
     const std::vector<fs::path> outputs = runner_.output_paths();
     Words judged;
@@ -172,6 +219,8 @@ class CheckCommand {
         judged.empty() ? "the check command passes; it does not look at the launch's output"
                        : "the check command accepts it, and refuses a corrupted " + tune::join(judged, ", "));
     for (const std::size_t index : ignored) compare_in_its_place(index, results[index], is_default);
+    if (judged.empty() && !recipe_.build.empty() && !tests_the_build(by_check))
+      compare_stdout_too(results[0], is_default);
     if (recipe_.tolerance && ignored.empty())
       common::reject("the check command judges every output, so tolerance would be ignored");
     context_.state.check_is_tested = true;
@@ -199,7 +248,7 @@ void try_default(Runner& runner) {
 void check_by_command(tune::Problem& problem, const std::shared_ptr<Runner>& runner) {
   problem.check(
       [runner] {
-        if (!runner->recipe().outputs.empty()) try_default(*runner);
+        if (!runner->recipe().outputs.empty() || !runner->recipe().build.empty()) try_default(*runner);
         return std::vector<char>();
       },
       [runner](tune::Outputs&, std::span<const char>) { CheckCommand(*runner).judge(false); });

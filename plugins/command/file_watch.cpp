@@ -54,15 +54,18 @@ bool walk_folders(const Paths& roots, const std::function<bool(const fs::directo
 
 FileWatch::FileWatch(const Paths& roots, fs::path left_out)
     : events_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)), left_out_(std::move(left_out)) {
-  add_folders(roots, first_files_);
+  FileActivity found;
+  add_folders(roots, found);
+  first_files_ = std::move(found.written);
 }
 
-void FileWatch::add_folders(const Paths& roots, Paths& files) {
+void FileWatch::add_folders(const Paths& roots, FileActivity& activity) {
   const auto add = [&](const fs::path& folder) {
     const int id = folders_.size() < max_folders
                        ? inotify_add_watch(events_.get(), folder.c_str(), reading | writing)
                        : -1;
     if (id >= 0) folders_[id] = folder;
+    if (id >= 0 && seen_folders_.insert(folder).second) activity.created_folders.insert(folder);
     if (id < 0 && errno != ENOENT) is_complete_ = false;
     return id >= 0;
   };
@@ -71,7 +74,7 @@ void FileWatch::add_folders(const Paths& roots, Paths& files) {
     std::error_code gone;
     if (!entry.is_symlink(gone) && entry.is_directory(gone))
       return entry.path() != left_out_ && add(entry.path());
-    files.insert(entry.path());
+    activity.written.insert(entry.path());
     return false;
   });
   is_complete_ = is_complete_ && saw_all;
@@ -80,7 +83,7 @@ void FileWatch::add_folders(const Paths& roots, Paths& files) {
 void FileWatch::take_event(const fs::path& path, std::uint32_t mask, FileActivity& activity) {
   if ((mask & IN_ISDIR) != 0) {
     // What was done inside before now was not seen, but all of it is new.
-    if ((mask & writing) != 0 && path != left_out_) add_folders({path}, activity.written);
+    if ((mask & writing) != 0 && path != left_out_) add_folders({path}, activity);
   } else if ((mask & writing) != 0) {
     activity.written.insert(path);
   } else {
@@ -96,6 +99,7 @@ void FileWatch::take_events(FileActivity& activity) {
     for (const char* at = buffer.data(); at < buffer.data() + count; at += sizeof event + event.len) {
       std::memcpy(&event, at, sizeof event);
       if ((event.mask & IN_Q_OVERFLOW) != 0) is_complete_ = false;
+      if ((event.mask & IN_IGNORED) != 0) folders_.erase(event.wd);
       if (event.len > 0 && folders_.contains(event.wd))
         take_event(folders_.at(event.wd) / (at + sizeof event), event.mask, activity);
     }

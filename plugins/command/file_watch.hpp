@@ -22,7 +22,8 @@ struct FileActivity {
   Paths read;
   Paths read_first;  // Before any write, so that what they held beforehand mattered.
   Paths written;
-  Paths created;  // Of the written ones, those that were not there when the watch began.
+  Paths created;          // Of the written ones, those that were not there when the watch began.
+  Paths created_folders;  // Those that the watch had never seen before.
 };
 
 // The kernel does not say which process it was, so another one's work in the same folders shows up too.
@@ -39,7 +40,7 @@ class FileWatch {
   [[nodiscard]] bool is_used_by_others(const std::filesystem::path& path);
 
  private:
-  void add_folders(const Paths& roots, Paths& files);
+  void add_folders(const Paths& roots, FileActivity& activity);
   void take_events(FileActivity& activity);
   void take_event(const std::filesystem::path& path, std::uint32_t mask, FileActivity& activity);
 
@@ -47,6 +48,7 @@ class FileWatch {
   std::filesystem::path left_out_;
   std::map<int, std::filesystem::path> folders_;
   Paths first_files_;
+  Paths seen_folders_;
   bool is_complete_ = true;
 };
 

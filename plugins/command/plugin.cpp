@@ -30,6 +30,7 @@ void declare_code(tune::Problem& problem, const Recipe& recipe) {
 void open(tune::Problem& problem) {
   const auto runner = std::make_shared<Runner>(problem, read_recipe(problem));
   const Recipe& recipe = runner->recipe();
+  recover_files(recipe.description.folder, [&](const std::string& text) { problem.note(text); });
   declare_code(problem, recipe);
   declare_checks(problem, runner);
   tune::Variant& variant =

@@ -10,6 +10,7 @@
 #include <clocale>
 #include <cmath>
 #include <regex>
+#include <utility>
 #include <vector>
 
 #include "base/text.hpp"
@@ -34,6 +35,7 @@ struct Match {
   std::size_t offset = 0;  // Of the line in the whole text.
   Span whole;
   Span group;
+  const std::regex* expression = nullptr;
 };
 
 // A figure and its unit; "1m30s" and "1:30" have two.
@@ -58,12 +60,13 @@ bool is_one_of_at(std::string_view text, std::size_t at, std::string_view charac
 std::optional<double> unit_named(const std::string& name) {
   const std::initializer_list<std::pair<std::string_view, double>> units{
       {" ps ", 1e-9},
-      {" ns nsec nsecs nanosecond nanoseconds ", 1e-6},
-      {" us \u00B5s \u03BCs usec usecs microsecond microseconds ", 1e-3},
-      {" ms msec msecs millisecond milliseconds ", 1},
+      {" ns nsec nsecs nanos nanosecond nanoseconds ", 1e-6},
+      {" us \u00B5s \u03BCs \u00B5sec \u03BCsec usec usecs micros microsecond microseconds ", 1e-3},
+      {" ms msec msecs millis millisecond milliseconds ", 1},
       {" s sec secs second seconds ", second_ms},
       {" m min mins minute minutes ", minute_ms},
-      {" h hr hrs hour hours ", 60 * minute_ms}};
+      {" h hr hrs hour hours ", 60 * minute_ms},
+      {" day days ", 24 * 60 * minute_ms}};
   for (const auto& [names, ms] : units) {
     if (!name.empty() && names.find(" " + tune::lower_case(name) + " ") != npos) return ms;
   }
@@ -98,13 +101,28 @@ std::size_t figure_end(std::string_view line, std::size_t at, std::size_t group_
   return at;
 }
 
+std::size_t word_end(std::string_view line, std::size_t at) {
+  while (at < line.size() && (std::isalpha(static_cast<unsigned char>(line[at])) != 0 ||
+                              static_cast<unsigned char>(line[at]) >= 0x80))
+    ++at;
+  return at;
+}
+
+// The word after a figure, which may stand alone in brackets. It may be empty.
+Span word_after(std::string_view line, std::size_t at) {
+  const std::size_t start = after_spaces(line, at);
+  if (is_one_of_at(line, start, "[(") && is_one_of_at(line, word_end(line, start + 1), "])"))
+    return {.start = start + 1, .end = word_end(line, start + 1)};
+  return {.start = start, .end = word_end(line, start)};
+}
+
+std::string text_in(std::string_view line, const Span& span) {
+  return std::string(line.substr(span.start, span.end - span.start));
+}
+
 // Moves `at` past the unit, if there is one.
 std::optional<double> take_unit(std::string_view line, std::size_t& at, std::size_t group_end) {
-  const std::size_t start = after_spaces(line, at);
-  std::size_t end = start;
-  while (end < line.size() && (std::isalpha(static_cast<unsigned char>(line[end])) != 0 ||
-                               static_cast<unsigned char>(line[end]) >= 0x80))
-    ++end;
+  const auto [start, end] = word_after(line, at);
   const std::optional<double> unit = unit_named(std::string(line.substr(start, end - start)));
   if (!unit) return std::nullopt;
   // A word that stands apart may be the next field's name, as in "5 min 3 max 7" and "5 s=2".
@@ -115,8 +133,20 @@ std::optional<double> take_unit(std::string_view line, std::size_t& at, std::siz
     const std::size_t next_unit = after_spaces(line, figure_end(line, next, 0));
     if (!is_one_of_at(line, next_unit, "s")) return std::nullopt;
   }
-  at = end;
+  const bool is_in_brackets = is_one_of_at(line, start - 1, "[(");
+  at = is_in_brackets ? end + 1 : end;
   return unit;
+}
+
+// As in "1s 200ms": a whole number is followed by less than one of its units.
+bool is_continued(const Term& term, std::string_view line, std::size_t at) {
+  if (!term.unit_ms || !is_digit_at(line, at)) return false;
+  if (*term.unit_ms >= minute_ms) return true;
+  std::size_t end = figure_end(line, at, 0);
+  const std::optional<double> figure = tune::parse_number(text_in(line, {.start = at, .end = end}));
+  const std::optional<double> unit_ms = take_unit(line, end, 0);
+  return figure && unit_ms && *unit_ms < *term.unit_ms && *figure * *unit_ms < *term.unit_ms &&
+         term.figure.find('.') == npos && !is_one_of_at(line, end, "/");
 }
 
 Scanned scan(const Match& match) {
@@ -140,7 +170,7 @@ Scanned scan(const Match& match) {
     const bool is_clock =
         !term.unit_ms && at < match.group.end && is_one_of_at(line, at, ":") && is_digit_at(line, at + 1);
     at = is_clock ? at + 1 : after_spaces(line, at);
-    goes_on = is_clock || (term.unit_ms >= minute_ms && is_digit_at(line, at));
+    goes_on = is_clock || is_continued(term, line, at);
   }
   return scanned;
 }
@@ -194,13 +224,39 @@ double read_figure(const Match& match, const std::string& figure, CommaEvidence&
   return has_decimal_comma ? *with_comma : *with_point;
 }
 
-// Where the pattern stops at a comma between digits, that may part two fields or lie within one figure.
+// Whether the pattern asks for the very character at `at`, and does not just pass over it as .* does.
+bool is_spelt_out(const Match& match, std::size_t at) {
+  if (at < match.whole.start || at >= match.whole.end) return false;
+  std::string altered(match.line);
+  altered[at] = '\x01';
+  for (std::sregex_iterator found(altered.begin(), altered.end(), *match.expression), none; found != none;
+       ++found) {
+    if (std::cmp_equal(found->position(1), match.group.start) &&
+        std::cmp_equal(found->length(1), match.group.end - match.group.start))
+      return false;
+  }
+  return true;
+}
+
+// A word after a figure is its unit, unless it names the next field, as in "5 max 7", or the pattern has it.
+void require_known_unit(const Match& match, std::size_t figure_end) {
+  const std::string_view line = match.line;
+  const Span word = word_after(line, figure_end);
+  const std::size_t next = after_spaces(line, word.end);
+  const bool names_a_field = is_one_of_at(line, next, "=:_") || is_digit_at(line, next);
+  if (word.start == word.end || names_a_field || is_spelt_out(match, word.start)) return;
+  refuse_time(match, fmt::format("'{0}' is no unit of time; to read the figure in time_unit all the same, "
+                                 "write {0} in the pattern",
+                                 text_in(line, word)));
+}
+
+// Where the group stops at a comma between digits, that may part two fields or lie within one figure.
 void require_clear_edges(const Match& match, const Span& figure) {
   const std::string_view line = match.line;
-  const bool is_cut_before = figure.start <= match.whole.start && is_one_of_at(line, figure.start - 1, ",") &&
-                             is_digit_at(line, figure.start - 2);
-  const bool is_cut_after = figure.end >= match.whole.end && is_digit_at(line, figure.end - 1) &&
-                            is_one_of_at(line, figure.end, ",") && is_digit_at(line, figure.end + 1);
+  const bool is_cut_before = is_one_of_at(line, figure.start - 1, ",") &&
+                             is_digit_at(line, figure.start - 2) && !is_spelt_out(match, figure.start - 1);
+  const bool is_cut_after = is_digit_at(line, figure.end - 1) && is_one_of_at(line, figure.end, ",") &&
+                            is_digit_at(line, figure.end + 1) && !is_spelt_out(match, figure.end);
   if (!is_cut_before && !is_cut_after) return;
   const std::size_t start = line.find_last_not_of("0123456789.,", figure.start) + 1;
   const std::string whole(line.substr(start, figure_end(line, start, line.size()) - start));
@@ -210,6 +266,20 @@ void require_clear_edges(const Match& match, const Span& figure) {
                                    whole));
 }
 
+// As when the group takes the 1 of 1:02.5, or the 200 of 1s 200ms.
+void require_all_terms(const Match& match, const Span& time) {
+  static const std::regex ends_with_term(R"(\d(h|m|min|s) ?$)");
+  const std::string_view line = match.line;
+  const bool is_cut_after = is_digit_at(line, time.end - 1) && is_one_of_at(line, time.end, ":") &&
+                            is_digit_at(line, time.end + 1) && !is_spelt_out(match, time.end);
+  const bool is_cut_before = std::regex_search(line.begin(), line.begin() + time.start, ends_with_term) &&
+                             !is_spelt_out(match, line.find_last_not_of(' ', time.start - 1));
+  if (is_cut_before || is_cut_after)
+    refuse_time(match,
+                "the pattern takes only a part of it; let its group take all of it, or match the rest "
+                "outside the group");
+}
+
 std::optional<double> read_time_ms(const Match& match, double default_unit_ms, CommaEvidence& commas) {
   const Scanned scanned = scan(match);
   if (scanned.terms.empty()) return std::nullopt;
@@ -217,12 +287,14 @@ std::optional<double> read_time_ms(const Match& match, double default_unit_ms, C
       scanned.span.start > match.group.start && match.line[scanned.span.start - 1] == '-';
   if (is_negative) return std::nullopt;
   require_clear_edges(match, scanned.span);
+  require_all_terms(match, scanned.span);
   if (scanned.span.end < match.group.end) {
     const std::string_view rest = match.line.substr(scanned.span.end, match.group.end - scanned.span.end);
     const bool is_per_item = rest.starts_with('/') && scanned.terms.back().unit_ms;
     if (!is_per_item && rest.find_first_not_of(" \t.,;:!)]}\"'") != npos)
       refuse_time(match, fmt::format("'{}' is no unit of time", tune::trim(rest)));
   }
+  if (scanned.terms.size() == 1 && !scanned.terms[0].unit_ms) require_known_unit(match, scanned.span.end);
   double total_ms = 0;
   for (std::size_t i = 0; i < scanned.terms.size(); ++i) {
     // A clock's fields end with the seconds.
@@ -252,13 +324,33 @@ std::vector<Match> matches_in(std::string_view text, const std::regex& expressio
             {.line = line,
              .offset = start,
              .whole = span_of(0),
-             .group = (*found)[1].matched ? span_of(1) : Span{span_of(0).start, span_of(0).start}});
+             .group = (*found)[1].matched ? span_of(1) : Span{span_of(0).start, span_of(0).start},
+             .expression = &expression});
     }
   }
   return matches;
 }
 
 }  // namespace
+
+std::string without_durations(std::string_view text) {
+  std::string kept;
+  for (std::size_t at = 0; at < text.size();) {
+    if (!is_digit_at(text, at)) {
+      kept += text[at++];
+      continue;
+    }
+    const std::size_t end = figure_end(text, at, 0);
+    Span unit = word_after(text, end);
+    if (is_one_of_at(text, unit.end, "/")) unit = word_after(text, unit.end + 1);
+    const bool has_time = unit_named(text_in(text, word_after(text, end))) || unit_named(text_in(text, unit));
+    if (!has_time) kept += text.substr(at, end - at);
+    // A column's padding depends on the figure.
+    if (has_time) kept.erase(kept.find_last_not_of(' ') + 1);
+    at = has_time ? unit.end : end;
+  }
+  return kept;
+}
 
 struct TimeFinder::Pattern {
   std::regex expression;

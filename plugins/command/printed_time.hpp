@@ -16,6 +16,9 @@ struct CommaEvidence {
   bool operator==(const CommaEvidence&) const = default;
 };
 
+// The text without each figure that has a unit of time, or is a rate such as 3 GB/s, and without that unit.
+std::string without_durations(std::string_view text);
+
 class TimeFinder {
  public:
   // `unit_ms` is for a figure that is printed without a unit. Throws BadInput unless `pattern` is a regular

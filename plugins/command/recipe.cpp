@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <map>
 
+#include "base/files.hpp"
+
 namespace command {
 namespace {
 
@@ -118,26 +120,35 @@ void find_secrets(Recipe& recipe) {
   }
 }
 
+// A value of the user's own counts like a parameter, since --set may have changed it since the last build.
+void find_what_varies(Recipe& recipe, const Json& values) {
+  const auto varies = [&](const Words& words) {
+    const common::Names names = names_used_in(words, values);
+    return names.size() > names.count("dir");
+  };
+  for (const std::string& variable : recipe.variables) {
+    if (!is_for_a_runtime(variable) && varies({variable})) recipe.variables_vary = true;
+  }
+  recipe.build_varies = recipe.variables_vary || std::ranges::any_of(recipe.build, varies);
+}
+
 void classify_commands(Recipe& recipe) {
   Json values = default_values(recipe.description);
   values["dir"] = values["stdout"] = "";
   const common::Names in_run = names_used_in(recipe.run, values);
   const common::Names in_variables = names_used_in(recipe.variables, values);
   const common::Names in_check = names_used_in(recipe.check, values);
+  recipe.check_names_configuration = in_check.contains("dir");
   recipe.check_sees_configuration = in_check.contains("dir") || !recipe.build.empty();
   for (const auto& parameter : recipe.description.parameters.items()) {
     const std::string& name = parameter.key();
     if (parameter.value().size() > 1 && !in_run.contains(name) && !in_variables.contains(name))
       recipe.build_is_needed = true;
+    if (in_check.contains(name)) recipe.check_names_configuration = true;
     if (in_check.contains(name) || in_variables.contains(name)) recipe.check_sees_configuration = true;
   }
-  const std::set<std::string> tracking_tools{"cmake", "ninja", "meson", "cargo", "bazel", "go", "scons"};
-  recipe.writes_in_place = recipe.builds_in_place;
-  for (const Words& step : recipe.build) {
-    const std::string tool = std::filesystem::path(step.front()).filename();
-    if (tracking_tools.contains(tool)) recipe.build_tracks_flags = true;
-    if (tool.ends_with("make") && tool != "cmake") recipe.writes_in_place = true;
-  }
+  find_what_varies(recipe, values);
+  recipe.writes_in_place = recipe.builds_in_place || std::ranges::any_of(recipe.build, is_make);
   for (const std::string& output : recipe.outputs) {
     if (!names_used_in({output}, values).contains("dir")) recipe.writes_in_place = true;
   }
@@ -173,11 +184,32 @@ Recipe read_recipe(tune::Problem& problem) {
        expand_all(common::texts_in(member(given, "inputs"), "inputs"), recipe.description.constants)) {
     problem.input_file(recipe.description.folder / input);
     recipe.inputs.insert((recipe.description.folder / input).lexically_normal());
+    recipe.inputs.insert(tune::link_target(recipe.description.folder / input));
   }
   classify_commands(recipe);
   find_words(recipe);
   find_secrets(recipe);
   return recipe;
+}
+
+std::string tool_of(const Words& step) {
+  return std::filesystem::path(step.front()).filename();
+}
+
+bool is_make(const Words& step) {
+  return tool_of(step) == "make" || tool_of(step) == "gmake";
+}
+
+bool tracks_its_arguments(const Words& step) {
+  const std::set<std::string> tools{"cmake", "ninja", "meson", "cargo", "bazel", "go", "scons"};
+  return tools.contains(tool_of(step));
+}
+
+bool is_for_a_runtime(const std::string& variable) {
+  const std::initializer_list<std::string_view> beginnings{
+      "OMP_",  "GOMP_",         "KMP_",    "MKL_NUM_",       "OPENBLAS_NUM_", "BLIS_NUM_",  "RAYON_",
+      "NCCL_", "CUDA_VISIBLE_", "MALLOC_", "GLIBC_TUNABLES", "LD_PRELOAD",    "GOMAXPROCS", "GOGC"};
+  return std::ranges::any_of(beginnings, [&](std::string_view start) { return variable.starts_with(start); });
 }
 
 Words expand_all(const Words& words, const Json& values, common::Names* used) {

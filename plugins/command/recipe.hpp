@@ -30,14 +30,16 @@ struct Recipe {
   std::string time_pattern;
   double time_unit_ms = 1;
   std::string name;
-  std::set<std::filesystem::path> inputs;
+  std::set<std::filesystem::path> inputs;  // With the files that symbolic links among them lead to.
 
-  bool builds_in_place = false;     // The build does not mention {dir}, so each one undoes the last.
-  bool build_is_needed = false;     // Some parameter reaches the program only through the build.
-  bool build_tracks_flags = false;  // Its tool, such as CMake, knows by itself what another flag makes stale.
-  bool writes_in_place = false;     // Two runs in its folder would undo each other's files.
-  bool check_sees_output = false;   // There are outputs, or it names {stdout}.
+  bool builds_in_place = false;    // The build does not mention {dir}, so each one undoes the last.
+  bool build_is_needed = false;    // Some parameter reaches the program only through the build.
+  bool build_varies = false;       // A step or a variable has a placeholder other than {dir}.
+  bool variables_vary = false;     // A variable has, and it is not one for a runtime.
+  bool writes_in_place = false;    // Two runs in its folder would undo each other's files.
+  bool check_sees_output = false;  // There are outputs, or it names {stdout}.
   bool check_sees_configuration = false;
+  bool check_names_configuration = false;  // By a parameter or {dir} in its own arguments.
 
   std::set<std::string> spellings;  // Each word of each command, with each value of its parameters.
   std::set<std::string> programs;   // Of those, the first of each command.
@@ -47,6 +49,14 @@ struct Recipe {
 
 // Throws BadInput.
 Recipe read_recipe(tune::Problem& problem);
+
+// The name of the program that a step of the build starts.
+std::string tool_of(const Words& step);
+bool is_make(const Words& step);
+// Whether its tool, such as CMake, knows by itself what other arguments make stale.
+bool tracks_its_arguments(const Words& step);
+// Whether a variable is for a well-known library or runtime, as OMP_NUM_THREADS is, and so not for a build.
+bool is_for_a_runtime(const std::string& variable);
 
 // An argument that a placeholder leaves empty is dropped, so that "" can stand for no flag.
 Words expand_all(const Words& words, const common::Json& values, common::Names* used = nullptr);

@@ -12,6 +12,11 @@ struct BuildRecord {
   int failures = 0;
   std::string failure;  // Empty if the last attempt succeeded.
   Stamps in_tree;       // What it wrote outside of {dir}.
+
+  // How it differs from the build before it, in what no tool tracks.
+  bool has_other_steps = false;
+  std::set<std::string> other_variables;
+  bool made_private_products = false;  // In {dir}.
 };
 
 struct RunState {
@@ -20,18 +25,25 @@ struct RunState {
 
   std::map<std::string, BuildRecord> builds;  // By a hash of their commands.
   std::string last_build;
+  std::string last_steps_hash;  // Of the last build that succeeded, without the steps that track arguments.
+  std::map<std::string, std::string> last_variable_hashes;
   Paths products;  // What any build wrote outside of {dir}.
 
-  Stamps read;      // By launches and checks.
-  Paths written;    // By launches.
-  Paths created;    // Of those, the ones that were not there before.
-  Paths leftovers;  // Undeclared files that are taken away before each launch.
-  Paths foreign;    // Files that other processes use.
+  Stamps read;               // By launches and checks.
+  Paths written;             // By launches.
+  Paths created;             // Of those, the ones that were not there before.
+  Paths leftovers;           // Undeclared files that are taken away before each launch.
+  Paths foreign;             // Files that other processes use.
+  Paths created_folders;     // By launches.
+  int fruitless_probes = 0;  // Searches for a file that the program only tests for.
 
   CommaEvidence commas;
   bool check_is_tested = false;
-  std::set<std::size_t>
-      unchecked_outputs;  // The check ignores these, so they are compared with the default's.
+  bool check_has_refused = false;
+  // The check ignores these, so they are compared with the default's.
+  std::set<std::size_t> unchecked_outputs;
+  bool stdout_is_unchecked = false;
+  std::set<std::size_t> varying_lines;  // Of standard output, between two launches of the default.
 
   // These throw tune::InputError.
   static RunState load(const std::filesystem::path& workspace);

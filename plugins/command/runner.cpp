@@ -3,6 +3,9 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
+#include <ranges>
+
 #include "base/error.hpp"
 #include "base/private_files.hpp"
 #include "plugins/command/builds.hpp"
@@ -16,6 +19,10 @@ constexpr std::uint64_t max_output_bytes = 1 << 30;
 constexpr std::uint64_t max_kept_leftover_bytes = 16 << 20;
 // A file that is read in so many more launches in a row is read by the program, not by someone who passes by.
 constexpr int confirming_launches = 2;
+// A program that names a new log in each launch would otherwise be probed for ever.
+constexpr int max_fruitless_probes = 3;
+constexpr int max_notes_on_an_input = 5;
+constexpr std::uintmax_t compared_end_bytes = 4096;
 
 std::string read_output(const fs::path& path) {
   try {
@@ -54,11 +61,23 @@ std::vector<fs::path> Runner::output_paths() const {
   return paths;
 }
 
+void Runner::restore_inputs() {
+  for (const RestoredInput& input : context_->user_files.restore_inputs()) {
+    if (!noted_logs_.insert(input.log).second && !input.log.empty()) continue;
+    const int count = ++noted_changes_[input.path];
+    if (count > max_notes_on_an_input) continue;
+    std::string text =
+        fmt::format("the input {} was changed during the run, and was restored before each launch",
+                    context_->name_of(input.path));
+    if (!input.log.empty()) text += "; what it held is in " + input.log.string();
+    if (!input.log.empty() && count == max_notes_on_an_input) text += ", and later changes are beside that";
+    problem_.note(text);
+  }
+}
+
 void Runner::reset_files() {
   WorkerContext& context = *context_;
-  for (const fs::path& input : context.user_files.restore_inputs())
-    problem_.note(fmt::format("the input {} was changed during the run, and was restored before each launch",
-                              context.name_of(input)));
+  restore_inputs();
   prepare_trial_dir(context, values_);
   for (const fs::path& leftover : context.state.leftovers) context.user_files.clear(leftover);
   for (const fs::path& output : output_paths()) {
@@ -68,18 +87,63 @@ void Runner::reset_files() {
     if (!is_restored) context.user_files.clear(output);
     output_stamps_[output] = tune::file_stamp(output);
   }
+  for (const fs::path& folder : context.state.created_folders | std::views::reverse)
+    context.user_files.clear_folder(folder);
 }
 
-Outcome Runner::launch_once() {
-  reset_files();
+Outcome Runner::run_command() {
+  WorkerContext& context = *context_;
   problem_.renew_deadline();
-  Invocation invocation = context_->invocation(recipe_.run, values_);
+  Invocation invocation = context.invocation(recipe_.run, values_, context.python_cache.variables(recipe_));
   invocation.out = stdout_path();
-  invocation.err = context_->workspace / "stderr";
+  invocation.err = context.workspace / "stderr";
   Outcome outcome;
-  activity_ = context_->watch.observe([&] { outcome = run_program(invocation, recipe_.secrets); });
+  activity_ = context.watch.observe([&] { outcome = run_program(invocation, recipe_.secrets); });
+  for (const fs::path& folder : activity_.created_folders) {
+    context.state.created_folders.insert(folder);
+    context.user_files.remove_at_end(folder);
+  }
+  find_appended_files();
   require_whole_outputs();
   return outcome;
+}
+
+// A launch in which Python had to compile modules only warms their cache, and is repeated.
+Outcome Runner::launch_once() {
+  const PythonCache& cache = context_->python_cache;
+  reset_files();
+  const Paths modules_before = cache.drop_stale();
+  Outcome outcome = run_command();
+  Paths rewritten = activity_.written;
+  rewritten.merge(context_->trial_folder.written());
+  if (std::ranges::includes(modules_before, cache.drop_stale(rewritten)) || !outcome.failure.empty())
+    return outcome;
+  learn_from_launch();
+  const Paths created = activity_.created;
+  reset_files();
+  cache.drop_stale();
+  outcome = run_command();
+  cache.drop_stale(rewritten);
+  activity_.created.insert(created.begin(), created.end());
+  return outcome;
+}
+
+// A program that appends to a file and then reads it sees what earlier launches wrote, although it wrote
+// first.
+void Runner::find_appended_files() {
+  for (const fs::path& path : activity_.written) {
+    std::error_code gone;
+    const std::uintmax_t size = fs::file_size(path, gone);
+    if (gone || !activity_.read.contains(path)) continue;
+    const auto bytes_before = [&](std::uintmax_t end) {
+      const std::uintmax_t count = std::min(end, compared_end_bytes);
+      return tune::read_file_part(path, end - count, count);
+    };
+    Contents& last = read_back_[path];
+    if (last.size > 0 && size > last.size && bytes_before(last.size) == last.end)
+      activity_.read_first.insert(path);
+    last = {.size = size, .end = bytes_before(size)};
+  }
 }
 
 void Runner::require_whole_outputs() const {
@@ -132,7 +196,7 @@ void Runner::stop_carrying_over(const fs::path& path) {
   fs::remove(path);
   context.state.leftovers.insert(path);
   problem_.note(fmt::format(
-      "the program reads {}, which an earlier launch left, so that file is removed before each launch",
+      "the program looks for {}, which an earlier launch left, so that file is removed before each launch",
       context.name_of(path)));
 }
 
@@ -156,11 +220,54 @@ void Runner::learn_from_launch() {
   }
   state.created.insert(activity_.created.begin(), activity_.created.end());
   if (has_news) context.written_files.save();
-  if (state.read.size() + state.written.size() != known) state.save(context.workspace);
+  if (state.read.size() + state.written.size() != known || !activity_.created_folders.empty())
+    state.save(context.workspace);
+}
+
+// The undeclared files that the last launch was the first to create.
+Paths Runner::new_files() const {
+  const RunState& state = context_->state;
+  Paths files = activity_.created;
+  std::erase_if(files, [&](const fs::path& path) {
+    // Another tune may be writing its run file here.
+    return path.extension() == ".jsonl" || probed_.contains(path) || output_stamps_.contains(path) ||
+           state.products.contains(path) || state.leftovers.contains(path) || state.foreign.contains(path);
+  });
+  return files;
+}
+
+// No watch sees a program test whether a file exists. A log is written again by the next launch, and a marker
+// such as done.stamp is not. Nor is a file that someone else has just created, but only the program's own
+// comes back once it is taken away.
+Outcome Runner::probe_new_files(const Paths& files) {
+  WorkerContext& context = *context_;
+  probed_.insert(files.begin(), files.end());
+  learn_from_launch();
+  Outcome outcome = launch_once();
+  Paths suspects = files;
+  std::erase_if(suspects, [&](const fs::path& path) {
+    std::error_code gone;
+    const bool is_log =
+        outcome.failure.empty() && activity_.written.contains(path) && !fs::is_empty(path, gone);
+    const bool is_small = fs::file_size(path, gone) <= max_kept_leftover_bytes;
+    return is_log || !is_small || context.watch.is_used_by_others(path);
+  });
+  Paths markers;
+  if (!suspects.empty()) {
+    learn_from_launch();
+    markers = context.user_files.without(suspects, [&] { outcome = launch_once(); });
+  }
+  if (markers.empty()) ++context.state.fruitless_probes;
+  for (const fs::path& path : markers) stop_carrying_over(path);
+  context.state.save(context.workspace);
+  return markers.empty() ? outcome : launch_once();
 }
 
 Outcome Runner::launch() {
   Outcome outcome = launch_once();
+  if (outcome.failure.empty() && context_->state.fruitless_probes < max_fruitless_probes) {
+    if (const Paths files = new_files(); !files.empty()) outcome = probe_new_files(files);
+  }
   for (Paths suspects = carried_over(); !suspects.empty(); suspects = carried_over()) {
     for (int launches = 0; launches < confirming_launches && !suspects.empty(); ++launches) {
       learn_from_launch();
@@ -174,6 +281,7 @@ Outcome Runner::launch() {
   }
   learn_from_launch();
   if (!outcome.failure.empty()) throw tune::StageError(TUNE_CRASHED, outcome.failure);
+  require_own_build(*context_, values_);
   if (time_finder_) outcome.time_ms = printed_time_ms();
   return outcome;
 }

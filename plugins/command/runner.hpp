@@ -29,8 +29,13 @@ class Runner {
   [[nodiscard]] std::string log() const;
 
  private:
+  void restore_inputs();
   void reset_files();
+  Outcome run_command();
   Outcome launch_once();
+  void find_appended_files();
+  [[nodiscard]] Paths new_files() const;
+  Outcome probe_new_files(const Paths& files);
   [[nodiscard]] Paths carried_over() const;
   void stop_carrying_over(const std::filesystem::path& path);
   void learn_from_launch();
@@ -44,6 +49,15 @@ class Runner {
   common::Json values_;
   FileActivity activity_;
   Stamps output_stamps_;  // Before the launch.
+
+  struct Contents {
+    std::uintmax_t size = 0;
+    std::string end;  // Its last bytes.
+  };
+  std::map<std::filesystem::path, Contents> read_back_;  // What a launch wrote and then read, as it left it.
+  std::map<std::filesystem::path, int> noted_changes_;   // Of each input.
+  Paths noted_logs_;
+  Paths probed_;
 };
 
 }  // namespace command

@@ -47,8 +47,8 @@ bool is_script(const fs::path& path) {
                        {".py", ".sh", ".bash", ".pl", ".pm", ".rb", ".js", ".jl", ".lua", ".r", ".awk"});
 }
 
-bool is_code(const fs::path& path) {
-  return is_compiled(path) || is_makefile(path) || is_header(path) || is_script(path);
+bool is_shared_library(const fs::path& path) {
+  return path.extension() == ".so" || path.filename().string().find(".so.") != std::string::npos;
 }
 
 // The words of a text that could be paths.
@@ -78,14 +78,6 @@ std::set<std::string> names_in_commands(const Recipe& recipe) {
   return names;
 }
 
-fs::path found_on_path(const std::string& program) {
-  for (const std::string& folder : tune::split(tune::environment_variable("PATH"), ':')) {
-    if (fs::path path = fs::path(folder) / program; path.is_absolute() && access(path.c_str(), X_OK) == 0)
-      return path;
-  }
-  return {};
-}
-
 class SourceFinder {
  public:
   SourceFinder(const Recipe& recipe, const WrittenFiles& written)
@@ -112,6 +104,7 @@ class SourceFinder {
       return !is_generated && !path.filename().string().starts_with('.') &&
              !path.filename().string().starts_with("truetune-");
     }
+    if (is_shared_library(path)) add(path);
     if (!is_code(path)) return false;
     code_by_name_.emplace(path.filename(), path);
     if (path.filename() == "__init__.py")
@@ -169,8 +162,36 @@ class SourceFinder {
     }
   }
 
+  void add_libraries_in(const fs::path& folder) {
+    std::error_code missing;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder, missing)) {
+      if (is_shared_library(entry.path())) add(entry.path());
+    }
+  }
+
+  // As in fopen("params.json").
+  void add_quoted_files(std::string_view code) {
+    for (const std::string& piece : tune::split(code, '"')) {
+      const bool is_name = piece.size() <= max_name_bytes && piece.find('\n') == std::string::npos;
+      if (is_name && fs::path(piece).is_relative()) add(folder_ / piece);
+    }
+  }
+
+  // A program that was built beforehand names its data files and its library folders among its strings.
+  void search_binary(const fs::path& path, std::string_view bytes) {
+    add_libraries_in(path.parent_path());
+    add_libraries_in(path.parent_path().parent_path() / "lib");
+    for (const std::string& name : names_in(bytes)) {
+      const fs::path named = name;
+      if (named.is_relative() && named.has_extension()) add(folder_ / named);
+      if (named.is_absolute() && tune::is_within(named, folder_)) add_libraries_in(named);
+    }
+  }
+
   void search(const fs::path& path) {
     const std::string text = tune::read_file(path, UINT64_MAX);
+    if (text.starts_with("\177ELF") && recipe_.build.empty() && tune::is_within(path, folder_))
+      search_binary(path, text);
     const bool is_named_script =
         recipe_.spellings.contains(path.lexically_relative(folder_)) && !path.has_extension();
     if ((!is_code(path) && !text.starts_with("#!") && !is_named_script) ||
@@ -178,6 +199,7 @@ class SourceFinder {
       return;
     const bool may_name_anything = !is_compiled(path) && !is_header(path);
     for (const std::string& name : names_in(text)) follow(name, path.parent_path(), may_name_anything);
+    if (!may_name_anything) add_quoted_files(text);
   }
 
   const Recipe& recipe_;
@@ -189,6 +211,18 @@ class SourceFinder {
 };
 
 }  // namespace
+
+bool is_code(const fs::path& path) {
+  return is_compiled(path) || is_makefile(path) || is_header(path) || is_script(path);
+}
+
+fs::path found_on_path(const std::string& program) {
+  for (const std::string& folder : tune::split(tune::environment_variable("PATH"), ':')) {
+    if (fs::path path = fs::path(folder) / program; path.is_absolute() && access(path.c_str(), X_OK) == 0)
+      return path;
+  }
+  return {};
+}
 
 Paths program_folders(const Recipe& recipe) {
   const fs::path& folder = recipe.description.folder;

@@ -7,6 +7,12 @@
 
 namespace command {
 
+// By its name: whether it is a makefile, a script, a header or something to compile.
+bool is_code(const std::filesystem::path& path);
+
+// Empty if no folder of PATH has it.
+std::filesystem::path found_on_path(const std::string& program);
+
 // The config file's folder, and those outside it that the commands name by a relative path, as in `make -C
 // ..`.
 Paths program_folders(const Recipe& recipe);

@@ -2,11 +2,12 @@
 #include "plugins/command/user_files.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/error.hpp"
+#include "base/private_files.hpp"
+#include "base/text.hpp"
 #include "plugins/command/program.hpp"
 #include "plugins/command/supervisor/protocol.hpp"
 
@@ -24,16 +25,32 @@ bool is_there(const fs::path& path) {
   return fs::exists(fs::symlink_status(path));
 }
 
+// Only a whole copy gets the name. False if there is no room for one.
+bool copy_input(const JournalEntry& entry) {
+  const fs::path folder = entry.kept.parent_path();
+  const std::uintmax_t size = fs::file_size(entry.path);
+  if (size > max_copied_bytes || size > fs::space(folder).available / 4) return false;
+  const fs::path partial = folder / "input.partial";
+  fs::remove(partial);
+  if (std::error_code over_quota; !fs::copy_file(entry.path, partial, over_quota)) {
+    fs::remove(partial);
+    return false;
+  }
+  fs::last_write_time(partial, fs::last_write_time(entry.path));
+  fs::rename(partial, entry.kept);
+  return true;
+}
+
 }  // namespace
 
-UserFiles::UserFiles(const fs::path& workspace)
-    : workspace_(workspace), lock_(open(workspace.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
-  flock(lock_.get(), LOCK_EX);
-  // In case the last guard was killed too.
-  undo_journal(workspace_ / "journal");
+UserFiles::UserFiles(const fs::path& folder, const fs::path& workspace, Notify notify)
+    : journal_(journals_of(folder) / tune::hash_bytes(workspace.string())), notify_(std::move(notify)) {
+  // In case the last guard was killed too, or a run that this one has waited for.
+  recover_files(folder, notify_);
+  lock_ = lock_journal(journal_);
   tune::Pipe lifeline;
   guard_ = std::make_unique<tune::Process>(
-      Words{supervisor_path(), "guard", workspace_ / "journal"},
+      Words{supervisor_path(), "guard", journal_},
       std::map<int, int>{{lifeline_descriptor, lifeline.read_end.get()}, {held_descriptor, lock_.get()}});
   lifeline_ = std::move(lifeline.write_end);
 }
@@ -45,12 +62,15 @@ UserFiles::~UserFiles() {
 
 JournalEntry UserFiles::move_aside(const fs::path& path, const char* suffix) {
   JournalEntry entry{.kind = JournalEntry::Kind::moved, .path = path};
-  entry.kept = path.parent_path() / fmt::format(".{}.{}", path.filename().string(), suffix);
-  // A run that was killed along with its guard left the user's file there.
-  if (is_there(entry.kept) && !fs::exists(path)) undo(entry);
-  while (is_there(entry.kept)) entry.kept += "~";
+  // It leaves the folders that launches created, so that those can be removed.
+  fs::path folder = path.parent_path();
+  while (cleared_folders_.contains(folder)) folder = folder.parent_path();
+  const std::string name = tune::replace_all(path.lexically_relative(folder).string(), "/", "%");
+  entry.kept = folder / fmt::format(".{}.{}", name, suffix);
+  // A run was killed along with its guard, and its journal is lost, as in a container.
+  undo(entry, keeping_copies(notify_));
   if (!is_there(path)) entry.kind = JournalEntry::Kind::absent;
-  add_to_journal(workspace_ / "journal", entry);
+  add_to_journal(journal_, entry);
   if (entry.kind == JournalEntry::Kind::moved && rename(path.c_str(), entry.kept.c_str()) != 0)
     throw InputError("cannot move {} aside: {}", path.string(), tune::system_error_text());
   return entry;
@@ -67,29 +87,53 @@ void UserFiles::clear(const fs::path& path) {
   }
 }
 
-void UserFiles::protect_input(const fs::path& path) {
-  const JournalEntry entry{.kind = JournalEntry::Kind::copied,
-                           .path = path,
-                           .kept = workspace_ / ("input-" + tune::hash_bytes(path.string()))};
-  const std::uintmax_t size = fs::file_size(path);
-  const bool fits = size <= max_copied_bytes && size <= fs::space(workspace_).available / 4;
-  if (!fs::exists(entry.kept) && fits) {
-    // Only a whole copy may get the name.
-    const fs::path partial = workspace_ / "input.partial";
-    fs::remove(partial);
-    fs::copy_file(path, partial);
-    fs::last_write_time(partial, fs::last_write_time(path));
-    fs::rename(partial, entry.kept);
+void UserFiles::remove_at_end(const fs::path& folder) {
+  if (cleared_folders_.insert(folder).second)
+    add_to_journal(journal_, {.kind = JournalEntry::Kind::folder, .path = folder});
+}
+
+void UserFiles::clear_folder(const fs::path& path) {
+  remove_at_end(path);
+  undo({.kind = JournalEntry::Kind::folder, .path = path});
+}
+
+std::set<fs::path> UserFiles::without(const std::set<fs::path>& paths, const std::function<void()>& body) {
+  std::vector<JournalEntry> hidden;
+  for (const fs::path& path : paths) {
+    if (is_there(path)) hidden.push_back(move_aside(path, "truetune-hidden"));
   }
-  if (!fs::exists(entry.kept)) {
+  body();
+  std::set<fs::path> made_anew;
+  for (const JournalEntry& entry : hidden) {
+    if (is_there(entry.path)) {
+      made_anew.insert(entry.path);
+      tune::write_private_log(tune::read_file(entry.kept, UINT64_MAX));
+      fs::remove(entry.kept);
+    } else {
+      undo(entry);
+    }
+  }
+  return made_anew;
+}
+
+void UserFiles::protect_input(const fs::path& path) {
+  JournalEntry entry{.kind = JournalEntry::Kind::copied,
+                     .path = path,
+                     .kept = journal_ / ("input-" + tune::hash_bytes(path.string()))};
+  if (fs::is_symlink(path)) {
+    entry.kind = JournalEntry::Kind::link;
+    entry.kept = fs::read_symlink(path);
+  } else if (path != tune::link_target(path)) {
+    return;  // It is an input under its real name too.
+  } else if (!fs::exists(entry.kept) && !copy_input(entry)) {
     uncopied_inputs_[path] = tune::file_stamp(path);
     return;
   }
-  add_to_journal(workspace_ / "journal", entry);
+  add_to_journal(journal_, entry);
   copied_inputs_.push_back(entry);
 }
 
-std::vector<fs::path> UserFiles::restore_inputs() {
+std::vector<RestoredInput> UserFiles::restore_inputs() {
   for (const auto& [path, stamp] : uncopied_inputs_) {
     if (tune::file_stamp(path) == stamp) continue;
     throw InputError(
@@ -97,9 +141,11 @@ std::vector<fs::path> UserFiles::restore_inputs() {
         "on a copy in {{dir}}",
         path.string());
   }
-  std::vector<fs::path> changed;
+  std::vector<RestoredInput> changed;
   for (const JournalEntry& entry : copied_inputs_) {
-    if (undo(entry)) changed.push_back(entry.path);
+    undo(entry, [&](const JournalEntry&) {
+      changed.push_back({.path = entry.path, .log = log_changed_input(entry)});
+    });
   }
   return changed;
 }

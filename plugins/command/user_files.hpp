@@ -5,18 +5,24 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "base/process.hpp"
-#include "plugins/command/journal.hpp"
+#include "plugins/command/recovery.hpp"
 
 namespace command {
+
+struct RestoredInput {
+  std::filesystem::path path;
+  std::filesystem::path log;  // Of what it held; empty if that is not kept.
+};
 
 // Every change goes into a journal first. A guard process, which a signal to tune or its workers does not
 // reach, undoes the journal when this object and all programs are gone. All methods throw tune::InputError.
 class UserFiles {
  public:
   // Waits until the guard of the worker before has finished.
-  explicit UserFiles(const std::filesystem::path& workspace);
+  UserFiles(const std::filesystem::path& folder, const std::filesystem::path& workspace, Notify notify);
   UserFiles(const UserFiles&) = delete;
   UserFiles& operator=(const UserFiles&) = delete;
   ~UserFiles();
@@ -27,10 +33,20 @@ class UserFiles {
   // Leaves no file at `path`. The first time, a file that is there is moved aside until the end.
   void clear(const std::filesystem::path& path);
 
-  // Keeps a copy, unless there is no room for one. Call it before the first launch.
+  // These two are for a folder that a launch created, and leave it alone unless it is empty.
+  void remove_at_end(const std::filesystem::path& folder);
+  void clear_folder(const std::filesystem::path& path);
+
+  // Moves the files aside while `body` runs. Returns those that it made anew; they stay as it made them, and
+  // what they held goes into a private log.
+  std::set<std::filesystem::path> without(const std::set<std::filesystem::path>& paths,
+                                          const std::function<void()>& body);
+
+  // Keeps a copy, unless there is no room for one. Of a symbolic link it keeps only the link. Call it before
+  // the first launch.
   void protect_input(const std::filesystem::path& path);
   // Returns those that had changed. One without a copy that has changed is an error.
-  std::vector<std::filesystem::path> restore_inputs();
+  std::vector<RestoredInput> restore_inputs();
 
   // While `body` runs, `path` reads as `contents`. Those bytes are never stored under that name.
   void with_contents(const std::filesystem::path& path, std::string_view contents,
@@ -39,11 +55,13 @@ class UserFiles {
  private:
   JournalEntry move_aside(const std::filesystem::path& path, const char* suffix);
 
-  std::filesystem::path workspace_;
+  std::filesystem::path journal_;
+  Notify notify_;
   tune::Descriptor lock_;
   tune::Descriptor lifeline_;
   std::unique_ptr<tune::Process> guard_;
   std::map<std::filesystem::path, JournalEntry> cleared_;
+  std::set<std::filesystem::path> cleared_folders_;
   std::vector<JournalEntry> copied_inputs_;
   std::map<std::filesystem::path, std::string> uncopied_inputs_;  // With their stamps.
 };

@@ -3,6 +3,7 @@
 
 #include <tune/problem.hpp>
 
+#include "plugins/command/python_cache.hpp"
 #include "plugins/command/recipe.hpp"
 #include "plugins/command/sources.hpp"
 #include "plugins/command/trial_folder.hpp"
@@ -16,11 +17,13 @@ struct WorkerContext {
       : problem(opened),
         recipe(given),
         workspace(std::filesystem::canonical(opened.workspace())),
-        user_files(workspace),
+        user_files(given.description.folder, workspace,
+                   [&opened](const std::string& text) { opened.note(text); }),
         state(RunState::load(workspace)),
         written_files(given.description.folder, given.name),
         watch(program_folders(given), workspace),
-        trial_folder(workspace / "trial") {}
+        trial_folder(workspace / "trial"),
+        python_cache(workspace / "pycache") {}
 
   const tune::Problem& problem;
   const Recipe& recipe;
@@ -30,11 +33,12 @@ struct WorkerContext {
   WrittenFiles written_files;
   FileWatch watch;
   TrialFolder trial_folder;
+  PythonCache python_cache;
 
-  // A command of the recipe with these values. Its streams are yet to be set.
-  [[nodiscard]] Invocation invocation(const Words& words, const common::Json& values) const {
-    // Python trusts a compiled module whose source has the same size and second, as two configurations' may.
-    Words variables{"PYTHONDONTWRITEBYTECODE=1"};
+  // A command of the recipe with these values. Its streams are yet to be set. The recipe's variables override
+  // `variables`, which by default keep a build or a check from leaving compiled Python modules in the tree.
+  [[nodiscard]] Invocation invocation(const Words& words, const common::Json& values,
+                                      Words variables = {"PYTHONDONTWRITEBYTECODE=1"}) const {
     for (std::string& variable : expand_all(recipe.variables, values))
       variables.push_back(std::move(variable));
     return {.words = expand_all(words, values),

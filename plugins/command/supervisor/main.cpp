@@ -117,7 +117,7 @@ int guard(const char* journal) {
   std::filesystem::current_path("/");
   for (char byte = 0; read(lifeline_descriptor, &byte, 1) != 0;) {
   }
-  undo_journal(journal);
+  undo_journal(journal, log_changed_input);
   return 0;
 }
 

@@ -12,7 +12,7 @@ namespace command {
 
 // The end of a pipe that closes when the supervisor is to clean up.
 inline constexpr int lifeline_descriptor = 3;
-// Kept open until it exits. For `run`, the guard's lifeline; for `guard`, the lock on the workspace.
+// Kept open until it exits. For `run`, the guard's lifeline; for `guard`, the lock on the journal.
 inline constexpr int held_descriptor = 4;
 // For `run`: where the Report goes, and a file of the program's variables, each ended by a zero byte.
 inline constexpr int report_descriptor = 5;

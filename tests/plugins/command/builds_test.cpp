@@ -21,6 +21,7 @@ Words write_build(const Sandbox& sandbox, const std::string& build) {
 TEST_CASE("a build that goes by files' times is made to do its work") {
   const std::string build = GENERATE(
       "build = ['make', 'VALUE={p}']", "build = ['make']\nenv = { VALUE = '{p}' }",
+      "build = [['cmake', '--version'], ['make', 'VALUE={p}']]",
       "build = ['sh', '-c', '[ made -nt app.in ] || sed s/VALUE/{p}/ app.in >made; cp made app.sh']");
   INFO(build);
   const Sandbox sandbox;
@@ -89,6 +90,60 @@ TEST_CASE("resuming notices an edit of any source, and nothing else") {
   CHECK_CONTAINS(sandbox.tune(job, "export TUNE_COMMIT=other").err, "the commit was");
   sandbox.write("work/" + edited, sandbox.read("work/" + edited) + "\n");
   CHECK_CONTAINS(sandbox.refusal(job), "the program's sources changed");
+}
+
+TEST_CASE("a build leaves alone what make has no reason to make again") {
+  const std::string build = GENERATE("['make']", "['make', 'P={p}']");
+  const std::string prerequisite = GENERATE("", "template");
+  const Sandbox sandbox;
+  sandbox.write("work/template", "echo 1");
+  sandbox.write("work/obj/part", "");
+  sandbox.write("work/settings.sh", "echo 42");
+  sandbox.write("work/Makefile",
+                "made: settings.sh | obj\n\techo $(P) >made\nobj:\n\tmkdir obj\nsettings.sh: " +
+                    prerequisite + "\n\tcp template settings.sh\n");
+  const Words job = write_program(sandbox, {.script = "cat made >&2; . ./settings.sh",
+                                            .problem = "run = ['sh', 'app.sh', '{p}']\nbuild = " + build});
+  CHECK(status_of(sandbox.report(job + Words{"--budget", "2s"}), 2) == Status::ok);
+  CHECK(sandbox.read("work/settings.sh") == "echo 42");
+}
+
+TEST_CASE("a build that takes a parameter from the environment is forced, or else refused") {
+  const Sandbox sandbox;
+  sandbox.write("work/app.in", "#!/bin/sh\n[ VALUE = 2 ] && echo 0 || echo 5050");
+  sandbox.write("work/app", "#!/bin/sh\necho 5050");
+  const auto unless = [&](const std::string& test) {
+    return write_program(
+               sandbox,
+               {.script = "date >log; chmod +x app; [ " + test + " ] || sed s/VALUE/$TILE/ app.in >app",
+                .problem = "build = ['sh', 'app.sh']\nenv = { TILE = '{p}' }\nrun = ['./app']"}) +
+           Words{"--budget", "2s"};
+  };
+  const Result result = sandbox.tune(unless("-e app"));
+  CHECK(result.status == 2);
+  CHECK_CONTAINS(result.err, "although TILE differs");
+  CHECK(status_of(sandbox.report(unless("app -nt app.in")), 2) == Status::wrong);
+}
+
+TEST_CASE("a build need not change for a variable that the program reads") {
+  const Sandbox sandbox;
+  const Words job = write_program(
+      sandbox,
+      {.script = "echo $((THREADS / THREADS))",
+       .problem =
+           "build = ['true']\nenv = { THREADS = '{p}', OMP_NUM_THREADS = '{p}' }\nrun = ['sh', 'app.sh']"});
+  CHECK(status_of(sandbox.report(job + Words{"--budget", "2s"}), 2) == Status::ok);
+}
+
+TEST_CASE("a build may write outside of the program's folder") {
+  const Sandbox sandbox;
+  const std::string program = sandbox.path("elsewhere.sh");
+  const Words job =
+      write_program(sandbox, {.script = "echo echo $1 >'" + program + "'",
+                              .problem = "build = ['sh', 'app.sh', '{p}']\nrun = ['sh', '" + program + "']"});
+  const Report report = sandbox.report(job + Words{"--budget", "2s"});
+  CHECK(status_of(report, 1) == Status::ok);
+  CHECK(status_of(report, 2) == Status::wrong);
 }
 
 }  // namespace tune::test

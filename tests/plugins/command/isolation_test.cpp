@@ -139,4 +139,78 @@ TEST_CASE("a slow start is no timeout where the program prints its own time") {
   CHECK_CONTAINS(sandbox.read("run.jsonl"), R"("p":2},"status":"ok")");
 }
 
+TEST_CASE("the next run restores the files of one that was killed with its guard") {
+  const Sandbox sandbox;
+  sandbox.write("work/out.txt", "precious");
+  sandbox.write("work/in.txt", "input");
+  const Words job = write_program(
+      sandbox,
+      {.script = "echo 7 >out.txt; echo junk >in.txt; [ -e ../started ] || { touch ../started; sleep 600; }",
+       .problem = "run = ['sh', 'app.sh', '{p}']\noutputs = ['out.txt']\ninputs = ['in.txt']"});
+  const auto process = sandbox.start(job);
+  REQUIRE(eventually([&] { return exists(sandbox.path("started")); }));
+  sandbox.shell(R"sh(tree() { echo $1; for child in $(cat /proc/$1/task/*/children); do tree $child; done; }
+all=$(tree $(cat .pid)); kill -STOP $all; kill -KILL $all)sh");
+  CHECK(sandbox.finish(*process).status != 0);
+  sandbox.write("work/in.txt", "a later edit");
+  const Result next = sandbox.tune(job + Words{"--budget", "1s"});
+  CHECK(sandbox.shell("cd work; ls -A; cat out.txt in.txt") ==
+        "app.sh\nin.txt\njob.toml\nout.txt\npreciousinput");
+  const std::string copy(trim(sandbox.shell("cd ../state/recovered; grep -l 'a later edit' *")));
+  CHECK_CONTAINS(next.out + next.err, copy);
+}
+
+TEST_CASE("a launch finds no marker and no folder that an earlier one created") {
+  const std::string script =
+      GENERATE("[ -e done ] && echo took 1 || { echo took 100; touch done; }",
+               "[ -e done ] && echo took 1 || { echo took 100; date >done; }",
+               "mkdir res || exit; echo took 100", "mkdir res || exit; date >res/log; echo took 100");
+  INFO(script);
+  const Sandbox sandbox;
+  Program program = timed_program("42", 0);
+  program.script = "echo 42; " + script;
+  const Report report = sandbox.report(write_program(sandbox, program) + Words{"--budget", "2s"});
+  CHECK(std::abs(report.best->time_ms.value() - 100) < 1e-6);
+  CHECK(sandbox.shell("ls -A work") == "app.sh\njob.toml\n");
+}
+
+TEST_CASE("a launch that appends to a file and reads it back is named") {
+  const Sandbox sandbox;
+  sandbox.write("work/history", "old\n");
+  const Result result =
+      sandbox.tune(write_program(sandbox, {.script = "echo 42 >>history; tail -1 history"}));
+  CHECK_CONTAINS(result.err, "history has changed during the run");
+}
+
+TEST_CASE("an input that is a symbolic link stays one, and a note says where its changes are") {
+  const std::string change = GENERATE("echo 2 >in.txt", "sed -i s/1/2/ in.txt");
+  const Sandbox sandbox;
+  sandbox.write("work/data/real", "1\n");
+  sandbox.shell("ln -s data/real work/in.txt");
+  const Words job = write_program(sandbox, {.script = "cat in.txt; " + change,
+                                            .problem = "run = ['sh', 'app.sh', '{p}']\ninputs = ['in.txt']"});
+  const Report report = sandbox.report(job + Words{"--budget", "2s"});
+  CHECK(status_of(report, 2) == Status::ok);
+  CHECK(sandbox.shell("cd work; readlink in.txt; cat in.txt") == "data/real\n1\n");
+  CHECK_CONTAINS(join(report.notes, "\n"), "what it held is in ");
+}
+
+TEST_CASE("a launch of Python finds its modules compiled, and never another configuration's") {
+  SKIP_UNLESS(has_program("python3"), "there is no python3");
+  const Sandbox sandbox;
+  sandbox.write("work/main.py", R"(import importlib.util, os
+is_warm = os.path.exists(importlib.util.cache_from_source(os.path.abspath('made.py')))
+import made
+print(made.value, 'took', 1 if is_warm else 100))");
+  const Words job = write_program(
+      sandbox,
+      {.script = "echo value = $(($1 == 2)) >made.py",
+       .problem =
+           "build = ['sh', 'app.sh', '{p}']\nrun = ['python3', '-S', 'main.py']\ntime = 'took (\\S+)'"});
+  const Report report = sandbox.report(job + Words{"--budget", "8s"});
+  CHECK(std::abs(report.trial("p", 1).time_ms.value() - 1) < 1e-6);
+  CHECK(status_of(report, 2) == Status::wrong);
+  CHECK(!exists(sandbox.path("work/__pycache__")));
+}
+
 }  // namespace tune::test

@@ -37,6 +37,13 @@ TEST_CASE("a printed time keeps its unit and all of its digits") {
       {R"(.*(\d+) ms)", "took 125 ms", 125},
       {R"(^(\d+),)", "12,345", 12},
       {R"(took (\S+))", "took 9\rtook 4", 4},
+      {R"(took ([0-9.]+).*)", "took 1s 200ms", 1200},
+      {R"(took ([0-9.]+).*)", "took 12 ms 3 s", 12},
+      {R"(took ([0-9.]+).*)", "took 3 micros", 3e-3},
+      {R"(took ([0-9.]+).*)", "took 3 nanos", 3e-6},
+      {R"(took ([0-9.]+).*)", "took 12 [us]", 12e-3},
+      {R"(took ([0-9.]+).*)", "took 12 (s)", 12'000},
+      {R"(took (\d+) cycles)", "took 12 cycles", 12},
       {R"(took (\S+))", "took -5", -1},
       {R"(took (\S+))", "took nan", -1},
       {R"(took (\S+))", "nothing", -1}};
@@ -52,6 +59,12 @@ TEST_CASE("a printed time that could mean two things is refused") {
   CHECK_CONTAINS(error_of([] { printed_ms(R"(took (\S+))", "took 1.2.3"); }), "1.2.3 is no number");
   CHECK_CONTAINS(error_of([] { printed_ms(R"(([0-9.]+) ms)", "took 1,430 ms"); }), "only a part of 1,430");
   CHECK_CONTAINS(error_of([] { printed_ms(R"(took (\d+))", "took 1,430"); }), "only a part of 1,430");
+  CHECK_CONTAINS(error_of([] { printed_ms(R"(took ([0-9.]+).*)", "took 1,234.5 us"); }),
+                 "only a part of 1,234.5");
+  CHECK_CONTAINS(error_of([] { printed_ms(R"(took ([0-9.]+).*)", "took 12 cycles"); }),
+                 "'cycles' is no unit of time");
+  CHECK_CONTAINS(error_of([] { printed_ms(R"(took ([0-9.]+).*)", "took 1:02.5"); }), "only a part of it");
+  CHECK_CONTAINS(error_of([] { printed_ms(R"((\d+)ms)", "took 1s 200ms"); }), "only a part of it");
   const command::TimeFinder finder(R"(took (\S+))", 1);
   command::CommaEvidence commas;
   CHECK(finder.last_time_ms("took 1,430", commas) == 1430);
