@@ -35,14 +35,73 @@ bool is_number(std::string_view value) {
   return value.find_first_not_of("0123456789.e+-") == npos;
 }
 
-// As "--threads", "build/app" or "app.cpp".
-bool is_plain_word(std::string_view word) {
-  if (word.starts_with("--") || word.starts_with("./") || word.starts_with("../")) return true;
+bool is_short_lower_case(std::string_view word, std::size_t limit) {
+  return word.size() < limit && word.find_first_not_of("abcdefghijklmnopqrstuvwxyz_-/") == npos;
+}
+
+// Any word may have a dot in it, so only the usual extensions make it a file's name.
+bool has_known_extension(std::string_view word) {
+  static const std::vector<std::string> extensions = split_list(
+      "a bin c cc cfg cl cmake cpp csv cu cuh cxx dat f f90 go gz h hh hip hpp ini jar java jl jpg js json "
+      "log "
+      "lua mk mtx npy o out pl ply png ptx py rb rs sh so toml tsv txt xml yaml yml zig",
+      " ");
   const std::size_t dot = word.rfind('.');
-  const bool has_extension = dot != npos && word.size() - dot <= 5 && word.find("://") == npos;
-  const bool is_short_lower_case =
-      word.size() < 2 * least_secret && word.find_first_not_of("abcdefghijklmnopqrstuvwxyz_-/") == npos;
-  return has_extension || is_short_lower_case || is_number(word) || is_absolute_path(word);
+  return dot != npos && std::ranges::find(extensions, word.substr(dot + 1)) != extensions.end();
+}
+
+bool is_path_like(std::string_view word) {
+  if (word.starts_with("//") || word.find("://") != npos) return false;
+  const bool has_folder = word.find('/') != npos && is_short_lower_case(word, 2 * least_secret);
+  return word.starts_with("./") || word.starts_with("../") || word.starts_with("~/") || has_folder ||
+         has_known_extension(word) || is_absolute_path(word);
+}
+
+// As "--threads", "64", "build/app" or "app.cpp".
+bool is_plain_word(std::string_view word) {
+  return word.starts_with("--") || is_number(word) || is_path_like(word);
+}
+
+struct CommandWord {
+  std::string_view text;
+  bool is_value = false;  // It stands alone, or after a flag, a colon or an equals sign.
+};
+
+std::vector<CommandWord> command_words(std::string_view text) {
+  constexpr std::string_view separators = " \t\r\n\"'`&;,<>|(){}[]\\=?:@";
+  std::vector<CommandWord> words;
+  for (std::size_t start = text.find_first_not_of(separators); start != npos;) {
+    const std::size_t end = std::min(text.find_first_of(separators, start), text.size());
+    const bool follows_flag = !words.empty() && words.back().text.starts_with('-');
+    const bool follows_sign = start > 0 && (text[start - 1] == '=' || text[start - 1] == ':');
+    const std::string_view word = text.substr(start, end - start);
+    const bool is_placeholder = start > 0 && text[start - 1] == '{' && text.substr(end).starts_with('}') &&
+                                is_short_lower_case(word, 2 * least_secret);
+    if (!is_placeholder) words.push_back({.text = word, .is_value = follows_flag || follows_sign});
+    start = text.find_first_not_of(separators, end);
+  }
+  if (words.size() == 1) words.front().is_value = true;
+  return words;
+}
+
+// As "A1b2C3d4E5f6", and unlike "ConjugateGradient" or "1024x1024x1024".
+bool looks_generated(std::string_view word) {
+  constexpr std::size_t least_generated = 12;
+  if (word.size() < least_generated || word.find_first_not_of("0123456789x") == npos) return false;
+  const auto are_capitals = [](unsigned char a, unsigned char b) {
+    return std::isupper(a) != 0 && std::isupper(b) != 0;
+  };
+  return word.find_first_of("0123456789") != npos ||
+         std::ranges::adjacent_find(word, are_capitals) != word.end();
+}
+
+bool has_generated_word(std::string_view text) {
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = start;
+    while (end < text.size() && is_letter_or_digit(text[end])) ++end;
+    if (looks_generated(text.substr(start, end - start))) return true;
+  }
+  return false;
 }
 
 void mark(Marks& marks, std::size_t start, std::size_t end) {
@@ -71,6 +130,15 @@ void mark_value(std::string_view text, std::string_view value, Marks& marks) {
   }
 }
 
+// A short value is part of many other words.
+void mark_whole_word(std::string_view text, std::string_view word, Marks& marks) {
+  for (std::size_t at = text.find(word); at != npos; at = text.find(word, at + 1)) {
+    const std::size_t end = at + word.size();
+    const bool goes_on = end < text.size() && is_letter_or_digit(text[end]);
+    if (!goes_on && (at == 0 || !is_letter_or_digit(text[at - 1]))) mark(marks, at, end);
+  }
+}
+
 void mark_url_passwords(std::string_view text, Marks& marks) {
   for (std::size_t at = text.find("://"); at != npos; at = text.find("://", at + 1)) {
     const std::size_t start = at + 3;
@@ -95,9 +163,9 @@ void mark_assignments(std::string_view text, Marks& marks) {
 
 bool names_a_secret(std::string_view name) {
   const std::string lower = lower_case(name);
-  const auto endings = {"token",       "secret",      "password",    "passwd",    "passphrase", "credential",
-                        "credentials", "auth",        "apikey",      "api_key",   "api-key",    "access_key",
-                        "secret_key",  "private_key", "license_key", "signature", "_pass",      "_pwd"};
+  if (lower == "key" || lower.ends_with("_key") || lower.ends_with("-key")) return true;
+  const auto endings = {"token",       "secret", "password", "passwd",    "passphrase", "credential",
+                        "credentials", "auth",   "apikey",   "signature", "_pass",      "_pwd"};
   return std::ranges::any_of(endings, [&](const char* ending) { return lower.ends_with(ending); });
 }
 
@@ -106,9 +174,19 @@ bool is_secret_setting(std::string_view name, std::string_view value) {
   if (names_a_secret(name)) return true;
   if (const std::size_t url = value.find("://"); url != npos && value.find_first_of("@?", url) != npos)
     return true;
+  Marks assigned(value.size());
+  mark_assignments(value, assigned);
+  if (std::ranges::count(assigned, true) > 0) return true;
   return std::ranges::any_of(environment_variables(), [&](const auto& variable) {
     return names_a_secret(variable.first) && variable.second.size() >= least_secret &&
            value.find(variable.second) != npos;
+  });
+}
+
+bool may_hold_secret(std::string_view name, std::string_view value) {
+  if (is_secret_setting(name, value) || value.find("://") != npos) return true;
+  return std::ranges::any_of(command_words(value), [](const CommandWord& word) {
+    return !is_path_like(word.text) && has_generated_word(word.text);
   });
 }
 
@@ -117,33 +195,54 @@ Secrets::Secrets() {
   const std::set<std::string_view> plain{"USER",   "LOGNAME", "HOSTNAME",    "LANG",
                                          "LC_ALL", "TERM",    "TUNE_COMMIT", "_"};
   for (const auto& [name, value] : environment_variables()) {
-    if (!plain.contains(name)) add_variable(name, value);
+    if (!plain.contains(name)) add_inherited(name, value);
+  }
+}
+
+// A key of several lines is printed line by line.
+void Secrets::add_lines(std::string_view value) {
+  for (const std::string& line : split(value, '\n')) {
+    if (line.size() >= std::min(least_secret, value.size())) values_.insert(line);
+  }
+}
+
+// A process inherits many short values that are words of every message, such as "true".
+void Secrets::add_inherited(std::string_view name, std::string_view value) {
+  const bool is_named = names_a_secret(name) && value.size() >= least_named_secret;
+  if (!is_named && (value.size() < least_secret || is_absolute_path(value))) return;
+  add_lines(value);
+  for (const CommandWord& word : command_words(value)) {
+    const bool is_ordinary = is_plain_word(word.text) || is_short_lower_case(word.text, 2 * least_secret);
+    if (word.text.size() >= least_secret && !is_ordinary) values_.emplace(word.text);
   }
 }
 
 void Secrets::add_variable(std::string_view name, std::string_view value) {
-  const bool is_named = names_a_secret(name) && value.size() >= least_named_secret;
-  if (!is_named && (value.size() < least_secret || is_absolute_path(value))) return;
-  // A key of several lines is printed line by line.
-  for (const std::string& line : split(value, '\n')) {
-    if (line.size() >= std::min(least_secret, value.size())) values_.insert(line);
+  if (value.size() < least_named_secret || (!names_a_secret(name) && is_absolute_path(value))) return;
+  if (names_a_secret(name) || value.size() >= least_secret) {
+    add_lines(value);
+  } else {
+    short_words_.emplace(trim(value));
+    short_words_.erase("");
   }
-  if (value.find_first_of(" :") != npos) add_argument(value);
+  add_argument(value);
 }
 
 void Secrets::add_argument(std::string_view argument) {
-  constexpr std::string_view separators = " \t\r\n\"'`&;,<>|(){}[]\\=?:@";
-  for (std::size_t start = 0; start < argument.size();) {
-    const std::size_t end = std::min(argument.find_first_of(separators, start), argument.size());
-    const std::string_view word = argument.substr(start, end - start);
-    if (word.size() >= least_secret && !is_plain_word(word)) values_.emplace(word);
-    start = end + 1;
+  for (const auto& [word, is_value] : command_words(argument)) {
+    if (word.size() < least_named_secret || is_plain_word(word)) continue;
+    if (word.size() >= least_secret) {
+      values_.emplace(word);
+    } else if (is_value || !is_short_lower_case(word, least_secret)) {
+      short_words_.emplace(word);
+    }
   }
 }
 
 std::string Secrets::mask(std::string text) const {
   Marks marks(text.size());
   for (const std::string& value : values_) mark_value(text, value, marks);
+  for (const std::string& word : short_words_) mark_whole_word(text, word, marks);
   mark_url_passwords(text, marks);
   mark_assignments(text, marks);
   if (std::ranges::count(marks, true) == 0) return text;

@@ -8,9 +8,11 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "results/compare/spelling.hpp"
 #include "results/report/phrases.hpp"
 #include "results/store/description.hpp"
 #include "results/store/identity.hpp"
+#include "results/store/redaction.hpp"
 
 namespace tune {
 namespace {
@@ -27,7 +29,7 @@ std::string distinguishing(Configuration config, const Configuration& other) {
 }
 
 void add_winner_changes(const Trial& before, const Trial& after, std::vector<Change>& changes) {
-  if (before.config != after.config)
+  if (!spelled_alike(before.config, after.config))
     changes.push_back(
         {"winner", distinguishing(before.config, after.config), distinguishing(after.config, before.config)});
   if (before.peak_bytes > 0 && after.peak_bytes &&
@@ -36,9 +38,14 @@ void add_winner_changes(const Trial& before, const Trial& after, std::vector<Cha
     changes.push_back({"peak", format_bytes(*before.peak_bytes), format_bytes(*after.peak_bytes)});
 }
 
+// Release 0.1 kept no digest of a host that it redacted.
+bool has_lost_its_host(const Header& header) {
+  return header.id.empty() && is_pseudonym(header.host) && !header.redacted.contains("host");
+}
+
 // Runs that were redacted apart may call two hosts by one number, and one host by two.
 void add_host_change(const Header& before, const Header& after, std::vector<Change>& changes) {
-  if (host_id(before) == host_id(after)) return;
+  if (host_id(before) == host_id(after) || has_lost_its_host(before) || has_lost_its_host(after)) return;
   Change change{.what = "host", .before = before.host, .after = after.host};
   if (change.before == change.after) change.after = "another";
   changes.push_back(change);

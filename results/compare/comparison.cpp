@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "results/compare/pairing.hpp"
+#include "results/compare/spelling.hpp"
 #include "results/records/measurement.hpp"
 #include "results/records/standings.hpp"
 #include "results/report/phrases.hpp"
@@ -14,13 +15,13 @@
 namespace tune {
 namespace {
 
-// That luck alone calls any pair of a comparison slower.
+// That noise alone calls any pair of a comparison slower.
 constexpr double false_alarm_risk = 0.01;
 
 // Empty if the baseline's winner still holds. A search may stop a trial for being slow, so a timeout counts
 // only if nothing else passed.
 std::string what_went_wrong(const Trial& old_winner, const Run& after) {
-  const Trial* again = after.trials.find(old_winner.config);
+  const Trial* again = find_recorded(after.trials, old_winner.config);
   if (again != nullptr && again->status != Status::ok &&
       (again->status != Status::timeout || after.leader() == nullptr)) {
     return fmt::format("the baseline's winner, {}, is now {}: {}", to_string(old_winner.config),
@@ -49,7 +50,8 @@ void take_ratio(Pair& pair, double threshold) {
     const std::optional<Measurement> measured = measurement_of(*winner, pair.measurement);
     if (measured && (measured->value > 0 || pair.measurement == "memory")) continue;
     pair.verdict = Verdict::missing;
-    pair.reason = fmt::format("the goal is about {}, but a run has no positive figure for it", pair.measurement);
+    pair.reason =
+        fmt::format("the goal is about {}, but a run has no positive figure for it", pair.measurement);
     return;
   }
   if (pair.measurement == "memory") {
@@ -59,7 +61,8 @@ void take_ratio(Pair& pair, double threshold) {
   }
   // Above 1 is worse.
   const bool more_is_better = measure_of(pair.header().goal).direction == Direction::maximize;
-  pair.ratio = more_is_better ? ratio_of(before, after, pair.measurement) : ratio_of(after, before, pair.measurement);
+  pair.ratio =
+      more_is_better ? ratio_of(before, after, pair.measurement) : ratio_of(after, before, pair.measurement);
 }
 
 std::string why_answer_is_unknown(const Summary& before, const Summary& after) {
@@ -69,6 +72,10 @@ std::string why_answer_is_unknown(const Summary& before, const Summary& after) {
   if (before.answers.front().seed != after.answers.front().seed)
     return "the answer was not compared, since the seeds differ";
   return "";
+}
+
+bool started_earlier(const Header& one, const Header& other) {
+  return one.started < other.started && std::ranges::count(one.follows, other.id) == 0;
 }
 
 // Gives the pair a ratio, or else its verdict.
@@ -88,7 +95,7 @@ void examine(Pair& pair, double threshold, const ReadWhole& read) {
     return;
   }
   const Trial* winner = after.leader();
-  if (winner == nullptr || winner->config != before.leader()->config)
+  if (winner == nullptr || !spelled_alike(winner->config, before.leader()->config))
     pair.reason = what_went_wrong(*before.leader(), read(*pair.after));
   if (pair.reason.empty()) pair.reason = changed_answer(before, after);
   if (!pair.reason.empty()) {
@@ -97,6 +104,9 @@ void examine(Pair& pair, double threshold, const ReadWhole& read) {
   }
   take_ratio(pair, threshold);
   if (pair.reason.empty()) pair.reason = why_answer_is_unknown(*before.summary, *after.summary);
+  if (!started_earlier(after.header, before.header)) return;
+  if (!pair.reason.empty()) pair.reason += "; ";
+  pair.reason += "the new run is older than the baseline, so it says nothing of the changes since";
 }
 
 Verdict verdict_of(const Pair& pair, bool is_significant, double threshold) {

@@ -41,6 +41,27 @@ bool has_config_line(std::string_view text) {
   });
 }
 
+bool has_source_name(const std::filesystem::path& path) {
+  static const std::vector<std::string> extensions = split_list(
+      ".c .cc .cpp .cxx .c++ .cppm .h .hh .hpp .hxx .h++ .inc .inl .ipp .tpp .cu .cuh .hip .cl .ptx .metal "
+      ".glsl "
+      ".hlsl .wgsl .s .asm .f .f77 .f90 .f95 .rs .go .zig .d .swift .m .mm .cs .java .kt .scala .hs .ml .py "
+      ".pyx "
+      ".ipynb .jl .r .rb .pl .pm .php .lua .js .mjs .jsx .ts .tsx .sql .sh .bash .zsh .awk .mk .cmake .ninja "
+      ".bazel .bzl .gradle .proto .in .a",
+      " ");
+  return std::ranges::count(extensions, lower_case(path.extension().string())) > 0 ||
+         is_among(path.filename().string(),
+                  {"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "meson.build", "BUILD",
+                   "Dockerfile", "go.mod", "pom.xml", "requirements.txt"});
+}
+
+// Under whatever name.
+bool is_program_text(std::string_view text) {
+  return text.starts_with("\177ELF") || text.starts_with("#!") || text.starts_with("#include") ||
+         text.starts_with("#pragma") || text.starts_with("#ifndef") || text.starts_with("#define");
+}
+
 // Its first lines have the same number of commas, semicolons or tabs.
 bool has_columns(std::string_view text) {
   std::vector<std::string> lines = split(trim(text), '\n');
@@ -64,7 +85,7 @@ ForeignKind foreign_file_kind(const std::filesystem::path& path) {
   const std::string extension = lower_case(link_target(path).extension().string());
   const bool is_json = trim(text).starts_with('{');
   const bool is_document = is_among(extension, {".md", ".html", ".tex"});
-  if (is_among(extension, {".toml", ".yaml", ".yml", ".ini", ".cfg"}) ||
+  if (is_among(extension, {".toml", ".yaml", ".yml", ".ini", ".cfg", ".conf", ".lock", ".env"}) ||
       (!is_document && has_config_line(text)) ||
       (is_json && holds_any(text, {R"("KernelSpecification")", R"("ConfigurationSpace")"})))
     return {"a config file"};
@@ -72,10 +93,9 @@ ForeignKind foreign_file_kind(const std::filesystem::path& path) {
       (!is_document && has_columns(text)) ||
       (is_json && holds_any(text, {R"("tune_params_keys")", R"("results")", R"("benchmarks")"})))
     return {"a table that Truetune did not write"};
-  if (text.starts_with("\177ELF") || text.starts_with("#!") ||
-      is_among(extension, {".c", ".cc", ".cpp", ".cu", ".py", ".sh"}) ||
-      is_among(path.filename().string(), {"Makefile", "CMakeLists.txt"}))
-    return {"a program or its source"};
+  if (is_program_text(text) || has_source_name(link_target(path))) return {"a program or its source"};
+  if (extension == ".json" && (is_json || trim(text).starts_with('[')))
+    return {"a JSON file that Truetune did not write"};
   return {};
 }
 

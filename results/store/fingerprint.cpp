@@ -54,7 +54,13 @@ Clauses code_changes(const Header& stored, const Header& now) {
   add_change(clauses, "the plugin", stored.plugin, now.plugin);
   if (stored.plugin_hash != now.plugin_hash) {
     const bool in_sources = !stored.source_hash.empty() && stored.source_hash != now.source_hash;
-    clauses.emplace_back(in_sources ? "the program's sources changed" : "the plugin binary changed");
+    if (in_sources) {
+      clauses.emplace_back("the program's sources changed");
+    } else if (now.config && now.config->in_repository) {
+      clauses.emplace_back("the checkout's uncommitted edits or the plugin binary changed");
+    } else {
+      clauses.emplace_back("the plugin binary changed");
+    }
   }
   add_change(clauses, "the commit", bare_commit(stored), bare_commit(now));
   if (stored.input_hash != now.input_hash) clauses.emplace_back("the contents of the input changed");

@@ -67,12 +67,19 @@ Trial renamed(Trial trial, const Configuration& config) {
   return trial;
 }
 
+// A run of release 0.1 holds a command as JSON.
+void learn_arguments(const Json& command, Secrets& secrets) {
+  for (const Json& leaf : command.flatten()) {
+    if (leaf.is_string()) secrets.add_argument(leaf.get<std::string>());
+  }
+}
+
+}  // namespace
+
 bool is_pseudonym(const std::string& host) {
   return host.starts_with("host") && host.size() > 4 &&
          host.find_first_not_of("0123456789", 4) == std::string::npos;
 }
-
-}  // namespace
 
 Redaction::Redaction(Privacy privacy) : privacy_(privacy) {
   const auto learn_home = [&](const char* home) {
@@ -121,9 +128,11 @@ void Redaction::learn_description(const Header& header) {
     const std::string text = to_string(value);
     if (!is_description_key(header, name) || text.empty() || is_text_digest(value)) continue;
     secrets_.add_argument(text);
-    if (name != "env") continue;
+    if (!is_one_of(name, {"env", "run", "build", "check"})) continue;
     try {
       const Json variables = parse_json(text);
+      learn_arguments(variables, secrets_);
+      if (name != "env") continue;
       for (const auto& variable : variables.items()) {
         if (variable.value().is_string())
           secrets_.add_variable(variable.key(), variable.value().get<std::string>());
@@ -191,7 +200,9 @@ void Redaction::apply_to_settings(Header& header) const {
     auto* text = std::get_if<std::string>(&value);
     if (text == nullptr || text->empty() || is_text_digest(value)) continue;
     const bool is_path = std::ranges::count(header.path_settings, name) > 0;
-    if (is_description_key(header, name) || (!is_path && is_secret_setting(name, *text))) {
+    const bool is_users_own = is_described(header) && name != "name" && name != "parameters";
+    const bool is_secret = is_users_own ? may_hold_secret(name, *text) : is_secret_setting(name, *text);
+    if (is_description_key(header, name) || (!is_path && is_secret)) {
       *text = text_digest(*text);
     } else if (is_path && privacy_ != Privacy::none) {
       // Release 0.1 had no locations.

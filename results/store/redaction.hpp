@@ -47,6 +47,9 @@ class Redaction {
   int hosts_ = 0;
 };
 
+// As "host1".
+bool is_pseudonym(const std::string& host);
+
 // Redacts every run alike, and gives the redaction for other text. `destinations` are more names to take out,
 // each a host or user@host.
 std::shared_ptr<const Redaction> redact(const std::vector<History*>& histories, Privacy privacy,

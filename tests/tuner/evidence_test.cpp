@@ -11,6 +11,9 @@ namespace {
 
 const Words briefly{"--budget", "1s"};
 
+const std::string commit_all =
+    "git add -A; git -c user.name=test -c user.email=test@example.invalid commit -qm change";
+
 void make_baseline(const Sandbox& sandbox, const Program& program) {
   REQUIRE(sandbox.tune(write_program(sandbox, program) + briefly + Words{"--out", "runs"}).status == 0);
   REQUIRE(sandbox.tune({"baseline", "accept", "runs", "--to", "base"}).status == 0);
@@ -70,6 +73,10 @@ TEST_CASE("a bench that fails leaves a record, so that no older run stands in") 
   SECTION("the problem cannot be opened") {
     std::filesystem::remove(sandbox.path("work/job.toml"));
     CHECK(bench_baseline(sandbox).status == 2);
+  }
+  SECTION("a search cannot read its config file") {
+    sandbox.shell("echo 'garbage [' >>work/job.toml");
+    CHECK(sandbox.tune({"--config", "work/job.toml", "--out", "new"}).status == 2);
   }
   SECTION("a search fails") {
     sandbox.write("work/app.sh", "exit 3");
@@ -202,6 +209,75 @@ TEST_CASE("a night whose baseline has none of its machines does not pass") {
   const Result result = sandbox.tune({"matrix", "m.toml"});
   CHECK(result.status == 1);
   CHECK_CONTAINS(result.out, "nothing was judged");
+}
+
+TEST_CASE("a changed answer fails a reused winner, and is told across machines") {
+  const Sandbox sandbox;
+  const Words job = write_program(sandbox, timed_program("5050", 10)) + briefly;
+  sandbox.report(job + Words{"--machine", "desk", "--out", "runs"});
+  const Words reuse = job + Words{"--machine", "desk", "--winners", "runs", "--reuse"};
+  CHECK(sandbox.tune(reuse).status == 0);
+  write_program(sandbox, timed_program("0", 10));
+  const Result result = sandbox.tune(reuse);
+  CHECK(result.status == 1);
+  CHECK_CONTAINS(result.err, "now wrong");
+  CHECK_CONTAINS(sandbox.tune(Words{"bench", "runs", "--machine", "ci"} + briefly).err,
+                 "another machine, desk: the answer has changed");
+}
+
+TEST_CASE("a comparison says when the new run is the older one") {
+  const Sandbox sandbox;
+  store(sandbox, "a.jsonl", invent({.day = 1}));
+  store(sandbox, "b.jsonl", invent({.day = 2}));
+  const Result backwards = sandbox.tune({"compare", "b.jsonl", "a.jsonl"});
+  CHECK(backwards.status == 0);
+  CHECK_CONTAINS(backwards.out, "older than the baseline");
+  CHECK(sandbox.tune({"compare", "a.jsonl", "b.jsonl"}).out.find("older") == std::string::npos);
+}
+
+TEST_CASE("a command that runs another checkout's code is refused") {
+  SKIP_UNLESS(has_program("git"), "git is not installed");
+  const Sandbox sandbox;
+  Program program = timed_program("5050", 10);
+  program.problem = "run = ['sh', '" + sandbox.path("work/app.sh").string() + "', '{p}']";
+  const Words job = write_program(sandbox, program) + briefly;
+  sandbox.shell("cd work; git init -q; " + commit_all + "; git worktree add -q ../branch");
+  sandbox.report(job + Words{"--out", "runs"});
+  const Result result = sandbox.tune(Words{"bench", "../runs", "--compare"} + briefly, "cd branch");
+  CHECK(result.status == 2);
+  CHECK_CONTAINS(result.err, "app.sh lies in another checkout");
+}
+
+TEST_CASE("an uncommitted edit anywhere in the checkout stops a resumption") {
+  SKIP_UNLESS(has_program("git"), "git is not installed");
+  const Sandbox sandbox;
+  const Words job =
+      write_program(sandbox, timed_program("$(cd ./$(git rev-parse --show-cdup); cat data/*)", 10)) +
+      briefly + Words{"--out", "runs", "--resume"};
+  sandbox.write("project/data/answer", "5050");
+  sandbox.shell("mv work project; ln -s project/work work; cd project; git init -q; " + commit_all);
+  sandbox.report(job);
+  sandbox.shell("echo >>work/job.toml");
+  CHECK(sandbox.tune(job).status == 0);
+  sandbox.write("project/data/answer", "0");
+  CHECK_CONTAINS(sandbox.refusal(job), "uncommitted edits");
+}
+
+TEST_CASE("a library or a data file that only a compiled program names stops a resumption") {
+  SKIP_UNLESS(has_program("cc"), "there is no C compiler");
+  const std::string build = GENERATE("", "\nbuild = ['cc', 'app.c', '-o', 'app']");
+  const std::string edited = GENERATE("params.json", "libf.so.1");
+  const Sandbox sandbox;
+  const Words job =
+      write_program(sandbox, {.problem = "run = ['./app', '{p}']" + build, .parameters = "p = [1]"}) +
+      briefly + Words{"--out", "runs", "--resume"};
+  sandbox.write("work/app.c",
+                "#include <stdio.h>\nint main() { printf(\"%d\", getc(fopen(\"params.json\", \"r\"))); }");
+  sandbox.shell("cd work; cc app.c -o app; echo 1 >params.json; echo 1 >libf.so.1");
+  sandbox.report(job);
+  CHECK(sandbox.tune(job).status == 0);
+  sandbox.write("work/" + edited, "2");
+  CHECK_CONTAINS(sandbox.refusal(job), "the program's sources changed");
 }
 
 }  // namespace tune::test

@@ -57,8 +57,7 @@ TEST_CASE("a failed cell costs no other, and users' text stays text in the scrip
                     dump_line(hostile) + "]\n[machines.broken]\nsetup = ['modul load cuda']\n");
   const Result result = sandbox.tune({"matrix", "m.toml", "--night", "$(touch pwned)"});
   CHECK(result.status == 1);
-  for (const char* part :
-       {"3 cells failed", "nowhere: No such file", "this set-up line failed: modul load cuda"})
+  for (const char* part : {"3 cells failed", "nowhere: No such file", "set-up line 1 failed"})
     CHECK_CONTAINS(result.out, part);
   const History night = read_history({sandbox.path("n")});
   REQUIRE(night.entries.size() == 1);

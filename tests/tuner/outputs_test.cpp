@@ -12,6 +12,10 @@ TEST_CASE("a named output is replaced unless it is plainly something else") {
       {"job.txt", "plugin = \"vector\"\n[problem]\nn = 3\n"},
       {"results.csv", "block,time_ms\n32,1.5\n"},
       {"cache.json", R"({"tune_params_keys": ["x"], "cache": {}})"},
+      {"mine.h", "int f();\n"},
+      {"mine.cxx", "int x;\n"},
+      {"main.rs", "fn main() {}\n"},
+      {"package.json", R"({"name": "mine"})"},
       {"kernel.cu", "__global__ void k() {}"}};
   for (const auto& [name, text] : foreign) {
     sandbox.write(name, text);
@@ -30,6 +34,7 @@ TEST_CASE("a named output is replaced unless it is plainly something else") {
                           {"report", "a.jsonl", "--out", "ours.csv"},
                           {"report", "a.jsonl", "--out", "ours.txt"},
                           {"export", "a.jsonl", "--out", "ours.toml"},
+                          {"export", "a.jsonl", "--format", "header", "--out", "ours.h"},
                           {"export", "a.jsonl", "--format", "t4", "--out", "ours.json"},
                           {"export", "a.jsonl", "--format", "benchmark", "--out", "ours.json"}}) {
     for (int call = 0; call < 2; ++call) CHECK(sandbox.tune(twice).status == 0);

@@ -1,4 +1,6 @@
 // Nothing private leaves, and nothing that was received runs.
+#include <fmt/core.h>
+
 #include "base/secrets.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
@@ -144,6 +146,74 @@ TEST_CASE("a run file loads no library on its own authority") {
     CHECK_CONTAINS(sandbox.tune(arguments, as_another_user).err, "name the file with --plugin");
   sandbox.write("test-plugins/delay.so", read_file(test_plugin("delay"), 1 << 28));
   CHECK(sandbox.tune({"bench", "a.jsonl", "--budget", "1s"}, as_another_user).status == 0);
+}
+
+TEST_CASE("a secret is masked even if it is short or looks like a word") {
+  Secrets secrets;
+  secrets.add_variable("PIN", "abc123");
+  for (const char* argument :
+       {"correcthorse", "hunter2.Pass", "horse", "{done}", "./login -p staple && echo done"})
+    secrets.add_argument(argument);
+  CHECK(secrets.mask("abc123 correcthorse hunter2.Pass horse staple") == "*** *** *** *** ***");
+  CHECK(secrets.mask("./login is done with horsepower") == "./login is done with horsepower");
+  for (const char* label : {"fast", "ConjugateGradient", "1024x1024x1024", "resnet50_v1_5"})
+    CHECK(!may_hold_secret("mode", label));
+}
+
+TEST_CASE("a setting of the user's own that may hold a secret is published as a digest") {
+  const Sandbox sandbox;
+  Program program = timed_program("7", 5);
+  program.problem +=
+      "\nenv = { ALL = '{conn} {key} {hook} {login} {mode}' }\nconn = 'host=db password=INVENTED1'\n"
+      "key = 'INVENTED'\nhook = 'https://example.invalid/INVENTED'\nlogin = 'gh-INVENTED0a1b2c'\nmode = "
+      "'fast'";
+  sandbox.report(write_program(sandbox, program) + Words{"--out", "runs", "--budget", "1s"});
+  publish(sandbox, "runs");
+  CHECK(sandbox.shell("grep -rl INVENTED runs shared || :; find shared -name '*INVENTED*'").empty());
+  CHECK_CONTAINS(sandbox.read("shared/page.html"), "mode=fast");
+  CHECK_CONTAINS(
+      sandbox.tune({"bench", "shared/baseline", "--compare", "--budget", "1s"}, as_another_user).out,
+      "Passed: 1 same");
+}
+
+TEST_CASE("a night's reports hold nothing of a set-up line") {
+  const Sandbox sandbox;
+  write_program(sandbox, timed_program("7", 5));
+  sandbox.write("m.toml",
+                "out = 'n'\n[problems.a]\nconfig = 'work/job.toml'\n"
+                "[machines.fails]\nsetup = ['true', './login.sh --token INVENTED-1']\n"
+                "[machines.leaves]\nsetup = ['echo denied INVENTED-2; exit 1']\n");
+  CHECK(sandbox.tune({"matrix", "m.toml", "--night", "x"}).status == 1);
+  CHECK_CONTAINS(sandbox.read("n/x/report.md"), "set-up line 2 failed");
+  CHECK(sandbox.shell("grep -l INVENTED n/x/*.* || :").empty());
+}
+
+TEST_CASE("outside of git, a config file that came with a run file is not started") {
+  const Sandbox sandbox;
+  Program program = timed_program("7; touch ../../started", 5);
+  program.folder = "downloads/x";
+  const Words job = write_program(sandbox, program);
+  sandbox.report(job + Words{"--out", "downloads/x/a.jsonl", "--budget", "1s"});
+  sandbox.shell("rm started; cp downloads/x/a.jsonl .");
+  const std::string other = as_another_user;
+  const Words bench{"bench", "downloads/x/a.jsonl", "--budget", "1s"};
+  CHECK_CONTAINS(sandbox.tune(bench, other).err, "name the file with --config");
+  CHECK(sandbox.tune({"bench", "a.jsonl"}, other + R"(; export HOME="$PWD")").status == 2);
+  CHECK(!exists(sandbox.path("started")));
+  CHECK(sandbox.tune(bench + job, other).status == 0);
+  CHECK(sandbox.tune({"bench", "a.jsonl", "--budget", "1s"}, other + "; cd downloads/x").status == 0);
+  CHECK(sandbox.tune(bench).status == 0);
+}
+
+TEST_CASE("a bench gives each run its own of the values that --set allows") {
+  const Sandbox sandbox;
+  Program program = timed_program("$MODE", 5);
+  program.problem += "\nenv = { MODE = '{mode}' }\nmode = 'plain'";
+  const Words job = write_program(sandbox, program) + Words{"--out", "runs", "--budget", "1s"};
+  REQUIRE(sandbox.tune(job + Words{"--sweep", "mode=plain,a,b"}).status == 0);
+  const Words bench{"bench", "runs", "--compare", "--budget", "1s", "--set", "mode=a"};
+  CHECK_CONTAINS(sandbox.tune(bench, as_another_user).err, "add --set mode=b");
+  CHECK_CONTAINS(sandbox.tune(bench + Words{"--set", "mode=b"}, as_another_user).out, "Passed: 3 same");
 }
 
 }  // namespace tune::test

@@ -88,4 +88,12 @@ TEST_CASE("what is published from the runs of release 0.1 holds none of their se
   CHECK_CONTAINS(sandbox.read("shared/page.html"), "cannot reach");
 }
 
+TEST_CASE("a host that release 0.1 redacted is not called a change") {
+  const Sandbox sandbox;
+  copy_release_files(sandbox);
+  sandbox.report({"--config", "app/sum.toml", "--machine", "rig", "--budget", "1s", "--out", "new"});
+  CHECK(sandbox.tune({"compare", "redacted", "new"}).out.find("host host") == std::string::npos);
+  CHECK_CONTAINS(sandbox.tune({"compare", "baseline", "new"}).out, "host host");
+}
+
 }  // namespace tune::test

@@ -4,16 +4,15 @@
 #include "base/error.hpp"
 #include "harness/client/interrupt.hpp"
 #include "results/report/report.hpp"
-#include "results/store/labels.hpp"
 #include "tuner/cli/bench_plan.hpp"
 #include "tuner/cli/commands.hpp"
+#include "tuner/cli/earlier_answer.hpp"
 #include "tuner/cli/recorded_problem.hpp"
 #include "tuner/cli/run_arguments.hpp"
 #include "tuner/cli/summary_text.hpp"
 #include "tuner/cli/terminal_text.hpp"
-#include "tuner/setup/checkout.hpp"
+#include "tuner/setup/failure_records.hpp"
 #include "tuner/setup/problems.hpp"
-#include "tuner/setup/provenance.hpp"
 #include "tuner/setup/run_destination.hpp"
 #include "tuner/setup/tuning.hpp"
 
@@ -22,7 +21,8 @@ namespace {
 
 class Benches {
  public:
-  explicit Benches(const Options& given) : given_(given), progress_(given.verbose) {}
+  Benches(const Options& given, Entries models)
+      : given_(given), models_(std::move(models)), progress_(given.verbose) {}
 
   // One that fails does not cost the others their night.
   void run(std::span<const PlannedBench> benches) {
@@ -47,7 +47,7 @@ class Benches {
 
  private:
   void measure(const PlannedBench& bench) {
-    const Options options = bench_options(bench, given_);
+    const Options options = bench_options(bench, with_own_values(given_, *bench.model, models_));
     const Environment environment = probe_environment(options);
     const Values settings = resolve_problems(environment.plugin, options.settings).all.front();
     const Outcome outcome = tune_problem(environment, options, settings, nullptr, progress_, {});
@@ -57,25 +57,14 @@ class Benches {
     print_result(given_.json ? result_json(run, outcome.path) + '\n' : summary_text(run, outcome.path));
     const bool lost_its_reference = run.summary && run.summary->reference_failed;
     if (outcome.stopped_by && !lost_its_reference) std::rethrow_exception(outcome.stopped_by);
-    const std::string change = changed_answer(bench.model->run, run);
-    if (bench.own && !change.empty())
-      progress_.say(fmt::format("now wrong: {}: {}", case_label(run.header), change));
-    if (run.best() == nullptr || (bench.own && !change.empty())) status_ = std::max(status_, exit_bad_answer);
+    const bool is_wrong = has_turned_wrong(bench.model->run, run, bench.own, progress_);
+    if (run.best() == nullptr || is_wrong) status_ = std::max(status_, exit_bad_answer);
   }
 
-  // Without a record, an older run in the same folder would stand in for this one.
   void record_failure(const PlannedBench& bench, const std::string& reason) {
     if (!bench.own) return;
-    Redaction without_secrets(Privacy::none);
-    Header header = without_secrets.apply(Run{.header = bench.model->run.header}).header;
-    stamp_as_new(header);
-    header.kind = RunKind::bench;
-    header.commit = measured_commit({}, {});
-    header.tags = given_.tags;
     try {
-      RunFile file = open_run_file(given_, header);
-      file.append(Summary{.failure = without_secrets.apply(reason)});
-      measured_.entries.push_back({.path = file.path(), .run = file.run()});
+      measured_.entries.push_back(record_failed_run(bench.model->run.header, RunKind::bench, given_, reason));
     } catch (const InputError& error) {
       if (reason != error.what())
         progress_.say(fmt::format("tune: the failure is not recorded: {}", error.what()));
@@ -83,6 +72,7 @@ class Benches {
   }
 
   const Options& given_;
+  Entries models_;
   Progress progress_;
   History measured_;
   int status_ = exit_done;
@@ -147,7 +137,7 @@ int bench_command(const Arguments& arguments) {
   if (compare && std::ranges::none_of(planned, &PlannedBench::own))
     throw InputError("--compare: none of these runs is of this machine; if one is, name it with --machine");
 
-  Benches benches(given);
+  Benches benches(given, models);
   benches.run(planned);
   const bool failed = compare && regressed(planned, benches.measured(), comparing, privacy, given.json);
   return std::max(benches.status(), failed ? exit_bad_answer : exit_done);

@@ -25,6 +25,18 @@ struct CommandLine::State {
     return option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   }
 
+  void read_config_files() const {
+    if (config == nullptr) return;
+    for (const std::string& path : config->results()) {
+      if (problem->empty()) {
+        options->config_file = path;
+        read_config(path, *options);
+      } else {
+        *options = read_matrix_problem(path, problem->results().back());
+      }
+    }
+  }
+
   void refuse_extras() const {
     const std::vector<std::string> extras = app.remaining();
     if (extras.empty()) return;
@@ -118,21 +130,20 @@ void CommandLine::parse(std::vector<std::string> arguments) {
     throw InputError("{}; see {} --help", error.what(), app.get_name());
   }
   state_->refuse_extras();
-  if (state_->config != nullptr) {
-    if (state_->config->empty()) refuse({"--problem"}, "without --config");
-    for (const std::string& path : state_->config->results()) {
-      if (state_->problem->empty()) {
-        read_config(path, *state_->options);
-      } else {
-        *state_->options = read_matrix_problem(path, state_->problem->results().back());
-      }
-    }
+  if (state_->config != nullptr && state_->config->empty()) refuse({"--problem"}, "without --config");
+  // The flags are taken even so, since they say where the failure is to be recorded.
+  std::exception_ptr config_error;
+  try {
+    state_->read_config_files();
+  } catch (const InputError&) {
+    config_error = std::current_exception();
   }
   std::map<const CLI::Option*, std::size_t> used;
   for (const CLI::Option* option : app.parse_order()) {
     const auto taker = state_->takers.find(option);
     if (taker != state_->takers.end()) taker->second(option->results().at(used[option]++));
   }
+  if (config_error) std::rethrow_exception(config_error);
 }
 
 void CommandLine::refuse(const std::vector<std::string>& flags, const std::string& when) const {

@@ -4,6 +4,8 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/system.hpp"
 #include "base/text.hpp"
 #include "harness/client/plugins.hpp"
 #include "results/store/description.hpp"
@@ -67,10 +69,23 @@ bool may_use_own(const Whereabouts& where, Trust trust) {
   return trust == Trust::own_runs || !was_in_checkout || !repository_root(fs::current_path());
 }
 
+// Outside of git nothing marks where a project ends. A folder that holds the run file too may have been
+// received with it, and a home folder holds everything that was.
+bool may_have_been_received(const fs::path& place, const fs::path& run_file) {
+  const fs::path here = fs::current_path();
+  if (place.parent_path() == here || place == here) return false;
+  const std::string home = environment_variable("HOME");
+  if (!home.empty() && is_within(link_target(home), here)) return true;
+  const fs::path first_folder = here / *place.lexically_relative(here).begin();
+  return is_within(link_target(run_file), link_target(first_folder));
+}
+
 std::vector<fs::path> allowed_places(Whereabouts where, const Entry& entry, Trust trust) {
   std::erase(where.recorded, fs::path());
   std::vector<fs::path> places;
   if (trust == Trust::checkout) places = places_in_checkout(where, entry.path);
+  if (!repository_root(fs::current_path()) && !find_own_run(entry.run.header))
+    std::erase_if(places, [&](const fs::path& place) { return may_have_been_received(place, entry.path); });
   if (may_use_own(where, trust)) places.push_back(where.own);
   return places;
 }
@@ -86,6 +101,7 @@ std::optional<fs::path> first_file(const std::vector<fs::path>& places) {
 [[noreturn]] void refuse_to_start(const Entry& entry, Trust trust, const std::string& what,
                                   const char* flag) {
   const char* why = "is not in this checkout";
+  if (!repository_root(fs::current_path())) why = "is not in the working directory";
   if (trust == Trust::own_runs) why = find_own_run(entry.run.header) ? "is gone" : "is not known to be yours";
   throw InputError("{} needs {}, which {}. A run file starts nothing by itself: name the file with {}",
                    entry.path.string(), what, why, flag);
@@ -217,6 +233,21 @@ void require_no_recorded_code(const Entry& entry, const PluginInfo& plugin, cons
   }
 }
 
+bool is_recorded_value(const Header& header, const Assignment& setting) {
+  const auto recorded = header.problem.find(setting.name);
+  if (recorded == header.problem.end() || std::ranges::count(header.path_settings, setting.name) > 0)
+    return false;
+  const std::string& text = setting.values.front();
+  if (is_text_digest(recorded->second)) return text_digest(text) == to_string(recorded->second);
+  return parse_like(recorded->second, text) == recorded->second;
+}
+
+// Redaction may have left only the last name of a path.
+bool has_recorded_last_name(const Header& header, const Assignment& setting) {
+  const fs::path path = setting.values.front();
+  return path.has_parent_path() && path.filename() == fs::path(setting_at(header, setting.name)).filename();
+}
+
 // A problem of `command` may also have been described with --set alone.
 bool had_config_file(const Header& header) {
   return header.config || (is_described(header) && header.id.empty() && !setting_at(header, "name").empty());
@@ -257,6 +288,23 @@ void require_meaningful_flags(const Entries& runs, const Options& given) {
   if (!given.config_file.empty() &&
       std::ranges::none_of(runs, [](const Entry* entry) { return had_config_file(entry->run.header); }))
     throw InputError("--config does nothing: no recorded problem is described by a config file");
+}
+
+Options with_own_values(Options given, const Entry& entry, const Entries& runs) {
+  for (const auto is_value_of : {is_recorded_value, has_recorded_last_name}) {
+    const std::vector<Assignment> settings = given.settings;
+    std::erase_if(given.settings, [&](const Assignment& setting) {
+      if (is_value_of(entry.run.header, setting) || is_recorded_value(entry.run.header, setting))
+        return false;
+      const bool has_better = std::ranges::any_of(settings, [&](const Assignment& other) {
+        return other.name == setting.name && is_value_of(entry.run.header, other);
+      });
+      const bool is_for_another =
+          std::ranges::any_of(runs, [&](const Entry* run) { return is_value_of(run->run.header, setting); });
+      return has_better || is_for_another;
+    });
+  }
+  return given;
 }
 
 Options recorded_options(const Entry& entry, const Options& given, Trust trust) {

@@ -24,6 +24,10 @@ std::string recorded_path(const Header& header, const std::string& setting);
 // Refuses a --set, --input or --config that means nothing for any of the runs.
 void require_meaningful_flags(const Entries& runs, const Options& given);
 
+// Several runs may have different values of one setting, and a --set is given for each. Leaves out those that
+// are meant for the other runs.
+Options with_own_values(Options given, const Entry& entry, const Entries& runs);
+
 // The recorded problem and way of timing. What the user gave overrides it, and its config_file says where the
 // description is.
 Options recorded_options(const Entry& entry, const Options& given, Trust trust);

@@ -4,16 +4,19 @@
 
 #include "base/error.hpp"
 #include "results/report/phrases.hpp"
+#include "results/store/identity.hpp"
 #include "results/store/run_file.hpp"
 #include "tuner/cli/command_line.hpp"
 #include "tuner/cli/commands.hpp"
+#include "tuner/cli/earlier_answer.hpp"
 #include "tuner/cli/run_arguments.hpp"
 #include "tuner/cli/summary_text.hpp"
 #include "tuner/cli/sweep_text.hpp"
+#include "tuner/matrix/description_file.hpp"
+#include "tuner/setup/failure_records.hpp"
 #include "tuner/setup/problems.hpp"
 #include "tuner/setup/run_destination.hpp"
 #include "tuner/setup/tuning.hpp"
-#include "tuner/matrix/description_file.hpp"
 
 namespace tune {
 namespace {
@@ -41,20 +44,27 @@ const Run* nearest_run(const std::vector<Run>& runs, const Values& settings,
   return runs.empty() ? nullptr : &*std::ranges::min_element(runs, {}, distance);
 }
 
-}  // namespace
+// This machine's earlier run decides, if there is one.
+bool reused_answer_changed(const std::vector<Run>& earlier, const Run& run, Progress& progress) {
+  const Run* before = nullptr;
+  for (const Run& one : earlier) {
+    if (one.best() == nullptr || !same_case(one.header, run.header)) continue;
+    if (before == nullptr || same_machine(one.header, run.header)) before = &one;
+  }
+  return before != nullptr &&
+         has_turned_wrong(*before, run, same_machine(before->header, run.header), progress);
+}
 
-int search_command(const Arguments& arguments, const std::string& other_commands) {
-  Stopwatch clock;
-  Options options;
-  CommandLine line("tune", "Finds the fastest configuration of a workload that is also correct.",
-                   other_commands);
-  line.add_tuning_options(options, false);
-  line.add_option("--description", "FILE", "For tune matrix: settings that must not show on a command line",
-                  [&](const std::string& path) { read_description(path, options); });
-  line.add_option("--finished", "RUN",
-                  "For tune matrix: this run stands, if nothing that it depends on has changed",
-                  [&](const std::string& path) { options.finished_run = path; });
-  line.parse(arguments);
+void leave_failure_record(const Options& options, const std::vector<Run>& runs, const std::string& reason) {
+  try {
+    record_failed_search(options, runs, reason);
+  } catch (const InputError& error) {
+    if (reason != error.what()) remark(fmt::format("tune: the failure is not recorded: {}", error.what()));
+  }
+}
+
+// Adds each run to `runs` as it ends.
+int search_all(Options& options, Stopwatch clock, std::vector<Run>& runs) {
   if (options.reuse != Reuse::never && options.winner_files.empty())
     throw InputError("--reuse does nothing without --winners");
 
@@ -72,7 +82,6 @@ int search_command(const Arguments& arguments, const std::string& other_commands
   }
   Progress progress(options.verbose);
   int status = exit_done;
-  std::vector<Run> runs;
   for (const Values& settings : problems.all) {
     if (!problems.swept.empty()) progress.say(sweep_step(problems, runs.size()));
     const Outcome outcome = tune_problem(environment, options, settings,
@@ -84,12 +93,37 @@ int search_command(const Arguments& arguments, const std::string& other_commands
     print_result(options.json ? result_json(outcome.run, outcome.path) + '\n'
                               : summary_text(outcome.run, outcome.path));
     if (outcome.stopped_by) std::rethrow_exception(outcome.stopped_by);
+    if (options.reuse != Reuse::never && reused_answer_changed(options.earlier, outcome.run, progress))
+      status = exit_bad_answer;
     if (outcome.run.best() != nullptr) continue;
     status = exit_bad_answer;
     if (options.json) progress.say(why_no_winner(outcome.run));
   }
   if (!problems.swept.empty() && !options.json) print_result('\n' + sweep_text(runs, problems.swept));
   return status;
+}
+
+}  // namespace
+
+int search_command(const Arguments& arguments, const std::string& other_commands) {
+  const Stopwatch clock;
+  Options options;
+  CommandLine line("tune", "Finds the fastest configuration of a workload that is also correct.",
+                   other_commands);
+  line.add_tuning_options(options, false);
+  line.add_option("--description", "FILE", "For tune matrix: settings that must not show on a command line",
+                  [&](const std::string& path) { read_description(path, options); });
+  line.add_option("--finished", "RUN",
+                  "For tune matrix: this run stands, if nothing that it depends on has changed",
+                  [&](const std::string& path) { options.finished_run = path; });
+  std::vector<Run> runs;
+  try {
+    line.parse(arguments);
+    return search_all(options, clock, runs);
+  } catch (const InputError& error) {
+    leave_failure_record(options, runs, error.what());
+    throw;
+  }
 }
 
 }  // namespace tune

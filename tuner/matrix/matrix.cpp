@@ -9,11 +9,12 @@
 #include "base/text.hpp"
 #include "harness/client/plugins.hpp"
 #include "results/records/method.hpp"
+#include "results/store/description.hpp"
 #include "results/store/labels.hpp"
+#include "tuner/matrix/description_file.hpp"
 #include "tuner/setup/checkout.hpp"
 #include "tuner/setup/environment.hpp"
 #include "tuner/setup/problems.hpp"
-#include "tuner/matrix/description_file.hpp"
 
 namespace tune {
 namespace {
@@ -50,7 +51,8 @@ Words search_arguments(const Options& options) {
   if (options.budget_s) add("budget", *options.budget_s);
   if (options.max_trials) add("trials", *options.max_trials);
   if (options.timeout_s) add("timeout", *options.timeout_s);
-  std::ranges::move(method_flags(options.method, {.objective = options.objective}), std::back_inserter(words));
+  std::ranges::move(method_flags(options.method, {.objective = options.objective}),
+                    std::back_inserter(words));
   if (options.min_power_share) add("min-power", fmt::format("{:g}%", 100 * *options.min_power_share));
   if (!options.strategy.empty()) add("strategy", options.strategy);
   if (options.seed != 0) add("seed", options.seed);
@@ -79,9 +81,11 @@ void address(MatrixCell& cell, const std::optional<PluginInfo>& plugin) {
     std::string text = setting.values.front();
     if (is_path(plugin, setting.name) && !text.empty() && !text.starts_with("~/"))
       text = machine.mapped(setting.base / text);
+    const bool is_users_own = plugin && declared == nullptr;
     if (declared != nullptr && declared->is_json && !setting.json.empty()) {
       description.settings[setting.name] = setting.json;
-    } else if (is_secret_setting(setting.name, text)) {
+    } else if (is_secret_setting(setting.name, text) ||
+               (is_users_own && may_hold_secret(setting.name, text))) {
       description.settings[setting.name] = text;
     } else {
       words.push_back("--set=" + setting.name + "=" + text);
@@ -108,7 +112,9 @@ std::vector<MatrixCell> unswept(const MatrixProblem& problem) {
       for (const std::string& value : setting.values) {
         MatrixCell& cell = cells.emplace_back(partial);
         cell.options.settings.emplace_back(setting).values = {value};
-        if (setting.values.size() > 1) cell.name += " " + setting.name + "=" + value;
+        if (setting.values.size() == 1) continue;
+        cell.name +=
+            " " + setting.name + "=" + (may_hold_secret(setting.name, value) ? text_digest(value) : value);
       }
     }
   }

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "base/error.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "harness/client/interrupt.hpp"
 #include "harness/client/plugins.hpp"
@@ -39,6 +40,13 @@ bool is_current(const Header& stored, const MatrixCell& cell) {
   } catch (const InputError&) {
     return false;  // Measuring it will tell what is wrong.
   }
+}
+
+// A shell may repeat a set-up line in its complaint, and so may the line's own program.
+std::string without_setup_secrets(std::string log, const Machine& machine) {
+  Secrets secrets;
+  for (const std::string& line : machine.setup) secrets.add_argument(line);
+  return secrets.mask(std::move(log));
 }
 
 std::string last_line(const std::string& log) {
@@ -136,7 +144,8 @@ std::string NightFolder::store(const Ended& ended) {
   }
   if (reason.empty())
     reason = output ? fmt::format("tune exited with status {}", output->status) : "it ended before tune did";
-  const std::string said = last_line(read_if_there(place_.file_of(task, ".log")));
+  const std::string said =
+      last_line(without_setup_secrets(read_if_there(place_.file_of(task, ".log")), *task.cell->machine));
   return said.empty() ? reason : reason + ": " + said;
 }
 

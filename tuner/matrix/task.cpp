@@ -47,9 +47,12 @@ std::string Task::label() const {
 std::string task_script(const Task& task, const std::string& night, bool tethered) {
   std::string script;
   // These lines are the user's own code. Everything else that comes from a user is quoted.
-  for (const std::string& line : task.cell->machine->setup)
-    script += fmt::format("eval {} </dev/null >&2 || {{ echo {} >&2; exit 3; }}\n", shell_quote(line),
-                          shell_quote("this set-up line failed: " + printable(line)));
+  // A line may hold a token, so a failure gives only its number.
+  const std::vector<std::string>& setup = task.cell->machine->setup;
+  for (std::size_t i = 0; i < setup.size(); ++i)
+    script += fmt::format(
+        "eval {} </dev/null >&2 || {{ printf '\\n%s\\n' 'set-up line {} failed' >&2; exit 3; }}\n",
+        shell_quote(setup[i]), i + 1);
   script +=
       "set +e\ntune_work=$(mktemp -d) || exit 3\ntrap 'rm -rf \"$tune_work\"' EXIT\nmkdir "
       "\"$tune_work/winners\"\n";

@@ -1,6 +1,10 @@
 // Finds checkouts and asks git for their commits.
 #include "tuner/setup/checkout.hpp"
 
+#include <unistd.h>
+
+#include <algorithm>
+
 #include "base/process.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
@@ -14,10 +18,22 @@ namespace fs = std::filesystem;
 // Looking for uncommitted changes takes a while in a large repository.
 constexpr double git_answer_s = 60;
 
+Captured ask_git(const fs::path& folder, std::vector<std::string> words) {
+  words.insert(words.begin(), {"git", "-C", folder, "--no-optional-locks"});
+  return capture(words, git_answer_s);
+}
+
+bool has_head_of(const fs::path& checkout, const fs::path& other) {
+  const Captured head = ask_git(other, {"rev-parse", "HEAD"});
+  return head.succeeded && ask_git(checkout, {"cat-file", "-e", std::string(trim(head.out))}).succeeded;
+}
+
+std::vector<std::string> first_commits(const fs::path& checkout) {
+  return split_list(ask_git(checkout, {"rev-list", "--max-parents=0", "HEAD"}).out, "\n");
+}
+
 std::optional<std::string> commit_in(const fs::path& folder) {
-  const Captured answer = capture({"git", "-C", folder, "--no-optional-locks", "describe", "--always",
-                                   "--dirty", "--abbrev=40", "--exclude=*"},
-                                  git_answer_s);
+  const Captured answer = ask_git(folder, {"describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"});
   if (!answer.succeeded) return std::nullopt;
   return std::string(trim(answer.out));
 }
@@ -43,6 +59,38 @@ std::string location_of(const fs::path& path) {
     if (is_within(spelling, checkout)) return spelling.lexically_relative(checkout);
   }
   return link_target(path);
+}
+
+bool share_history(const fs::path& ours, const fs::path& theirs) {
+  // A shallow clone lacks the first commit.
+  if (has_head_of(ours, theirs) || has_head_of(theirs, ours)) return true;
+  const std::vector<std::string> firsts = first_commits(ours);
+  return std::ranges::find_first_of(firsts, first_commits(theirs)) != firsts.end();
+}
+
+bool is_tracked(const fs::path& checkout, const fs::path& path) {
+  return ask_git(checkout, {"--literal-pathspecs", "ls-files", "--error-unmatch", "--", path}).succeeded;
+}
+
+std::string uncommitted_edits_hash(const Options& options) {
+  const std::optional<fs::path> root = repository_root(fs::absolute(options.config_file).parent_path());
+  if (!root) return "";
+  const Captured edited = ask_git(*root, {"diff", "--name-only", "--no-renames", "-z", "HEAD", "--"});
+  std::string hash;
+  for (const std::string& name : split_list(edited.out, std::string(1, '\0'))) {
+    const fs::path path = *root / name;
+    std::error_code missing;
+    if (path.extension() == ".jsonl" || equivalent(path, options.config_file, missing) ||
+        equivalent(path, options.matrix_file, missing))
+      continue;
+    hash += name;
+    if (is_regular_file(path, missing) && access(path.c_str(), R_OK) == 0) hash += hash_file(path);
+    // A submodule.
+    if (is_directory(path, missing))
+      hash += commit_in(path).value_or("") + ask_git(path, {"diff", "--no-ext-diff", "HEAD", "--"}).out;
+    hash = hash_bytes(hash);
+  }
+  return hash;
 }
 
 std::optional<std::string> measured_commit(const Options& options, const fs::path& described_in) {

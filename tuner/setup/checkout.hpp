@@ -13,6 +13,15 @@ std::filesystem::path current_checkout();
 // Relative to the current checkout if it lies inside, and otherwise absolute.
 std::string location_of(const std::filesystem::path& path);
 
+// Whether two checkouts are clones, copies or worktrees of one repository.
+bool share_history(const std::filesystem::path& ours, const std::filesystem::path& theirs);
+// Whether git tracks the file, or a file in the folder.
+bool is_tracked(const std::filesystem::path& checkout, const std::filesystem::path& path);
+
+// Of the tracked files that differ from the commit, in the config file's checkout. Run files and the config
+// and matrix files do not count. Empty if there are none.
+std::string uncommitted_edits_hash(const Options& options);
+
 // TUNE_COMMIT, or else the commit of the code that is measured: that of `described_in`, the folder of a
 // program's config file, or of a plugin that was given by its path, or of the working directory.
 std::optional<std::string> measured_commit(const Options& options, const std::filesystem::path& described_in);

@@ -43,10 +43,10 @@ bool is_private(const PluginInfo& plugin, const std::string& name, const Value& 
   const Setting* setting = plugin.setting(name);
   if (text == nullptr || text->empty() || (setting != nullptr && setting->is_path)) return false;
   if (plugin.space_from_file() && setting != nullptr && setting->is_json) return name != "parameters";
-  return is_secret_setting(name, *text);
+  return setting == nullptr ? may_hold_secret(name, *text) : is_secret_setting(name, *text);
 }
 
-ConfigPlace place_of(const Options& options) {
+ConfigPlace config_place(const Options& options) {
   const fs::path folder = link_target(fs::absolute(options.config_file).parent_path());
   const fs::path file = folder / options.config_file.filename();
   ConfigPlace place{.file = folder.filename() / file.filename(), .matrix_problem = options.matrix_problem};
@@ -77,19 +77,22 @@ void record_problem(const PluginInfo& plugin, const Options& options, const Valu
   }
   header.continues = options.continues;
   if (plugin.space_from_file() && !options.config_file.empty()) {
-    header.config = place_of(options);
+    header.config = config_place(options);
     header.locations["--config"] = location_of(options.config_file);
   }
 }
 
-void record_hashes(const Environment& environment, const Values& settings, const Declaration& declaration,
-                   Header& header) {
+void record_hashes(const Environment& environment, const Options& options, const Values& settings,
+                   const Declaration& declaration, Header& header) {
   for (const std::string& file : declaration.source_files)
     header.source_hash = hash_bytes(header.source_hash + hash_file(file));
   for (const std::string& digest : declaration.source_digests)
     header.source_hash = hash_bytes(header.source_hash + digest);
   header.plugin_hash = hash_file(environment.plugin_path);
   if (!header.source_hash.empty()) header.plugin_hash = hash_bytes(header.plugin_hash + header.source_hash);
+  // A program can reach any file of its checkout, also by a name that no script spells out.
+  if (const std::string edits = header.config ? uncommitted_edits_hash(options) : ""; !edits.empty())
+    header.plugin_hash = hash_bytes(header.plugin_hash + edits);
   for (const std::string& file : declaration.input_files)
     header.input_hash = hash_bytes(header.input_hash + hash_file(file));
   header.problem_hash = problem_hash(environment.plugin, settings, header.input_hash);
@@ -125,7 +128,7 @@ Header make_header(const Environment& environment, const Options& options, const
   if (is_plugin_path(options.plugin)) header.locations["--plugin"] = location_of(environment.plugin_path);
   header.build = environment.plugin.build;
   record_problem(environment.plugin, options, settings, header);
-  record_hashes(environment, settings, declaration, header);
+  record_hashes(environment, options, settings, declaration, header);
   header.flops = declaration.flops;
   header.bytes = declaration.bytes;
   header.seed = options.seed;

@@ -82,8 +82,12 @@ bool names_a_file(const fs::path& out) {
   return out.extension() == ".jsonl" || out.extension() == ".json";
 }
 
+fs::path output_place(const Options& options) {
+  return options.out.empty() ? "results/runs" : options.out;
+}
+
 RunFile open_run_file(const Options& options, Header header) {
-  const fs::path out = options.out.empty() ? "results/runs" : options.out;
+  const fs::path out = output_place(options);
   const bool is_file = names_a_file(out);
   std::optional<fs::path> earlier;
   if (options.resume && !is_file) earlier = run_to_resume(out, header, is_sweep(options));

@@ -6,6 +6,9 @@
 
 namespace tune {
 
+// The file or folder of --out, or its default.
+std::filesystem::path output_place(const Options& options);
+
 // --out is a file if it exists as one or ends in .jsonl or .json, and otherwise a folder.
 bool names_a_file(const std::filesystem::path& out);
 

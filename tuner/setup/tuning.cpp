@@ -12,6 +12,7 @@
 #include "tuner/setup/backend_flags.hpp"
 #include "tuner/setup/earlier_winners.hpp"
 #include "tuner/setup/narrowing.hpp"
+#include "tuner/setup/other_checkouts.hpp"
 #include "tuner/setup/priors.hpp"
 #include "tuner/setup/problems.hpp"
 #include "tuner/setup/provenance.hpp"
@@ -33,22 +34,26 @@ std::optional<Outcome> take_finished_run(const Options& options, const Header& h
   return Outcome{.run = run, .path = options.finished_run};
 }
 
-Specification specification_for(const Environment& environment, const Options& options, const Header& header) {
-  Specification specification{.goal = header.goal,
-                              .timeout_s = header.timeout_s,
-                              .searches = header.kind == RunKind::search,
-                              .strategy = header.strategy,
-                              .seed = options.seed,
-                              .max_trials = options.max_trials,
-                              .sanitizes = options.sanitize,
-                              .measures_energy = options.energy && header.gpu && header.gpu->has_energy_counter,
-                              .measures_cpu_ceilings = header.flops || header.bytes,
-                              .times_both_ways = is_sweep(options)};
-  if (environment.plugin.has_build) specification.builders = std::max(1, environment.cpu.cores - cores_kept_from_builders);
+Specification specification_for(const Environment& environment, const Options& options,
+                                const Header& header) {
+  Specification specification{
+      .goal = header.goal,
+      .timeout_s = header.timeout_s,
+      .searches = header.kind == RunKind::search,
+      .strategy = header.strategy,
+      .seed = options.seed,
+      .max_trials = options.max_trials,
+      .sanitizes = options.sanitize,
+      .measures_energy = options.energy && header.gpu && header.gpu->has_energy_counter,
+      .measures_cpu_ceilings = header.flops || header.bytes,
+      .times_both_ways = is_sweep(options)};
+  if (environment.plugin.has_build)
+    specification.builders = std::max(1, environment.cpu.cores - cores_kept_from_builders);
   return specification;
 }
 
-void announce_run(const RunFile& file, const Header& header, const Space& space, std::size_t earlier_winners, Progress& progress) {
+void announce_run(const RunFile& file, const Header& header, const Space& space, std::size_t earlier_winners,
+                  Progress& progress) {
   std::string scope = counted(earlier_winners, "earlier winner");
   if (header.kind == RunKind::search) {
     scope = fmt::format("{:.0f} configuration{}", space.size(), space.size() > 1 ? "s" : "");
@@ -65,7 +70,8 @@ bool stands_as_it_is(const Run& run, const Space& space, const Options& options)
   return summary && summary->best && space.find(*summary->best) && (!options.sanitize || summary->sanitized);
 }
 
-Summary with_statements(Summary summary, const std::vector<std::string>& opening_notes, const WorkerPool& pool) {
+Summary with_statements(Summary summary, const std::vector<std::string>& opening_notes,
+                        const WorkerPool& pool) {
   summary.notes.insert(summary.notes.begin(), opening_notes.begin(), opening_notes.end());
   summary.notes.insert(summary.notes.end(), pool.notes().begin(), pool.notes().end());
   summary.gate_steps = pool.gate_steps();
@@ -75,9 +81,11 @@ Summary with_statements(Summary summary, const std::vector<std::string>& opening
 
 // Call it while the error is being handled.
 Outcome outcome_of_failure(RunFile& file, const Summary& failure) {
-  if (!file.run().trials.all().empty()) return {.run = file.run(), .path = file.path(), .stopped_by = std::current_exception()};
+  if (!file.run().trials.all().empty())
+    return {.run = file.run(), .path = file.path(), .stopped_by = std::current_exception()};
   file.append(failure);
-  if (file.run().header.kind == RunKind::bench) return {.run = file.run(), .path = file.path(), .stopped_by = std::current_exception()};
+  if (file.run().header.kind == RunKind::bench)
+    return {.run = file.run(), .path = file.path(), .stopped_by = std::current_exception()};
   // The record of a search that failed is kept only where an older run would otherwise stand in for it.
   std::error_code ignored;
   if (file.run().header.follows.empty()) remove(file.path(), ignored);
@@ -86,15 +94,18 @@ Outcome outcome_of_failure(RunFile& file, const Summary& failure) {
 
 }  // namespace
 
-Outcome tune_problem(const Environment& environment, const Options& asked, const Values& settings, const Run* neighbour, Progress& progress, Stopwatch clock) {
+Outcome tune_problem(const Environment& environment, const Options& asked, const Values& settings,
+                     const Run* neighbour, Progress& progress, Stopwatch clock) {
   std::vector<std::string> notes;
   const Options options = with_goal_applied(environment, asked, notes);
   Budget budget(effective_budget_s(options), [&clock] { return clock.seconds(); });
   progress.doing("opening the problem");
   std::vector<Descriptor> folder_locks;  // They outlast the workers.
   WorkerPool pool(problem_spec(environment, options, settings), progress.worker_events());
+  require_own_checkout(environment, options, settings, pool.declaration());
   folder_locks = budget.uncounted([&] {
-    return lock_folders(pool.declaration().locked_folders, [&](const std::string& text) { progress.say(text); });
+    return lock_folders(pool.declaration().locked_folders,
+                        [&](const std::string& text) { progress.say(text); });
   });
   const Space space = narrowed_space(environment, options, pool.declaration(), settings, notes);
   const std::optional<Gpu> gpu = uses_device(space) ? environment.gpu : std::nullopt;
@@ -103,7 +114,8 @@ Outcome tune_problem(const Environment& environment, const Options& asked, const
   Header header = make_header(environment, options, settings, pool.declaration(), gpu);
   // Under a time budget the default goes on choosing, since it cannot know that the time will suffice; as
   // it never repeats itself, it covers the space all the same.
-  header.strategy = strategy_for(options.strategy, space, header.budget_s ? std::nullopt : options.max_trials);
+  header.strategy =
+      strategy_for(options.strategy, space, header.budget_s ? std::nullopt : options.max_trials);
   const EarlierWinners earlier(options, header, space);
   if (earlier.replace_search()) {
     header.kind = RunKind::bench;
@@ -115,7 +127,8 @@ Outcome tune_problem(const Environment& environment, const Options& asked, const
 
   Specification specification = specification_for(environment, options, header);
   specification.priors = read_priors(options.priors, space, header.goal, progress);
-  if (neighbour != nullptr) specification.priors.push_back(prior_from(neighbour->trials.all(), space, header.goal));
+  if (neighbour != nullptr)
+    specification.priors.push_back(prior_from(neighbour->trials.all(), space, header.goal));
   if (!options.priors.empty() && specification.searches && header.strategy != strategy_names().front())
     notes.push_back(fmt::format("the {} strategy does not use priors", header.strategy));
 
@@ -125,7 +138,9 @@ Outcome tune_problem(const Environment& environment, const Options& asked, const
   bool is_computing_reference = false;
   try {
     Descriptor device_lock;
-    if (gpu) device_lock = budget.uncounted([&] { return lock_device(gpu->uuid, [&] { progress.say(waiting_for_device); }); });
+    if (gpu)
+      device_lock =
+          budget.uncounted([&] { return lock_device(gpu->uuid, [&] { progress.say(waiting_for_device); }); });
     progress.doing("computing the reference");
     is_computing_reference = true;
     pool.compute_reference(timeout_limit(header.timeout_s), {});
@@ -136,10 +151,13 @@ Outcome tune_problem(const Environment& environment, const Options& asked, const
     RunRecorder recorder(file, progress, rerun_command(environment, options, settings));
     Engine engine(std::move(specification), space, pool, recorder, budget);
     for (bool goes_on = true; goes_on;) goes_on = engine.step();
-    if (!stands_as_it_is(file.run(), space, options)) file.append(with_statements(engine.conclude(), notes, pool));
+    if (!stands_as_it_is(file.run(), space, options))
+      file.append(with_statements(engine.conclude(), notes, pool));
     return {.run = file.run(), .path = file.path()};
   } catch (const InputError& error) {
-    return outcome_of_failure(file, {.elapsed_s = budget.elapsed_s(), .failure = Secrets().mask(error.what()), .reference_failed = is_computing_reference});
+    return outcome_of_failure(file, {.elapsed_s = budget.elapsed_s(),
+                                     .failure = Secrets().mask(error.what()),
+                                     .reference_failed = is_computing_reference});
   } catch (const std::exception&) {
     return {.run = file.run(), .path = file.path(), .stopped_by = std::current_exception()};
   }
