@@ -38,11 +38,11 @@ if(TUNE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
-# For code that is not timed. Its sources are compiled in batches, so a private name must be unique in its target.
-if(NOT CMAKE_UNITY_BUILD_BATCH_SIZE)
+# For code that is not timed. Its sources may be compiled in batches, so a private name must be unique in its target.
+if(NOT DEFINED CMAKE_UNITY_BUILD_BATCH_SIZE)
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 endif()
 function(tune_build_quickly target)
   target_compile_options(${target} PRIVATE "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>")
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TUNE_UNITY_BUILD})
 endfunction()

@@ -38,7 +38,8 @@ class Runner {
 
   // One checked launch in a worker of its own, under a tool of compute-sanitizer. A finding makes the trial
   // `wrong`, and is its reason.
-  virtual Trial run_sanitized(const std::string& tool, const Configuration& config, const Deadline& deadline) = 0;
+  virtual Trial run_sanitized(const std::string& tool, const Configuration& config,
+                              const Deadline& deadline) = 0;
 
   // Ends all workers, so that the next request gets a fresh one.
   virtual void retire() = 0;
@@ -51,6 +52,8 @@ class Runner {
 
   // Configurations with equal keys can share a worker.
   [[nodiscard]] virtual Configuration worker_key(const Configuration& config) const = 0;
+  // Whether the worker that would get this configuration has passed a `verify` of it.
+  [[nodiscard]] virtual bool worker_has_verified(const Configuration& config) const = 0;
   [[nodiscard]] virtual RunnerCosts costs(const std::string& backend) const = 0;
 };
 

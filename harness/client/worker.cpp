@@ -45,7 +45,8 @@ const Deadline::Limit& Deadline::limit(LimitKind kind) const {
 }
 
 Deadline::Limit timeout_limit(double timeout_s) {
-  return {.seconds = timeout_s, .reason = fmt::format("it took longer than the --timeout of {} s", timeout_s)};
+  return {.seconds = timeout_s,
+          .reason = fmt::format("it took longer than the --timeout of {} s", timeout_s)};
 }
 
 Descriptor make_reference_file() {

@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <ranges>
 
-#include "base/stopwatch.hpp"
-#include "base/text.hpp"
-#include "results/records/backends.hpp"
 #include "base/cuda_toolkit.hpp"
 #include "base/error.hpp"
+#include "base/stopwatch.hpp"
+#include "base/text.hpp"
 #include "harness/client/build_pool.hpp"
 #include "harness/client/plugins.hpp"
+#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {
@@ -31,6 +31,16 @@ std::string first_report(const std::string& printed) {
     if (lines.size() == max_report_lines) break;
   }
   return shorten(join(lines, " "), 600);
+}
+
+// The instance has opened in a worker of its own before, so a refusal here is no fault of the input.
+Reply open_another(Worker& worker, const ProblemSpec& problem, const Instance& instance,
+                   const Deadline& deadline) {
+  try {
+    return worker.call({.action = Action::open, .problem = problem, .instance = instance}, deadline);
+  } catch (const InputError& error) {
+    return {.trial = {.status = Status::invalid, .reason = error.what()}, .needs_restart = true};
+  }
 }
 
 }  // namespace
@@ -97,6 +107,11 @@ Configuration WorkerPool::worker_key(const Configuration& config) const {
   return key;
 }
 
+bool WorkerPool::worker_has_verified(const Configuration& config) const {
+  const auto found = std::ranges::find(workers_, worker_key(config), &Entry::key);
+  return found != workers_.end() && found->verified.contains(config);
+}
+
 RunnerCosts WorkerPool::costs(const std::string& backend) const {
   RunnerCosts costs{.open_s = open_cost_s_, .reference_s = reference_cost_s_, .worker_s = open_cost_s_};
   // Tearing a context down takes about half as long as setting it up.
@@ -122,13 +137,15 @@ void WorkerPool::make_room(const std::string& backend) {
 }
 
 // Starts one or opens the instance, as needed. The reply tells whether that went well.
-Reply WorkerPool::bring_worker_to_front(const Request& request) {
+Reply WorkerPool::bring_worker_to_front(const Request& request, const Deadline& deadline) {
   const Configuration key = worker_key(request.config);
   if (const auto found = std::ranges::find(workers_, key, &Entry::key); found != workers_.end()) {
     workers_.splice(workers_.begin(), workers_, found);
     if (found->instances.contains(request.instance)) return {};
-    Reply reply =
-        found->worker->call({.action = Action::open, .problem = problem_, .instance = request.instance});
+    // The first opening may hold a lock that this one waits for.
+    Deadline limits{.stage = deadline.stage};
+    limits.stage.seconds += 2 * open_cost_s_;
+    Reply reply = open_another(*found->worker, problem_, request.instance, limits);
     if (reply.trial.status == Status::ok) found->instances.insert(request.instance);
     return reply;
   }
@@ -143,8 +160,10 @@ Reply WorkerPool::bring_worker_to_front(const Request& request) {
 }
 
 Reply WorkerPool::run(const Request& request, const Deadline& deadline) {
-  Reply reply = bring_worker_to_front(request);
+  Reply reply = bring_worker_to_front(request, deadline);
   if (reply.trial.status == Status::ok) reply = workers_.front().worker->call(request, deadline);
+  if (request.action == Action::verify && reply.trial.status == Status::ok)
+    workers_.front().verified.insert(request.config);
   if (reply.needs_restart) workers_.pop_front();
   if (request.instance.is_default()) keep_notes(reply);
   reply.trial.config = request.config;
@@ -157,8 +176,10 @@ std::string find_compute_sanitizer() {
   throw InputError("--sanitize needs the CUDA Toolkit's compute-sanitizer, on PATH or under CUDA_HOME");
 }
 
-Trial WorkerPool::run_sanitized(const std::string& tool, const Configuration& config, const Deadline& deadline) {
-  std::vector<std::string> wrapper{find_compute_sanitizer(), "--tool", tool, "--error-exitcode", "99", "--print-limit", "1"};
+Trial WorkerPool::run_sanitized(const std::string& tool, const Configuration& config,
+                                const Deadline& deadline) {
+  std::vector<std::string> wrapper{find_compute_sanitizer(), "--tool", tool, "--error-exitcode", "99",
+                                   "--print-limit",          "1"};
   // Without padding, what lies just past one buffer is the next one.
   if (tool == "memcheck") wrapper.insert(wrapper.end(), {"--padding", "4096"});
   retire();

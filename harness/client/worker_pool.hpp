@@ -22,23 +22,26 @@ class WorkerPool final : public Runner {
   [[nodiscard]] const Declaration& declaration() const override { return declaration_; }
   void compute_reference(const Deadline::Limit& launch, const Instance& instance) override;
   Reply run(const Request& request, const Deadline& deadline) override;
-  Trial run_sanitized(const std::string& tool, const Configuration& config, const Deadline& deadline) override;
+  Trial run_sanitized(const std::string& tool, const Configuration& config,
+                      const Deadline& deadline) override;
   void retire() override;
   void toggle_transfers() override;
   std::unique_ptr<Builder> start_builder(int workers, const Deadline& deadline) override;
   std::optional<Ceilings> measure_cpu_ceilings() override;
   [[nodiscard]] Configuration worker_key(const Configuration& config) const override;
+  [[nodiscard]] bool worker_has_verified(const Configuration& config) const override;
   [[nodiscard]] RunnerCosts costs(const std::string& backend) const override;
 
  private:
   struct Entry {
     std::unique_ptr<Worker> worker;
     std::set<Instance> instances;  // Those that it has opened.
+    std::set<Configuration> verified;
     Configuration key;
   };
 
   Entry open_worker(const Instance& instance);
-  Reply bring_worker_to_front(const Request& request);
+  Reply bring_worker_to_front(const Request& request, const Deadline& deadline);
   void make_room(const std::string& backend);
   void keep_notes(const Reply& reply);
 

@@ -68,7 +68,8 @@ Json uniform_lists(Json parameters) {
     const auto all = [&](bool (Json::*is)() const noexcept) {
       return std::ranges::all_of(values, std::mem_fn(is));
     };
-    if (!values.is_array() || values.empty() || !all(&Json::is_primitive) || std::ranges::any_of(values, &Json::is_null))
+    if (!values.is_array() || values.empty() || !all(&Json::is_primitive) ||
+        std::ranges::any_of(values, &Json::is_null))
       reject("the parameter {} needs a list of plain values", parameter.key());
     if (!all(&Json::is_number) || all(&Json::is_number_integer)) continue;
     for (Json& value : values) value = value.get<double>();

@@ -39,7 +39,7 @@ struct Description {
 void describe_keys(tune::Settings& settings, std::span<const Key> keys);
 Description read_description(const tune::Stage& stage, std::span<const Key> keys);
 
-// Gives each list one type. Throws BadInput for an empty one.
+// Makes a list of numbers all integers or all reals. Throws BadInput for an empty one.
 Json uniform_lists(Json parameters);
 void declare_parameters(tune::Variant& variant, const Json& parameters);
 // The constants, with the configuration's parameters or with the defaults.

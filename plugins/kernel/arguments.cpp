@@ -8,7 +8,6 @@
 
 #include "base/files.hpp"
 #include "base/random.hpp"
-#include "plugins/common/files.hpp"
 #include "plugins/common/npy.hpp"
 
 namespace kernel {

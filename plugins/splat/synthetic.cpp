@@ -1,6 +1,8 @@
 // The generated model, and the photos that training aims at.
 #include "plugins/splat/synthetic.hpp"
 
+#include <algorithm>
+
 #include "base/parallel.hpp"
 #include "base/random.hpp"
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "results/compare/spelling.hpp"
 #include "results/store/series.hpp"
 
 namespace tune {
@@ -20,7 +21,7 @@ Costs costs_on(const Entries& series, const ReadWhole& read) {
     if (entry->run.header.plugin_hash != newest.header.plugin_hash) break;
     const Run run = read(*entry);
     // Times from one run share its conditions.
-    const Trial* own = run.trials.find(winner.config);
+    const Trial* own = find_recorded(run.trials, winner.config);
     const double unit_ms =
         (own != nullptr && own->verified == Verified::final ? *own : winner).time_ms.value_or(1);
     for (const Trial& trial : run.trials.all())

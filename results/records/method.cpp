@@ -23,7 +23,8 @@ std::vector<MethodField> method_fields(const Method& method, const Goal& goal) {
   const Measure measure = measure_of(goal);
   MethodField aim{.flag = "--objective", .value = measure.name};
   if (!goal.metric.empty()) aim.flag = "--" + std::string(name_of(goal.direction));
-  if (measure.name != "time") aim.label = (measure.direction == Direction::minimize ? "least " : "most ") + measure.name;
+  if (measure.name != "time")
+    aim.label = (measure.direction == Direction::minimize ? "least " : "most ") + measure.name;
   return {switch_field("--warm-cache", method.warm_cache, "warm cache"),
           switch_field("--with-transfers", method.with_transfers, "with transfers"), limit, aim};
 }

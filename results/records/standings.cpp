@@ -23,7 +23,8 @@ std::vector<const Trial*> ranked(const Trials& trials, const Goal& goal) {
   };
   std::vector<Ranked> scored;
   for (const Trial& trial : trials.all()) {
-    if (const std::optional<double> value = score(trial, goal)) scored.push_back({.key = {*value, trial.time_ms.value_or(0)}, .trial = &trial});
+    if (const std::optional<double> value = score(trial, goal))
+      scored.push_back({.key = {*value, trial.time_ms.value_or(0)}, .trial = &trial});
   }
   std::ranges::stable_sort(scored, {}, &Ranked::key);
   std::vector<const Trial*> order(scored.size());

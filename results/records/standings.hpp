@@ -5,7 +5,8 @@
 
 namespace tune {
 
-// The goal's measurement, negated if more is better. Null if the trial failed or falls short of the goal's power floor.
+// The goal's measurement, negated if more is better. Null if the trial failed or falls short of the goal's
+// power floor.
 std::optional<double> score(const Trial& trial, const Goal& goal);
 
 // Trials that have a score, best first; time decides between equal scores.

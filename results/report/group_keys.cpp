@@ -68,7 +68,7 @@ void require_group_key(const Entries& entries, const std::string& name) {
     for (const auto& tag : entry->run.header.tags) known.insert("tag." + tag.first);
   }
   if (!known.contains(name))
-    throw InputError("{}", unknown_name("aspect", name, {known.begin(), known.end()}));
+    throw InputError("{}", unknown_name("key", name, {known.begin(), known.end()}));
 }
 
 Entries selected(Entries entries, const Selection& selection) {

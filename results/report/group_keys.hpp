@@ -1,4 +1,4 @@
-// What a report filters runs on, or makes its rows and columns of. Users know these keys as aspects.
+// What a report filters runs on, or makes its rows and columns of.
 #pragma once
 
 #include <set>

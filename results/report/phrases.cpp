@@ -35,7 +35,8 @@ std::string why_no_winner(const Run& run) {
 
 std::string goal_figure(const Trial& trial, const Goal& goal) {
   std::string time = format_ms(trial.time_ms.value_or(0));
-  if (!goal.metric.empty()) return metrics_text({{goal.metric, measured_value(trial, goal.metric).value_or(NAN)}});
+  if (!goal.metric.empty())
+    return metrics_text({{goal.metric, measured_value(trial, goal.metric).value_or(NAN)}});
   if (goal.objective == Objective::energy) return format_joules(trial.energy_j.value_or(0));
   if (goal.objective == Objective::memory) return format_bytes(trial.peak_bytes.value_or(0)) + " in " + time;
   return time;

@@ -5,10 +5,10 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "results/records/backends.hpp"
 #include "results/records/standings.hpp"
 #include "results/report/tables.hpp"
 #include "results/store/labels.hpp"
-#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {

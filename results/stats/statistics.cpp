@@ -43,8 +43,10 @@ Series log_medians(const Samples& samples) {
   return logs;
 }
 
-// Each rival's medians on a scale where lower is better, and a small difference is a share of the best's value.
-std::vector<Series> relative_losses(const std::vector<Samples>& rivals, std::size_t best, const Measure& measure) {
+// Each rival's medians on a scale where lower is better, and a small difference is a share of the best's
+// value.
+std::vector<Series> relative_losses(const std::vector<Samples>& rivals, std::size_t best,
+                                    const Measure& measure) {
   const bool is_linear = measure.scale == Scale::linear;
   double factor = measure.direction == Direction::maximize ? -1 : 1;
   if (is_linear) factor /= std::max(std::abs(mean(medians(rivals[best]))), 1e-300);
@@ -87,7 +89,8 @@ Estimate estimate(const Samples& samples, Scale scale) {
   if (values.size() < 2) return {.value = unscaled(centre)};
   const auto count = static_cast<double>(values.size());
   const double reach = critical_t(count - 1, 0.05) * std::sqrt(variance(values) / count);
-  return {.value = unscaled(centre), .interval = Interval{unscaled(centre - reach), unscaled(centre + reach)}};
+  return {.value = unscaled(centre),
+          .interval = Interval{unscaled(centre - reach), unscaled(centre + reach)}};
 }
 
 LogEstimate log_estimate(const Trial& trial, std::string_view measurement) {

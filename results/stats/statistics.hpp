@@ -15,8 +15,9 @@ struct Estimate {
   std::optional<Interval> interval;  // 95%; null from a single process.
 };
 
-// The mean of each process's median, which on a logarithmic scale is the geometric one. Samples within a process share its clocks and its memory
-// layout, so the interval is Student's over processes, not over samples.
+// The mean of each process's median, which on a logarithmic scale is the geometric one. Samples within a
+// process share its clocks and its memory layout, so the interval is Student's over processes, not over
+// samples.
 Estimate estimate(const Samples& samples, Scale scale = Scale::logarithmic);
 
 // What is known of a measurement's logarithm.
@@ -49,6 +50,7 @@ inline constexpr double negligible_difference = 0.01;
 // For each of `rivals`, whether it cannot be told apart from rivals[best]. Process i of every rival must
 // come from the same round of measurement. The chance that equal rivals are told apart anywhere in the
 // list is about 1%.
-std::vector<bool> ties_with(const std::vector<Samples>& rivals, std::size_t best, const Measure& measure = {});
+std::vector<bool> ties_with(const std::vector<Samples>& rivals, std::size_t best,
+                            const Measure& measure = {});
 
 }  // namespace tune

@@ -6,12 +6,12 @@
 #include "base/error.hpp"
 #include "base/system.hpp"
 #include "harness/client/plugins.hpp"
+#include "results/records/backends.hpp"
 #include "results/store/description.hpp"
 #include "results/store/identity.hpp"
 #include "results/store/labels.hpp"
 #include "tuner/cli/recorded_problem.hpp"
 #include "tuner/cli/run_arguments.hpp"
-#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {
@@ -104,7 +104,8 @@ Options bench_options(const PlannedBench& bench, const Options& given) {
     if (header.redacted.contains("machine")) options.machine_id = machine_id(header);
   }
   if (bench.own && !header.gpu && backend_traits(bench.model->run.best()->config.backend).runs_on_cpu)
-    options.parameters.push_back({.name = "backend", .values = {std::string(cpu_backend().name)}, .origin = bench.model->path});
+    options.parameters.push_back(
+        {.name = "backend", .values = {std::string(cpu_backend().name)}, .origin = bench.model->path});
   for (const Entry* entry : bench.runs) options.earlier.push_back(entry->run);
   options.reuse = Reuse::always;
   options.energy = true;

@@ -2,6 +2,7 @@
 #include "base/error.hpp"
 #include "base/system.hpp"
 #include "harness/client/plugins.hpp"
+#include "results/records/backends.hpp"
 #include "results/report/explain/explanation_tables.hpp"
 #include "results/store/identity.hpp"
 #include "results/store/labels.hpp"
@@ -11,7 +12,6 @@
 #include "tuner/cli/run_arguments.hpp"
 #include "tuner/cli/terminal_text.hpp"
 #include "tuner/explain/explaining.hpp"
-#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {
@@ -20,7 +20,9 @@ Explanation measure_explanation(const Entry& entry, const Options& given) {
   Options options = recorded_options(entry, given, Trust::own_runs);
   const std::vector<Assignment> asked = std::exchange(options.parameters, {});
   const Header& header = entry.run.header;
-  if (!header.gpu) options.parameters.push_back({.name = "backend", .values = {std::string(cpu_backend().name)}, .origin = entry.path});
+  if (!header.gpu)
+    options.parameters.push_back(
+        {.name = "backend", .values = {std::string(cpu_backend().name)}, .origin = entry.path});
   const Environment environment = probe_environment(options);
   if (environment.plugin.name != header.plugin)
     throw InputError("{} is a run of {}, not of {}", entry.path.string(), header.plugin,

@@ -10,8 +10,8 @@
 #include "tuner/cli/config_file.hpp"
 #include "tuner/cli/matrix_file.hpp"
 #include "tuner/cli/run_arguments.hpp"
-#include "tuner/matrix/night.hpp"
 #include "tuner/cli/terminal_text.hpp"
+#include "tuner/matrix/night.hpp"
 
 namespace tune {
 namespace {
@@ -123,7 +123,9 @@ int matrix_command(const Arguments& arguments) {
   Progress progress(false);
   const NightResult result = run_night(matrix, cells, before.all(), night, progress);
   progress.clear();
-  print_result(json ? result.json : as_terminal_text(result.document) + printable("Report: " + result.page.string()) + '\n');
+  print_result(json
+                   ? result.json
+                   : as_terminal_text(result.document) + printable("Report: " + result.page.string()) + '\n');
   return result.passed ? exit_done : exit_bad_answer;
 }
 

@@ -10,8 +10,8 @@
 #include "tuner/cli/command_line.hpp"
 #include "tuner/cli/commands.hpp"
 #include "tuner/cli/option_table.hpp"
-#include "tuner/setup/priors.hpp"
 #include "tuner/search/replay.hpp"
+#include "tuner/setup/priors.hpp"
 
 namespace tune {
 namespace {

@@ -46,11 +46,11 @@ std::string checked_date(const std::string& text) {
 }
 
 void add_selection(CommandLine& line, Selection& selection) {
-  line.add_option("--where", "ASPECT=A,B", "Only runs with one of these values; * matches anything",
+  line.add_option("--where", "KEY=A,B", "Only runs with one of these values; * matches anything",
                   [&selection](const std::string& text) {
                     const std::size_t equals = text.find('=');
                     if (equals == std::string::npos)
-                      throw InputError("'{}' is not ASPECT=VALUE", shorten(text, 80));
+                      throw InputError("'{}' is not KEY=VALUE", shorten(text, 80));
                     // A machine's label may itself hold a comma.
                     Filter filter{std::string(trim(text.substr(0, equals))),
                                   split(text.substr(equals + 1), ',')};
@@ -71,9 +71,9 @@ void add_selection(CommandLine& line, Selection& selection) {
 }
 
 void add_layout(CommandLine& line, Layout& layout, std::vector<std::string>& tables) {
-  line.add_option("--rows", "ASPECT,...", "Of the overview (plugin,problem)",
+  line.add_option("--rows", "KEY,...", "Of the overview (plugin,problem)",
                   [&layout](const std::string& text) { layout.rows = split(text, ','); });
-  line.add_text("--columns", "ASPECT", "Of the overview (machine)", layout.columns);
+  line.add_text("--columns", "KEY", "Of the overview (machine)", layout.columns);
   line.add_text("--value", "NAME", join(value_names(), ", ") + " (the first)", layout.value);
   line.add_text("--against", "COLUMN|default", "Add ratios to this column, or to each run's default",
                 layout.against);
@@ -114,7 +114,7 @@ int report_command(const Arguments& arguments) {
   CompareOptions comparing;
   PageRuns page;
   CommandLine line("tune report", "Writes tables of runs, or one HTML page with charts.",
-                   "An aspect is plugin, problem, method, machine, backend, kind, date, commit, driver, "
+                   "A key is plugin, problem, method, machine, backend, kind, date, commit, driver, "
                    "compiler, host,\na setting's name, or tag.NAME.");
   line.add_paths("RUN", "Run files or folders", paths);
   line.add_text("--format", "NAME", "html, markdown, csv, latex or table (by the name of --out)",

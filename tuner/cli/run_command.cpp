@@ -6,6 +6,7 @@
 #include "base/units.hpp"
 #include "harness/client/device_lock.hpp"
 #include "harness/client/plugins.hpp"
+#include "results/records/backends.hpp"
 #include "results/report/phrases.hpp"
 #include "results/store/description.hpp"
 #include "results/store/file_kinds.hpp"
@@ -17,7 +18,6 @@
 #include "tuner/setup/narrowing.hpp"
 #include "tuner/setup/problems.hpp"
 #include "tuner/setup/progress.hpp"
-#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {
@@ -119,7 +119,11 @@ int run_command(const Arguments& arguments) {
   std::vector<std::string> notes = opened.notes;
   const Space space = narrowed_space(environment, options, opened.declaration, problem.settings, notes);
 
-  const Request request{.action = Action::job, .config = space.configuration(space.default_point()), .output = output, .inputs = inputs, .overwrite = overwrite};
+  const Request request{.action = Action::job,
+                        .config = space.configuration(space.default_point()),
+                        .output = output,
+                        .inputs = inputs,
+                        .overwrite = overwrite};
   Descriptor lock;
   if (environment.gpu && backend_traits(request.config.backend).must_run_alone)
     lock = lock_device(environment.gpu->uuid, [&] { progress.say(waiting_for_device); });

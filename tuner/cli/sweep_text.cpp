@@ -7,9 +7,9 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "results/records/backends.hpp"
 #include "results/records/standings.hpp"
 #include "results/report/phrases.hpp"
-#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {

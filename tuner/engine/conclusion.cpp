@@ -17,7 +17,8 @@ constexpr double ceilings_s = 0.4;
 constexpr std::uint64_t few_trials = 10;
 constexpr double notable_overrun_s = 0.05;
 
-// A sweep names the crossover with and without transfers, so its best configuration on a device is timed both ways.
+// A sweep names the crossover with and without transfers, so its best configuration on a device is timed both
+// ways.
 std::optional<double> time_the_other_way(RunContext& context) {
   const std::vector<const Trial*> order = context.candidates();
   const auto best = std::ranges::find_if(order, [](const Trial* trial) {
@@ -27,7 +28,8 @@ std::optional<double> time_the_other_way(RunContext& context) {
   context.observer().on_activity("timing the best GPU configuration with and without transfers");
   const Trial trial = context.budget().uncounted([&] {
     context.runner().toggle_transfers();
-    const Reply reply = context.runner().run({.action = Action::screen, .config = (*best)->config}, context.deadline());
+    const Reply reply =
+        context.runner().run({.action = Action::screen, .config = (*best)->config}, context.deadline());
     context.runner().toggle_transfers();
     return reply.trial;
   });
@@ -39,8 +41,9 @@ void measure_energy(RunContext& context, const Configuration& winner) {
   Trial trial = *context.trials().find(winner);
   if (trial.energy_j) return;
   context.observer().on_activity("measuring the winner's energy");
-  const Trial loop = context.budget().uncounted(
-      [&] { return context.runner().run({.action = Action::energy, .config = winner}, context.deadline()).trial; });
+  const Trial loop = context.budget().uncounted([&] {
+    return context.runner().run({.action = Action::energy, .config = winner}, context.deadline()).trial;
+  });
   if (loop.status != Status::ok) {
     context.record_late_failure(loop, "while its energy was measured");
     return;
@@ -58,9 +61,11 @@ void describe_search(const RunContext& context, const Space& space, Summary& sum
   summary.exhausted = space.listed() && static_cast<double>(tried) == space.size();
   const double remaining_s = context.budget().remaining_s();
   const bool was_cut_short = !summary.exhausted && !context.check_is_broken() && remaining_s > 0;
-  if (was_cut_short && tried < std::min(few_trials, context.specification().max_trials.value_or(few_trials))) {
-    summary.notes.push_back(fmt::format("the budget left time for only {}, since the finals need {}: raise it",
-                                        counted(tried, "trial"), format_ms(1000 * remaining_s)));
+  if (was_cut_short &&
+      tried < std::min(few_trials, context.specification().max_trials.value_or(few_trials))) {
+    summary.notes.push_back(
+        fmt::format("the budget left time for only {}, since the finals need {}: raise it",
+                    counted(tried, "trial"), format_ms(1000 * remaining_s)));
   }
 }
 
@@ -71,18 +76,21 @@ Summary conclude_run(RunContext& context, const Space& space) {
   Summary summary{.space_size = space.size()};
   if (specification.searches) describe_search(context, space, summary);
   if (context.check_is_broken()) {
-    summary.notes.emplace_back("the search was abandoned: nothing can be trusted until the plugin's check is mended");
+    summary.notes.emplace_back(
+        "the search was abandoned: nothing can be trusted until the plugin's check is mended");
   } else {
-    run_finals(context, summary.default_config.value_or(Configuration{}), summary);
+    run_finals(context, space, summary.default_config.value_or(Configuration{}), summary);
     const BackendTraits& backend = backend_traits(summary.best.value_or(Configuration{}).backend);
     if (specification.measures_energy && backend.has_energy_counter) measure_energy(context, *summary.best);
     if (specification.times_both_ways) summary.cuda_other_way_ms = time_the_other_way(context);
     context.runner().retire();
-    if (specification.measures_cpu_ceilings && backend.runs_on_cpu && context.budget().remaining_s() > ceilings_s)
+    if (specification.measures_cpu_ceilings && backend.runs_on_cpu &&
+        context.budget().remaining_s() > ceilings_s)
       summary.cpu_ceilings = context.runner().measure_cpu_ceilings();
   }
   if (const double over_s = -context.budget().remaining_s(); over_s > notable_overrun_s)
-    summary.notes.push_back(fmt::format("the budget was overrun by {}: checking the result needed that", format_ms(1000 * over_s)));
+    summary.notes.push_back(fmt::format("the budget was overrun by {}: checking the result needed that",
+                                        format_ms(1000 * over_s)));
   summary.elapsed_s = context.budget().elapsed_s();
   return summary;
 }

@@ -22,8 +22,11 @@ constexpr double planning_interval_s = 0.2;
 
 }  // namespace
 
-Engine::Engine(Specification specification, const Space& space, Runner& runner, Observer& observer, Budget& budget)
-    : context_(std::move(specification), runner, observer, budget), space_(space), default_config_(space.configuration(space.default_point())) {
+Engine::Engine(Specification specification, const Space& space, Runner& runner, Observer& observer,
+               Budget& budget)
+    : context_(std::move(specification), runner, observer, budget),
+      space_(space),
+      default_config_(space.configuration(space.default_point())) {
   const Specification& given = context_.specification();
   if (!given.searches) return;
   strategy_ = make_strategy(given.strategy, {.space = space, .seed = given.seed, .priors = given.priors});
@@ -62,7 +65,8 @@ bool Engine::search_step() {
   const std::uint64_t max_trials = context_.specification().max_trials.value_or(UINT64_MAX);
   if (context_.check_is_broken() || trials().all().size() >= max_trials) return false;
   if (!lookahead_) lookahead_.emplace(context_, space_, *strategy_);
-  const std::optional<Lookahead::Candidate> next = lookahead_->next(max_trials - trials().all().size(), seconds_left_to_search());
+  const std::optional<Lookahead::Candidate> next =
+      lookahead_->next(max_trials - trials().all().size(), seconds_left_to_search());
   if (next && next->failure) {
     context_.record(*next->failure);
     tell_strategy(next->point, *next->failure);
@@ -78,7 +82,9 @@ bool Engine::search_step() {
 std::optional<Point> Engine::default_of_untried_variant() const {
   for (std::size_t branch = 0; branch < space_.branches().size(); ++branch) {
     const VariantInfo& variant = space_.branches()[branch].variant();
-    const auto is_its = [&](const Trial& trial) { return trial.config.backend == variant.backend && trial.config.variant == variant.name; };
+    const auto is_its = [&](const Trial& trial) {
+      return trial.config.backend == variant.backend && trial.config.variant == variant.name;
+    };
     if (std::ranges::none_of(trials().all(), is_its)) return space_.default_point(branch);
   }
   return std::nullopt;
@@ -88,7 +94,8 @@ std::optional<Point> Engine::default_of_untried_variant() const {
 bool Engine::screen(const Point& point, double seconds) {
   const Configuration config = space_.configuration(point);
   const std::size_t number = trials().all().size() + 1;
-  context_.observer().on_activity(fmt::format("trial {}, best {}: {}", number, best_figure_, to_string(config)));
+  context_.observer().on_activity(
+      fmt::format("trial {}, best {}: {}", number, best_figure_, to_string(config)));
   const std::optional<Trial> trial = context_.screen(config, seconds);
   if (trial && tell_strategy(point, *trial)) context_.observer().on_new_best(number, *trial);
   return trial.has_value();
@@ -109,7 +116,8 @@ double Engine::seconds_left_to_search() {
   if (!budget.is_limited()) return budget.remaining_s();
   const bool is_due = budget.elapsed_s() - reserved_at_s_ > planning_interval_s;
   if (trials().all().size() < few_trials_to_plan || reserve_s_ == 0 || is_due) {
-    reserve_s_ = finals_margin * plan_finals(context_, default_config_, finals_share * budget.limit_s()).total_s;
+    reserve_s_ =
+        finals_margin * plan_finals(context_, default_config_, finals_share * budget.limit_s()).total_s;
     reserved_at_s_ = budget.elapsed_s();
   }
   return budget.remaining_s() - reserve_s_;

@@ -6,8 +6,8 @@
 
 namespace tune {
 
-// An exception from the runner or the observer ends the run. The trials until then have been observed, and a new
-// engine can go on from them.
+// An exception from the runner or the observer ends the run. The trials until then have been observed, and a
+// new engine can go on from them.
 class Engine {
  public:
   // All but the specification must outlive it. The default instance's reference must have been computed.
@@ -37,7 +37,7 @@ class Engine {
   std::optional<Lookahead> lookahead_;
   std::optional<double> best_loss_;
   std::string best_figure_ = "none";
-  double reserve_s_ = 0;     // For the finals.
+  double reserve_s_ = 0;  // For the finals.
   double reserved_at_s_ = 0;
 };
 

@@ -5,12 +5,15 @@
 
 #include <algorithm>
 
-
 namespace tune {
 namespace {
 
 constexpr Instance second_seed{.seed_offset = 1};
 constexpr Instance awkward_size{.seed_offset = 2, .awkward = true};
+constexpr const char* single_instance_warning =
+    "its variant failed when a second seed followed the first in one process, and it passed with that seed "
+    "alone: either the plugin keeps state from its first problem, or the launch keeps its answer and the "
+    "time is false";
 
 }  // namespace
 
@@ -43,34 +46,53 @@ void FinalChecks::check_in_fresh_workers(const std::vector<Finalist>& finalists)
     const Trial outcome = verify(finalist.config, {}, finalist.checked_launches);
     if (!accept(outcome, "in a fresh worker")) continue;
     passed_[finalist.config] = outcome;
+    launches_[finalist.config] = finalist.checked_launches;
     const double launching_s = finalist.checked_launches * launch_cost_s(finalist.config);
     fresh_worker_s_ = std::max(fresh_worker_s_, context_.budget().elapsed_s() - start_s - launching_s);
     if (&finalist == finalists.data()) passed_alone_.insert(finalist.config);
   }
 }
 
-// In the workers and buffers that they have just passed in, so that an answer kept from then is wrong.
-void FinalChecks::check_with_second_seed(const std::vector<Configuration>& configs) {
-  context_.observer().on_activity("checking the finalists with a second seed");
-  std::vector<Trial> failures;
-  for (const Configuration& config : configs) {
+// In a worker and buffers that it has just passed in, so that an answer kept from then is wrong.
+void FinalChecks::check_with_second_seed(const Configuration& config) {
+  const std::string occasion = "with a second seed";
+  Runner& runner = context_.runner();
+  const std::pair variant{config.backend, config.variant};
+  if (!single_instance_variants_.contains(variant)) {
+    if (!runner.worker_has_verified(config)) {
+      runner.retire();
+      if (!accept(verify(config, {}, 1), "in a fresh worker")) return;
+    }
     const Trial outcome = verify(config, second_seed, 1);
-    if (outcome.status != Status::ok) failures.push_back(outcome);
+    if (outcome.status == Status::ok || can_change_instance(config)) {
+      accept(outcome, occasion);
+      return;
+    }
+    single_instance_variants_.insert(variant);
   }
-  for (const Trial& failure : failures)
-    accept(confirm_failure_with_second_seed(failure), "with a second seed");
+  runner.retire();
+  if (accept(verify(config, second_seed, 1), occasion))
+    add_warnings(passed_.at(config), {single_instance_warning});
+  runner.retire();
 }
 
-// A sound plugin may be unable to hold two instances in one process, as when `start` keeps a handle in the
-// first one's problem. It then fails after a change even if nothing was launched before, and is judged in a
-// process that has opened only the second.
-Trial FinalChecks::confirm_failure_with_second_seed(const Trial& failure) {
+// A sound plugin may be unable to hold two instances in one process. If `start` keeps a handle in the first
+// one's problem, a configuration fails after the change even if it launched nothing before. If the check
+// keeps what it expects, every configuration fails.
+bool FinalChecks::can_change_instance(const Configuration& config) {
+  return !fails_after_change(config, 0) && !fails_after_change(witness_, 1);
+}
+
+// True only if the change is the cause, and not the second seed.
+bool FinalChecks::fails_after_change(const Configuration& config, int launches_before) {
   context_.runner().retire();
-  verify(failure.config, {}, 0);
-  const bool can_change = verify(failure.config, second_seed, 1).status == Status::ok;
-  if (can_change) return failure;
+  if (verify(config, {}, launches_before).status != Status::ok) return false;
+  const bool passes_after = verify(config, second_seed, 1).status == Status::ok;
   context_.runner().retire();
-  return verify(failure.config, second_seed, 1);
+  if (passes_after) return false;
+  const bool passes_alone = verify(config, second_seed, 1).status == Status::ok;
+  context_.runner().retire();
+  return passes_alone;
 }
 
 // In workers of their own: a plugin may keep what it derived from shapes for the life of its process.
@@ -97,7 +119,8 @@ bool FinalChecks::check(const std::vector<Finalist>& finalists) {
   }
   check_in_fresh_workers(pending);
   if (has_other_instances) {
-    check_with_second_seed(survivors(pending));
+    context_.observer().on_activity("checking the finalists with a second seed");
+    for (const Configuration& config : survivors(pending)) check_with_second_seed(config);
     check_at_awkward_size(survivors(pending));
   }
   runner.retire();
@@ -111,7 +134,13 @@ bool FinalChecks::confirm(const Configuration& config, double spare_s) {
   context_.observer().on_activity("checking the winner alone");
   context_.runner().retire();
   const Trial outcome = verify(config, {}, more ? launches : 1);
-  if (more) passed_[config] = outcome;
+  if (more) {
+    Trial& kept = passed_.at(config);
+    const std::vector<std::string> warnings = kept.warnings;
+    kept = outcome;
+    add_warnings(kept, warnings);
+    launches_[config] = launches;
+  }
   return accept(outcome, "alone in a fresh worker");
 }
 
@@ -122,7 +151,8 @@ bool FinalChecks::sanitize(const Configuration& config) {
   deadline.stage.reason = fmt::format("it took {} times the --timeout", slowdown);
   return std::ranges::all_of(std::array{"memcheck", "racecheck", "synccheck"}, [&](const char* tool) {
     context_.observer().on_activity(fmt::format("running the winner under compute-sanitizer's {}", tool));
-    const Trial outcome = context_.budget().uncounted([&] { return context_.runner().run_sanitized(tool, config, deadline); });
+    const Trial outcome =
+        context_.budget().uncounted([&] { return context_.runner().run_sanitized(tool, config, deadline); });
     return accept(outcome, fmt::format("under compute-sanitizer's {}", tool));
   });
 }

@@ -2,8 +2,8 @@
 #include "tuner/engine/final_plan.hpp"
 
 #include <algorithm>
-#include <set>
 #include <cmath>
+#include <set>
 
 #include "results/records/standings.hpp"
 
@@ -51,21 +51,27 @@ bool contends(const Trial& trial, const Trial& leader, const Goal& goal) {
   return score(trial, decisive) <= best + screening_margin * std::abs(best);
 }
 
-std::vector<Choice> choose(const RunContext& context, const std::vector<const Trial*>& order, const Trial* default_trial, std::size_t most) {
+std::vector<Choice> choose(const RunContext& context, const std::vector<const Trial*>& order,
+                           const Trial* default_trial, std::size_t most) {
   std::vector<Choice> chosen;
   if (order.empty()) return chosen;
   std::set<std::string> backends;
   for (std::size_t rank = 0; rank < order.size(); ++rank) {
     const Trial* trial = order[rank];
-    const bool contender = rank < most && (rank < least_contenders || contends(*trial, *order.front(), context.goal()));
+    const bool contender =
+        rank < most && (rank < least_contenders || contends(*trial, *order.front(), context.goal()));
     const bool first_of_backend = backends.insert(trial->config.backend).second;
     // A backend that is far behind is not worth the last of a budget.
-    if (contender || (first_of_backend && most > 2)) chosen.push_back({.trial = trial, .contender = contender});
+    if (contender || (first_of_backend && most > 2))
+      chosen.push_back({.trial = trial, .contender = contender});
   }
   std::vector<const Trial*> for_comparison{default_trial};
-  for (const Configuration& config : context.specification().pinned) for_comparison.push_back(context.trials().find(config));
+  for (const Configuration& config : context.specification().pinned)
+    for_comparison.push_back(context.trials().find(config));
   for (const Trial* trial : for_comparison) {
-    if (trial != nullptr && trial->status == Status::ok && std::ranges::count(chosen, trial, &Choice::trial) == 0) chosen.push_back({.trial = trial});
+    if (trial != nullptr && trial->status == Status::ok &&
+        std::ranges::count(chosen, trial, &Choice::trial) == 0)
+      chosen.push_back({.trial = trial});
   }
   return chosen;
 }
@@ -83,7 +89,9 @@ class Planner {
   FinalPlan plan(const std::vector<Choice>& chosen) && {
     for (const Choice& choice : chosen) add(choice);
     // A lone finalist has passed alone already.
-    if (chosen.size() > 1) plan_.confirm_s = worker_cost_s(*chosen.front().trial) + 2 * context_.launch_cost_s(*chosen.front().trial);
+    if (chosen.size() > 1)
+      plan_.confirm_s =
+          worker_cost_s(*chosen.front().trial) + 2 * context_.launch_cost_s(*chosen.front().trial);
     plan_.total_s = checking_s_ + plan_.rounds * plan_.round_s + plan_.confirm_s;
     return std::move(plan_);
   }
@@ -98,11 +106,12 @@ class Planner {
     const double checked_s = context_.launch_cost_s(trial);
     double timed_s = std::min(checked_s, trial.time_ms.value_or(0) / 1000 + timed_launch_overhead_s);
     if (context_.has_own_clock(trial.config)) timed_s = checked_s;
-    const Finalist finalist{.config = trial.config,
-                            .contender = choice.contender,
-                            .checked_launches = launches_in(effort_.checking_s, checked_s, full_checked_launches),
-                            .samples = launches_in(effort_.sampling_s, timed_s, max_samples),
-                            .warm_ups = timed_s < long_launch_s ? 2 : 0};
+    const Finalist finalist{
+        .config = trial.config,
+        .contender = choice.contender,
+        .checked_launches = launches_in(effort_.checking_s, checked_s, full_checked_launches),
+        .samples = launches_in(effort_.sampling_s, timed_s, max_samples),
+        .warm_ups = timed_s < long_launch_s ? 2 : 0};
     const Configuration key = context_.runner().worker_key(trial.config);
 
     if (timing_workers_.insert(key).second) plan_.round_s += worker_cost_s(trial);
@@ -138,7 +147,8 @@ FinalPlan plan_finals(const RunContext& context, const Configuration& default_co
                       const std::map<Configuration, Trial>& checked) {
   const std::vector<const Trial*> order = context.candidates();
   const auto plan_with = [&](const Effort& effort) {
-    return Planner(context, effort, checked).plan(choose(context, order, context.trials().find(default_config), effort.contenders));
+    return Planner(context, effort, checked)
+        .plan(choose(context, order, context.trials().find(default_config), effort.contenders));
   };
   if (!context.specification().searches) {
     if (FinalPlan plan = plan_with(bench_effort); plan.total_s <= seconds) return plan;

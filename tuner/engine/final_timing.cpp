@@ -33,7 +33,8 @@ class Entrant {
     trial.time_ms = time.value;
     trial.interval_ms = time.interval;
     trial.cost_s = context_.trials().find(trial.config)->cost_s;
-    for (const auto& [name, samples] : trial.samples) set_measurement(trial, name, estimate(samples, measure_named(name).scale).value);
+    for (const auto& [name, samples] : trial.samples)
+      set_measurement(trial, name, estimate(samples, measure_named(name).scale).value);
     return trial;
   }
 
@@ -47,7 +48,8 @@ class Entrant {
   }
 
   std::optional<double> sample(int index) {
-    Request request{.action = Action::sample, .config = finalist_.config, .checked = index + 1 == finalist_.samples};
+    Request request{
+        .action = Action::sample, .config = finalist_.config, .checked = index + 1 == finalist_.samples};
     if (index == 0) request.launches = finalist_.warm_ups;
     const std::optional<Trial> outcome = ask(request);
     if (!outcome || !outcome->time_ms) return std::nullopt;
@@ -55,7 +57,8 @@ class Entrant {
     add_warnings(trial_, outcome->warnings);
     // A check reports its metrics only for a checked launch.
     const std::string& metric = context_.goal().metric;
-    if (request.checked && outcome->metrics.contains(metric)) trial_.samples[metric].push_back({outcome->metrics.at(metric)});
+    if (request.checked && outcome->metrics.contains(metric))
+      trial_.samples[metric].push_back({outcome->metrics.at(metric)});
     if (request.checked && context_.goal().needs_energy()) measure_energy();
     return outcome->time_ms;
   }
@@ -84,8 +87,8 @@ std::vector<Trial> time_finalists(RunContext& context, const FinalPlan& plan,
   double round_s = 0;
   for (int round = 0; round < plan.rounds; ++round) {
     if (round >= least_rounds && context.budget().remaining_s() < 1.1 * round_s + plan.confirm_s) break;
-    context.observer().on_activity(fmt::format("timing {}, round {} of {}", counted(entrants.size(), "finalist"),
-                                         round + 1, plan.rounds));
+    context.observer().on_activity(fmt::format("timing {}, round {} of {}",
+                                               counted(entrants.size(), "finalist"), round + 1, plan.rounds));
     const double start_s = context.budget().elapsed_s();
     std::vector<SampleBlock> blocks;
     for (Entrant& entrant : entrants) {

@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
+#include "results/records/backends.hpp"
 #include "results/records/measurement.hpp"
 #include "results/records/standings.hpp"
 #include "results/stats/statistics.hpp"
 #include "tuner/engine/final_checks.hpp"
 #include "tuner/engine/final_timing.hpp"
-#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {
@@ -42,8 +42,10 @@ std::vector<Configuration> ties_of(const std::vector<const Trial*>& order, const
 
 class Finals {
  public:
-  Finals(RunContext& context, const Configuration& default_config)
-      : context_(context), default_config_(default_config), checks_(context) {}
+  Finals(RunContext& context, const Space& space, const Configuration& default_config)
+      : context_(context),
+        default_config_(default_config),
+        checks_(context, space.configuration(space.default_point())) {}
 
   // False if every contender fell at the last hurdle, so that others must be promoted.
   bool attempt(Summary& summary) {
@@ -103,7 +105,8 @@ class Finals {
   bool confirm(const Configuration& config) {
     const Budget& budget = context_.budget();
     double spare_s = 0;
-    if (budget.is_limited()) spare_s = planned_share * budget.remaining_s() - unspent_share * budget.limit_s();
+    if (budget.is_limited())
+      spare_s = planned_share * budget.remaining_s() - unspent_share * budget.limit_s();
     if (!checks_.confirm(config, spare_s)) return false;
     return !is_to_be_sanitized(config) || checks_.sanitize(config);
   }
@@ -115,8 +118,9 @@ class Finals {
 
 }  // namespace
 
-void run_finals(RunContext& context, const Configuration& default_config, Summary& summary) {
-  Finals finals(context, default_config);
+void run_finals(RunContext& context, const Space& space, const Configuration& default_config,
+                Summary& summary) {
+  Finals finals(context, space, default_config);
   bool is_decided = false;
   while (!is_decided) is_decided = finals.attempt(summary);
 }

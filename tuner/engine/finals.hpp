@@ -6,6 +6,7 @@
 namespace tune {
 
 // Records the finalists' trials, and fills in the summary's best, ties and sanitized.
-void run_finals(RunContext& context, const Configuration& default_config, Summary& summary);
+void run_finals(RunContext& context, const Space& space, const Configuration& default_config,
+                Summary& summary);
 
 }  // namespace tune

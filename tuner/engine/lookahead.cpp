@@ -19,7 +19,10 @@ bool can_time_while_compiling(const Trial& built) {
 // A point that is asked for early is chosen on less knowledge, so the queue is just long enough to keep the
 // builders busy.
 Lookahead::Lookahead(RunContext& context, const Space& space, Strategy& strategy)
-    : context_(context), space_(space), strategy_(strategy), depth_(static_cast<std::size_t>(context.specification().builders) + 1) {
+    : context_(context),
+      space_(space),
+      strategy_(strategy),
+      depth_(static_cast<std::size_t>(context.specification().builders) + 1) {
   const int builders = context.specification().builders;
   if (builders > 0) builder_ = context.runner().start_builder(builders, context.deadline());
 }

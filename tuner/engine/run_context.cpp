@@ -62,7 +62,9 @@ void RunContext::learn_time(const Trial& trial) {
 void RunContext::stop_early_if_slow(Request& request, Deadline& limits) const {
   const Configuration& config = request.config;
   // Under another goal a slow configuration may still win.
-  if (measure_of(goal()).name != "time" || goal().min_power_w || std::ranges::count(specification_.pinned, config) > 0) return;
+  if (measure_of(goal()).name != "time" || goal().min_power_w ||
+      std::ranges::count(specification_.pinned, config) > 0)
+    return;
   if (const auto best = best_ms_.find(config.backend); best != best_ms_.end())
     request.loser_ms = loser_factor * best->second + backend_traits(config.backend).first_launch_allowance_ms;
   const auto best = best_ms_.find(variant_key(config));
@@ -112,7 +114,8 @@ void RunContext::record_late_failure(const Trial& outcome, const std::string& oc
   trial.interval_ms.reset();
   trial.samples_ms.clear();
   trial.samples.clear();
-  if (outcome.status == Status::out_of_memory) trial.peak_bytes = std::max(trial.peak_bytes, outcome.peak_bytes);
+  if (outcome.status == Status::out_of_memory)
+    trial.peak_bytes = std::max(trial.peak_bytes, outcome.peak_bytes);
   record(trial);
 }
 

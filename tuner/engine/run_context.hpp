@@ -21,7 +21,9 @@ class RunContext {
 
   // A resumed run may hold trials that today's narrower space does not; those cannot win.
   void exclude(const Configuration& config) { specification_.excluded.insert(config); }
-  [[nodiscard]] bool may_win(const Configuration& config) const { return !specification_.excluded.contains(config); }
+  [[nodiscard]] bool may_win(const Configuration& config) const {
+    return !specification_.excluded.contains(config);
+  }
   // The trials that could win, best first.
   [[nodiscard]] std::vector<const Trial*> candidates() const;
 

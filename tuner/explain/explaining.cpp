@@ -8,14 +8,14 @@
 #include "base/units.hpp"
 #include "harness/client/device_lock.hpp"
 #include "harness/client/plugins.hpp"
+#include "harness/client/worker_pool.hpp"
+#include "results/records/backends.hpp"
 #include "results/report/explain/findings.hpp"
 #include "results/stats/statistics.hpp"
 #include "results/store/identity.hpp"
 #include "tuner/setup/narrowing.hpp"
 #include "tuner/setup/problems.hpp"
 #include "tuner/setup/provenance.hpp"
-#include "harness/client/worker_pool.hpp"
-#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {
@@ -57,7 +57,10 @@ class Explainer {
     std::vector<double> samples;
     for (const Stopwatch watch;
          trial.status == Status::ok && samples.size() < 200 && (samples.empty() || watch.seconds() < 0.3);) {
-      trial = pool_.run({.action = Action::sample, .config = config, .launches = samples.empty() ? 1 : 0}, deadline_).trial;
+      trial = pool_
+                  .run({.action = Action::sample, .config = config, .launches = samples.empty() ? 1 : 0},
+                       deadline_)
+                  .trial;
       samples.push_back(trial.time_ms.value_or(0));
     }
     if (trial.status == Status::ok) trial.time_ms = median(samples);

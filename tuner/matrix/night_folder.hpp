@@ -4,8 +4,8 @@
 #include <deque>
 
 #include "results/compare/comparison_files.hpp"
-#include "tuner/setup/progress.hpp"
 #include "tuner/matrix/executor.hpp"
+#include "tuner/setup/progress.hpp"
 
 namespace tune {
 

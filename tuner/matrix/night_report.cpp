@@ -102,9 +102,10 @@ NightResult NightReport::write(const NightRuns& runs) {
   guard_.write(folder / "report.html", night_page(document, matrix_, nights, all));
   std::erase_if(document.tables,
                 [](const Table& table) { return table.id == "winners" || table.id == "costs"; });
-  return {
-      .passed = !comparison.fails() && mishaps.empty(),
-      .document = std::move(document), .page = folder / "report.html", .json = json};
+  return {.passed = !comparison.fails() && mishaps.empty(),
+          .document = std::move(document),
+          .page = folder / "report.html",
+          .json = json};
 }
 
 }  // namespace tune

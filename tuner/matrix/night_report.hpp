@@ -3,9 +3,9 @@
 
 #include "base/output_guard.hpp"
 #include "results/compare/comparison_files.hpp"
+#include "results/report/table.hpp"
 #include "results/store/redaction.hpp"
 #include "tuner/matrix/matrix.hpp"
-#include "results/report/table.hpp"
 
 namespace tune {
 

@@ -9,7 +9,9 @@
 namespace tune {
 
 bool uses_device(const Space& space) {
-  return std::ranges::any_of(space.branches(), [](const Branch& branch) { return backend_traits(branch.variant().backend).has_device; });
+  return std::ranges::any_of(space.branches(), [](const Branch& branch) {
+    return backend_traits(branch.variant().backend).has_device;
+  });
 }
 
 Options with_goal_applied(const Environment& environment, Options options, std::vector<std::string>& notes) {
@@ -22,7 +24,8 @@ Options with_goal_applied(const Environment& environment, Options options, std::
     throw InputError("{} needs NVML's energy counter, which cannot be read for this {}", flag,
                      environment.gpu->name);
   }
-  options.parameters.push_back({.name = "backend", .values = {std::string(gpu_backend().name)}, .origin = flag});
+  options.parameters.push_back(
+      {.name = "backend", .values = {std::string(gpu_backend().name)}, .origin = flag});
   notes.push_back(fmt::format("{} considers only cuda variants: the CPU's energy is not measured", flag));
   return options;
 }
@@ -31,8 +34,9 @@ void remark_on_idle_flags(const Options& options, const Space& space, Progress& 
   const auto idle = [&](const char* flag, const char* why) {
     progress.say(fmt::format("note: {} does nothing here: {}", flag, why));
   };
-  const bool runs_programs = std::ranges::all_of(
-      space.branches(), [](const Branch& branch) { return backend_traits(branch.variant().backend).runs_outside_worker; });
+  const bool runs_programs = std::ranges::all_of(space.branches(), [](const Branch& branch) {
+    return backend_traits(branch.variant().backend).runs_outside_worker;
+  });
   if (options.method.warm_cache && runs_programs)
     idle("--warm-cache", "caches are never flushed for another program");
   if (uses_device(space)) return;

@@ -9,8 +9,8 @@ namespace tune {
 
 bool uses_device(const Space& space);
 
-// Only a GPU has an energy counter, so a goal that needs one leaves the other variants out, with a note. Throws
-// InputError if there is none.
+// Only a GPU has an energy counter, so a goal that needs one leaves the other variants out, with a note.
+// Throws InputError if there is none.
 Options with_goal_applied(const Environment& environment, Options options, std::vector<std::string>& notes);
 
 // Says which of the given flags do nothing for the backends of this space.

@@ -15,11 +15,20 @@
 namespace tune {
 namespace {
 
-// A baseline has ~ for the home folder in a parameter's value.
-Configuration with_home(Configuration config) {
-  for (auto& [name, value] : config.parameters) {
-    if (auto* text = std::get_if<std::string>(&value))
-      *text = replace_all(*text, "~/", environment_variable("HOME") + "/");
+// The declared value that a recorded one stands for. A baseline has ~ for the home folder, and release 0.1
+// recorded every value of a list such as ["auto", 1, 2] as text.
+Value declared_value(const Value& recorded, const Parameter& parameter) {
+  if (std::ranges::count(parameter.values, recorded) > 0) return recorded;
+  const std::string text = replace_all(to_string(recorded), "~/", environment_variable("HOME") + "/");
+  const auto found =
+      std::ranges::find_if(parameter.values, [&](const Value& value) { return to_string(value) == text; });
+  return found != parameter.values.end() ? *found : recorded;
+}
+
+Configuration with_declared_values(Configuration config, const VariantInfo& variant) {
+  for (const Parameter& parameter : variant.parameters) {
+    const auto recorded = config.parameters.find(parameter.name);
+    if (recorded != config.parameters.end()) recorded->second = declared_value(recorded->second, parameter);
   }
   return config;
 }
@@ -31,25 +40,13 @@ std::string why_another_problem(const Header& recorded, const Header& now) {
 }
 
 // A parameter that the plugin has gained since gets its default.
-// Release 0.1 recorded every value of a list such as ["auto", 1, 2] as text.
-Configuration with_types(Configuration config) {
-  for (auto& [name, value] : config.parameters) {
-    const auto* text = std::get_if<std::string>(&value);
-    if (text == nullptr) continue;
-    const Json parsed = Json::parse(*text, nullptr, /*allow_exceptions=*/false);
-    if (parsed.is_number() || parsed.is_boolean()) value = parsed.get<Value>();
-  }
-  return config;
-}
-
 std::optional<Configuration> in_space(const Configuration& old, const Space& space) {
-  for (const Configuration& spelling : {old, with_home(old), with_types(old)}) {
-    if (const auto point = space.find(spelling)) return space.configuration(*point);
-  }
   for (std::size_t branch = 0; branch < space.branches().size(); ++branch) {
     Configuration config = space.configuration(space.default_point(branch));
     if (config.backend != old.backend || config.variant != old.variant) continue;
-    for (const auto& [name, value] : old.parameters) config.parameters[name] = value;
+    const Configuration recorded = with_declared_values(old, space.branches()[branch].variant());
+    if (const auto point = space.find(recorded)) return space.configuration(*point);
+    for (const auto& [name, value] : recorded.parameters) config.parameters[name] = value;
     if (space.find(config)) return config;
   }
   return std::nullopt;
@@ -85,13 +82,15 @@ EarlierWinners::EarlierWinners(const Options& options, const Header& now, const 
                                                        winners_.front().own && winners_.front().fits);
 }
 
-void EarlierWinners::enter(Specification& specification, RunFile& file, std::vector<std::string>& notes) const {
+void EarlierWinners::enter(Specification& specification, RunFile& file,
+                           std::vector<std::string>& notes) const {
   if (asked_for_ && winners_.empty())
     notes.emplace_back("--winners has none for this problem and way of timing");
   for (const Winner& winner : winners_) {
     if (winner.fits) {
       specification.pinned.push_back(winner.config);
-      if (replace_search_ && winners_.front().own && !winner.own) specification.excluded.insert(winner.config);
+      if (replace_search_ && winners_.front().own && !winner.own)
+        specification.excluded.insert(winner.config);
     } else if (winner.own && !replace_search_) {
       notes.push_back("this machine's earlier winner is outside today's space: " + to_string(winner.config));
     } else if (file.run().trials.find(winner.config) == nullptr) {

@@ -1,10 +1,10 @@
 // The winners of earlier runs of a problem, on this machine and on others, and their part in today's run.
 #pragma once
 
-#include "tuner/setup/options.hpp"
-#include "tuner/engine/specification.hpp"
-#include "tuner/space/space.hpp"
 #include "results/store/run_file.hpp"
+#include "tuner/engine/specification.hpp"
+#include "tuner/setup/options.hpp"
+#include "tuner/space/space.hpp"
 
 namespace tune {
 

@@ -63,11 +63,13 @@ void require_known_value(const Environment& environment, const Variants& declare
     if (!parameter) continue;
     known.insert(parameter->values.begin(), parameter->values.end());
     if (!match(*parameter, text)) continue;
-    if (environment.gpu || !backend_traits(variant.backend).has_device || (given.name != "backend" && given.name != "variant"))
+    if (environment.gpu || !backend_traits(variant.backend).has_device ||
+        (given.name != "backend" && given.name != "variant"))
       return;
     exists = true;
   }
-  if (exists || (given.name == "backend" && backend_traits(lower_case(text)).has_device && !environment.gpu)) {
+  if (exists ||
+      (given.name == "backend" && backend_traits(lower_case(text)).has_device && !environment.gpu)) {
     throw InputError("{}: the {} {} cannot run here: {}", given.origin, given.name, text,
                      environment.no_gpu_reason);
   }
@@ -123,8 +125,9 @@ Space narrowed_space(const Environment& environment, const Options& options, con
                        assignment.origin, assignment.name, join(assignment.values, ","));
     }
   }
-  if (!environment.gpu &&
-      std::erase_if(variants, [](const VariantInfo& variant) { return backend_traits(variant.backend).has_device; }) > 0) {
+  if (!environment.gpu && std::erase_if(variants, [](const VariantInfo& variant) {
+                            return backend_traits(variant.backend).has_device;
+                          }) > 0) {
     if (variants.empty())
       throw InputError("there are only cuda variants to try, and they cannot run here: {}",
                        environment.no_gpu_reason);

@@ -18,7 +18,7 @@ std::vector<Prior> read_priors(const std::vector<std::filesystem::path>& paths, 
     const auto add = [&](const RecordedTrials& trials) {
       throw_if_interrupted();
       Prior prior = prior_from(trials, space, goal);
-      if (std::ranges::any_of(prior, [](const Observation& seen) { return seen.score.has_value(); }))
+      if (std::ranges::any_of(prior, [](const Observation& seen) { return seen.loss.has_value(); }))
         priors.push_back(std::move(prior));
     };
     if (std::error_code unreadable; is_directory(path, unreadable)) {

@@ -1,8 +1,8 @@
 // Loads the files of --prior.
 #pragma once
 
-#include "tuner/setup/progress.hpp"
 #include "tuner/search/prior.hpp"
+#include "tuner/setup/progress.hpp"
 
 namespace tune {
 

@@ -13,8 +13,10 @@ namespace {
 constexpr int max_rejections_shown = 30;
 
 std::string flags_for(const Configuration& config) {
-  std::string flags = fmt::format(" --backend {} --param {}", config.backend, shell_quote("variant=" + config.variant));
-  for (const auto& [name, value] : config.parameters) flags += " --param " + shell_quote(name + "=" + to_string(value));
+  std::string flags =
+      fmt::format(" --backend {} --param {}", config.backend, shell_quote("variant=" + config.variant));
+  for (const auto& [name, value] : config.parameters)
+    flags += " --param " + shell_quote(name + "=" + to_string(value));
   return flags;
 }
 
@@ -22,7 +24,8 @@ std::string flags_for(const Configuration& config) {
 
 void RunRecorder::on_trial(const Trial& trial) {
   Trial record = trial;
-  if (!file_.run().header.build.optimised) add_warnings(record, {"the plugin was built without optimisation"});
+  if (!file_.run().header.build.optimised)
+    add_warnings(record, {"the plugin was built without optimisation"});
   if (trial.status != Status::ok) {
     record.reason = secrets_.mask(trial.reason);
     ++rejections_;
@@ -35,7 +38,8 @@ void RunRecorder::on_trial(const Trial& trial) {
 }
 
 void RunRecorder::on_new_best(std::size_t number, const Trial& trial) {
-  progress_.say(fmt::format("trial {}: {}: {}", number, goal_figure(trial, file_.run().header.goal), to_string(trial.config)));
+  progress_.say(fmt::format("trial {}: {}: {}", number, goal_figure(trial, file_.run().header.goal),
+                            to_string(trial.config)));
 }
 
 }  // namespace tune

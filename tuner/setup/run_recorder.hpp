@@ -11,7 +11,8 @@ namespace tune {
 class RunRecorder final : public Observer {
  public:
   // `rerun` is the command line that names the problem.
-  RunRecorder(RunFile& file, Progress& progress, std::string rerun) : file_(file), progress_(progress), rerun_(std::move(rerun)) {}
+  RunRecorder(RunFile& file, Progress& progress, std::string rerun)
+      : file_(file), progress_(progress), rerun_(std::move(rerun)) {}
 
   void on_activity(const std::string& activity) override { progress_.doing(activity); }
   // A failure is shown, and gets the command that reruns it.

@@ -42,7 +42,9 @@ class CudaTraining {
     if (setup.parameter<std::string>("update") == "sorted") {
       sums_.sort_scratch = setup.scratch<int>("sorting", sort_scratch_size(units, chunk_));
     } else if (workload.samples > largest_exact_count) {
-      throw tune::Invalid("update=atomic counts a unit's samples in single precision, which stops at 2^24; use update=sorted");
+      throw tune::Invalid(
+          "update=atomic counts a unit's samples in single precision, which stops at 2^24; use "
+          "update=sorted");
     }
 
     smoothing_ = {.map = map,

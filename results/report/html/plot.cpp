@@ -19,9 +19,9 @@ constexpr double plot_right = 346;
 constexpr double plot_top = 14;
 constexpr double plot_bottom = 186;
 
-class Scale {
+class AxisScale {
  public:
-  Scale(const Axis& axis, const std::vector<double>& values, double start, double end)
+  AxisScale(const Axis& axis, const std::vector<double>& values, double start, double end)
       : axis_(axis), start_(start), end_(end) {
     if (!values.empty())
       std::tie(low_, high_) = std::pair(std::ranges::min(values), std::ranges::max(values));
@@ -92,7 +92,7 @@ class Scale {
   bool logarithmic_ = false;
 };
 
-std::string path_of(const Layer& layer, const Scale& x, const Scale& y) {
+std::string path_of(const Layer& layer, const AxisScale& x, const AxisScale& y) {
   std::string path;
   for (const Spot& spot : layer.spots) {
     const bool stair = layer.mark == Mark::stairs && !path.empty();
@@ -102,7 +102,7 @@ std::string path_of(const Layer& layer, const Scale& x, const Scale& y) {
   return fmt::format(R"(<path class="{}" d="{}"/>)", layer.mark == Mark::band ? "band" : "line", path);
 }
 
-std::string marks_of(const Layer& layer, const Scale& x, const Scale& y) {
+std::string marks_of(const Layer& layer, const AxisScale& x, const AxisScale& y) {
   std::string svg;
   std::string crowd;  // Dots without a tip share one path.
   std::set<std::pair<long, long>> taken;
@@ -126,7 +126,7 @@ std::string marks_of(const Layer& layer, const Scale& x, const Scale& y) {
   return crowd.empty() ? svg : fmt::format(R"(<path class="crowd" d="{}"/>{})", crowd, svg);
 }
 
-std::string grid_of(const Scale& x, const Scale& y) {
+std::string grid_of(const AxisScale& x, const AxisScale& y) {
   std::string svg;
   for (const auto& [value, label] : y.ticks()) {
     svg += fmt::format(R"(<path d="M{0} {1:.1f}H{2}"/><text class="end" x="{3}" y="{4:.1f}">{5}</text>)",
@@ -162,8 +162,8 @@ std::string plot(const std::string& caption, const Axis& x, const Axis& y, const
   if (ys.empty() || !std::ranges::all_of(ys, [](double value) { return std::abs(value) < 1e100; }) ||
       !std::ranges::all_of(xs, [](double value) { return std::abs(value) < 1e100; }))
     return "";
-  const Scale across(x, xs, plot_left, plot_right);
-  const Scale up(y, ys, plot_bottom, plot_top);
+  const AxisScale across(x, xs, plot_left, plot_right);
+  const AxisScale up(y, ys, plot_bottom, plot_top);
   std::string svg = fmt::format(R"(<g class="grid">{}<text x="{}" y="220">{}</text></g>)",
                                 grid_of(across, up), (plot_left + plot_right) / 2, xml_text(x.label));
   std::string legend;

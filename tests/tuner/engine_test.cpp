@@ -1,0 +1,225 @@
+// Who wins, with a fake runner and a fake clock.
+#include "tuner/engine/engine.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "tests/support/catch.hpp"
+#include "tests/tuner/fake_runner.hpp"
+#include "tests/tuner/spaces.hpp"
+
+namespace tune::test {
+namespace {
+
+std::int64_t level_of(const Configuration& config) {
+  return std::get<std::int64_t>(config.parameters.at("p0"));
+}
+
+// The time is least at p0 = 7, and differs at every level.
+Trial valley(const Request& request) {
+  return {.time_ms = 10 + std::abs(static_cast<double>(level_of(request.config)) - 6.9)};
+}
+
+// It keeps what a run file would.
+class TrialLog : public Observer {
+ public:
+  void on_trial(const Trial& trial) override { trials.record(trial); }
+  Trials trials;
+};
+
+struct FakeRun {
+  explicit FakeRun(FakeRunner::Workload workload, int dimensions = 1)
+      : space({cube(dimensions)}, {}, {}),
+        runner({.variants = {cube(dimensions)}, .generated = true}, std::move(workload), clock_s) {}
+
+  Summary tune(std::optional<double> budget_s = {}) {
+    Budget budget(budget_s, [this] { return clock_s; });
+    Engine engine(specification, space, runner, log, budget);
+    bool goes_on = true;
+    while (goes_on) goes_on = engine.step();
+    return engine.conclude();
+  }
+
+  [[nodiscard]] auto screened() const {
+    return std::ranges::count(runner.requests(), Action::screen, &Request::action);
+  }
+
+  [[nodiscard]] const Trial& trial_at(std::int64_t level) const {
+    Configuration config = space.configuration(space.default_point());
+    config.parameters["p0"] = level;
+    const Trial* trial = log.trials.find(config);
+    REQUIRE(trial != nullptr);
+    return *trial;
+  }
+
+  double clock_s = 0;
+  Space space;
+  FakeRunner runner;
+  TrialLog log;
+  Specification specification{.timeout_s = 60, .strategy = "random"};
+};
+
+std::int64_t winning_level(const Summary& summary) {
+  REQUIRE(summary.best);
+  return level_of(*summary.best);
+}
+
+}  // namespace
+
+TEST_CASE("the engine tries the default first, and the fastest wins after its finals") {
+  FakeRun run(valley);
+  const Summary summary = run.tune();
+  CHECK(level_of(run.runner.requests().front().config) == 0);
+  CHECK(run.screened() == 10);
+  CHECK(summary.exhausted);
+  CHECK(winning_level(summary) == 7);
+  CHECK(summary.ties.empty());
+  CHECK(run.trial_at(7).verified == Verified::final);
+}
+
+TEST_CASE("the engine spends most of a budget, and ends its finals within it") {
+  for (const double budget_s : {3.0, 10.0, 30.0}) {
+    INFO(budget_s);
+    FakeRun run(valley, 4);
+    const Summary summary = run.tune(budget_s);
+    CHECK(run.clock_s <= budget_s);
+    CHECK(run.clock_s > budget_s / 2);
+    CHECK(!summary.exhausted);
+    CHECK(winning_level(summary) == 7);
+    CHECK(run.log.trials.find(*summary.best)->verified == Verified::final);
+  }
+}
+
+TEST_CASE("the engine checks the default under any budget, and says that it overran") {
+  FakeRun run([](const Request& /*request*/) { return Trial{.time_ms = 1000}; });
+  const Summary summary = run.tune(0.5);
+  CHECK(winning_level(summary) == 0);
+  const auto names_overrun = [](const std::string& note) {
+    return note.starts_with("the budget was overrun");
+  };
+  CHECK(std::ranges::any_of(summary.notes, names_overrun));
+}
+
+TEST_CASE("the engine stops at the limit of trials") {
+  FakeRun run(valley);
+  run.specification.max_trials = 4;
+  CHECK(!run.tune().exhausted);
+  CHECK(run.screened() == 4);
+}
+
+TEST_CASE("the engine promotes the next configuration after a late failure") {
+  const std::map<std::string, std::function<bool(const Request&)>> occasions{
+      {"in a fresh worker", [](const Request& request) { return request.action == Action::verify; }},
+      {"with a second seed", [](const Request& request) { return request.instance.seed_offset == 1; }},
+      {"at an awkward size", [](const Request& request) { return request.instance.awkward; }},
+      {"while it was timed", [](const Request& request) { return request.action == Action::sample; }}};
+  for (const auto& occasion : occasions) {
+    INFO(occasion.first);
+    FakeRun run([&](const Request& request) {
+      const bool fails = level_of(request.config) >= 2 && occasion.second(request);
+      return fails ? Trial{.status = Status::wrong, .reason = "planted"} : valley(request);
+    });
+    CHECK(winning_level(run.tune()) == 1);
+    CHECK(run.trial_at(7).status == Status::wrong);
+    CHECK(run.trial_at(7).reason == occasion.first + ": planted");
+  }
+}
+
+TEST_CASE("the engine catches a kept answer, even if another finalist's crash has emptied the worker") {
+  const FakeRunner* runner = nullptr;
+  FakeRun run([&](const Request& request) {
+    const std::int64_t level = level_of(request.config);
+    if (level == 6 && request.action == Action::verify) return Trial{.status = Status::crashed};
+    const auto left_another_answer = [&](const Request& earlier) {
+      return earlier.config == request.config && earlier.launches > 0 && earlier.instance != request.instance;
+    };
+    if (level == 7 && std::ranges::any_of(runner->verified(), left_another_answer))
+      return Trial{.status = Status::wrong, .reason = "kept"};
+    return valley(request);
+  });
+  runner = &run.runner;
+  CHECK(winning_level(run.tune()) == 8);
+  CHECK(run.trial_at(7).reason == "with a second seed: kept");
+}
+
+TEST_CASE("the engine checks a plugin that holds one instance in separate workers, and warns") {
+  const FakeRunner* runner = nullptr;
+  FakeRun run([&](const Request& request) {
+    const auto checked_another = [&](const Request& earlier) {
+      return earlier.launches > 0 && earlier.instance != request.instance;
+    };
+    return std::ranges::any_of(runner->verified(), checked_another) ? Trial{.status = Status::wrong}
+                                                                    : valley(request);
+  });
+  runner = &run.runner;
+  CHECK(winning_level(run.tune()) == 7);
+  REQUIRE(run.trial_at(7).warnings.size() == 1);
+  CHECK_CONTAINS(run.trial_at(7).warnings.front(), "its variant failed when a second seed followed");
+}
+
+TEST_CASE("the engine names no winner if every finalist fails") {
+  FakeRun run([](const Request& request) {
+    return request.action == Action::screen ? valley(request) : Trial{.status = Status::crashed};
+  });
+  CHECK(!run.tune().best);
+}
+
+TEST_CASE("the engine calls equal configurations a tie, and no others") {
+  int launches = 0;
+  FakeRun run([&](const Request& request) {
+    const std::int64_t level = level_of(request.config);
+    const double noise_ms = 0.1 * std::sin(++launches);
+    return Trial{.time_ms = (level == 3 || level == 4 ? 10 : 12) + noise_ms};
+  });
+  const Summary summary = run.tune();
+  REQUIRE(summary.ties.size() == 1);
+  CHECK(std::set{winning_level(summary), level_of(summary.ties.front())} == std::set<std::int64_t>{3, 4});
+}
+
+TEST_CASE("an interrupted engine has shown its trials, and a new one screens only the rest") {
+  int requests = 0;
+  FakeRun first([&](const Request& request) {
+    if (++requests > 6) throw std::runtime_error("interrupted");
+    return valley(request);
+  });
+  CHECK_THROWS_AS(first.tune(), std::runtime_error);
+  REQUIRE(first.log.trials.all().size() == 6);
+
+  FakeRun second(valley);
+  second.specification.earlier_trials = first.log.trials;
+  const Summary summary = second.tune();
+  CHECK(second.screened() == 4);
+  CHECK(summary.exhausted);
+  CHECK(winning_level(summary) == 7);
+}
+
+TEST_CASE("the engine ranks by a named metric in either direction, across zero") {
+  for (const auto& [direction, best] : {std::pair{Direction::maximize, 9}, {Direction::minimize, 0}}) {
+    FakeRun run([](const Request& request) {
+      Trial trial = valley(request);
+      trial.metrics["gain"] = static_cast<double>(level_of(request.config)) - 5;
+      return trial;
+    });
+    run.specification.goal = {.metric = "gain", .direction = direction};
+    CHECK(winning_level(run.tune()) == best);
+    CHECK(!run.trial_at(best).samples.at("gain").empty());
+  }
+}
+
+TEST_CASE("two engines that are stepped in turn share one budget") {
+  double clock_s = 0;
+  Budget budget(20.0, [&] { return clock_s; });
+  const Space space({cube(4)}, {}, {});
+  FakeRunner runner({.variants = {cube(4)}}, valley, clock_s);
+  Observer silent;
+  Engine first({.strategy = "random", .seed = 1}, space, runner, silent, budget);
+  Engine second({.strategy = "random", .seed = 2}, space, runner, silent, budget);
+  bool both_go_on = true;
+  while (both_go_on) both_go_on = first.step() && second.step();
+  CHECK(winning_level(first.conclude()) == 7);
+  CHECK(winning_level(second.conclude()) == 7);
+  CHECK(second.trials().all().size() > 50);
+  CHECK(clock_s <= 20);
+}
+
+}  // namespace tune::test

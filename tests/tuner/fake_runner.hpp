@@ -1,0 +1,71 @@
+// A runner whose launches are invented, and whose clock moves only when it works.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <stdexcept>
+
+#include "harness/client/runner.hpp"
+
+namespace tune::test {
+
+class FakeRunner : public Runner {
+ public:
+  // Says what a request gives: a time, metrics, or a failure.
+  using Workload = std::function<Trial(const Request&)>;
+
+  FakeRunner(Declaration declaration, Workload workload, double& clock_s)
+      : declaration_(std::move(declaration)), workload_(std::move(workload)), clock_s_(clock_s) {}
+
+  [[nodiscard]] const std::vector<Request>& requests() const { return requests_; }
+
+  // What the present worker was asked to verify. A crash ends the worker.
+  [[nodiscard]] const std::vector<Request>& verified() const { return verified_; }
+  [[nodiscard]] bool worker_has_verified(const Configuration& config) const override {
+    return std::ranges::count(verified_, config, &Request::config) > 0;
+  }
+
+  Reply run(const Request& request, const Deadline& deadline) override {
+    requests_.push_back(request);
+    Reply reply{.trial = workload_(request)};
+    reply.trial.config = request.config;
+    if (request.action == Action::verify) verified_.push_back(request);
+    if (reply.trial.status == Status::crashed) retire();
+    reply.launch_cost_s = reply.trial.time_ms.value_or(0) / 1000;
+    const double needed_s = launches_of(request) * reply.launch_cost_s;
+    if (needed_s > deadline.request.seconds) reply.passed_limit = LimitKind::request;
+    clock_s_ += std::min(needed_s, deadline.request.seconds);
+    return reply;
+  }
+
+  [[nodiscard]] const Declaration& declaration() const override { return declaration_; }
+  void compute_reference(const Deadline::Limit& /*launch*/, const Instance& /*instance*/) override {}
+  void retire() override { verified_.clear(); }
+  void toggle_transfers() override {}
+  std::optional<Ceilings> measure_cpu_ceilings() override { return std::nullopt; }
+  [[nodiscard]] Configuration worker_key(const Configuration& /*config*/) const override { return {}; }
+  [[nodiscard]] RunnerCosts costs(const std::string& /*backend*/) const override { return {}; }
+
+  Trial run_sanitized(const std::string& /*tool*/, const Configuration& /*config*/,
+                      const Deadline& /*deadline*/) override {
+    throw std::logic_error("the fake runner has no sanitizer");
+  }
+  std::unique_ptr<Builder> start_builder(int /*workers*/, const Deadline& /*deadline*/) override {
+    throw std::logic_error("the fake runner has no builder");
+  }
+
+ private:
+  static int launches_of(const Request& request) {
+    constexpr int screening_launches = 5;
+    if (request.action == Action::screen) return screening_launches;
+    return request.action == Action::sample ? request.launches + 1 : request.launches;
+  }
+
+  Declaration declaration_;
+  Workload workload_;
+  double& clock_s_;
+  std::vector<Request> requests_;
+  std::vector<Request> verified_;
+};
+
+}  // namespace tune::test
