@@ -112,7 +112,11 @@ void require_rebuilt(const WorkerContext& context, const Json& values, const Bui
   for (const auto& [product, stamp] : record.in_tree) {
     if (used.contains(product) || !is_watched(context, product)) return;
   }
-  if (record.has_other_steps)
+  // A step may only vet a parameter that the program also gets by itself.
+  const bool depends_on_build =
+      context.recipe.build_is_needed ||
+      std::ranges::any_of(used, [&](const fs::path& path) { return context.state.products.contains(path); });
+  if (record.has_other_steps && depends_on_build)
     common::reject(
         "the build changed nothing that the program runs or reads, although its command differs from the "
         "last "

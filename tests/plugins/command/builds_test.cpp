@@ -135,6 +135,13 @@ TEST_CASE("a build need not change for a variable that the program reads") {
   CHECK(status_of(sandbox.report(job + Words{"--budget", "2s"}), 2) == Status::ok);
 }
 
+TEST_CASE("a build need not write anything for a parameter that the program gets too") {
+  const Sandbox sandbox;
+  const Words job = write_program(
+      sandbox, {.script = "echo 42", .problem = "build = ['test', '{p}']\nrun = ['sh', 'app.sh', '{p}']"});
+  CHECK(status_of(sandbox.report(job + Words{"--budget", "2s"}), 2) == Status::ok);
+}
+
 TEST_CASE("a build may write outside of the program's folder") {
   const Sandbox sandbox;
   const std::string program = sandbox.path("elsewhere.sh");
