@@ -89,7 +89,7 @@ std::optional<double> parse_number(std::string_view text) {
 }
 
 std::optional<double> parse_any_number(std::string_view text) {
-  if (const auto number = whole_text_as_double(text)) return *number;
+  if (const auto number = whole_text_as_double(text)) return number;
   constexpr std::string_view typeset_minus = "\u2212";
   std::string respelt(text);
   if (respelt.starts_with(typeset_minus)) respelt.replace(0, typeset_minus.size(), "-");

@@ -16,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 using Texts = std::initializer_list<std::string_view>;
 
-constexpr std::uintmax_t max_searched_bytes = 4 << 20;
+constexpr std::uintmax_t max_source_search_bytes = 4 << 20;
 // A larger file is known by its size and time.
 constexpr std::uintmax_t max_hashed_bytes = 256 << 20;
 constexpr std::size_t max_name_bytes = 255;
@@ -132,7 +132,7 @@ class SourceFinder {
     } else {
       hashes_[path] = size <= max_hashed_bytes ? tune::hash_file(path) : tune::file_stamp(path);
     }
-    if (size <= max_searched_bytes) unread_.push_back(path);
+    if (size <= max_source_search_bytes) unread_.push_back(path);
   }
 
   void add_code_named(const std::string& name) {

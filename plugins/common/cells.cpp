@@ -75,7 +75,7 @@ bool Cells::next() {
 
 std::optional<double> Cells::number(std::size_t column) const {
   const std::string_view cell = cells_[column];
-  if (const auto plain = tune::parse_any_number(cell)) return *plain;
+  if (const auto plain = tune::parse_any_number(cell)) return plain;
   // Within quotes in a file of commas, "1,234" is as likely a thousand.
   const bool may_be_thousands = splitter_.separator() == ',' && cell.size() > 4 &&
                                 cell[cell.size() - 4] == ',' && !cell.starts_with('0');

@@ -10,10 +10,10 @@ namespace stereo {
 namespace {
 
 // Upper bounds, in bytes for each pixel.
-constexpr double image_bytes = 12;  // A view's image with its pyramid, and a depth map.
-constexpr double map_bytes = 16;    // A task's depths and normals.
-constexpr double start_bytes = 12;  // The normals that a geometric task starts from.
-constexpr double plane_bytes = 24;  // The planes and costs of a view in flight.
+constexpr double image_bytes = 12;          // A view's image with its pyramid, and a depth map.
+constexpr double map_bytes_per_pixel = 16;  // A task's depths and normals.
+constexpr double start_bytes = 12;          // The normals that a geometric task starts from.
+constexpr double plane_bytes = 24;          // The planes and costs of a view in flight.
 
 double bytes_of(const std::vector<Task>& part, std::size_t views_in_flight,
                 const std::function<std::size_t(std::size_t)>& pixels) {
@@ -23,7 +23,7 @@ double bytes_of(const std::vector<Task>& part, std::size_t views_in_flight,
   for (const Task& task : part) {
     views.insert(task.reference);
     views.insert(task.sources.begin(), task.sources.end());
-    double bytes_per_pixel = map_bytes;
+    double bytes_per_pixel = map_bytes_per_pixel;
     if (task.geometric) bytes_per_pixel += start_bytes;
     bytes += bytes_per_pixel * static_cast<double>(pixels(task.reference));
     largest = std::max(largest, pixels(task.reference));

@@ -61,8 +61,9 @@ void take_ratio(Pair& pair, double threshold) {
   }
   // Above 1 is worse.
   const bool more_is_better = measure_of(pair.header().goal).direction == Direction::maximize;
-  pair.ratio =
-      more_is_better ? ratio_of(before, after, pair.measurement) : ratio_of(after, before, pair.measurement);
+  const Trial& numerator = more_is_better ? before : after;
+  const Trial& denominator = more_is_better ? after : before;
+  pair.ratio = ratio_of(numerator, denominator, pair.measurement);
 }
 
 std::string why_answer_is_unknown(const Summary& before, const Summary& after) {

@@ -99,7 +99,8 @@ std::string comparison_method(const CompareOptions& options) {
       "A ratio is the new time over the baseline's, or the energy or the peak where that is the goal. Its "
       "interval covers the noise between processes and "
       "between runs. Slower and "
-      "faster mean a ratio past {:g}% that noise cannot explain, at a risk of 1% for all pairs together; same "
+      "faster mean a ratio past {:g}% that noise cannot explain, at a risk of 1% for all pairs together; "
+      "same "
       "means that the interval rules out "
       "such a slowdown. Runs of different machines are never judged.",
       100 * options.threshold);

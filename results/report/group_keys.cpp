@@ -67,8 +67,7 @@ void require_group_key(const Entries& entries, const std::string& name) {
     for (const auto& setting : entry->run.header.problem) known.insert(setting.first);
     for (const auto& tag : entry->run.header.tags) known.insert("tag." + tag.first);
   }
-  if (!known.contains(name))
-    throw InputError("{}", unknown_name("key", name, {known.begin(), known.end()}));
+  if (!known.contains(name)) throw InputError("{}", unknown_name("key", name, {known.begin(), known.end()}));
 }
 
 Entries selected(Entries entries, const Selection& selection) {

@@ -15,7 +15,7 @@ namespace {
 using Figure = std::optional<double>;
 using Names = std::vector<std::string>;
 
-constexpr std::size_t max_columns = 100;
+constexpr std::size_t max_pivot_columns = 100;
 
 struct Quantity {
   const char* name;
@@ -51,9 +51,9 @@ class Pivot {
     quantity_ = quantity;
     choose_rows();
     place_runs();
-    if (columns_.size() > max_columns)
+    if (columns_.size() > max_pivot_columns)
       throw InputError("--columns {} would make {} columns, but the limit is {}", layout.columns,
-                       columns_.size(), max_columns);
+                       columns_.size(), max_pivot_columns);
     choose_reference();
   }
 

@@ -165,8 +165,10 @@ std::string Redaction::without_names(std::string text) const {
 std::string Redaction::apply(std::string text) const {
   text = secrets_.mask(std::move(text));
   if (privacy_ != Privacy::none && text.find('/') != std::string::npos) {
-    for (const std::string& folder : folders_with_spaces_)
-      text = replace_all(std::move(text), folder + "/", "/folder/");
+    for (const std::string& folder : folders_with_spaces_) {
+      const std::string prefix = folder + "/";
+      text = replace_all(std::move(text), prefix, "/folder/");
+    }
     text = without_folders(std::move(text));
   }
   return without_names(std::move(text));

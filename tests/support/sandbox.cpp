@@ -48,7 +48,7 @@ std::string Sandbox::read(const std::string& name) const {
 
 std::unique_ptr<Process> Sandbox::start(const Words& arguments, const std::string& shell) const {
   const std::string script =
-      "cd \"$0\" && export TUNE_STATE_DIR=\"$0/../state\" && echo $$ >.pid && exec >.out 2>.err && " + shell +
+      R"(cd "$0" && export TUNE_STATE_DIR="$0/../state" && echo $$ >.pid && exec >.out 2>.err && )" + shell +
       " && exec \"$@\"";
   return std::make_unique<Process>(Words{"sh", "-c", script, root_, program_folder() / "tune"} + arguments,
                                    std::map<int, int>());

@@ -43,12 +43,13 @@ bool takes_setting(const Header& header, const std::string& name) {
 std::vector<fs::path> places_in_checkout(const Whereabouts& where, const fs::path& run_file) {
   const fs::path root = current_checkout();
   std::vector<fs::path> places;
+  places.reserve(where.recorded.size());
   for (const fs::path& recorded : where.recorded) places.push_back(root / recorded);
   if (!where.own.empty()) places.push_back(where.own);
   std::vector<fs::path> bases{root, fs::current_path()};
-  for (fs::path folder = link_target(run_file).parent_path(); is_within(folder, root) && folder != root;
-       folder = folder.parent_path())
-    bases.push_back(folder);
+  for (fs::path above = link_target(run_file).parent_path(); is_within(above, root) && above != root;
+       above = above.parent_path())
+    bases.push_back(above);
   for (const fs::path& recorded : where.recorded) {
     for (auto part = recorded.begin(); part != recorded.end(); ++part) {
       fs::path tail;
@@ -267,7 +268,7 @@ std::string recorded_plugin(const Entry& entry, Trust trust) {
 std::string recorded_path(const Header& header, const std::string& setting) {
   std::string recorded = setting_at(header, setting);
   if (recorded.empty()) return recorded;
-  const std::string location = text_at(header.locations, setting);
+  std::string location = text_at(header.locations, setting);
   if (location.starts_with("~/")) return location;
   std::error_code missing;
   if (!location.empty() && fs::exists(current_checkout() / location, missing))

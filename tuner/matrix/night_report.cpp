@@ -29,6 +29,7 @@ Entries joined(std::initializer_list<const History*> histories) {
 // The reasons of failed cells may name the hosts and users of SSH.
 std::vector<std::string> destinations_of(const Matrix& matrix) {
   std::vector<std::string> hosts;
+  hosts.reserve(matrix.machines.size());
   for (const Machine& machine : matrix.machines) hosts.push_back(machine.host);
   return hosts;
 }

@@ -65,7 +65,8 @@ TEST_CASE("a header beside the source comes before one in the working folder") {
   const std::filesystem::path before = std::filesystem::current_path();
   current_path(sandbox.path("elsewhere"));
   const std::string error = error_of([&] {
-    std::ignore = kernel::Compiler(spec, spec.tuned).compile(default_values(spec.description), 90, sandbox.path("work"));
+    std::ignore = kernel::Compiler(spec, spec.tuned)
+                      .compile(default_values(spec.description), 90, sandbox.path("work"));
   });
   current_path(before);
   CHECK(error.empty());
@@ -75,8 +76,10 @@ TEST_CASE("on a GPU, a kernel whose default turns wrong is now wrong against its
   SKIP_UNLESS(has_gpu() && has_nvrtc(), "there is no GPU");
   const Sandbox sandbox;
   const auto write_kernel = [&](const std::string& value) {
-    sandbox.write("k.cu", "extern \"C\" __global__ void scale(const float* x, float* y) {\n"
-                          "  const int i = blockIdx.x * blockDim.x + threadIdx.x;\n  y[i] = " + value + ";\n}\n");
+    sandbox.write("k.cu",
+                  "extern \"C\" __global__ void scale(const float* x, float* y) {\n"
+                  "  const int i = blockIdx.x * blockDim.x + threadIdx.x;\n  y[i] = " +
+                      value + ";\n}\n");
   };
   sandbox.write("k.toml", R"(plugin = "kernel"
 [problem]
