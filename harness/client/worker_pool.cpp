@@ -6,6 +6,7 @@
 
 #include "base/cuda_toolkit.hpp"
 #include "base/error.hpp"
+#include "base/lists.hpp"
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
 #include "harness/client/build_pool.hpp"
@@ -70,15 +71,9 @@ WorkerPool::Entry WorkerPool::open_worker(const Instance& instance) {
 }
 
 void WorkerPool::keep_notes(const Reply& reply) {
-  for (const std::string& note : reply.notes) {
-    if (std::ranges::find(notes_, note) == notes_.end()) notes_.push_back(note);
-  }
-  for (const std::string& step : reply.gate_steps) {
-    if (std::ranges::count(gate_steps_, step) == 0) gate_steps_.push_back(step);
-  }
-  for (const Answer& answer : reply.answers) {
-    if (std::ranges::count(answers_, answer.name, &Answer::name) == 0) answers_.push_back(answer);
-  }
+  append_new(notes_, reply.notes);
+  append_new(gate_steps_, reply.gate_steps);
+  append_new(answers_, reply.answers, &Answer::name);
 }
 
 void WorkerPool::compute_reference(const Deadline::Limit& launch, const Instance& instance) {
@@ -178,8 +173,8 @@ std::string find_compute_sanitizer() {
 
 Trial WorkerPool::run_sanitized(const std::string& tool, const Configuration& config,
                                 const Deadline& deadline) {
-  std::vector<std::string> wrapper{find_compute_sanitizer(), "--tool", tool, "--error-exitcode", "99",
-                                   "--print-limit",          "1"};
+  static const std::string program = find_compute_sanitizer();
+  std::vector<std::string> wrapper{program, "--tool", tool, "--error-exitcode", "99", "--print-limit", "1"};
   // Without padding, what lies just past one buffer is the next one.
   if (tool == "memcheck") wrapper.insert(wrapper.end(), {"--padding", "4096"});
   retire();

@@ -7,13 +7,13 @@
 namespace command {
 
 inline constexpr std::array<common::Key, 9> keys{{
-    {"build", "A command, or a list of them; optional"},
-    {"run", "The command that is timed"},
-    {"env", "A table of variables for build, run and check"},
-    {"inputs", "Files whose contents identify the problem"},
-    {"outputs", "Files to compare with the default's, instead of standard output"},
+    {"build", "A command, or a list of them; optional", true},
+    {"run", "The command that is timed", true},
+    {"env", "A table of variables for build, run and check", true},
+    {"inputs", "Files whose contents identify the problem", true},
+    {"outputs", "Files to compare with the default's, instead of standard output", true},
     {"tolerance", "Compare as numbers: a relative one, or a table with relative and absolute"},
-    {"check", "A command that decides instead; it reads the output on standard input"},
+    {"check", "A command that decides instead; it reads the output on standard input", true},
     {"time", "A regular expression whose group is the time that the program prints"},
     {"time_unit", "Of that figure: ns, us, ms (the default) or s"},
 }};

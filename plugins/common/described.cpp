@@ -6,27 +6,50 @@
 
 #include <algorithm>
 
+#include "base/json_numbers.hpp"
+
 namespace common {
 namespace {
+
+// No file can have this key, since JSON is UTF-8.
+constexpr const char* spelled_key = "\xFF";
 
 bool is_name(std::string_view text) {
   const auto in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   return !text.empty() && std::ranges::all_of(text, in_word) && (text[0] < '0' || text[0] > '9');
 }
 
-// A text stays in `value`, which must outlive the result.
-tune_value to_abi(const Json& value) {
-  if (value.is_string()) return tune::detail::to_value(value.get_ref<const std::string&>());
-  if (value.is_boolean()) return tune::detail::to_value(value.get<bool>());
-  if (value.is_number_float()) return tune::detail::to_value(value.get<double>());
-  return tune::detail::to_value(value.get<std::int64_t>());
+// A number that is not written as JSON would write it is a pair of the number and its spelling.
+Json spelled(const Json& number, const std::string& spelling) {
+  return spelling == number.dump() ? number : Json{{spelled_key, Json::array({number, spelling})}};
+}
+
+bool is_spelled(const Json& value) {
+  return value.is_object() && value.contains(spelled_key);
+}
+
+// `written` is the same JSON with its numbers in quotes.
+void keep_spellings(Json& values, const Json& written) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (values[i].is_number()) values[i] = spelled(values[i], written[i].get<std::string>());
+  }
+}
+
+// A text stays in `given`, which must outlive the result.
+tune_value to_abi(const Json& given) {
+  const Json& value = without_spelling(given);
+  if (value.is_string()) return {.kind = TUNE_TEXT, .text = value.get_ref<const std::string&>().c_str()};
+  if (value.is_boolean()) return {.kind = TUNE_BOOLEAN, .integer = value.get<bool>() ? 1 : 0};
+  if (value.is_number_float()) return {.kind = TUNE_REAL, .real = value.get<double>()};
+  return {.kind = TUNE_INTEGER, .integer = value.get<std::int64_t>()};
 }
 
 Json from_abi(const tune_value& value) {
-  if (value.kind == TUNE_INTEGER) return value.integer;
   if (value.kind == TUNE_BOOLEAN) return value.integer != 0;
-  if (value.kind == TUNE_REAL) return value.real;
-  return value.text;
+  if (value.kind >= TUNE_TEXT) return value.text;
+  if (value.kind == TUNE_INTEGER)
+    return value.text != nullptr ? spelled(value.integer, value.text) : Json(value.integer);
+  return spelled(value.real, value.text != nullptr ? value.text : tune::real_text(value.real));
 }
 
 }  // namespace
@@ -46,14 +69,23 @@ Description read_description(const tune::Stage& stage, std::span<const Key> keys
   const auto take = [&](const char* name) {
     const std::string text = description.constants.value(name, "");
     description.constants.erase(name);
-    return text.empty() ? Json() : Json::parse(text);
+    return text.empty() ? "null" : text;
   };
   for (const Key& key : keys) {
-    if (Json value = take(key.name); !value.is_null()) description.keys[key.name] = std::move(value);
+    const std::string text = take(key.name);
+    if (text == "null") continue;
+    description.keys[key.name] = Json::parse(key.holds_words ? tune::with_quoted_numbers(text) : text);
   }
-  if (const Json parameters = take("parameters"); !parameters.is_null())
-    description.parameters = uniform_lists(parameters);
+  if (const std::string text = take("parameters"); text != "null") {
+    description.parameters = checked_lists(Json::parse(text));
+    const Json written = Json::parse(tune::with_quoted_numbers(text));
+    for (const auto& list : description.parameters.items()) keep_spellings(list.value(), written[list.key()]);
+  }
   for (const char* name : {"folder", "name"}) description.constants.erase(name);
+  for (const auto& constant : description.constants.items()) {
+    if (constant.value().is_number())
+      constant.value() = from_abi(stage.setting<tune_value>(constant.key().c_str()));
+  }
   for (const auto& parameter : description.parameters.items()) {
     if (description.constants.contains(parameter.key()))
       reject("{} is both a setting and a parameter", parameter.key());
@@ -61,18 +93,13 @@ Description read_description(const tune::Stage& stage, std::span<const Key> keys
   return description;
 }
 
-Json uniform_lists(Json parameters) {
+Json checked_lists(Json parameters) {
   if (!parameters.is_object()) reject("parameters must be a table of lists");
   for (const auto& parameter : parameters.items()) {
-    Json& values = parameter.value();
-    const auto all = [&](bool (Json::*is)() const noexcept) {
-      return std::ranges::all_of(values, std::mem_fn(is));
-    };
-    if (!values.is_array() || values.empty() || !all(&Json::is_primitive) ||
+    const Json& values = parameter.value();
+    if (!values.is_array() || values.empty() || !std::ranges::all_of(values, &Json::is_primitive) ||
         std::ranges::any_of(values, &Json::is_null))
       reject("the parameter {} needs a list of plain values", parameter.key());
-    if (!all(&Json::is_number) || all(&Json::is_number_integer)) continue;
-    for (Json& value : values) value = value.get<double>();
   }
   return parameters;
 }
@@ -110,7 +137,12 @@ void require_used(const Description& description, const Names& used, std::span<c
   }
 }
 
+const Json& without_spelling(const Json& value) {
+  return is_spelled(value) ? value[spelled_key][0] : value;
+}
+
 std::string plain_text(const Json& value) {
+  if (is_spelled(value)) return value[spelled_key][1];
   return value.is_string() ? value.get<std::string>()
                            : value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }

@@ -26,21 +26,24 @@ template <class... Arguments>
 struct Key {
   const char* name;
   const char* help;
+  bool holds_words = false;  // A number in it is the text that spells it.
 };
 
+// Constants and parameters keep the spelling of their numbers. Read them through plain_text or
+// without_spelling.
 struct Description {
   std::filesystem::path folder;
   Json keys = Json::object();        // Those that were given.
   Json constants = Json::object();   // The settings of other names.
-  Json parameters = Json::object();  // Each a list of one type, with the default first.
+  Json parameters = Json::object();  // Each a list, with the default first.
 };
 
 // Declares `keys` as JSON settings, and what a config file hands over with them.
 void describe_keys(tune::Settings& settings, std::span<const Key> keys);
 Description read_description(const tune::Stage& stage, std::span<const Key> keys);
 
-// Makes a list of numbers all integers or all reals. Throws BadInput for an empty one.
-Json uniform_lists(Json parameters);
+// Throws BadInput unless each parameter has a list of plain values.
+Json checked_lists(Json parameters);
 void declare_parameters(tune::Variant& variant, const Json& parameters);
 // The constants, with the configuration's parameters or with the defaults.
 Json values_of(const tune::ConfiguredStage& stage, const Description& description);
@@ -49,7 +52,8 @@ Json default_values(const Description& description);
 // A constant that nothing uses is most likely a misspelt key. Throws BadInput.
 void require_used(const Description& description, const Names& used, std::span<const Key> keys);
 
-// Text as it is, and other values as JSON writes them.
+const Json& without_spelling(const Json& value);
+// Text as it is, a number as it was spelled, and other values as JSON writes them.
 std::string plain_text(const Json& value);
 // Replaces each {name}, and adds it to `used`. {{name}} gives {name}; other braces stay. Throws BadInput for
 // an unknown name.

@@ -25,7 +25,8 @@ double number_in(const Value& value) {
 }
 
 // NOLINTBEGIN(misc-no-recursion): the readers of files and of expressions bound the nesting of lists.
-Value from_json(const Json& json) {
+Value from_json(const Json& given) {
+  const Json& json = common::without_spelling(given);
   if (json.is_boolean()) return Value::boolean(json.get<bool>());
   if (json.is_number_integer()) return Value::integer(json.get<std::int64_t>());
   if (json.is_number()) return Value::real(json.get<double>());
@@ -116,7 +117,7 @@ std::string Formula::text_with(const Json& constants) const {
   for (const expression::Node& node : expression_.nodes()) {
     if (node.op != expression::Op::name || !constants.contains(node.name)) continue;
     result += text.substr(copied, node.position - copied);
-    result += "(" + constants[node.name].dump() + ")";
+    result += "(" + common::without_spelling(constants[node.name]).dump() + ")";
     copied = node.position + node.name.size();
   }
   return result + text.substr(copied);

@@ -31,7 +31,7 @@ Json parameters_in(const Json& space) {
     if (preferred != values.end()) std::iter_swap(values.begin(), preferred);
     parameters[plain_text(needed(parameter, "Name"))] = std::move(values);
   }
-  return common::uniform_lists(parameters);
+  return common::checked_lists(parameters);
 }
 
 // Kernel Tuner divides ProblemSize and ignores GlobalSize; KTT takes GlobalSize, which OpenCL counts in

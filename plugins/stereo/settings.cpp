@@ -18,7 +18,8 @@ constexpr int min_image_size = 64;
 void describe(tune::Settings& settings) {
   const Quality defaults;
   settings.input("A COLMAP dense workspace; without it, a built-in scene");
-  settings.add("views", "", "Reference images, as a.jpg,b.jpg (a few for tuning, all for tune run)");
+  settings.add_not_inherited("views", "",
+                             "Reference images, as a.jpg,b.jpg (a few for tuning, all for tune run)");
   settings.add("filter", defaults.filter, "Clear the pixels that the sources do not agree on");
   settings.add("geometric", defaults.geometric,
                "Add a pass that makes the views' maps agree with each other");
@@ -29,7 +30,7 @@ void describe(tune::Settings& settings) {
   settings.add("max_image_size", 0, "Shrink images to this longer side (0: keep); sizes the built-in scene",
                0, max_image_side);
   settings.add("pictures", false, "tune run also writes each depth map as a PNG");
-  settings.add("overwrite", false, "tune run also makes the maps that an earlier job left");
+  settings.add_not_inherited("overwrite", false, "tune run also makes the maps that an earlier job left");
 }
 
 Quality read_quality(const tune::Stage& stage) {

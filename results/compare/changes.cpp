@@ -8,7 +8,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "results/compare/spelling.hpp"
+#include "results/compare/recorded_values.hpp"
 #include "results/report/phrases.hpp"
 #include "results/store/description.hpp"
 #include "results/store/identity.hpp"
@@ -29,7 +29,7 @@ std::string distinguishing(Configuration config, const Configuration& other) {
 }
 
 void add_winner_changes(const Trial& before, const Trial& after, std::vector<Change>& changes) {
-  if (!spelled_alike(before.config, after.config))
+  if (!recorded_alike(before.config, after.config))
     changes.push_back(
         {"winner", distinguishing(before.config, after.config), distinguishing(after.config, before.config)});
   if (before.peak_bytes > 0 && after.peak_bytes &&

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "results/compare/pairing.hpp"
-#include "results/compare/spelling.hpp"
+#include "results/compare/recorded_values.hpp"
 #include "results/records/measurement.hpp"
 #include "results/records/standings.hpp"
 #include "results/report/phrases.hpp"
@@ -96,7 +96,7 @@ void examine(Pair& pair, double threshold, const ReadWhole& read) {
     return;
   }
   const Trial* winner = after.leader();
-  if (winner == nullptr || !spelled_alike(winner->config, before.leader()->config))
+  if (winner == nullptr || !recorded_alike(winner->config, before.leader()->config))
     pair.reason = what_went_wrong(*before.leader(), read(*pair.after));
   if (pair.reason.empty()) pair.reason = changed_answer(before, after);
   if (!pair.reason.empty()) {

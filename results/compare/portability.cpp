@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "results/compare/spelling.hpp"
+#include "results/compare/recorded_values.hpp"
 #include "results/store/series.hpp"
 
 namespace tune {

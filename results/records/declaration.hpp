@@ -14,7 +14,8 @@ struct Setting {
   bool is_path = false;
   std::optional<Interval> range;
   bool is_json = false;
-  TUNE_FIELDS(name, help, fallback, is_path, range, is_json)
+  bool not_inherited = false;  // By a job from a run.
+  TUNE_FIELDS(name, help, fallback, is_path, range, is_json, not_inherited)
 };
 
 struct PluginInfo {

@@ -1,6 +1,8 @@
 // Parses JSON from files that anyone may have written, and reads its plain values.
 #include "results/records/json_codec.hpp"
 
+#include "base/json_numbers.hpp"
+
 namespace tune {
 
 Json parse_json(std::string_view text) {
@@ -24,6 +26,16 @@ Json parse_json(std::string_view text) {
   }
 }
 
+std::vector<Value> values_in_json_list(std::string_view text) {
+  std::vector<Value> values;
+  decode(parse_json(text), values);
+  const Json written = parse_json(with_quoted_numbers(text));
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (written[i].is_string()) values[i].spell_as(written[i].get<std::string>());
+  }
+  return values;
+}
+
 namespace codec {
 
 void expect(const Json& found, bool holds, const char* what) {
@@ -36,6 +48,7 @@ void decode_plain(const Json& json, Value& value) {
   if (json.is_boolean()) value = json.get<bool>();
   if (json.is_number_integer()) value = json.get<std::int64_t>();
   if (json.is_number_float()) value = json.get<double>();
+  if (json.is_number_unsigned() && json.get<std::uint64_t>() > INT64_MAX) value = guess_value(json.dump());
 }
 
 void decode_plain(const Json& json, Configuration& value) {

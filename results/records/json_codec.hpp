@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "results/records/records.hpp"
+#include "results/records/spellings.hpp"
 
 namespace tune {
 
@@ -21,6 +22,9 @@ inline std::string dump_line(const Json& json) {
 
 // Parses a document, and refuses one nested deeply enough to exhaust the stack later. Throws InputError.
 Json parse_json(std::string_view text);
+
+// The items of a list of plain values, with their spellings. Throws InputError.
+std::vector<Value> values_in_json_list(std::string_view text);
 
 namespace codec {
 
@@ -57,7 +61,13 @@ Json encode(const T& value) {
     return json;
   } else if constexpr (codec::Record<T>) {
     Json json = Json::object();
-    T::fields(value, [&](const char* name, const auto& field) { json[name] = encode(field); });
+    T::fields(value, [&]<class Field>(const char* name, const Field& field) {
+      json[name] = encode(field);
+      if constexpr (codec::HoldsValues<Field>) {
+        Json spellings = codec::spellings_in(field);
+        if (!spellings.is_null()) json[codec::spelling_key(name)] = std::move(spellings);
+      }
+    });
     return json;
   } else {
     return Json(value);
@@ -107,12 +117,16 @@ void decode(const Json& json, T& value) {
     for (const Json& item : json) decode(item, value.emplace_back());
   } else if constexpr (codec::Record<T>) {
     codec::expect(json, json.is_object(), "an object");
-    T::fields(value, [&](const char* name, auto& field) {
+    T::fields(value, [&]<class Field>(const char* name, Field& field) {
       const auto found = json.find(name);
       try {
         if (found != json.end()) decode(*found, field);
       } catch (const InputError& error) {
         throw InputError("{}: {}", name, error.what());
+      }
+      if constexpr (codec::HoldsValues<Field>) {
+        const auto spellings = json.find(codec::spelling_key(name));
+        if (spellings != json.end()) codec::restore_spellings(*spellings, field);
       }
     });
   } else {

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/json_numbers.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 
@@ -20,20 +21,66 @@ std::optional<Value> parse_boolean(std::string_view text) {
   return std::nullopt;
 }
 
-std::optional<Value> parse_integer(std::string_view text) {
-  std::string digits(trim(text));
+std::string without_underscores(std::string_view text) {
+  std::string digits(text);
   std::erase(digits, '_');
+  return digits;
+}
+
+std::optional<Value> parse_digits(std::string_view text) {
+  const bool has_plus = text.starts_with('+') && !text.starts_with("+-");
+  const std::string digits = without_underscores(text.substr(has_plus ? 1 : 0));
   std::int64_t exact = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), exact);
-  if (error == std::errc() && end == digits.data() + digits.size()) return exact;
-  const auto number = parse_number(digits);
+  if (error != std::errc() || end != digits.data() + digits.size()) return std::nullopt;
+  return exact;
+}
+
+std::optional<Value> parse_integer(std::string_view text) {
+  if (std::optional<Value> exact = parse_digits(trim(text))) return exact;
+  const auto number = parse_number(without_underscores(text));
   if (!number || *number != std::floor(*number) || std::abs(*number) > 0x1p53) return std::nullopt;
   return static_cast<std::int64_t>(*number);
 }
 
+// Without its spelling. Null for a text with anything around the number.
+std::optional<Value> number_in(std::string_view text) {
+  const bool has_only_its_characters = text.find_first_not_of("0123456789+-._eE") == std::string_view::npos;
+  if (!has_only_its_characters || text.starts_with('_') || text.ends_with('_')) return std::nullopt;
+  if (std::optional<Value> integer = parse_digits(text)) return integer;
+  const std::optional<double> real = parse_number(text);
+  return real ? std::optional<Value>(*real) : std::nullopt;
+}
+
 }  // namespace
 
+void Value::spell_as(std::string_view text) {
+  const std::optional<Value> number = number_in(text);
+  if (!number || !same_meaning(*number, *this)) return;
+  spelling_.clear();
+  if (text != to_string(*this)) spelling_ = text;
+}
+
+bool Value::operator==(const Value& other) const {
+  return static_cast<const variant&>(*this) == static_cast<const variant&>(other) &&
+         spelling_ == other.spelling_;
+}
+
+std::partial_ordering Value::operator<=>(const Value& other) const {
+  if (index() != other.index()) {
+    const std::optional<double> ours = as_number(*this);
+    const std::optional<double> theirs = as_number(other);
+    if (ours && theirs && *ours != *theirs) return *ours <=> *theirs;
+  }
+  const std::partial_ordering order =
+      static_cast<const variant&>(*this) <=> static_cast<const variant&>(other);
+  if (std::is_neq(order)) return order;
+  return spelling_ <=> other.spelling_;
+}
+
 std::string to_string(const Value& value) {
+  if (!value.spelling().empty()) return value.spelling();
+  if (const auto* real = std::get_if<double>(&value)) return real_text(*real);
   return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
 }
 
@@ -52,6 +99,18 @@ std::optional<double> as_number(const Value& value) {
   return std::nullopt;
 }
 
+bool same_meaning(const Value& a, const Value& b) {
+  if (a.index() == b.index())
+    return static_cast<const Value::variant&>(a) == static_cast<const Value::variant&>(b);
+  const bool has_boolean = std::holds_alternative<bool>(a) || std::holds_alternative<bool>(b);
+  return !has_boolean && as_number(a) == as_number(b);
+}
+
+bool may_mean(const std::string& text, const Value& value) {
+  const std::optional<Value> read = parse_like(value, text);
+  return text == to_string(value) || (read && same_meaning(*read, value));
+}
+
 std::optional<Value> parse_like(const Value& model, std::string_view text) {
   if (std::holds_alternative<std::int64_t>(model)) return parse_integer(text);
   if (std::holds_alternative<bool>(model)) return parse_boolean(text);
@@ -62,7 +121,9 @@ std::optional<Value> parse_like(const Value& model, std::string_view text) {
 
 Value guess_value(const std::string& text) {
   if (text == "true" || text == "false") return text == "true";
-  return parse_like(std::int64_t{}, text).value_or(parse_like(0.0, text).value_or(text));
+  Value value = number_in(text).value_or(text);
+  value.spell_as(text);
+  return value;
 }
 
 std::string_view type_name(const Value& value) {

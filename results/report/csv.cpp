@@ -3,6 +3,7 @@
 
 #include "base/csv.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "results/report/table.hpp"
 
 namespace tune {
@@ -11,7 +12,7 @@ namespace {
 std::string spreadsheet_text(const std::string& raw) {
   std::string text = printable(raw);
   // A spreadsheet would run it as a formula, quoted or not.
-  if (trim(text).find_first_of("=+-@") == 0) text.insert(0, "'");
+  if (trim(text).find_first_of("=+-@") == 0 && !parse_number(text)) text.insert(0, "'");
   return text;
 }
 

@@ -37,7 +37,7 @@ bool matches(const Run& run, const Filter& filter) {
   return std::ranges::any_of(filter.patterns, [&](const std::string& pattern) {
     if (pattern == text || fnmatch(pattern.c_str(), text.c_str(), FNM_CASEFOLD) == 0) return true;
     // So that n=1e6 finds 1000000.
-    return setting != run.header.problem.end() && parse_like(setting->second, pattern) == setting->second;
+    return setting != run.header.problem.end() && may_mean(pattern, setting->second);
   });
 }
 

@@ -22,6 +22,17 @@ std::string method_key(const Header& header) {
   return key;
 }
 
+// A program gets a value of the user's own as it is spelled, and a plugin gets only the number. Release 0.1
+// took any text that looks like a number for that number.
+bool same_setting(const Header& a, const Value& ours, const Header& b, const Value& theirs) {
+  if (is_text_digest(ours) || is_text_digest(theirs))
+    return text_digest(to_string(ours)) == text_digest(to_string(theirs));
+  if (!is_described(a) || !is_described(b)) return same_meaning(ours, theirs);
+  if (a.id.empty() && !b.id.empty()) return may_mean(to_string(theirs), ours);
+  if (b.id.empty() && !a.id.empty()) return may_mean(to_string(ours), theirs);
+  return to_string(ours) == to_string(theirs);
+}
+
 // Leaves out paths, and a config file's description and space.
 bool settings_hold_in(const Header& a, const Header& b) {
   return std::ranges::all_of(a.problem, [&](const auto& setting) {
@@ -31,9 +42,7 @@ bool settings_hold_in(const Header& a, const Header& b) {
       return true;
     const auto theirs = b.problem.find(name);
     if (theirs == b.problem.end()) return !lists(a.changed_settings, name);
-    if (is_text_digest(value) || is_text_digest(theirs->second))
-      return text_digest(to_string(value)) == text_digest(to_string(theirs->second));
-    return theirs->second == value;
+    return same_setting(a, value, b, theirs->second);
   });
 }
 

@@ -42,7 +42,7 @@ std::optional<Run> read_ends(const std::filesystem::path& path, std::size_t most
       if (line.empty()) return std::nullopt;
       Trial trial;
       decode(parse_json(line), trial);
-      if (trial.status != Status::ok || !(trial.time_ms > 0)) return std::nullopt;
+      if (trial.config != *config || trial.status != Status::ok || !(trial.time_ms > 0)) return std::nullopt;
       run->trials.record(trial);
     }
     return run;

@@ -14,6 +14,16 @@ namespace {
 
 constexpr std::string_view header_start = R"({"record":"header")";
 
+// It stored the 2 that a user gave for a real as 2.0, and showed it as 2.
+void spell_as_in_first_release(Header& header) {
+  for (const std::string& name : header.changed_settings) {
+    const auto setting = header.problem.find(name);
+    if (setting == header.problem.end() || !setting->second.spelling().empty()) continue;
+    if (const auto* real = std::get_if<double>(&setting->second))
+      setting->second.spell_as(fmt::format("{}", *real));
+  }
+}
+
 void add_header(const Json& json, std::optional<Run>& run) {
   if (run) throw InputError("a second header; keep each run in a file of its own");
   int format = 0;
@@ -21,7 +31,9 @@ void add_header(const Json& json, std::optional<Run>& run) {
   if (format < 1 || format > run_format_version) {
     throw InputError("run file format {}, but this tune reads formats up to {}", format, run_format_version);
   }
-  decode(json, run.emplace().header);
+  Header& header = run.emplace().header;
+  decode(json, header);
+  if (header.id.empty() && header.kind != RunKind::imported) spell_as_in_first_release(header);
 }
 
 void add_trial(const Json& json, Run& run) {

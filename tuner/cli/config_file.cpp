@@ -55,21 +55,39 @@ class ConfigReader {
 
  private:
   void read_entry(const std::string& table, const std::string& key, const toml::node& node) {
-    const bool flat = std::ranges::none_of(
-        items(node), [](const toml::node* item) { return item->is_table() || item->is_array(); });
-    Assignment assignment{key, flat || table != "problem" ? file_.texts(node) : std::vector{file_.json(node)},
-                          file_.origin(node), file_.folder(), table == "sweep" ? "" : file_.json(node)};
     if (table == "search") {
       read_option(key, node);
     } else if (table == "tags") {
       options_.tags[key] = file_.text(node);
     } else if (table == "problem") {
-      assignment.values = {join(assignment.values, ",")};
-      options_.settings.push_back(assignment);
+      options_.settings.push_back(setting(key, node));
     } else {
-      if (assignment.values.empty()) throw InputError("{}: {} has no value", file_.origin(node), key);
-      (table == "sweep" ? options_.settings : options_.parameters).push_back(assignment);
+      Assignment list = listed(key, node);
+      if (list.values.empty()) throw InputError("{}: {} has no value", file_.origin(node), key);
+      if (table == "parameters") list.json = file_.json(node);
+      (table == "sweep" ? options_.settings : options_.parameters).push_back(list);
     }
+  }
+
+  [[nodiscard]] Assignment listed(const std::string& key, const toml::node& node) const {
+    Assignment assignment{.name = key, .origin = file_.origin(node), .base = file_.folder()};
+    for (const toml::node* item : items(node)) {
+      const std::string text = file_.text(*item);
+      assignment.add(item->is_string() ? Value(text) : guess_value(text));
+    }
+    return assignment;
+  }
+
+  // A list is one value: its items with commas between them.
+  [[nodiscard]] Assignment setting(const std::string& key, const toml::node& node) const {
+    const bool is_flat = std::ranges::none_of(
+        items(node), [](const toml::node* item) { return item->is_table() || item->is_array(); });
+    Assignment assignment =
+        is_flat ? listed(key, node) : assignment_of(key, file_.json(node), file_.origin(node));
+    assignment.values = {join(assignment.values, ",")};
+    assignment.base = file_.folder();
+    assignment.json = file_.json(node);
+    return assignment;
   }
 
   void read_option(const std::string& key, const toml::node& node) {

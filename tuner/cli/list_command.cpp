@@ -39,7 +39,8 @@ Listed inspect(const std::filesystem::path& path, Options options = {}) {
     ProblemSpec problem;
     problem.plugin_path = path;
     problem.settings = resolve_problems(plugin, options.settings).all.front();
-    listed.variants = WorkerPool(problem, {}).declaration().variants;
+    listed.variants =
+        with_spellings(WorkerPool(problem, {}).declaration().variants, plugin, problem.settings);
   } catch (const InputError& error) {
     if (!options.config_file.empty()) throw;
     listed.error = error.what();

@@ -12,16 +12,10 @@
 namespace tune {
 namespace {
 
-Assignment assignment(const Given& given, bool list) {
-  const std::size_t equals = given.text.find('=');
-  const std::string name(trim(std::string_view(given.text).substr(0, equals)));
-  if (equals == std::string::npos || name.empty())
-    throw InputError("'{}' is not NAME=VALUE", shorten(given.text, 80));
-  const std::string_view value = trim(std::string_view(given.text).substr(equals + 1));
-  Assignment result{name, list ? split(value, ',') : std::vector{std::string(value)}, given.origin,
-                    given.base};
-  if (list) std::erase(result.values, "");
-  if (result.values.empty()) throw InputError("{} has no value", name);
+Assignment assignment(const Given& given, Assignment (*parse)(const std::string&)) {
+  Assignment result = parse(given.text);
+  result.origin = given.origin;
+  result.base = given.base;
   return result;
 }
 
@@ -42,8 +36,8 @@ void set_objective(Options& options, const Given& given) {
 }
 
 void set_tag(Options& options, const Given& given) {
-  const Assignment tag = assignment(given, false);
-  options.tags[tag.name] = tag.values.front();
+  const Assignment tag = parse_single_assignment(given.text);
+  options.tags[tag.name] = trim(tag.values.front());
 }
 
 std::vector<OptionSpec> problem_options() {
@@ -52,11 +46,11 @@ std::vector<OptionSpec> problem_options() {
       {"input", "PATH", "The problem's input", true,
        [](Options& o, const Given& g) { o.settings.push_back({"input", {g.text}, g.origin, g.base}); }},
       {"set", "KEY=VALUE", "A setting of the problem", true,
-       [](Options& o, const Given& g) { o.settings.push_back(assignment(g, false)); }},
+       [](Options& o, const Given& g) { o.settings.push_back(assignment(g, parse_single_assignment)); }},
       {"sweep", "KEY=V1,V2", "One run for each value of a setting", false,
-       [](Options& o, const Given& g) { o.settings.push_back(assignment(g, true)); }},
+       [](Options& o, const Given& g) { o.settings.push_back(assignment(g, parse_list_assignment)); }},
       {"param", "NAME=V1,V2", "Try only these values of a parameter, or of 'variant'", true,
-       [](Options& o, const Given& g) { o.parameters.push_back(assignment(g, true)); }},
+       [](Options& o, const Given& g) { o.parameters.push_back(assignment(g, parse_list_assignment)); }},
       {"backend", "cuda|cpu", "Try only this backend", true,
        [](Options& o, const Given& g) {
          o.parameters.push_back({"backend", split(g.text, ','), g.origin, {}});

@@ -166,10 +166,11 @@ Options find_description(const Entry& entry, const Options& given, Trust trust) 
   refuse_to_start(entry, trust, "the config file " + where.recorded.back().filename().string(), "--config");
 }
 
-Assignment recorded_assignment(const Entry& entry, const std::string& name, const std::string& text) {
+Assignment recorded_assignment(const Entry& entry, const std::string& name, const Value& value) {
+  Assignment assignment = assignment_of(name, value, entry.path);
   // The recorded default of a setting that has since been dropped must not be an error.
-  const bool changed = std::ranges::count(entry.run.header.changed_settings, name) > 0;
-  return {.name = name, .values = {text}, .origin = entry.path, .if_known = !changed};
+  assignment.if_known = std::ranges::count(entry.run.header.changed_settings, name) == 0;
+  return assignment;
 }
 
 // Text of the user's own goes into commands, so the run file alone cannot give it. Null to keep the config
@@ -203,19 +204,20 @@ void add_recorded_settings(const Entry& entry, const Options& given, Options& op
     const bool is_path = std::ranges::count(header.path_settings, name) > 0;
     const bool is_size = std::ranges::count(header.changed_settings, name) > 0;
     const bool is_text = std::holds_alternative<std::string>(value);
-    std::optional<std::string> text;
+    const bool is_free_text = std::holds_alternative<std::string>(guess_value(to_string(value)));
+    std::optional<Value> kept;
     if (is_path && !is_described(header)) {
-      text = recorded_path(header, name);
+      kept = recorded_path(header, name);
     } else if (is_text && own.contains(name)) {
-      text = to_string(own.at(name));
-    } else if (is_described(header) && is_size && is_text && name != "name") {
-      text = allowed_text(entry, name, options);
+      kept = own.at(name);
+    } else if (is_described(header) && is_size && is_free_text && name != "name") {
+      kept = allowed_text(entry, name, options);
     } else if (is_text_digest(value) && !has_file) {
       throw InputError("{} holds only a digest of {}; give it again with --set", entry.path.string(), name);
     } else if (!is_described(header) || is_size) {
-      text = to_string(value);
+      kept = value;
     }
-    if (text) options.settings.push_back(recorded_assignment(entry, name, *text));
+    if (kept) options.settings.push_back(recorded_assignment(entry, name, *kept));
   }
 }
 
@@ -240,7 +242,7 @@ bool is_recorded_value(const Header& header, const Assignment& setting) {
     return false;
   const std::string& text = setting.values.front();
   if (is_text_digest(recorded->second)) return text_digest(text) == to_string(recorded->second);
-  return parse_like(recorded->second, text) == recorded->second;
+  return may_mean(text, recorded->second);
 }
 
 // Redaction may have left only the last name of a path.
@@ -345,6 +347,44 @@ Options recorded_options(const Entry& entry, const Options& given, Trust trust) 
   if (header.goal.min_power_w && header.gpu && header.gpu->power_limit_w)
     options.min_power_share = *header.goal.min_power_w / *header.gpu->power_limit_w;
   if (!options.timeout_s && header.timeout_s > 0) options.timeout_s = header.timeout_s;
+  return options;
+}
+
+Options job_options(const Entry& entry, const Options& given, std::vector<std::string>& notes) {
+  const Header& header = entry.run.header;
+  Options options = given;
+  if (options.plugin.empty()) {
+    options.plugin = recorded_plugin(entry, Trust::own_runs);
+    options.plugin_origin = entry.path;
+  }
+  const PluginInfo plugin = describe_plugin(find_plugin(options.plugin));
+  if (plugin.name != header.plugin)
+    throw InputError("{} is a run of {}, not of {}", entry.path.string(), header.plugin, plugin.name);
+  if (!plugin.has_job) return options;
+
+  Entry for_job = entry;
+  Values taken;
+  Values left_out;
+  for (const auto& [name, value] : header.problem) {
+    const Setting* setting = plugin.setting(name);
+    const bool stays_behind = setting != nullptr && setting->not_inherited;
+    if (stays_behind) for_job.run.header.problem.erase(name);
+    const bool is_overridden = std::ranges::count(given.settings, name, &Assignment::name) > 0;
+    if (!is_overridden && std::ranges::count(header.changed_settings, name) > 0)
+      (stays_behind ? left_out : taken)[name] = value;
+  }
+  options.settings.clear();
+  add_recorded_settings(for_job, given, options);
+  if (plugin.space_from_file()) require_no_recorded_code(entry, plugin, options);
+  options.settings.insert(options.settings.end(), given.settings.begin(), given.settings.end());
+  if (!given.seed) options.seed = header.seed;
+
+  if (!given.seed && header.seed != 0) taken["seed"] = static_cast<std::int64_t>(header.seed);
+  if (!taken.empty()) notes.push_back("the job takes from the run: " + to_string(taken));
+  if (!left_out.empty()) {
+    notes.push_back("the job leaves out what was only for the tuning: " + to_string(left_out) +
+                    "; to keep it, give it again with --set");
+  }
   return options;
 }
 

@@ -62,8 +62,9 @@ int replay_command(const Arguments& arguments) {
   if (!options.priors.empty() && strategy != strategy_names().front())
     progress.say(fmt::format("note: the {} strategy does not use priors", strategy));
   std::map<std::size_t, std::vector<double>> shares;
-  for (std::uint64_t seed = options.seed; seed < options.seed + repeats; ++seed) {
-    progress.doing(fmt::format("search {} of {}", seed - options.seed + 1, repeats));
+  const std::uint64_t first_seed = options.seed.value_or(0);
+  for (std::uint64_t seed = first_seed; seed < first_seed + repeats; ++seed) {
+    progress.doing(fmt::format("search {} of {}", seed - first_seed + 1, repeats));
     const std::vector<std::size_t> order =
         replay.run(options.strategy, seed, trials, priors, throw_if_interrupted);
     for (const std::size_t count : milestones(trials))

@@ -29,26 +29,17 @@ void adopt_winner(const Run& run, const std::string& from, Options& options) {
   }
   const std::vector<Assignment> winner = assignments_of(run.best()->config, "the winner of " + from);
   options.parameters.insert(options.parameters.begin(), winner.begin(), winner.end());
-  const auto input = run.header.problem.find("input");
-  const bool has_input = std::ranges::count(options.settings, "input", &Assignment::name) > 0;
-  if (!has_input && input != run.header.problem.end())
-    options.settings.push_back({"input", {recorded_path(run.header, "input")}, from, {}});
-  if (!options.plugin.empty()) return;
-  options.plugin = recorded_plugin({.path = from, .run = run}, Trust::own_runs);
-  options.plugin_origin = from;
 }
 
-// A run is often tuned on a part of the problem, so its settings are not taken over; say where they differ.
 void note_differences(const Run& run, const Environment& environment, const Values& settings,
                       Progress& progress) {
   if (run.header.plugin_hash != hash_file(environment.plugin_path)) {
     progress.say("note: the plugin binary has changed since that winner was checked");
   }
   for (const auto& [name, value] : run.header.problem) {
-    if (std::ranges::count(run.header.path_settings, name) > 0 && name != "input" &&
-        settings.contains(name) && to_string(settings.at(name)) == recorded_path(run.header, name))
-      continue;
-    if (name == "input" || is_text_digest(value) || !settings.contains(name) || settings.at(name) == value)
+    const Setting* setting = environment.plugin.setting(name);
+    if (setting == nullptr || setting->is_path || setting->not_inherited || is_text_digest(value) ||
+        same_meaning(settings.at(name), value))
       continue;
     progress.say(fmt::format("note: the winner was tuned with {0}={1}; this job has {0}={2}", name,
                              to_string(value), to_string(settings.at(name))));
@@ -83,20 +74,21 @@ int run_command(const Arguments& arguments) {
   bool overwrite = false;
   CommandLine line("tune run", "Does a plugin's job once, with a run's winner or the default configuration.");
   line.add_text("--output", "PATH", "Where the job writes", output);
-  line.add_text("--from", "RUN", "Use this run file's winner", from);
+  line.add_text("--from", "RUN", "Do this run file's problem, with its winner", from);
   add_overwrite(line, overwrite);
   line.add_tuning_options(options, true);
   line.parse(arguments);
   if (output.empty()) throw InputError("tune run needs --output");
 
   const std::optional<Run> earlier = from.empty() ? std::nullopt : std::optional(read_run(from));
-  if (earlier) adopt_winner(*earlier, from, options);
+  std::vector<std::string> inherited;
+  if (earlier) {
+    adopt_winner(*earlier, from, options);
+    options = job_options({.path = from, .run = *earlier}, options, inherited);
+  }
   const Environment environment = probe_environment(options);
   if (!environment.plugin.has_job)
     throw InputError("the plugin {} has no job to run; it can only be tuned", environment.plugin.name);
-  if (earlier && earlier->header.plugin != environment.plugin.name) {
-    throw InputError("{} is a run of {}, not of {}", from, earlier->header.plugin, environment.plugin.name);
-  }
   const Problems problems = resolve_problems(environment.plugin, options.settings);
   if (problems.all.size() > 1)
     throw InputError("tune run does one problem, but {} is swept", problems.swept.front());
@@ -110,6 +102,7 @@ int run_command(const Arguments& arguments) {
   }
 
   Progress progress(options.verbose);
+  for (const std::string& note : inherited) progress.say("note: " + note);
   if (earlier) note_differences(*earlier, environment, problems.all.front(), progress);
   ProblemSpec problem = problem_spec(environment, options, problems.all.front());
   problem.for_job = true;

@@ -2,6 +2,7 @@
 #include "tuner/cli/toml_file.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -13,6 +14,16 @@ namespace {
 
 // toml++ builds, and later destroys, a dotted key's tables recursively.
 constexpr std::size_t max_dots_in_key = 100;
+
+std::vector<std::string> first_bytes_by_line(std::string_view utf8) {
+  std::vector<std::string> lines(1);
+  for (const char byte : utf8) {
+    const bool continues_character = (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
+    if (!continues_character) lines.back() += byte;
+    if (byte == '\n') lines.emplace_back();
+  }
+  return lines;
+}
 
 }  // namespace
 
@@ -27,6 +38,7 @@ TomlFile::TomlFile(std::string_view text, std::filesystem::path path) : path_(st
       throw InputError("{}:{}: keys are nested too deeply", path_.string(), number);
     }
   }
+  lines_ = first_bytes_by_line(without_byte_order_mark(utf8));
   try {
     root_ = toml::parse(utf8);
   } catch (const toml::parse_error& error) {
@@ -39,10 +51,21 @@ std::string TomlFile::origin(const toml::node& node) const {
   return fmt::format("{}:{}", path_.string(), node.source().begin.line);
 }
 
+// Without the underscores and the plus sign, which other programs do not read.
+std::string TomlFile::real_as_written(const toml::node& node) const {
+  const toml::source_position start = node.source().begin;
+  const std::string_view rest = std::string_view(lines_.at(start.line - 1)).substr(start.column - 1);
+  std::string written(rest.substr(0, rest.find_first_not_of("0123456789+-._eE")));
+  std::erase(written, '_');
+  Value real = node.as_floating_point()->get();
+  real.spell_as(std::string_view(written).substr(written.starts_with('+') ? 1 : 0));
+  return to_string(real);
+}
+
 std::string TomlFile::text(const toml::node& node) const {
   if (node.is_string()) return node.as_string()->get();
   if (node.is_integer()) return to_string(node.as_integer()->get());
-  if (node.is_floating_point()) return to_string(node.as_floating_point()->get());
+  if (node.is_floating_point()) return real_as_written(node);
   if (node.is_boolean()) return to_string(node.as_boolean()->get());
   throw InputError("{}: expected text in quotes, a number, true or false", origin(node));
 }
@@ -65,9 +88,9 @@ std::string TomlFile::json(const toml::node& node) const {
       parts.push_back(dump_line(key) + ":" + json(*value));
     return "{" + join(parts, ",") + "}";
   }
-  return node.is_string()           ? dump_line(text(node))
-         : node.is_floating_point() ? dump_line(node.as_floating_point()->get())
-                                    : text(node);
+  // JSON has no inf or nan.
+  const bool is_text = node.is_string() || !std::isfinite(node.value_or(0.0));
+  return is_text ? dump_line(text(node)) : text(node);
 }
 
 const toml::table& TomlFile::table(const toml::node& node, const std::string& name) const {

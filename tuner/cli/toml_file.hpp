@@ -18,7 +18,7 @@ class TomlFile {
   // "file.toml:3"
   [[nodiscard]] std::string origin(const toml::node& node) const;
 
-  // Of a string, a number or a boolean.
+  // Of a string, a number or a boolean. A real is spelled as in the file, and an integer in decimal digits.
   [[nodiscard]] std::string text(const toml::node& node) const;
   [[nodiscard]] std::vector<std::string> texts(const toml::node& node) const;
   // Any value; tables keep the order of the file.
@@ -26,7 +26,10 @@ class TomlFile {
   [[nodiscard]] const toml::table& table(const toml::node& node, const std::string& name) const;
 
  private:
+  [[nodiscard]] std::string real_as_written(const toml::node& node) const;
+
   std::filesystem::path path_;
+  std::vector<std::string> lines_;  // With one byte for each character, as toml++ counts columns.
   toml::table root_;
 };
 

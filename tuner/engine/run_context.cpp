@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/lists.hpp"
 #include "base/units.hpp"
 #include "results/records/backends.hpp"
 #include "results/records/standings.hpp"
@@ -25,9 +26,7 @@ std::string variant_key(const Configuration& config) {
 }  // namespace
 
 void add_warnings(Trial& trial, const std::vector<std::string>& warnings) {
-  for (const std::string& warning : warnings) {
-    if (std::ranges::find(trial.warnings, warning) == trial.warnings.end()) trial.warnings.push_back(warning);
-  }
+  append_new(trial.warnings, warnings);
 }
 
 RunContext::RunContext(Specification specification, Runner& runner, Observer& observer, Budget& budget)

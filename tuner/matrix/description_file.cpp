@@ -19,7 +19,7 @@ void read_description(const std::filesystem::path& path, Options& options) {
   options.matrix_problem = description.matrix_problem;
   for (const auto& [name, text] : description.settings)
     options.settings.push_back(
-        {.name = name, .values = {text}, .origin = description.config_file, .json = text});
+        {.name = name, .values = {text}, .origin = description.config_file, .json = text, .has_types = true});
 }
 
 }  // namespace tune

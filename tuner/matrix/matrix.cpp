@@ -45,8 +45,7 @@ Words search_arguments(const Options& options) {
   const auto add = [&](const char* flag, const auto& value) {
     words.push_back(fmt::format("--{}={}", flag, value));
   };
-  for (const Assignment& parameter : standing(options.parameters))
-    add("param", parameter.name + "=" + join(parameter.values, ","));
+  for (const Assignment& parameter : standing(options.parameters)) add("param", list_argument(parameter));
   for (const Constraint& constraint : options.constraints) add("constraint", constraint.text);
   if (options.budget_s) add("budget", *options.budget_s);
   if (options.max_trials) add("trials", *options.max_trials);
@@ -55,7 +54,7 @@ Words search_arguments(const Options& options) {
                     std::back_inserter(words));
   if (options.min_power_share) add("min-power", fmt::format("{:g}%", 100 * *options.min_power_share));
   if (!options.strategy.empty()) add("strategy", options.strategy);
-  if (options.seed != 0) add("seed", options.seed);
+  if (options.seed) add("seed", *options.seed);
   for (const std::string& id : options.continues) add("continues", id);
   if (options.sanitize) words.emplace_back("--sanitize");
   if (options.verbose) words.emplace_back("--verbose");
@@ -88,7 +87,8 @@ void address(MatrixCell& cell, const std::optional<PluginInfo>& plugin) {
                (is_users_own && may_hold_secret(setting.name, text))) {
       description.settings[setting.name] = text;
     } else {
-      words.push_back("--set=" + setting.name + "=" + text);
+      const auto [flag, argument] = setting_flag(assignment_of(setting.name, setting.typed(text), ""));
+      words.push_back(fmt::format("{}={}", flag, argument));
     }
   }
   std::ranges::move(search_arguments(options), std::back_inserter(words));

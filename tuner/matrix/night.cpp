@@ -24,7 +24,7 @@ bool may_be_of(const Header& header, const Options& options) {
   return std::ranges::all_of(options.settings, [&](const Assignment& setting) {
     const auto recorded = header.problem.find(setting.name);
     return recorded == header.problem.end() || !as_number(recorded->second) ||
-           parse_like(recorded->second, setting.values.front()) == recorded->second;
+           may_mean(setting.values.front(), recorded->second);
   });
 }
 

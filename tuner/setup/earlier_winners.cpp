@@ -5,9 +5,8 @@
 #include <functional>
 
 #include "base/error.hpp"
-#include "base/system.hpp"
-#include "base/text.hpp"
 #include "results/compare/pairing.hpp"
+#include "results/compare/recorded_values.hpp"
 #include "results/store/description.hpp"
 #include "results/store/identity.hpp"
 #include "results/store/labels.hpp"
@@ -15,20 +14,11 @@
 namespace tune {
 namespace {
 
-// The declared value that a recorded one stands for. A baseline has ~ for the home folder, and release 0.1
-// recorded every value of a list such as ["auto", 1, 2] as text.
-Value declared_value(const Value& recorded, const Parameter& parameter) {
-  if (std::ranges::count(parameter.values, recorded) > 0) return recorded;
-  const std::string text = replace_all(to_string(recorded), "~/", environment_variable("HOME") + "/");
-  const auto found =
-      std::ranges::find_if(parameter.values, [&](const Value& value) { return to_string(value) == text; });
-  return found != parameter.values.end() ? *found : recorded;
-}
-
 Configuration with_declared_values(Configuration config, const VariantInfo& variant) {
   for (const Parameter& parameter : variant.parameters) {
     const auto recorded = config.parameters.find(parameter.name);
-    if (recorded != config.parameters.end()) recorded->second = declared_value(recorded->second, parameter);
+    if (recorded == config.parameters.end()) continue;
+    if (const Value* declared = find_recorded(parameter, recorded->second)) recorded->second = *declared;
   }
   return config;
 }

@@ -47,7 +47,7 @@ ProblemSpec problem_spec(const Environment& environment, const Options& options,
   ProblemSpec spec;
   spec.plugin_path = environment.plugin_path;
   spec.settings = settings;
-  spec.seed = options.seed;
+  spec.seed = options.seed.value_or(0);
   spec.method = options.method;
   spec.device = environment.device;
   if (environment.gpu) {

@@ -38,9 +38,8 @@ bool has_asked_sizes(const Header& header, const Options& options) {
   return std::ranges::all_of(standing(options.settings), [&](const Assignment& setting) {
     const auto recorded = header.problem.find(setting.name);
     if (recorded == header.problem.end() || !as_number(recorded->second)) return true;
-    return std::ranges::any_of(setting.values, [&](const std::string& text) {
-      return parse_like(recorded->second, text) == recorded->second;
-    });
+    return std::ranges::any_of(setting.values,
+                               [&](const std::string& text) { return may_mean(text, recorded->second); });
   });
 }
 

@@ -2,11 +2,14 @@
 #include "tuner/setup/narrowing.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "results/compare/recorded_values.hpp"
 #include "results/records/backends.hpp"
+#include "tuner/setup/problems.hpp"
 
 namespace tune {
 namespace {
@@ -29,14 +32,32 @@ std::optional<Parameter> parameter_in(const VariantInfo& variant, const std::str
   return found != variant.parameters.end() ? std::optional(*found) : std::nullopt;
 }
 
-// The declared value that `text` spells; case matters only where it tells two apart.
-std::optional<Value> match(const Parameter& parameter, const std::string& text) {
-  auto wanted = parse_like(parameter.values.front(), text);
-  if (wanted && std::ranges::find(parameter.values, *wanted) != parameter.values.end()) return wanted;
-  for (const Value& value : parameter.values) {
-    if (lower_case(to_string(value)) == lower_case(text)) return value;
+// The declared value that `text` stands for. Type, spelling and case matter only where they tell two apart.
+std::optional<Value> match(const Parameter& parameter, const Assignment& given, const std::string& text) {
+  const Value typed = given.typed(text);
+  const std::array<std::function<bool(const Value&)>, 4> tests{
+      [&](const Value& value) { return value == typed; },
+      [&](const Value& value) { return to_string(value) == text; },
+      [&](const Value& value) { return may_mean(text, value) || recorded_alike(value, typed); },
+      [&](const Value& value) { return lower_case(to_string(value)) == lower_case(text); }};
+  for (const auto& test : tests) {
+    const auto found = std::ranges::find_if(parameter.values, test);
+    if (found != parameter.values.end()) return *found;
   }
   return std::nullopt;
+}
+
+// Its commas may belong to one value, as in -Wl,--relax. Pieces that are all values of their own stay apart.
+Assignment with_commas_restored(const Variants& declared, Assignment given) {
+  const auto is_declared = [&](const std::string& text) {
+    return std::ranges::any_of(declared, [&](const VariantInfo& variant) {
+      const std::optional<Parameter> parameter = parameter_in(variant, given.name);
+      return parameter && match(*parameter, given, text);
+    });
+  };
+  if (given.has_types || std::ranges::all_of(given.values, is_declared)) return given;
+  if (const std::string whole = join(given.values, ","); is_declared(whole)) given.values = {whole};
+  return given;
 }
 
 void require_known_name(const Environment& environment, const Variants& declared, const Assignment& given) {
@@ -62,7 +83,7 @@ void require_known_value(const Environment& environment, const Variants& declare
     const auto parameter = parameter_in(variant, given.name);
     if (!parameter) continue;
     known.insert(parameter->values.begin(), parameter->values.end());
-    if (!match(*parameter, text)) continue;
+    if (!match(*parameter, given, text)) continue;
     if (environment.gpu || !backend_traits(variant.backend).has_device ||
         (given.name != "backend" && given.name != "variant"))
       return;
@@ -88,7 +109,7 @@ bool narrow(VariantInfo& variant, const Assignment& given) {
   if (!parameter) return true;
   std::vector<Value> kept;
   for (const std::string& text : given.values) {
-    const auto value = match(*parameter, text);
+    const auto value = match(*parameter, given, text);
     if (!value || std::ranges::find(kept, *value) != kept.end()) continue;
     kept.insert(*value == parameter->values.front() ? kept.begin() : kept.end(), *value);
   }
@@ -102,18 +123,18 @@ bool narrow(VariantInfo& variant, const Assignment& given) {
 std::vector<Assignment> assignments_of(const Configuration& config, const std::string& origin) {
   std::vector<Assignment> all{{"backend", {config.backend}, origin, {}},
                               {"variant", {config.variant}, origin, {}}};
-  for (const auto& [name, value] : config.parameters) all.push_back({name, {to_string(value)}, origin, {}});
+  for (const auto& [name, value] : config.parameters) all.push_back(assignment_of(name, value, origin));
   return all;
 }
 
 Space narrowed_space(const Environment& environment, const Options& options, const Declaration& declaration,
                      const Values& settings, std::vector<std::string>& notes) {
-  const Variants& declared = declaration.variants;
+  const Variants declared = with_spellings(declaration.variants, environment.plugin, settings);
   if (declared.empty())
     throw InputError("the plugin {} declares no variant for this problem", environment.plugin.name);
   Variants variants = declared;
-  const std::vector<Assignment> given = standing(options.parameters);
-  for (const Assignment& assignment : given) {
+  for (const Assignment& given : standing(options.parameters)) {
+    const Assignment assignment = with_commas_restored(declared, given);
     require_known_name(environment, declared, assignment);
     for (const std::string& text : assignment.values)
       require_known_value(environment, declared, assignment, text);

@@ -3,19 +3,10 @@
 
 #include <filesystem>
 
+#include "tuner/setup/assignment.hpp"
 #include "tuner/space/rules.hpp"
 
 namespace tune {
-
-// NAME=V1,V2 as it was written. The plugin's declarations give the values their types later.
-struct Assignment {
-  std::string name;
-  std::vector<std::string> values;
-  std::string origin;          // For messages: "--set" or "file.toml:3".
-  std::filesystem::path base;  // What a relative path is relative to.
-  std::string json;            // The value with its structure, if it comes from a config file.
-  bool if_known = false;       // Ignored by a plugin that has no such setting.
-};
 
 // When the earlier winners are checked and timed instead of searching.
 enum class Reuse : std::uint8_t { never, if_this_machine_has_one, always };
@@ -42,7 +33,7 @@ struct Options {
   Objective objective = Objective::time;
   std::optional<double> min_power_share;
   std::string strategy;  // Empty: the default.
-  std::uint64_t seed = 0;
+  std::optional<std::uint64_t> seed;
   std::vector<std::filesystem::path> priors;
   std::vector<std::filesystem::path> winner_files;
   std::vector<Run> earlier;  // Read from those. The ones of this problem have their winners tried.
@@ -68,8 +59,6 @@ inline std::optional<double> effective_budget_s(const Options& options) {
   return options.budget_s || options.max_trials ? options.budget_s : default_budget_s;
 }
 
-// The last assignment of each name, in the order of their first mention.
-std::vector<Assignment> standing(const std::vector<Assignment>& assignments);
 bool is_sweep(const Options& options);
 
 }  // namespace tune

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/json_numbers.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "results/records/json_codec.hpp"
@@ -24,9 +25,10 @@ std::string absolute_path(const Assignment& given, const std::string& text) {
   return path;
 }
 
-Value typed(const Setting& setting, const Assignment& given, const std::string& text) {
+Value as_declared(const Setting& setting, const Assignment& given, const std::string& written) {
+  const std::string text = given.has_types ? written : std::string(trim(written));
   if (setting.is_path) return absolute_path(given, text);
-  const auto value = parse_like(setting.fallback, text);
+  std::optional<Value> value = parse_like(setting.fallback, text);
   if (!value) {
     throw InputError("{}: {} must be {}, not '{}'", given.origin, setting.name, type_name(setting.fallback),
                      shorten(text, 80));
@@ -36,20 +38,12 @@ Value typed(const Setting& setting, const Assignment& given, const std::string& 
     throw InputError("{}: {} must be from {} to {}, not {}", given.origin, setting.name, (*setting.range)[0],
                      (*setting.range)[1], text);
   }
+  if (std::holds_alternative<double>(*value)) value->spell_as(text);
   return *value;
 }
 
-Setting setting_for(const PluginInfo& plugin, const Assignment& given) {
-  if (const Setting* declared = plugin.setting(given.name)) return *declared;
-  if (plugin.takes_any_setting) {
-    Setting setting{given.name, "", guess_value(given.values.front())};
-    // One fraction in a sweep makes them all fractions.
-    for (const std::string& text : given.values) {
-      if (as_number(setting.fallback) && std::holds_alternative<double>(guess_value(text)))
-        setting.fallback = 0.0;
-    }
-    return setting;
-  }
+void require_known_setting(const PluginInfo& plugin, const Assignment& given) {
+  if (plugin.setting(given.name) != nullptr || plugin.takes_any_setting) return;
   if (given.name == "input") throw InputError("{}: the plugin {} takes no input", given.origin, plugin.name);
   throw InputError("{}: {}", given.origin, unknown_name("setting", given.name, names_in(plugin.settings)));
 }
@@ -57,8 +51,10 @@ Setting setting_for(const PluginInfo& plugin, const Assignment& given) {
 // On the command line, what is not JSON is text.
 std::string as_json(const Assignment& given, const std::string& text) {
   if (text.empty() || !given.json.empty()) return given.json;
+  if (given.quoted.contains(text)) return dump_line(text);
   try {
-    return dump_line(parse_json(text));
+    parse_json(text);
+    return text;
   } catch (const InputError& error) {
     if (text.starts_with('[') || text.starts_with('{'))
       throw InputError("{}: {} is {}", given.origin, given.name, error.what());
@@ -66,16 +62,41 @@ std::string as_json(const Assignment& given, const std::string& text) {
   }
 }
 
-}  // namespace
-
-std::vector<Assignment> standing(const std::vector<Assignment>& assignments) {
-  std::vector<Assignment> result;
-  for (const Assignment& assignment : assignments) {
-    const auto earlier = std::ranges::find(result, assignment.name, &Assignment::name);
-    (earlier != result.end() ? *earlier : result.emplace_back()) = assignment;
+// Without repeats. A plugin gets only the number of a setting that it declares, whatever its spelling.
+std::vector<Value> values_given(const Setting* setting, const Assignment& given, std::size_t most) {
+  std::vector<Value> values;
+  for (const std::string& text : given.values) {
+    Value value = given.typed(text);
+    if (setting != nullptr)
+      value = setting->is_json ? as_json(given, std::string(trim(text))) : as_declared(*setting, given, text);
+    const auto repeats = [&](const Value& other) {
+      return setting != nullptr ? same_meaning(other, value) : other == value;
+    };
+    if (std::ranges::none_of(values, repeats)) values.push_back(value);
+    if (values.size() > most)
+      throw InputError("{}: a sweep may have at most {} problems", given.origin, max_problems);
   }
-  return result;
+  return values;
 }
+
+// The plugin declares numbers alone, so it has one value for 3.1 and 3.10.
+void respell(Parameter& parameter, const Json& typed, const Json& written) {
+  std::map<Value, std::vector<Value>> spellings;
+  for (std::size_t i = 0; i < typed.size(); ++i) {
+    if (!typed[i].is_number()) continue;
+    Value number;
+    decode(typed[i], number);
+    std::vector<Value>& known = spellings[number];
+    number.spell_as(written[i].get<std::string>());
+    if (std::ranges::count(known, number) == 0) known.push_back(number);
+  }
+  for (const Value& declared : std::exchange(parameter.values, {})) {
+    const std::vector<Value>& values = spellings.try_emplace(declared, std::vector{declared}).first->second;
+    parameter.values.insert(parameter.values.end(), values.begin(), values.end());
+  }
+}
+
+}  // namespace
 
 bool is_sweep(const Options& options) {
   return std::ranges::any_of(standing(options.settings),
@@ -87,19 +108,13 @@ Problems resolve_problems(const PluginInfo& plugin, const std::vector<Assignment
   for (const Setting& setting : plugin.settings) problems.all.front()[setting.name] = setting.fallback;
   for (const Assignment& assignment : standing(given)) {
     if (assignment.if_known && plugin.setting(assignment.name) == nullptr) continue;
-    const Setting setting = setting_for(plugin, assignment);
-    std::vector<Value> values;
-    for (const std::string& text : assignment.values) {
-      const Value value = setting.is_json ? as_json(assignment, text) : typed(setting, assignment, text);
-      if (std::ranges::find(values, value) == values.end()) values.push_back(value);
-      if (problems.all.size() * values.size() > max_problems) {
-        throw InputError("{}: a sweep may have at most {} problems", assignment.origin, max_problems);
-      }
-    }
-    if (values.size() > 1) problems.swept.push_back(setting.name);
+    require_known_setting(plugin, assignment);
+    const std::vector<Value> values =
+        values_given(plugin.setting(assignment.name), assignment, max_problems / problems.all.size());
+    if (values.size() > 1) problems.swept.push_back(assignment.name);
     std::vector<Values> product;
     for (const Values& problem : problems.all) {
-      for (const Value& value : values) product.emplace_back(problem)[setting.name] = value;
+      for (const Value& value : values) product.emplace_back(problem)[assignment.name] = value;
     }
     problems.all = std::move(product);
   }
@@ -108,26 +123,48 @@ Problems resolve_problems(const PluginInfo& plugin, const std::vector<Assignment
 
 Values changed_settings(const PluginInfo& plugin, Values settings) {
   for (const Setting& setting : plugin.settings) {
-    if (settings.at(setting.name) == setting.fallback) settings.erase(setting.name);
+    if (same_meaning(settings.at(setting.name), setting.fallback)) settings.erase(setting.name);
   }
   return settings;
 }
 
+std::vector<VariantInfo> with_spellings(std::vector<VariantInfo> variants, const PluginInfo& plugin,
+                                        const Values& settings) {
+  const std::string space = plugin.space_from_file() ? to_string(settings.at("parameters")) : "";
+  if (space.empty()) return variants;
+  const Json written = parse_json(with_quoted_numbers(space));
+  const Json typed = parse_json(space);
+  for (VariantInfo& variant : variants) {
+    for (Parameter& parameter : variant.parameters) {
+      if (typed.contains(parameter.name) && typed[parameter.name].is_array())
+        respell(parameter, typed[parameter.name], written[parameter.name]);
+    }
+  }
+  return variants;
+}
+
 void hand_over_space(const PluginInfo& plugin, Options& options) {
   if (!plugin.space_from_file() || options.config_file.empty()) return;
-  Json space = Json::object();
-  std::erase_if(options.parameters, [&](const Assignment& given) {
-    if (given.json.empty() || given.name == "backend" || given.name == "variant") return false;
-    const Json values = parse_json(given.json);
-    space[given.name] = values.is_array() ? values : Json::array({values});
-    return true;
-  });
+  // It is put together as text, so that its numbers keep their spelling.
+  const auto is_of_file = [](const Assignment& given) {
+    return !given.json.empty() && given.name != "backend" && given.name != "variant";
+  };
+  std::vector<Assignment> lists;
+  std::ranges::copy_if(options.parameters, std::back_inserter(lists), is_of_file);
+  std::erase_if(options.parameters, is_of_file);
+  std::vector<std::string> members;
+  for (const Assignment& list : standing(lists))
+    members.push_back(dump_line(list.name) + ":" +
+                      (list.json.starts_with('[') ? list.json : "[" + list.json + "]"));
+  const std::string space = "{" + join(members, ",") + "}";
   const std::filesystem::path file = absolute(options.config_file);
   // First, so that what the user says stands.
   const auto put = [&](const char* name, const std::string& text, const std::string& json) {
-    options.settings.insert(options.settings.begin(), {name, {text}, file, {}, json, true});
+    options.settings.insert(
+        options.settings.begin(),
+        {.name = name, .values = {text}, .origin = file, .json = json, .if_known = true, .has_types = true});
   };
-  put("parameters", dump_line(space), dump_line(space));
+  put("parameters", space, space);
   put("folder", file.parent_path(), dump_line(file.parent_path().string()));
   put("name", file.stem(), dump_line(file.stem().string()));
 }

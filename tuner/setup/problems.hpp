@@ -20,4 +20,8 @@ Values changed_settings(const PluginInfo& plugin, Values settings);
 // narrowing it, and go to the plugin as a setting, with the file's folder and name.
 void hand_over_space(const PluginInfo& plugin, Options& options);
 
+// Gives the numbers that such a plugin declares the spellings that they have in the config file.
+std::vector<VariantInfo> with_spellings(std::vector<VariantInfo> variants, const PluginInfo& plugin,
+                                        const Values& settings);
+
 }  // namespace tune

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "harness/client/plugins.hpp"
+#include "results/records/json_codec.hpp"
 #include "results/records/method.hpp"
 #include "results/store/description.hpp"
 #include "results/store/labels.hpp"
@@ -22,13 +23,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// A description's identity does not depend on how its numbers are spelled, as 1e-6 or 0.000001.
+Value without_spellings(const PluginInfo& plugin, const std::string& name, const Value& value) {
+  const Setting* setting = plugin.setting(name);
+  if (setting == nullptr || !setting->is_json || to_string(value).empty()) return value;
+  return dump_line(parse_json(to_string(value)));
+}
+
 // Paths are left out, so that the same input in another place is the same problem.
-std::string problem_hash(const PluginInfo& plugin, Values settings, const std::string& input_hash) {
-  for (const Setting& setting : plugin.settings) {
-    if (setting.is_path) settings.erase(setting.name);
+std::string problem_hash(const PluginInfo& plugin, const Values& settings, const std::string& input_hash) {
+  Values identifying;
+  std::string own_spellings;
+  for (const auto& [name, value] : settings) {
+    const Setting* setting = plugin.setting(name);
+    if (setting != nullptr && (setting->is_path || (plugin.space_from_file() && name == "parameters")))
+      continue;
+    identifying[name] = without_spellings(plugin, name, value);
+    if (setting == nullptr && !value.spelling().empty()) own_spellings += name + "=" + value.spelling() + " ";
   }
-  if (plugin.space_from_file()) settings.erase("parameters");
-  return hash_bytes(settings_json(settings) + input_hash);
+  return hash_bytes(settings_json(identifying) + own_spellings + input_hash);
 }
 
 bool comes_from_file(const Options& options, const std::string& name) {
@@ -62,8 +75,10 @@ ConfigPlace config_place(const Options& options) {
 
 void record_problem(const PluginInfo& plugin, const Options& options, const Values& settings,
                     Header& header) {
-  for (const auto& [name, value] : settings)
-    header.problem[name] = is_private(plugin, name, value) ? text_digest(to_string(value)) : value;
+  for (const auto& [name, value] : settings) {
+    const Value plain = without_spellings(plugin, name, value);
+    header.problem[name] = is_private(plugin, name, plain) ? text_digest(to_string(plain)) : plain;
+  }
   for (const auto& [name, value] : changed_settings(plugin, settings)) {
     // The file's name stands for what it describes.
     if (!plugin.space_from_file() || plugin.setting(name) == nullptr || name == "name")
@@ -90,6 +105,10 @@ void record_hashes(const Environment& environment, const Options& options, const
     header.source_hash = hash_bytes(header.source_hash + digest);
   header.plugin_hash = hash_file(environment.plugin_path);
   if (!header.source_hash.empty()) header.plugin_hash = hash_bytes(header.plugin_hash + header.source_hash);
+  for (const auto& [name, value] : settings) {
+    if (name != "parameters" && without_spellings(environment.plugin, name, value) != value)
+      header.plugin_hash = hash_bytes(header.plugin_hash + to_string(value));
+  }
   // A program can reach any file of its checkout, also by a name that no script spells out.
   if (const std::string edits = header.config ? uncommitted_edits_hash(options) : ""; !edits.empty())
     header.plugin_hash = hash_bytes(header.plugin_hash + edits);
@@ -131,7 +150,7 @@ Header make_header(const Environment& environment, const Options& options, const
   record_hashes(environment, options, settings, declaration, header);
   header.flops = declaration.flops;
   header.bytes = declaration.bytes;
-  header.seed = options.seed;
+  header.seed = options.seed.value_or(0);
   header.method = options.method;
   header.goal.objective = options.objective;
   if (options.min_power_share && gpu && gpu->power_limit_w)
@@ -170,13 +189,19 @@ void remember_origin(const Header& header, const Environment& environment, const
 std::string rerun_command(const Environment& environment, const Options& options, const Values& settings) {
   std::string command = "tune " + problem_flags(environment, options);
   const bool has_config = command.starts_with("tune --config");
-  for (const auto& [name, value] : changed_settings(environment.plugin, settings)) {
-    if (has_config && comes_from_file(options, name)) continue;
-    const std::string text = is_private(environment.plugin, name, value) ? "***" : to_string(value);
-    command += name == "input" ? " --input " + shell_quote(text)
-                               : " --set " + shell_quote(fmt::format("{}={}", name, text));
+  const Values changed = changed_settings(environment.plugin, settings);
+  for (const auto& [name, value] : settings) {
+    // A flag may have put the plugin's default in place of the file's value.
+    const bool was_given = std::ranges::count(options.settings, name, &Assignment::name) > 0;
+    const bool is_needed = has_config ? was_given && !comes_from_file(options, name) : changed.contains(name);
+    if (!is_needed) continue;
+    const Value shown = is_private(environment.plugin, name, value) ? Value("***") : value;
+    const auto [flag, argument] = setting_flag(assignment_of(name, shown, ""));
+    const bool is_input = name == "input" && !to_string(shown).empty();
+    command +=
+        is_input ? " --input " + shell_quote(to_string(shown)) : " " + flag + " " + shell_quote(argument);
   }
-  if (options.seed != 0) command += fmt::format(" --seed {}", options.seed);
+  if (options.seed) command += fmt::format(" --seed {}", *options.seed);
   if (options.device) command += fmt::format(" --device {}", *options.device);
   if (options.timeout_s) command += fmt::format(" --timeout {}s", *options.timeout_s);
   // The goal has no bearing on a failure.

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "results/report/phrases.hpp"
 #include "tuner/engine/run_context.hpp"
+#include "tuner/setup/assignment.hpp"
 
 namespace tune {
 namespace {
@@ -13,10 +14,10 @@ namespace {
 constexpr int max_rejections_shown = 30;
 
 std::string flags_for(const Configuration& config) {
-  std::string flags =
-      fmt::format(" --backend {} --param {}", config.backend, shell_quote("variant=" + config.variant));
+  std::string flags = fmt::format(" --backend {} --param {}", config.backend,
+                                  shell_quote(list_argument(assignment_of("variant", config.variant, ""))));
   for (const auto& [name, value] : config.parameters)
-    flags += " --param " + shell_quote(name + "=" + to_string(value));
+    flags += " --param " + shell_quote(list_argument(assignment_of(name, value, "")));
   return flags;
 }
 

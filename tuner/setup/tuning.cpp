@@ -41,7 +41,7 @@ Specification specification_for(const Environment& environment, const Options& o
       .timeout_s = header.timeout_s,
       .searches = header.kind == RunKind::search,
       .strategy = header.strategy,
-      .seed = options.seed,
+      .seed = header.seed,
       .max_trials = options.max_trials,
       .sanitizes = options.sanitize,
       .measures_energy = options.energy && header.gpu && header.gpu->has_energy_counter,

@@ -17,13 +17,15 @@ constexpr std::size_t kept_samples = 1000;
 constexpr int attempts_for_kept_samples = 20'000;
 constexpr int attempts_for_one_sample = 100;
 
-// Numbers come before text.
-bool value_less(const Value& a, const Value& b) {
-  const auto x = as_number(a);
-  const auto y = as_number(b);
-  if (x && y) return *x < *y;
-  if (x || y) return x.has_value();
-  return a < b;
+// Among sorted values: the one that is equal, or else a number of the same size.
+std::optional<Level> level_of(const std::vector<Value>& values, const Value& wanted) {
+  const auto next = static_cast<std::size_t>(std::ranges::lower_bound(values, wanted) - values.begin());
+  const auto same_size = [&](std::size_t at) {
+    return as_number(wanted) && as_number(values[at]) == as_number(wanted);
+  };
+  if (next < values.size() && (values[next] == wanted || same_size(next))) return static_cast<Level>(next);
+  if (next > 0 && same_size(next - 1)) return static_cast<Level>(next - 1);
+  return std::nullopt;
 }
 
 }  // namespace
@@ -38,10 +40,9 @@ Branch::Branch(VariantInfo variant, const std::vector<Constraint>& constraints, 
 
 Branch::Branch(const std::vector<const Configuration*>& configs)
     : variant_{.backend = configs.front()->backend, .name = configs.front()->variant} {
-  std::map<std::string, std::set<Value, decltype(&value_less)>> seen;
+  std::map<std::string, std::set<Value>> seen;
   for (const Configuration* config : configs) {
-    for (const auto& [name, value] : config->parameters)
-      seen.try_emplace(name, value_less).first->second.insert(value);
+    for (const auto& [name, value] : config->parameters) seen[name].insert(value);
   }
   for (const auto& [name, values] : seen) {
     if (values.size() >= inactive)
@@ -58,7 +59,7 @@ Branch::Branch(const std::vector<const Configuration*>& configs)
 void Branch::sort_values() {
   for (Parameter& parameter : variant_.parameters) {
     const Value first = parameter.values.front();
-    std::ranges::sort(parameter.values, value_less);
+    std::ranges::sort(parameter.values);
     const auto position = std::ranges::find(parameter.values, first);
     defaults_.push_back(static_cast<Level>(position - parameter.values.begin()));
   }
@@ -128,9 +129,9 @@ std::optional<Levels> Branch::look_up(const Values& parameters) const {
     levels.push_back(inactive);
     const auto given = parameters.find(parameter.name);
     if (given == parameters.end()) continue;
-    const auto found = std::ranges::lower_bound(parameter.values, given->second, value_less);
-    if (found == parameter.values.end() || value_less(given->second, *found)) return std::nullopt;
-    levels.back() = static_cast<Level>(found - parameter.values.begin());
+    const std::optional<Level> level = level_of(parameter.values, given->second);
+    if (!level) return std::nullopt;
+    levels.back() = *level;
     ++used;
   }
   if (used != parameters.size()) return std::nullopt;

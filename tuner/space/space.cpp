@@ -118,8 +118,10 @@ std::optional<Point> Space::find(const Configuration& config) const {
   for (std::size_t i = 0; i < branches_.size(); ++i) {
     const VariantInfo& variant = branches_[i].variant();
     if (variant.backend != config.backend || variant.name != config.variant) continue;
-    if (auto levels = branches_[i].levels_of(config.parameters))
-      return Point{.branch = i, .levels = std::move(*levels)};
+    std::optional<Levels> levels = branches_[i].levels_of(config.parameters);
+    if (!levels) continue;
+    Point point{.branch = i, .levels = std::move(*levels)};
+    if (configuration(point) == config) return point;
   }
   return std::nullopt;
 }

@@ -64,7 +64,8 @@ void add_setting(std::vector<Setting>& settings, const tune_setting* raw) {
                   .help = text_of(given.help),
                   .fallback = from_abi(given.fallback),
                   .is_path = given.fallback.kind == TUNE_PATH,
-                  .is_json = given.fallback.kind == TUNE_JSON};
+                  .is_json = given.fallback.kind == TUNE_JSON,
+                  .not_inherited = (given.flags & TUNE_NOT_INHERITED) != 0};
   if (given.minimum < given.maximum) setting.range = {given.minimum, given.maximum};
   settings.push_back(std::move(setting));
 }
@@ -143,11 +144,13 @@ tune_value abi_value_of(const Values& values, const char* what, const char* name
     throw InputError("the plugin reads the {} '{}', which is not declared or not active", what,
                      text_of(name));
   const Value& value = found->second;
+  const char* spelling = value.spelling().empty() ? nullptr : value.spelling().c_str();
   if (const auto* integer = std::get_if<std::int64_t>(&value))
-    return {.kind = TUNE_INTEGER, .integer = *integer};
+    return {.kind = TUNE_INTEGER, .integer = *integer, .text = spelling};
   if (const auto* boolean = std::get_if<bool>(&value))
     return {.kind = TUNE_BOOLEAN, .integer = *boolean ? 1 : 0};
-  if (const auto* real = std::get_if<double>(&value)) return {.kind = TUNE_REAL, .real = *real};
+  if (const auto* real = std::get_if<double>(&value))
+    return {.kind = TUNE_REAL, .real = *real, .text = spelling};
   return {.kind = TUNE_TEXT, .text = std::get<std::string>(value).c_str()};
 }
 

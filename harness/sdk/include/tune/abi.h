@@ -35,13 +35,19 @@ enum tune_kind {
   TUNE_JSON = 5
 };
 
-/* Booleans use `integer`; paths and JSON use `text`. Values come in arrays, so this struct never grows. */
+/* Booleans use `integer`; paths and JSON use `text`. A number from the harness has its spelling in `text` if
+ * that is unusual, as 0.10 is, and else null. Values come in arrays, so this struct never grows. */
 typedef struct tune_value {
   int32_t kind;
   int64_t integer;
   double real;
   const char* text;
 } tune_value;
+
+enum tune_setting_flags {
+  /* It concerns one call, such as the part of the problem to tune on, so `tune run --from` leaves it out. */
+  TUNE_NOT_INHERITED = 1
+};
 
 /* One thing a user can say about the problem. A JSON setting takes any value of a config file, lists and
  * tables included. Some names have a meaning:
@@ -58,6 +64,7 @@ typedef struct tune_setting {
   tune_value fallback; /* The default; its kind is the setting's. */
   double minimum;      /* Numbers are refused outside [minimum, maximum], if minimum < maximum. */
   double maximum;
+  uint32_t flags;
 } tune_setting;
 
 enum tune_variant_flags {

@@ -64,7 +64,7 @@ T from_value(const char* name, const tune_value& value) {
   } else if constexpr (std::is_arithmetic_v<T>) {
     if (value.kind == TUNE_INTEGER || value.kind == TUNE_BOOLEAN) return static_cast<T>(value.integer);
     if (value.kind == TUNE_REAL && std::is_floating_point_v<T>) return static_cast<T>(value.real);
-  } else if (value.text != nullptr) {
+  } else if (value.kind >= TUNE_TEXT && value.text != nullptr) {
     return T(value.text);
   }
   throw std::logic_error(std::string("'") + name + "' is read as another type than it was declared with");
@@ -168,8 +168,16 @@ class Settings : public Stage {
 
   template <class T>
   void add(const char* name, const T& fallback, const char* help, double minimum = 0, double maximum = 0) {
-    const tune_setting setting{sizeof(tune_setting),       name,    help,
-                               detail::to_value(fallback), minimum, maximum};
+    const tune_setting setting{
+        sizeof(tune_setting), name, help, detail::to_value(fallback), minimum, maximum, 0};
+    host()->add_setting(host(), &setting);
+  }
+
+  // A setting that `tune run --from` does not take from the run, such as one that picks a part to tune on.
+  template <class T>
+  void add_not_inherited(const char* name, const T& fallback, const char* help) {
+    const tune_setting setting{sizeof(tune_setting), name, help, detail::to_value(fallback), 0, 0,
+                               TUNE_NOT_INHERITED};
     host()->add_setting(host(), &setting);
   }
 
@@ -178,7 +186,7 @@ class Settings : public Stage {
 
   // Takes any value of a config file, and is read as a std::string of JSON. It is empty when not given.
   void json(const char* name, const char* help) {
-    const tune_setting setting{sizeof(tune_setting), name, help, {TUNE_JSON, 0, 0, ""}, 0, 0};
+    const tune_setting setting{sizeof(tune_setting), name, help, {TUNE_JSON, 0, 0, ""}, 0, 0, 0};
     host()->add_setting(host(), &setting);
   }
 };

@@ -1,5 +1,5 @@
 // A winner that release 0.1 recorded as text is found among typed values.
-#include "results/compare/spelling.hpp"
+#include "results/compare/recorded_values.hpp"
 
 #include "tests/support/catch.hpp"
 
