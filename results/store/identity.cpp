@@ -30,7 +30,7 @@ bool same_setting(const Header& a, const Value& ours, const Header& b, const Val
   if (!is_described(a) || !is_described(b)) return same_meaning(ours, theirs);
   if (a.id.empty() && !b.id.empty()) return may_mean(to_string(theirs), ours);
   if (b.id.empty() && !a.id.empty()) return may_mean(to_string(ours), theirs);
-  return to_string(ours) == to_string(theirs);
+  return ours == theirs;
 }
 
 // Leaves out paths, and a config file's description and space.

@@ -58,6 +58,8 @@ std::string links_of(const Header& header) {
 // Its settings' names, and which of them redaction or a secret may have changed.
 std::string schema_of(const Header& header) {
   std::string schema = header.plugin + '\0' + join(header.continues, " ");
+  // Release 0.1 hashed values without their spelling.
+  if (header.id.empty()) schema += " 0.1";
   for (const auto& [name, value] : header.problem) schema += (is_text_digest(value) ? " #" : " ") + name;
   return schema;
 }
@@ -98,11 +100,11 @@ std::vector<Entries> sorted(std::vector<Entries> groups) {
 }
 
 // The config file's place or, where two cases share that too, the id of its description.
-std::map<const Entry*, std::string> qualifiers_of(const Entries& entries) {
+std::map<const Entry*, std::string> qualifiers_of(const std::vector<Entries>& all_cases) {
   std::map<std::string, std::vector<Entries>> by_label;
-  for (Entries& runs : by_case(entries)) {
+  for (const Entries& runs : all_cases) {
     const Header& header = runs.back()->run.header;
-    if (is_described(header)) by_label[case_label(header)].push_back(std::move(runs));
+    if (is_described(header)) by_label[case_label(header)].push_back(runs);
   }
   std::map<const Entry*, std::string> qualifiers;
   for (const auto& [label, cases] : by_label) {
@@ -117,6 +119,16 @@ std::map<const Entry*, std::string> qualifiers_of(const Entries& entries) {
     }
   }
   return qualifiers;
+}
+
+// One problem may have been given as 0.5 and as 0.50.
+void spell_settings_like(const Header& newest, Header& header) {
+  for (const std::string& name : header.changed_settings) {
+    const auto ours = header.problem.find(name);
+    const auto theirs = newest.problem.find(name);
+    if (ours == header.problem.end() || theirs == newest.problem.end()) continue;
+    if (may_mean(to_string(theirs->second), ours->second)) ours->second = theirs->second;
+  }
 }
 
 }  // namespace
@@ -143,11 +155,17 @@ void harmonise_labels(const std::vector<History*>& histories) {
   for (const Entries& runs : connected(entries, machines)) {
     for (const Entry* entry : runs) labels[entry] = runs.back()->run.header.machine;
   }
-  std::map<const Entry*, std::string> qualifiers = qualifiers_of(entries);
+  const std::vector<Entries> cases = by_case(entries);
+  std::map<const Entry*, std::string> qualifiers = qualifiers_of(cases);
+  std::map<const Entry*, const Entry*> newest;
+  for (const Entries& runs : cases) {
+    for (const Entry* entry : runs) newest[entry] = runs.back();
+  }
   for (History* history : histories) {
     for (Entry& entry : history->entries) {
       entry.run.header.machine = labels[&entry];
       entry.run.header.qualifier = qualifiers[&entry];
+      spell_settings_like(newest.at(&entry)->run.header, entry.run.header);
     }
   }
 }

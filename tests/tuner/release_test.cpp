@@ -75,6 +75,22 @@ TEST_CASE("the baselines of release 0.1 bench beside their config files") {
                  "Failed: 2 slower");
 }
 
+TEST_CASE("values that release 0.1 respelled still pair, bench and share a row") {
+  const Sandbox sandbox;
+  sandbox.shell("cp -r " + shell_quote(source_file("tests/fixtures/release-0.1-values")) + "/. .");
+  const Words common{"--machine", "rig", "--budget", "1s"};
+  REQUIRE(sandbox.tune(Words{"--config", "app/values.toml", "--out", "new"} + common).status == 0);
+  const Result bench = sandbox.tune(Words{"bench", "baseline", "--compare", "--out", "benched"} + common);
+  CHECK_CONTAINS(bench.out, "Passed: 2 same");
+  CHECK_CONTAINS(bench.out, "jobs=2 x=4\n");
+  for (const char* older : {"baseline", "benched"})
+    CHECK_CONTAINS(sandbox.tune({"compare", older, "new"}).out, "Passed: 2 same");
+  const std::string table = sandbox.tune({"report", "baseline", "new", "--format", "csv"}).out;
+  CHECK_CONTAINS(table, "density=0.50 ");
+  CHECK(table.find("density=0.5 ") == std::string::npos);
+  CHECK_CONTAINS(sandbox.refusal({"report", "new", "--baseline", ""}), "the value is empty");
+}
+
 TEST_CASE("what is published from the runs of release 0.1 holds none of their secrets") {
   const Sandbox sandbox;
   copy_release_files(sandbox);

@@ -94,7 +94,11 @@ void CommandLine::add_paths(const std::string& name, const std::string& help,
 
 void CommandLine::add_text(const std::string& flag, const std::string& value, const std::string& help,
                            std::string& text) {
-  add_option(flag, value, help, [&text](const std::string& given) { text = given; });
+  add_option(flag, value, help, [&text](const std::string& given) {
+    // As from a shell variable that is not set. It must not pass for a flag that was left out.
+    if (given.empty()) throw InputError("the value is empty");
+    text = given;
+  });
 }
 
 void CommandLine::add_tuning_options(Options& options, bool for_job) {

@@ -2,6 +2,7 @@
 #include "tuner/cli/recorded_problem.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -194,6 +195,17 @@ std::optional<std::string> allowed_text(const Entry& entry, const std::string& n
       shell_quote(name + "=" + (is_text_digest(recorded) ? "VALUE" : to_string(recorded))));
 }
 
+// Release 0.1 did not keep a value's spelling, which later runs of the config file have.
+Value as_in_config_file(const std::string& name, const Value& recorded, const Options& options) {
+  for (const Assignment& setting : options.settings | std::views::reverse) {
+    if (setting.name != name) continue;
+    for (const std::string& text : setting.values) {
+      if (may_mean(text, recorded)) return setting.typed(text);
+    }
+  }
+  return recorded;
+}
+
 void add_recorded_settings(const Entry& entry, const Options& given, Options& options) {
   const Header& header = entry.run.header;
   const Values own = find_own_run(header).value_or(OwnRun{}).settings;
@@ -215,7 +227,7 @@ void add_recorded_settings(const Entry& entry, const Options& given, Options& op
     } else if (is_text_digest(value) && !has_file) {
       throw InputError("{} holds only a digest of {}; give it again with --set", entry.path.string(), name);
     } else if (!is_described(header) || is_size) {
-      kept = value;
+      kept = header.id.empty() ? as_in_config_file(name, value, options) : value;
     }
     if (kept) options.settings.push_back(recorded_assignment(entry, name, *kept));
   }

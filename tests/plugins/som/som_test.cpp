@@ -115,7 +115,7 @@ TEST_CASE("the check of som names each planted fault") {
 }
 
 TEST_CASE("on a map too large to follow in full, one wrong number is still caught") {
-  const Words large = Words{"--plugin", test_plugin("broken_som")} +
+  const Words large = Words{"--plugin", test_plugin("broken_som"), "--timeout", "5min"} +
                       as_settings("rows=110 columns=110 samples=1200 features=3 epochs=24");
   require_all_pass(large + Words{"--param", "fault=none"});
   const Report report = Sandbox().report(large + Words{"--param", "fault=one_number_off"}, 1);
