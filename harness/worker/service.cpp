@@ -164,9 +164,18 @@ void Service::run_job(const Request& request, Trial& total) {
   };
   host.begin_part();
   close_problem(host.plugin, *host.instance);
-  host.run(PluginStage::job, host.plugin.job, request.output.c_str());
-  host.outputs.reset();
-  total.metrics = host.metrics;
+  // A job that does not succeed may still have written files, and measured how far it came.
+  const auto finish = [&] {
+    host.outputs.reset();
+    total.metrics = host.metrics;
+  };
+  try {
+    host.run(PluginStage::job, host.plugin.job, request.output.c_str());
+  } catch (const Failure&) {
+    finish();
+    throw;
+  }
+  finish();
 }
 
 void Service::dispatch(const Request& request, Reply& reply) {

@@ -131,9 +131,10 @@ int run_command(const Arguments& arguments) {
   progress.clear();
 
   const Trial& trial = reply.trial;
-  if (trial.status != Status::ok)
-    progress.say(
-        fmt::format("tune: {}: {}: {}", name_of(trial.status), to_string(trial.config), trial.reason));
+  if (trial.status != Status::ok) {
+    progress.say(fmt::format("tune: the job did not succeed ({}): {}", name_of(trial.status), trial.reason));
+    progress.say("Configuration: " + to_string(trial.config));
+  }
   if (options.json) {
     print_result(job_json(trial, output) + '\n');
   } else if (trial.status == Status::ok) {
