@@ -1,7 +1,7 @@
 # Tests link these two libraries; the first needs no Kokkos.
 file(GLOB file_sources CONFIGURE_DEPENDS files/*.cpp)
 add_library(stereo_scene STATIC ${file_sources} passes.cpp reference.cpp synthetic.cpp)
-target_link_libraries(stereo_scene PUBLIC plugins_common PRIVATE JPEG::JPEG PNG::PNG)
+target_link_libraries(stereo_scene PUBLIC plugins_common PRIVATE GraphicsMagick::GraphicsMagick OpenMP::OpenMP_CXX)
 
 add_library(stereo_core STATIC algorithm/plan.cpp check.cpp cpu/steps.cpp cpu/tiles.cpp job.cpp settings.cpp
                                workload.cpp)

@@ -1,9 +1,11 @@
-// Writes every view's depth and normal maps, a few views at a time, and skips those that an earlier job left.
+// Writes every view's maps, a few views at a time. Of earlier jobs' maps, it keeps the current ones and no
+// others.
 #include "plugins/stereo/job.hpp"
 
 #include <algorithm>
 #include <map>
 
+#include "base/files.hpp"
 #include "base/parallel.hpp"
 #include "plugins/stereo/check.hpp"
 #include "plugins/stereo/files/map_folder.hpp"
@@ -19,6 +21,35 @@ constexpr double max_part_bytes = 1 << 30;
 
 using AddVariants = void (*)(tune::Problem&, const SharedWorkload&);
 
+using MapInputs = std::map<std::string, std::string>;  // By map name: a hash of all that it is made from.
+
+// A geometric map also depends on all that the photometric ones before it do.
+MapInputs inputs_of(Workspace& workspace, const std::vector<Task>& tasks, const Quality& quality) {
+  MapInputs inputs;
+  for (const Task& task : tasks) {
+    std::string text = fmt::format("{} {} {} {}", quality.window, quality.iterations, quality.filters(task),
+                                   workspace.fingerprint(task));
+    if (task.geometric) {
+      for (const std::size_t image : images_of({&task, 1}))
+        text += inputs.at(map_name(workspace.name_of(image), false));
+    }
+    inputs[map_name(workspace.name_of(task.reference), task.geometric)] = tune::hash_bytes(text);
+  }
+  return inputs;
+}
+
+bool is_current(const MapInputs& current, const std::string& name, const std::string& inputs) {
+  return current.contains(name) && current.at(name) == inputs;
+}
+
+// As "a, b and 3 more".
+std::string some_of(std::vector<std::string> items, std::size_t most) {
+  if (items.size() <= most) return tune::join(items, ", ");
+  const std::size_t more = items.size() - most;
+  items.resize(most);
+  return fmt::format("{} and {} more", tune::join(items, ", "), more);
+}
+
 class MapJob {
  public:
   MapJob(tune::Job& job, AddVariants add_variants)
@@ -26,28 +57,40 @@ class MapJob {
         add_variants_(add_variants),
         quality_(read_quality(job)),
         pictures_(job.setting<bool>("pictures")),
+        overwrite_(job.setting<bool>("overwrite")),
         folder_(job) {}
 
   void do_built_in_scene() {
     tune::Problem& part = job_.begin_part();
     Scene scene = built_in_scene(part, SIZE_MAX);
-    count_views(scene.tasks);
-    for (const Task& task : scene.tasks)
-      claim(scene.views[task.reference].name, scene.views[task.reference].camera, task);
+    const Selection selection = read_selection(job_);
+    const std::string inputs = tune::hash_bytes(fmt::format(
+        "{} {} {} {} {} {} {} {}", quality_.window, quality_.iterations, quality_.filter, quality_.geometric,
+        selection.depth_min, selection.depth_max, selection.max_image_size, part.seed()));
+    for (const Task& task : scene.tasks) claim(scene.views[task.reference].name, task, inputs);
+    MapInputs current;
+    for (const auto& [name, stamped] : folder_.stamped_inputs()) current[name] = inputs;
+    remove_outdated(current);
+    for (const auto& [name, same] : inputs_) folder_.remove(name);
     compute(part, std::move(scene));
-    accuracy_.report(job_);
+    finish();
   }
 
-  void do_workspace(const Workspace& workspace) {
+  void do_workspace(Workspace workspace) {
+    std::vector<Task> tasks = workspace.selected_tasks();
     for (const std::string& note : workspace.notes()) job_.note(note);
-    std::vector<Task> tasks = workspace.with_passes(workspace.tasks());
-    count_views(tasks);
+    for (const auto& [image, reason] : workspace.failures()) failures_[workspace.name_of(image)] = reason;
+    const MapInputs wanted = inputs_of(workspace, tasks, quality_);
+    for (const Task& task : tasks) {
+      const std::string& view = workspace.name_of(task.reference);
+      claim(view, task, wanted.at(map_name(view, task.geometric)));
+    }
+    remove_outdated(current_inputs(workspace));
+
     const std::size_t all = tasks.size();
+    if (!overwrite_) std::erase_if(tasks, [&](const Task& task) { return reuse(workspace, task); });
     for (const Task& task : tasks)
-      claim(workspace.name_of(task.reference), workspace.camera_of(task.reference), task);
-    for (const Task& task : tasks) make_stamp(workspace, task);
-    if (!job_.setting<bool>("overwrite"))
-      std::erase_if(tasks, [&](const Task& task) { return reuse(workspace, task); });
+      folder_.remove(map_name(workspace.name_of(task.reference), task.geometric));
     std::size_t done = all - tasks.size();
     if (done > 0)
       job_.note(
@@ -68,41 +111,54 @@ class MapJob {
       compute(part, std::move(scene));
       done += some.size();
     }
-    accuracy_.report(job_);
+    finish();
   }
 
  private:
-  void claim(const std::string& view, const Camera& camera, const Task& task) const {
-    folder_.claim(map_name(view, task.geometric), camera, pictures_, job_.setting<bool>("overwrite"));
+  void claim(const std::string& view, const Task& task, const std::string& inputs) {
+    const std::string name = map_name(view, task.geometric);
+    folder_.claim(name, pictures_, overwrite_);
+    inputs_[name] = inputs;
+    views_.insert(view);
   }
 
-  void count_views(const std::vector<Task>& tasks) const {
-    job_.metric("views",
-                static_cast<double>(std::ranges::count(tasks, quality_.geometric, &Task::geometric)));
+  [[nodiscard]] bool has_outdated_others(const MapInputs& current) const {
+    return std::ranges::any_of(folder_.stamped_inputs(), [&](const auto& stamped) {
+      return !inputs_.contains(stamped.first) && !is_current(current, stamped.first, stamped.second);
+    });
   }
 
-  // A geometric map also depends on all that the photometric ones before it do.
-  void make_stamp(const Workspace& workspace, const Task& task) {
-    std::string inputs = fmt::format("{} {} {} {}", quality_.window, quality_.iterations,
-                                     quality_.filters(task), workspace.fingerprint(task));
-    if (task.geometric) {
-      inputs += stamps_[map_name(workspace.name_of(task.reference), false)];
-      for (const std::size_t source : task.sources)
-        inputs += stamps_[map_name(workspace.name_of(source), false)];
+  // Of the maps that this job would make if `views` did not narrow it. Where a map of another view seems
+  // outdated, its job may have passed over a faulty photo; only then are all photos worth reading.
+  MapInputs current_inputs(Workspace& workspace) const {
+    if (!has_outdated_others(inputs_)) return inputs_;
+    MapInputs current = inputs_of(workspace, workspace.all_tasks_unchecked(), quality_);
+    if (!has_outdated_others(current)) return current;
+    return inputs_of(workspace, workspace.all_tasks(), quality_);
+  }
+
+  // Before any work, so that no later failure or kill leaves old maps beside new ones.
+  void remove_outdated(const MapInputs& current) {
+    std::vector<std::string> gone;
+    for (const auto& [name, stamped] : folder_.stamped_inputs()) {
+      if (is_current(current, name, stamped)) continue;
+      const bool was_there = folder_.remove(name);
+      outdated_.insert(name);
+      if (was_there && !inputs_.contains(name)) gone.push_back(name);
     }
-    stamps_[map_name(workspace.name_of(task.reference), task.geometric)] =
-        fmt::format("{:016x}", std::hash<std::string>()(inputs));
+    if (!gone.empty()) job_.note("removed the maps of other inputs or settings: " + some_of(gone, 10));
   }
 
   bool reuse(const Workspace& workspace, const Task& task) {
     const std::string name = map_name(workspace.name_of(task.reference), task.geometric);
-    const Camera camera = workspace.camera_of(task.reference);
-    if (!folder_.holds(name, camera, stamps_[name])) return false;
+    if (!folder_.holds(name, inputs_.at(name))) return false;
+    if (task.geometric == quality_.geometric) ++finished_views_;
     const DepthMap truth = workspace.truth_of(task);
     if (truth.values.empty() && !pictures_) return true;
+    const Camera camera = workspace.camera_of(task.reference);
     const DepthMap depths = folder_.depths(name, camera);
     accuracy_.add(truth, camera, depths.values);
-    if (pictures_) folder_.write_picture(name, camera, depths.values);
+    if (pictures_) folder_.add_picture(name, depths);
     return true;
   }
 
@@ -134,21 +190,67 @@ class MapJob {
       const std::string name = map_name(view.name, tasks[index].geometric);
       const std::span<const float> depths = outputs[workload->depths[index]];
       accuracy_.add(tasks[index].truth, view.camera, depths);
-      writes.emplace_back([this, name, camera = view.camera, depths,
-                           normals = outputs[workload->normals[index]], stamp = stamps_[name]] {
-        folder_.write(name, camera, depths, normals, stamp);
-        if (pictures_) folder_.write_picture(name, camera, depths);
-      });
+      if (tasks[index].geometric == quality_.geometric) {
+        if (std::ranges::none_of(depths, [](float depth) { return depth > 0; })) {
+          failures_[view.name] = "its map is empty, as no pixel matches; check the poses and the depth range";
+          inputs_.erase(name);
+          continue;
+        }
+        ++finished_views_;
+      }
+      const MapFolder::Maps maps{
+          .camera = view.camera, .depths = depths, .normals = outputs[workload->normals[index]]};
+      writes.emplace_back([this, name, maps] { folder_.write(name, inputs_.at(name), maps, pictures_); });
     }
     tune::parallel_for(writes.size(), [&](std::size_t index) { writes[index](); });
+  }
+
+  // They are not this job's to remove, but fusion cannot tell them from its own.
+  void note_foreign_maps() const {
+    std::set<std::string> views = views_;
+    for (const auto& [view, reason] : failures_) views.insert(view);
+    std::set<std::string> names = outdated_;
+    for (const std::string& view : views) names.insert({map_name(view, false), map_name(view, true)});
+    const MapInputs stamped = folder_.stamped_inputs();
+    std::vector<std::string> foreign;
+    for (const std::string& name : names) {
+      if (!inputs_.contains(name) && !stamped.contains(name) && folder_.has_depth_map(name))
+        foreign.push_back(name);
+    }
+    if (foreign.empty()) return;
+    job_.note(
+        "maps that another program wrote or changed are left as they are, and fusion may take them for "
+        "current: " +
+        some_of(foreign, 10));
+  }
+
+  void finish() const {
+    job_.metric("views", static_cast<double>(finished_views_));
+    accuracy_.report(job_);
+    note_foreign_maps();
+    if (failures_.empty()) return;
+    std::map<std::string, std::vector<std::string>> views_by_reason;
+    for (const auto& [view, reason] : failures_) views_by_reason[reason].push_back(view);
+    std::vector<std::string> groups;
+    groups.reserve(views_by_reason.size());
+    for (const auto& [reason, views] : views_by_reason)
+      groups.push_back(fmt::format("{} ({})", some_of(views, 30), reason));
+    throw tune::Wrong(fmt::format("{} of {} got no map: {}", failures_.size(),
+                                  tune::counted(failures_.size() + finished_views_, "view"),
+                                  tune::join(groups, "; ")));
   }
 
   tune::Job& job_;
   AddVariants add_variants_;
   Quality quality_;
   bool pictures_;
+  bool overwrite_;
   MapFolder folder_;
-  std::map<std::string, std::string> stamps_;  // By map name.
+  MapInputs inputs_;                             // Of the maps that this job makes or reuses.
+  std::set<std::string> views_;                  // Theirs.
+  std::set<std::string> outdated_;               // The names whose stamps did not hold.
+  std::map<std::string, std::string> failures_;  // By view: why it has no map.
+  std::size_t finished_views_ = 0;
   Accuracy accuracy_;
 };
 
@@ -157,7 +259,11 @@ class MapJob {
 void write_all_maps(tune::Job& job, AddVariants add_variants) {
   MapJob maps(job, add_variants);
   const auto input = job.setting<std::filesystem::path>("input");
-  input.empty() ? maps.do_built_in_scene() : maps.do_workspace(Workspace(input, read_selection(job)));
+  if (input.empty()) {
+    maps.do_built_in_scene();
+  } else {
+    maps.do_workspace(Workspace(input, read_selection(job)));
+  }
 }
 
 }  // namespace stereo

@@ -13,6 +13,23 @@ constexpr int built_in_width = 288;
 constexpr int max_built_in_width = 4096;
 constexpr int min_image_size = 64;
 
+double read_depth(const tune::Stage& stage, const char* name) {
+  const auto depth = stage.setting<double>(name);
+  if (depth > 0 && depth < least_depth) refuse(name, "it must be at least {}, not {}", least_depth, depth);
+  return depth;
+}
+
+// Tuning can do without a view that a faulty photo costs, unless the user named it or no other is left.
+std::vector<Task> tasks_for_tuning(Workspace& workspace, const Selection& selection) {
+  std::vector<Task> tasks = selection.views.empty() ? workspace.few_tasks() : workspace.selected_tasks();
+  const bool may_choose_others = selection.views.empty() && !tasks.empty();
+  if (workspace.failures().empty() || may_choose_others) return tasks;
+  const auto& [view, reason] = *workspace.failures().begin();
+  std::vector<std::string> causes{reason};
+  for (const auto& [image, fault] : workspace.faults()) causes.push_back(fault.message);
+  refuse(workspace.name_of(view), "{}", tune::join(causes, "; "));
+}
+
 }  // namespace
 
 void describe(tune::Settings& settings) {
@@ -43,9 +60,13 @@ Quality read_quality(const tune::Stage& stage) {
 }
 
 Selection read_selection(const tune::Stage& stage) {
-  Selection selection{split_list(stage.setting<std::string>("views"), ","),
-                      stage.setting<double>("depth_min"), stage.setting<double>("depth_max"),
-                      stage.setting<int>("max_image_size"), stage.setting<bool>("geometric")};
+  const auto views = stage.setting<std::string>("views");
+  Selection selection{.views = split_list(views, ","),
+                      .depth_min = read_depth(stage, "depth_min"),
+                      .depth_max = read_depth(stage, "depth_max"),
+                      .max_image_size = stage.setting<int>("max_image_size"),
+                      .geometric = stage.setting<bool>("geometric")};
+  if (selection.views.empty() && !views.empty()) refuse("views", "'{}' names no image", views.substr(0, 40));
   if (selection.max_image_size > 0 && selection.max_image_size < min_image_size) {
     refuse("max_image_size", "it must be 0 or at least {}, not {}", min_image_size, selection.max_image_size);
   }
@@ -89,9 +110,8 @@ Scene scene_for_tuning(const tune::Problem& problem) {
   const auto input = problem.setting<std::filesystem::path>("input");
   if (input.empty()) return built_in_scene(problem, 2);
   const Selection selection = read_selection(problem);
-  const Workspace workspace(input, selection);
-  const std::vector<Task> tasks =
-      workspace.with_passes(selection.views.empty() ? workspace.few_tasks() : workspace.tasks());
+  Workspace workspace(input, selection);
+  const std::vector<Task> tasks = tasks_for_tuning(workspace, selection);
   for (const auto& file : workspace.files(tasks)) problem.input_file(file);
   for (const std::string& note : workspace.notes()) problem.note(note);
   Scene scene = workspace.load(tasks);

@@ -24,6 +24,7 @@
 #include "results/report/report.hpp"
 #include "results/store/redaction.hpp"
 #include "results/store/run_file.hpp"
+#include "tests/plugins/stereo/image_writer.hpp"
 #include "tests/plugins/stereo/workspace_writer.hpp"
 #include "tuner/cli/config_file.hpp"
 #include "tuner/cli/matrix_file.hpp"
@@ -60,21 +61,28 @@ const stereo::Scene& scene() {
   return tiny;
 }
 
-// The three files of a model travel as one input.
+// The files of a model travel as one input: cameras, images, points, and perhaps frames and rigs.
 constexpr std::string_view file_separator = "<FILE>";
 
 std::string joined(const stereo::test::Files& files) {
   std::vector<std::string> parts;
-  for (const auto& [name, contents] : files) parts.push_back(contents);
+  for (const char* stem : {"cameras", "images", "points3D", "frames", "rigs"}) {
+    for (const auto& [name, contents] : files) {
+      if (std::filesystem::path(name).stem() == stem) parts.push_back(contents);
+    }
+  }
   return join(parts, file_separator);
 }
 
 stereo::Model read_model(std::string_view bytes, stereo::Model (*parse)(const stereo::ModelFiles&)) {
-  stereo::ModelFiles files;
-  for (stereo::File* file : {&files.cameras, &files.images, &files.points}) {
-    *file = {"f", std::string(bytes.substr(0, bytes.find(file_separator)))};
-    bytes.remove_prefix(std::min(file->bytes.size() + file_separator.size(), bytes.size()));
-  }
+  const auto take = [&] {
+    stereo::File file{"f", std::string(bytes.substr(0, bytes.find(file_separator)))};
+    bytes.remove_prefix(std::min(file.bytes.size() + file_separator.size(), bytes.size()));
+    return file;
+  };
+  stereo::ModelFiles files{.cameras = take(), .images = take(), .points = take()};
+  if (!bytes.empty()) files.frames = take();
+  if (!bytes.empty()) files.rigs = take();
   stereo::Model model = parse(files);
   for (std::size_t i = 0; i < model.images.size(); ++i) {
     ensure(model.images[i].camera.fx >= 1 && !model.images[i].name.starts_with('/'));
@@ -82,6 +90,13 @@ stereo::Model read_model(std::string_view bytes, stereo::Model (*parse)(const st
       ensure(source != i && source < model.images.size());
   }
   return model;
+}
+
+std::vector<std::string> sample_images() {
+  std::vector<std::string> samples;
+  for (const char* format : {"PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "TGA", "PGM"})
+    samples.push_back(stereo::test::encode_image(scene().views[0].image, {.format = format}));
+  return samples;
 }
 
 void read_scan(const std::string& bytes) {
@@ -306,16 +321,19 @@ const std::vector<Reader>& readers() {
              {sample_run, sample_cache, sample_t4,
               "a;b;time_ms\n1;x;2,5\n2;\"y\";\n4;;1\n8;x;3\n0.5;x;3\n16;x;1e-3\n", gzipped(sample_cache)}),
       reader("binary_model", [](const std::string& bytes) { read_model(bytes, stereo::parse_binary_model); },
-             {joined(binary_model(scene()))}),
+             {joined(binary_model(scene())), joined(rig_model(scene(), true, 1))}),
       reader("text_model", [](const std::string& bytes) { read_model(bytes, stereo::parse_text_model); },
-             {joined(text_model(scene()))}),
+             {joined(text_model(scene())), joined(rig_model(scene(), false, 2)),
+              "1 OPENCV 20 20 9 9 9 9 0 0 0 0\n2 EQUIRECTANGULAR 40 20 40 20<FILE>1 1 0 0 0 0 0 0 1 a\n\n2 1 "
+              "0 0 0 3 0 0 2 b"}),
       reader("pairings", read_pairings,
              {"centre.png\nleft.png, right.png\nleft.png\n__auto__, 2\nabove.png\n__all__\n"}),
-      reader("image",
-             [](const std::string& bytes) {
-               ensure(stereo::decode_image({"f", bytes}, scene().views[0].camera).values.size() == 384);
-             },
-             {encode_png(scene().views[0].image), encode_jpeg(scene().views[0].image)}),
+      reader(
+          "image",
+          [](const std::string& bytes) {
+            ensure(stereo::decode_image({"f.tga", bytes}, scene().views[0].camera).values.size() == 384);
+          },
+          sample_images()),
       reader("depth_map",
              [](const std::string& bytes) {
                ensure(stereo::decode_depth_map({"f", bytes}).values.size() < bytes.size());

@@ -1,116 +1,96 @@
-// Decodes JPEG and PNG files to grey, and shrinks images.
+// Decodes image files to grey with GraphicsMagick, and shrinks images.
 #include "plugins/stereo/files/image_file.hpp"
 
-#include <png.h>
-#include <cstdio>  // jpeglib.h needs it first.
-
-#include <jerror.h>
-#include <jpeglib.h>
+#include <magick/api.h>
+#include <omp.h>
 
 #include <algorithm>
-#include <csetjmp>
 #include <memory>
+#include <mutex>
+#include <span>
+
+#include "plugins/stereo/files/image_format.hpp"
+#include "plugins/stereo/files/model.hpp"
 
 namespace stereo {
 namespace {
 
-// `pixels_per_byte` is the most that the format can compress.
-void require_size(const File& file, const Camera& camera, std::size_t width, std::size_t height,
-                  std::size_t pixels_per_byte) {
-  if (std::cmp_not_equal(width, camera.width) || std::cmp_not_equal(height, camera.height)) {
-    refuse(file.name,
-           "it is {}x{}, but its camera in the sparse model is {}x{}; use the images that "
-           "`colmap image_undistorter` wrote with this model",
-           width, height, camera.width, camera.height);
+using MagickImage = std::unique_ptr<Image, decltype(&DestroyImageList)>;
+
+// Reading the header of a progressive JPEG decodes it, so the library needs limits of its own. They hold for
+// all threads, and so only rise. Up to `least_pixel_limit`, a photo of the wrong size is refused with that
+// size.
+void prepare_library(const Camera& camera) {
+  constexpr std::size_t least_pixel_limit = 32'000'000;
+  static std::mutex mutex;
+  static std::size_t pixel_limit = 0;
+  const std::scoped_lock lock(mutex);
+  if (pixel_limit == 0) {
+    InitializeMagickEx(nullptr, MAGICK_OPT_NO_SIGNAL_HANDER, nullptr);
+    SetMagickResourceLimit(WidthResource, max_image_side);
+    SetMagickResourceLimit(HeightResource, max_image_side);
+    SetMagickResourceLimit(DiskResource, 0);
   }
-  if (width * height / pixels_per_byte > file.bytes.size())
-    refuse(file.name, "it is too short for {}x{} pixels", width, height);
+  pixel_limit = std::max({pixel_limit, least_pixel_limit, camera.pixels()});
+  SetMagickResourceLimit(PixelsResource, static_cast<magick_int64_t>(pixel_limit));
 }
 
-// libjpeg reports errors by a call that must not return, and C frames cannot be unwound.
-class JpegReader {
+// One file's use of the library. Files are decoded side by side, so each keeps to its own thread.
+class Decoding {
  public:
-  JpegReader() {
-    info.err = jpeg_std_error(&errors_);
-    errors_.error_exit = give_up;
-    errors_.emit_message = [](j_common_ptr common, int level) {
-      // Other warnings mean missing data, which libjpeg would paint grey.
-      const int code = common->err->msg_code;
-      if (level < 0 && code != JWRN_EXTRANEOUS_DATA && code != JWRN_JFIF_MAJOR && code != JWRN_ADOBE_XFORM &&
-          code != JWRN_NOT_SEQUENTIAL) {
-        give_up(common);
-      }
-    };
-    info.client_data = this;
+  explicit Decoding(const Camera& camera) {
+    prepare_library(camera);
+    omp_set_num_threads(1);
+    GetExceptionInfo(&exception);
   }
-  JpegReader(const JpegReader&) = delete;
-  JpegReader& operator=(const JpegReader&) = delete;
-  ~JpegReader() { jpeg_destroy_decompress(&info); }
-
-  // `calls` must hold nothing that needs destroying.
-  template <class Calls>
-  void attempt(const File& file, const Calls& calls) {
-    if (setjmp(escape_) != 0) refuse(file.name, "it is a damaged or unsupported JPEG: {}", message_.data());
-    calls();
+  Decoding(const Decoding&) = delete;
+  Decoding& operator=(const Decoding&) = delete;
+  ~Decoding() {
+    DestroyExceptionInfo(&exception);
+    omp_set_num_threads(threads_);
   }
 
-  jpeg_decompress_struct info{};
+  ExceptionInfo exception{};
 
  private:
-  [[noreturn]] static void give_up(j_common_ptr common) {
-    auto* self = static_cast<JpegReader*>(common->client_data);
-    common->err->format_message(common, self->message_.data());
-    std::longjmp(self->escape_, 1);
-  }
-
-  jpeg_error_mgr errors_{};
-  std::jmp_buf escape_{};
-  std::array<char, JMSG_LENGTH_MAX> message_{};
+  int threads_ = omp_get_max_threads();
 };
 
-GreyImage decode_jpeg(const File& file, const Camera& camera) {
-  JpegReader reader;
-  jpeg_decompress_struct& info = reader.info;
-  reader.attempt(file, [&] {
-    jpeg_create_decompress(&info);
-    jpeg_mem_src(&info, reinterpret_cast<const unsigned char*>(file.bytes.data()), file.bytes.size());
-    jpeg_read_header(&info, TRUE);
-  });
-  require_size(file, camera, info.image_width, info.image_height, 1024);
-  GreyImage image{camera.width, camera.height, std::vector<std::uint8_t>(camera.pixels())};
-  reader.attempt(file, [&] {
-    info.out_color_space = JCS_GRAYSCALE;
-    jpeg_start_decompress(&info);
-    while (info.output_scanline < info.output_height) {
-      JSAMPROW row = &image.values[std::size_t{info.output_scanline} * info.output_width];
-      jpeg_read_scanlines(&info, &row, 1);
-    }
-  });
-  return image;
+// Within a scan, 0xFF is followed only by 0 or by a restart marker.
+bool ends_within_scan(std::string_view jpeg) {
+  for (std::size_t end = jpeg.size(); end >= 2; --end) {
+    const auto marker = static_cast<std::uint8_t>(jpeg[end - 1]);
+    const bool is_restart = marker >= 0xD0 && marker <= 0xD7;
+    if (jpeg[end - 2] == '\xFF' && marker != 0 && marker != 0xFF && !is_restart) return marker == 0xDA;
+  }
+  return false;
 }
 
-GreyImage decode_png(const File& file, const Camera& camera) {
-  png_image png{};
-  png.version = PNG_IMAGE_VERSION;
-  const std::unique_ptr<png_image, decltype(&png_image_free)> owner(&png, png_image_free);
-  const auto require = [&](int succeeded) {
-    if (succeeded == 0) refuse(file.name, "it is a damaged PNG: {}", static_cast<const char*>(png.message));
-  };
-  require(png_image_begin_read_from_memory(&png, file.bytes.data(), file.bytes.size()));
-  require_size(file, camera, png.width, png.height, 8256);
-  png.format = PNG_FORMAT_RGBA;
-  png.flags |= PNG_IMAGE_FLAG_16BIT_sRGB;
-  // Left untouched until rows arrive, so that a truncated file costs no memory.
-  const auto colour =
-      std::make_unique_for_overwrite<std::uint8_t[]>(4 * camera.pixels());  // NOLINT(*-c-arrays)
-  require(png_image_finish_read(&png, nullptr, colour.get(), 0, nullptr));
-  GreyImage image{camera.width, camera.height, std::vector<std::uint8_t>(camera.pixels())};
-  for (std::size_t i = 0; i < image.values.size(); ++i) {
-    // The luma that JPEG stores.
-    image.values[i] = static_cast<std::uint8_t>(
-        (299 * colour[4 * i] + 587 * colour[4 * i + 1] + 114 * colour[4 * i + 2] + 500) / 1000);
+// libjpeg only warns of missing data, and paints it grey. The library passes on the text of its first
+// warning.
+void require_whole_jpeg(const File& file, std::string_view warning) {
+  // Cameras write such files, and no pixel is lost.
+  static constexpr std::array harmless{"extraneous bytes", "JFIF revision", "Adobe color transform",
+                                       "Invalid SOS parameters"};
+  if (std::ranges::none_of(harmless,
+                           [&](const char* text) { return warning.find(text) != std::string::npos; }))
+    refuse(file.name, "it is a damaged JPEG: {}", warning);
+  if (ends_within_scan(file.bytes)) refuse(file.name, "it is a damaged JPEG: it is cut short");
+}
+
+GreyImage luma_of(const Image& image, ExceptionInfo& exception) {
+  GreyImage grey{.width = static_cast<int>(image.columns), .height = static_cast<int>(image.rows)};
+  grey.values.reserve(image.columns * image.rows);
+  for (int row = 0; row < grey.height; ++row) {
+    const PixelPacket* pixels = AcquireImagePixels(&image, 0, row, image.columns, 1, &exception);
+    if (pixels == nullptr) throw std::bad_alloc();
+    for (const PixelPacket& pixel : std::span(pixels, image.columns)) {
+      // The weights that JPEG uses.
+      const double luma = 0.299 * pixel.red + 0.587 * pixel.green + 0.114 * pixel.blue;
+      grey.values.push_back(static_cast<std::uint8_t>(std::lround(luma * (255.0 / MaxRGB))));
+    }
   }
-  return image;
+  return grey;
 }
 
 // Shrinks the rows to `width` and transposes, so that doing it twice shrinks both ways.
@@ -134,9 +114,42 @@ Raster<float> shrink_rows(const Raster<T>& from, int width) {
 }  // namespace
 
 GreyImage decode_image(const File& file, const Camera& camera) {
-  if (file.bytes.starts_with("\xFF\xD8")) return decode_jpeg(file, camera);
-  if (file.bytes.starts_with("\x89PNG")) return decode_png(file, camera);
-  refuse(file.name, "it is neither a JPEG nor a PNG file");
+  const std::string format = image_format(file);
+  Decoding decoding(camera);
+  ExceptionInfo& exception = decoding.exception;
+  const std::unique_ptr<ImageInfo, decltype(&DestroyImageInfo)> options(CloneImageInfo(nullptr),
+                                                                        DestroyImageInfo);
+  // The prefix keeps the library from choosing a decoder of its own.
+  (format + ":").copy(std::data(options->filename), MaxTextExtent - 1);
+  options->subrange = 1;
+  const auto checked = [&](Image* result) {
+    MagickImage image(result, DestroyImageList);
+    if (exception.severity == ResourceLimitError) {
+      refuse(file.name, "it is too large: {}; its camera in the sparse model is {}x{}", exception.reason,
+             camera.width, camera.height);
+    }
+    if (!image || exception.severity >= ErrorException) {
+      refuse(file.name, "it is a damaged or unsupported {}: {}", format,
+             exception.reason != nullptr ? exception.reason : "it holds no image");
+    }
+    if (std::cmp_not_equal(image->columns, camera.width) || std::cmp_not_equal(image->rows, camera.height)) {
+      refuse(file.name,
+             "it is {}x{}, but its camera in the sparse model is {}x{}; use the images that "
+             "`colmap image_undistorter` wrote with this model",
+             image->columns, image->rows, camera.width, camera.height);
+    }
+    return image;
+  };
+
+  checked(PingBlob(options.get(), file.bytes.data(), file.bytes.size(), &exception));
+  MagickImage image = checked(BlobToImage(options.get(), file.bytes.data(), file.bytes.size(), &exception));
+  if (format == "JPEG" && exception.severity == CorruptImageWarning)
+    require_whole_jpeg(file, exception.reason);
+  // In a TGA, the orientation is the order of the rows in the file.
+  if (format == "TGA") image = checked(AutoOrientImage(image.get(), image->orientation, &exception));
+  if (TransformColorspace(image.get(), RGBColorspace) == MagickFail)
+    refuse(file.name, "its colours cannot be converted to RGB");
+  return luma_of(*image, exception);
 }
 
 GreyImage shrink(const GreyImage& image, int width, int height) {

@@ -1,4 +1,4 @@
-// Decodes JPEG and PNG files to grey, and shrinks images.
+// Decodes image files to grey, and shrinks images.
 #pragma once
 
 #include "plugins/stereo/files/input.hpp"
@@ -6,8 +6,11 @@
 
 namespace stereo {
 
-// The format is told by the contents, not the name. The size is checked against `camera` before anything
-// is allocated. Throws tune::BadInput.
+// What decode_image() needs while it works.
+inline constexpr std::size_t decoding_bytes_per_pixel = 12;
+
+// The first image of the file, as it is stored: like COLMAP, this ignores alpha and the EXIF orientation. The
+// size must be that of `camera`, and is checked before memory is spent. Throws tune::BadInput.
 GreyImage decode_image(const File& file, const Camera& camera);
 
 // Averages over each new pixel's area.

@@ -6,25 +6,35 @@
 namespace stereo {
 namespace {
 
-// Beyond this, products of coordinates leave single precision.
-constexpr double max_magnitude = 1e12;
-
-bool sane(double value) {
-  return std::abs(value) <= max_magnitude;
+// Up to the digits that a text file may have lost.
+bool is_same_pose(const PoseNumbers& numbers, const Pose& pose) {
+  constexpr double tolerance = 1e-4;
+  try {
+    const Pose other = pose_from("", numbers);
+    return length(other.rows[0] - pose.rows[0]) + length(other.rows[1] - pose.rows[1]) <= tolerance &&
+           length(other.translation - pose.translation) <= tolerance * (1 + length(pose.translation));
+  } catch (const tune::BadInput&) {
+    return false;
+  }
 }
 
-Pose pose_from(const std::string& place, const std::array<double, 7>& p) {
-  const double norm = std::sqrt(p[0] * p[0] + p[1] * p[1] + p[2] * p[2] + p[3] * p[3]);
-  if (!std::ranges::all_of(p, sane) || norm < 1e-6)
-    refuse(place, "the pose is not a rotation and a finite translation");
-  const double w = p[0] / norm;
-  const double x = p[1] / norm;
-  const double y = p[2] / norm;
-  const double z = p[3] / norm;
-  return {{{{1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)},
-            {2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)},
-            {2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)}}},
-          {p[4], p[5], p[6]}};
+std::string camera_fault(const std::string& place, const CameraModel& model, bool has_distortion) {
+  if (has_distortion) {
+    return fmt::format(
+        "{}: the camera model is {} with distortion, but stereo needs undistorted images; run "
+        "`colmap image_undistorter` and give its output folder as --input",
+        place, model.name);
+  }
+  if (model.is_perspective) return {};
+  if (model.focal_lengths == 0) {
+    return fmt::format(
+        "{}: the camera model is {}, but stereo needs pinholes; cut the panoramas into perspective images",
+        place, model.name);
+  }
+  return fmt::format(
+      "{}: the camera model is {}, which is no pinhole even with coefficients of zero; the "
+      "`colmap image_undistorter` of COLMAP 4.1 converts it if it is given --max_image_size",
+      place, model.name);
 }
 
 // Output files are named after images.
@@ -35,36 +45,31 @@ bool stays_inside(const std::filesystem::path& name) {
 
 }  // namespace
 
-std::size_t ModelBuilder::parameter_count(const std::string& place, std::string_view camera_model) {
-  if (camera_model == "SIMPLE_PINHOLE") return 3;
-  if (camera_model == "PINHOLE") return 4;
-  refuse(place,
-         "the camera model is {}, but stereo needs undistorted images (PINHOLE or SIMPLE_PINHOLE); run "
-         "`colmap image_undistorter` and give its output folder as --input",
-         camera_model.substr(0, 40));
-}
-
-void ModelBuilder::add_camera(const std::string& place, std::int64_t id, std::int64_t width,
-                              std::int64_t height, const std::vector<double>& parameters) {
+void ModelBuilder::add_camera(const std::string& place, std::int64_t id, const CameraModel& model,
+                              std::int64_t width, std::int64_t height,
+                              const std::vector<double>& parameters) {
   if (std::min(width, height) < min_image_side || std::max(width, height) > max_image_side) {
     refuse(place, "camera {} is {}x{}, but each side must be from {} to {} pixels", id, width, height,
            min_image_side, max_image_side);
   }
-  const std::size_t count = parameters.size();
-  // SIMPLE_PINHOLE has one focal length for both axes.
-  const Camera camera{.width = static_cast<int>(width),
-                      .height = static_cast<int>(height),
-                      .fx = parameters[0],
-                      .fy = parameters[count - 3],
-                      .cx = parameters[count - 2],
-                      .cy = parameters[count - 1]};
-  if (!std::ranges::all_of(parameters, sane) || std::min(camera.fx, camera.fy) < 1) {
+  Camera camera{.width = static_cast<int>(width), .height = static_cast<int>(height), .fx = 1, .fy = 1};
+  if (model.focal_lengths > 0) {
+    camera.fx = parameters[0];
+    camera.fy = parameters[model.focal_lengths - 1];
+    camera.cx = parameters[model.focal_lengths];
+    camera.cy = parameters[model.focal_lengths + 1];
+  }
+  if (!std::ranges::all_of(parameters, is_sane) || std::min(camera.fx, camera.fy) < 1) {
     refuse(place, "camera {} must have finite parameters and a focal length of at least one pixel", id);
   }
-  if (!cameras_.emplace(id, camera).second) refuse(place, "camera {} is listed twice", id);
+  const bool has_distortion = model.has_distortion(parameters);
+  const ListedCamera listed{.pinhole = camera,
+                            .fault = camera_fault(place, model, has_distortion),
+                            .has_distortion = has_distortion};
+  if (!cameras_.emplace(id, listed).second) refuse(place, "camera {} is listed twice", id);
 }
 
-void ModelBuilder::add_image(const std::string& place, std::int64_t id, const std::array<double, 7>& pose,
+void ModelBuilder::add_image(const std::string& place, std::int64_t id, const PoseNumbers& pose,
                              std::int64_t camera, std::string name) {
   std::ranges::replace(name, '\\', '/');
   if (name.size() > 1024 || name.find('\0') != std::string::npos || !stays_inside(name)) {
@@ -75,11 +80,22 @@ void ModelBuilder::add_image(const std::string& place, std::int64_t id, const st
   const bool is_new_id = image_index_.emplace(id, model_.images.size()).second;
   const bool is_new_name = model_.by_name.emplace(name, model_.images.size()).second;
   if (!is_new_id || !is_new_name) refuse(place, "image {} ({}) is listed twice", id, name);
-  model_.images.push_back({.name = name, .camera = cameras_.at(camera), .pose = pose_from(place, pose)});
+  const ListedCamera& listed = cameras_.at(camera);
+  // This is no output of the undistorter. It does leave other cameras that are no pinholes.
+  if (listed.has_distortion) throw tune::BadInput(listed.fault);
+  Model::Image image{.name = name, .camera = listed.pinhole, .camera_fault = listed.fault};
+  if (frames_.empty()) {
+    image.pose = pose_from(place, pose);
+  } else {
+    image.pose = frames_.pose_of(place, id, camera);
+    if (!is_same_pose(pose, image.pose)) ++moved_images_;
+  }
+  model_.images.push_back(std::move(image));
 }
 
 std::string ModelBuilder::add_point(Vector position, const std::vector<std::int64_t>& image_ids) {
-  if (!sane(position.x) || !sane(position.y) || !sane(position.z)) return "a point's position is not finite";
+  if (!is_sane(position.x) || !is_sane(position.y) || !is_sane(position.z))
+    return "a point's position is not finite";
   Model::Point point{.position = position};
   for (const std::int64_t id : image_ids) {
     const auto index = image_index_.find(id);
@@ -97,6 +113,11 @@ std::string ModelBuilder::add_point(Vector position, const std::vector<std::int6
 Model ModelBuilder::finish(const std::string& place) && {
   if (model_.images.size() < 2)
     refuse(place, "stereo needs at least two images, and the model has {}", model_.images.size());
+  if (moved_images_ > 0) {
+    model_.notes.push_back(
+        fmt::format("{} and the frames file differ in {}; as in COLMAP, those of the frames are used", place,
+                    tune::counted(moved_images_, "pose")));
+  }
   return std::move(model_);
 }
 

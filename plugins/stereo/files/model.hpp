@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "plugins/stereo/files/input.hpp"
-#include "plugins/stereo/scene.hpp"
+#include "plugins/stereo/files/camera_models.hpp"
+#include "plugins/stereo/files/frames.hpp"
 
 namespace stereo {
 
@@ -17,6 +17,7 @@ struct Model {
     Camera camera;
     Pose pose;
     std::vector<std::size_t> points;
+    std::string camera_fault;  // Why `camera` does not describe it; empty for a pinhole.
   };
   struct Point {
     Vector position;
@@ -26,12 +27,15 @@ struct Model {
   std::vector<Image> images;
   std::vector<Point> points;
   std::map<std::string, std::size_t, std::less<>> by_name;
+  std::vector<std::string> notes;
 };
 
 struct ModelFiles {
   File cameras;
   File images;
   File points;
+  std::optional<File> rigs;
+  std::optional<File> frames;
 };
 
 // Both throw tune::BadInput.
@@ -41,21 +45,28 @@ Model parse_text_model(const ModelFiles& files);
 // Checks records as either parser finds them. `place` is for errors.
 class ModelBuilder {
  public:
-  // How many parameters a camera model has. Refuses one with distortion.
-  static std::size_t parameter_count(const std::string& place, std::string_view camera_model);
-
-  void add_camera(const std::string& place, std::int64_t id, std::int64_t width, std::int64_t height,
-                  const std::vector<double>& parameters);
-  // `pose` is a quaternion (w, x, y, z) and a translation.
-  void add_image(const std::string& place, std::int64_t id, const std::array<double, 7>& pose,
-                 std::int64_t camera, std::string name);
+  void add_camera(const std::string& place, std::int64_t id, const CameraModel& model, std::int64_t width,
+                  std::int64_t height, const std::vector<double>& parameters);
+  // To be filled before the first image. As in COLMAP, its poses then replace the images' own.
+  Frames& frames() { return frames_; }
+  void add_image(const std::string& place, std::int64_t id, const PoseNumbers& pose, std::int64_t camera,
+                 std::string name);
   // Returns what is wrong with it, if anything: there are too many points to name each one's place.
   std::string add_point(Vector position, const std::vector<std::int64_t>& image_ids);
 
   Model finish(const std::string& place) &&;
 
  private:
-  std::map<std::int64_t, Camera> cameras_;
+  // A camera that no image uses does no harm.
+  struct ListedCamera {
+    Camera pinhole;
+    std::string fault;
+    bool has_distortion = false;
+  };
+
+  std::map<std::int64_t, ListedCamera> cameras_;
+  Frames frames_;
+  std::size_t moved_images_ = 0;  // Whose frames give another pose than their own.
   std::map<std::int64_t, std::size_t> image_index_;
   Model model_;
 };

@@ -1,4 +1,4 @@
-// Parses cameras.bin, images.bin and points3D.bin. All are little-endian.
+// Parses cameras.bin, rigs.bin, frames.bin, images.bin and points3D.bin. All are little-endian.
 #include <bit>
 #include <cstring>
 
@@ -9,8 +9,10 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-// Records with the fewest parameters, an empty name, and no features or observations.
-constexpr std::size_t least_camera_bytes = 48;
+// Records with the fewest parameters, an empty name, and no sensors, features or observations.
+constexpr std::size_t least_camera_bytes = 40;
+constexpr std::size_t least_rig_bytes = 8;
+constexpr std::size_t least_frame_bytes = 68;
 constexpr std::size_t least_image_bytes = 73;
 constexpr std::size_t least_point_bytes = 51;
 
@@ -58,31 +60,60 @@ class Cursor {
   std::string_view rest_;
 };
 
-std::string camera_model_name(std::uint32_t id) {
-  static constexpr std::array names{"SIMPLE_PINHOLE",
-                                    "PINHOLE",
-                                    "SIMPLE_RADIAL",
-                                    "RADIAL",
-                                    "OPENCV",
-                                    "OPENCV_FISHEYE",
-                                    "FULL_OPENCV",
-                                    "FOV",
-                                    "SIMPLE_RADIAL_FISHEYE",
-                                    "RADIAL_FISHEYE",
-                                    "THIN_PRISM_FISHEYE"};
-  return id < names.size() ? names.at(id) : fmt::format("number {}", id);
-}
+struct Sensor {
+  std::int32_t type = 0;
+  std::uint32_t id = 0;
+
+  [[nodiscard]] bool is_camera() const { return type == 0; }
+};
 
 void parse_cameras(const File& file, ModelBuilder& builder) {
   Cursor in(file);
   const std::size_t count = in.count("cameras", least_camera_bytes);
   for (std::size_t i = 0; i < count; ++i) {
     const auto id = in.read<std::uint32_t>();
-    const std::string camera_model = camera_model_name(in.read<std::uint32_t>());
-    std::vector<double> parameters(ModelBuilder::parameter_count(file.name, camera_model));
+    const CameraModel& model = camera_model_numbered(file.name, in.read<std::uint32_t>());
+    std::vector<double> parameters(model.parameter_count());
     const auto size = in.read<std::array<std::int64_t, 2>>();
     for (double& parameter : parameters) parameter = in.read<double>();
-    builder.add_camera(file.name, id, size[0], size[1], parameters);
+    builder.add_camera(file.name, id, model, size[0], size[1], parameters);
+  }
+  in.finish();
+}
+
+void parse_rigs(const File& file, Frames& frames) {
+  Cursor in(file);
+  const std::size_t count = in.count("rigs", least_rig_bytes);
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto [rig, sensors] = in.read<std::array<std::uint32_t, 2>>();
+    for (std::uint32_t index = 0; index < sensors; ++index) {
+      const auto sensor = in.read<Sensor>();
+      std::optional<Pose> pose;
+      if (index == 0) {
+        pose = Pose();
+      } else if (in.read<std::uint8_t>() != 0) {
+        pose = pose_from(file.name, in.read<PoseNumbers>());
+      }
+      if (sensor.is_camera()) frames.add_camera(file.name, rig, sensor.id, pose);
+    }
+  }
+  in.finish();
+}
+
+void parse_frames(const File& file, Frames& frames) {
+  Cursor in(file);
+  const std::size_t count = in.count("frames", least_frame_bytes);
+  for (std::size_t i = 0; i < count; ++i) {
+    in.take(4);  // Its id.
+    const auto rig = in.read<std::uint32_t>();
+    const Pose pose = pose_from(file.name, in.read<PoseNumbers>());
+    const auto measurements = in.read<std::uint32_t>();
+    for (std::uint32_t index = 0; index < measurements; ++index) {
+      const auto sensor = in.read<Sensor>();
+      const auto image = in.read<std::int64_t>();
+      if (sensor.is_camera())
+        frames.add_shot(file.name, {.rig = rig, .camera = sensor.id, .image = image, .rig_from_world = pose});
+    }
   }
   in.finish();
 }
@@ -93,7 +124,7 @@ void parse_images(const File& file, ModelBuilder& builder) {
   const std::size_t count = in.count("images", least_image_bytes);
   for (std::size_t i = 0; i < count; ++i) {
     const auto id = in.read<std::uint32_t>();
-    const auto pose = in.read<std::array<double, 7>>();
+    const auto pose = in.read<PoseNumbers>();
     const auto camera = in.read<std::uint32_t>();
     builder.add_image(file.name, id, pose, camera, in.text());
     in.take(in.count("features in one image", feature_bytes) * feature_bytes);
@@ -122,6 +153,8 @@ void parse_points(const File& file, ModelBuilder& builder) {
 Model parse_binary_model(const ModelFiles& files) {
   ModelBuilder builder;
   parse_cameras(files.cameras, builder);
+  if (files.rigs) parse_rigs(*files.rigs, builder.frames());
+  if (files.frames) parse_frames(*files.frames, builder.frames());
   parse_images(files.images, builder);
   parse_points(files.points, builder);
   return std::move(builder).finish(files.images.name);

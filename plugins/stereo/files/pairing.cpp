@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <numbers>
 #include <numeric>
-#include <set>
 
 namespace stereo {
 namespace {
@@ -77,13 +76,15 @@ std::vector<Pairing> default_pairings(const Model& model) {
   return pairings;
 }
 
-std::vector<std::size_t> choose_sources(const Pairing& pairing, const Model& model) {
+std::vector<std::size_t> choose_sources(const Pairing& pairing, const Model& model,
+                                        const std::set<std::size_t>& excluded) {
   std::vector<std::size_t> sources = pairing.listed;
   if (pairing.listed.empty()) {
     for (const auto& [name, index] : model.by_name) {
       if (index != pairing.reference) sources.push_back(index);
     }
   }
+  std::erase_if(sources, [&](std::size_t source) { return excluded.contains(source); });
   if (pairing.most == 0 && sources.size() <= max_sources) return sources;
   const std::vector<std::size_t> shared = shared_points(pairing.reference, model);
   // A model without points leaves only the distance between the cameras to go by.

@@ -1,6 +1,8 @@
 // Which images get a depth map, and from which sources: stereo/patch-match.cfg.
 #pragma once
 
+#include <set>
+
 #include "plugins/stereo/files/model.hpp"
 
 namespace stereo {
@@ -16,7 +18,9 @@ std::vector<Pairing> parse_pairings(const File& file, const Model& model);
 // What `colmap image_undistorter` writes: "__auto__, 20" for every image.
 std::vector<Pairing> default_pairings(const Model& model);
 
-// At most max_sources. Where there is a choice, those that share most well-triangulated points win.
-std::vector<std::size_t> choose_sources(const Pairing& pairing, const Model& model);
+// At most max_sources. Where there is a choice, those that share most well-triangulated points win. The
+// `excluded` images are passed over, as if the model did not have them.
+std::vector<std::size_t> choose_sources(const Pairing& pairing, const Model& model,
+                                        const std::set<std::size_t>& excluded = {});
 
 }  // namespace stereo

@@ -1,12 +1,12 @@
 // A COLMAP dense workspace.
 #include "plugins/stereo/files/workspace.hpp"
 
-#include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <optional>
-#include <set>
 
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/parallel.hpp"
 #include "plugins/stereo/files/image_file.hpp"
 #include "plugins/stereo/files/map_file.hpp"
@@ -21,76 +21,45 @@ constexpr std::uintmax_t max_model_bytes = 4ULL << 30;
 constexpr std::uintmax_t max_image_bytes = 1ULL << 30;
 constexpr std::uintmax_t max_pairing_bytes = 256ULL << 20;
 constexpr std::size_t tuning_pixels = 2'700'000;
-// A source that moves a point by less over the whole depth range matches every depth equally well.
-constexpr double least_parallax_pixels = 2;
+constexpr std::size_t max_decoding_bytes = 1ULL << 30;
+// In grey levels. Less is a sensor's noise, as behind a lens cap.
+constexpr double least_photo_deviation = 1.5;
 
 bool is_file(const fs::path& path) {
   std::error_code unreadable;
   return fs::is_regular_file(path, unreadable);
 }
 
-// As COLMAP: the 1st and 99th percentile of the points that the image sees, widened by a quarter.
-std::optional<std::pair<double, double>> depth_range(const Model& model, const Model::Image& image) {
-  std::vector<double> depths;
-  for (const std::size_t point : image.points) {
-    if (const double depth = image.pose.to_camera(model.points[point].position).z; depth > 0)
-      depths.push_back(depth);
+bool is_blank(const GreyImage& image) {
+  std::uint64_t sum = 0;
+  std::uint64_t squares = 0;
+  for (const std::uint64_t value : image.values) {
+    sum += value;
+    squares += value * value;
   }
-  if (depths.empty()) return std::nullopt;
-  std::ranges::sort(depths);
-  return std::pair(0.75 * depths[depths.size() / 100], 1.25 * depths[depths.size() * 99 / 100]);
-}
-
-std::set<std::size_t> images_of(std::span<const Task> tasks) {
-  std::set<std::size_t> images;
-  for (const Task& task : tasks) {
-    images.insert(task.reference);
-    images.insert(task.sources.begin(), task.sources.end());
-  }
-  return images;
+  const auto count = static_cast<double>(image.values.size());
+  const double mean = static_cast<double>(sum) / count;
+  return static_cast<double>(squares) / count - mean * mean < least_photo_deviation * least_photo_deviation;
 }
 
 }  // namespace
 
-std::vector<std::size_t> pick_views(const std::vector<std::string>& wanted,
-                                    const std::vector<std::string>& known) {
-  std::vector<std::size_t> picked;
-  for (const std::string& name : wanted) {
-    const auto index = static_cast<std::size_t>(std::ranges::find(known, name) - known.begin());
-    if (index == known.size()) {
-      refuse("views", "'{}' is not among the reference images: {}{}", name.substr(0, 200),
-             fmt::join(std::span(known).first(std::min<std::size_t>(known.size(), 12)), ", "),
-             known.size() > 12 ? ", ..." : "");
-    }
-    if (std::ranges::find(picked, index) == picked.end()) picked.push_back(index);
-  }
-  return picked;
-}
-
 Workspace::Workspace(fs::path root, Selection selection)
     : root_(std::move(root)), selection_(std::move(selection)) {
   read_model();
-  const std::vector<Pairing> pairings = read_pairings();
-  if (selection_.views.empty()) {
-    for (const Pairing& pairing : pairings) add_task(pairing, tasks_);
-    if (tasks_.empty()) refuse(root_.string(), "no view can be computed: {}", notes_.back());
-  } else {
-    std::vector<std::string> names;
-    names.reserve(pairings.size());
-    for (const Pairing& pairing : pairings) names.push_back(model_.images[pairing.reference].name);
-    for (const std::size_t index : pick_views(selection_.views, names)) {
-      const std::size_t before = tasks_.size();
-      add_task(pairings[index], tasks_);
-      if (tasks_.size() == before) refuse("views", "{}", notes_.back());
-    }
+  read_pairings();
+  for (std::size_t image = 0; image < model_.images.size(); ++image) {
+    const std::string& fault = model_.images[image].camera_fault;
+    if (fault.empty()) continue;
+    checked_photos_.insert(image);
+    faults_[image].message = fmt::format("{}: {}", name_of(image), fault);
   }
-  known_tasks_ = tasks_;
-  if (selection_.geometric) add_source_tasks(pairings);
-  // Found now, rather than hours into a job.
-  for (const std::size_t image : images_of(known_tasks_)) {
-    const fs::path path = root_ / "images" / model_.images[image].name;
-    if (!is_file(path)) refuse(path.string(), "the sparse model has this image, but there is no such file");
-  }
+  make_plan();
+}
+
+void Workspace::make_plan() {
+  plan_ = plan_views(model_, pairings_, selection_, faults_);
+  if (!plan_.refusal.empty()) throw tune::BadInput(plan_.refusal);
 }
 
 void Workspace::read_model() {
@@ -100,7 +69,11 @@ void Workspace::read_model() {
       const auto read = [&](const std::string& stem) {
         return load_file(description_files_.emplace_back(folder / (stem + extension)), max_model_bytes);
       };
-      const ModelFiles files{read("cameras"), read("images"), read("points3D")};
+      ModelFiles files{.cameras = read("cameras"), .images = read("images"), .points = read("points3D")};
+      if (is_file(folder / ("frames" + extension))) {
+        files.frames = read("frames");
+        if (is_file(folder / ("rigs" + extension))) files.rigs = read("rigs");
+      }
       model_ = extension == ".bin" ? parse_binary_model(files) : parse_text_model(files);
       return;
     }
@@ -110,68 +83,105 @@ void Workspace::read_model() {
          "`colmap image_undistorter` makes one");
 }
 
-std::vector<Pairing> Workspace::read_pairings() {
+void Workspace::read_pairings() {
   const fs::path path = root_ / "stereo" / "patch-match.cfg";
-  if (is_file(path))
-    return parse_pairings(load_file(description_files_.emplace_back(path), max_pairing_bytes), model_);
-  notes_.emplace_back("there is no stereo/patch-match.cfg, so every image is matched as with '__auto__, 20'");
-  return default_pairings(model_);
-}
-
-void Workspace::add_task(const Pairing& pairing, std::vector<Task>& tasks) {
-  const Model::Image& image = model_.images[pairing.reference];
-  const auto range = depth_range(model_, image).value_or(std::pair(0.0, 0.0));
-  Task task{.reference = pairing.reference,
-            .sources = choose_sources(pairing, model_),
-            .depth_min = selection_.depth_min > 0 ? selection_.depth_min : range.first,
-            .depth_max = selection_.depth_max > 0 ? selection_.depth_max : range.second};
-  if (task.depth_min < 1e-9 || task.depth_max <= 0) {
-    notes_.push_back(image.name +
-                     " is left out: it sees no sparse point, so it needs depth_min and depth_max");
+  if (is_file(path)) {
+    pairings_ = parse_pairings(load_file(description_files_.emplace_back(path), max_pairing_bytes), model_);
     return;
   }
-  if (task.depth_min >= task.depth_max) {
-    refuse(image.name, "its depth range from {:.4g} to {:.4g} is empty; see depth_min and depth_max",
-           task.depth_min, task.depth_max);
-  }
-  const std::size_t candidates = pairing.listed.empty() ? model_.images.size() - 1 : pairing.listed.size();
-  if (pairing.most == 0 && candidates > max_sources) {
-    notes_.push_back(
-        fmt::format("views with more than {0} sources use the {0} that share most points", max_sources));
-  }
-  std::erase_if(task.sources, [&](std::size_t source) {
-    const double baseline = length(model_.images[source].pose.centre() - image.pose.centre());
-    return baseline * image.camera.fx * (1 / task.depth_min - 1 / task.depth_max) < least_parallax_pixels;
-  });
-  if (task.sources.empty()) {
-    notes_.push_back(image.name + " is left out: no source sees its points from another place");
-    return;
-  }
-  tasks.push_back(std::move(task));
+  model_.notes.emplace_back(
+      "there is no stereo/patch-match.cfg, so every image is matched as with '__auto__, 20'");
+  pairings_ = default_pairings(model_);
 }
 
-// A source that patch-match.cfg gives no sources of its own gets the default ones.
-void Workspace::add_source_tasks(const std::vector<Pairing>& pairings) {
-  std::set<std::size_t> missing = images_of(tasks_);
-  for (const Task& task : tasks_) missing.erase(task.reference);
-  for (const std::vector<Pairing>& some : {pairings, default_pairings(model_)}) {
-    for (const Pairing& pairing : some) {
-      if (missing.erase(pairing.reference) > 0) add_task(pairing, known_tasks_);
+std::vector<Task> Workspace::with_passes(const std::vector<Task>& tasks, const ViewPlan& plan) const {
+  return selection_.geometric ? with_geometric_pass(tasks, plan.known_tasks) : tasks;
+}
+
+std::vector<Task> Workspace::selected_tasks() {
+  return with_sound_photos([&] { return with_passes(plan_.tasks, plan_); });
+}
+
+std::vector<Task> Workspace::few_tasks() {
+  return with_sound_photos([&] { return with_passes(spread_tasks(), plan_); });
+}
+
+std::vector<Task> Workspace::all_tasks() {
+  return with_sound_photos([&] { return all_tasks_unchecked(); });
+}
+
+std::vector<Task> Workspace::all_tasks_unchecked() const {
+  Selection all = selection_;
+  all.views.clear();
+  const ViewPlan plan = plan_views(model_, pairings_, all, faults_);
+  return with_passes(plan.tasks, plan);
+}
+
+// The photos that take a faulty one's place may be faulty too.
+std::vector<Task> Workspace::with_sound_photos(const std::function<std::vector<Task>()>& choose) {
+  for (;;) {
+    std::vector<Task> tasks = choose();
+    if (!find_faults(tasks)) {
+      require_a_readable_photo();
+      return tasks;
     }
+    make_plan();
   }
-  std::set<std::size_t> mapped;
-  for (const Task& task : known_tasks_) mapped.insert(task.reference);
-  std::erase_if(tasks_, [&](const Task& task) {
-    if (std::ranges::any_of(task.sources, [&](std::size_t source) { return mapped.contains(source); }))
-      return false;
-    notes_.push_back(name_of(task.reference) + " is left out: none of its sources has a depth map");
-    return true;
-  });
-  if (tasks_.empty()) refuse("geometric", "no view can be computed: {}", notes_.back());
 }
 
-std::vector<Task> Workspace::with_passes(const std::vector<Task>& tasks) const {
-  return selection_.geometric ? with_geometric_pass(tasks, known_tasks_) : tasks;
+// Otherwise the workspace is at fault, not a photo.
+void Workspace::require_a_readable_photo() const {
+  const bool has_blank =
+      std::ranges::any_of(faults_, [](const auto& entry) { return entry.second.is_blank; });
+  if (faults_.empty() || has_blank || faults_.size() < checked_photos_.size()) return;
+  throw tune::BadInput(
+      fmt::format("none of the views' photos can be used; {}", faults_.begin()->second.message));
+}
+
+// Whether it found new ones.
+bool Workspace::find_faults(std::span<const Task> tasks) {
+  std::vector<std::size_t> images;
+  for (const std::size_t image : images_of(tasks)) {
+    if (checked_photos_.insert(image).second) images.push_back(image);
+  }
+  std::vector<PhotoFault> found(images.size());
+  for_each_photo(images, [&](std::size_t i) {
+    try {
+      if (is_blank(read_photo(images[i])))
+        found[i] = {.message = photo_path(images[i]).string() + ": it is blank", .is_blank = true};
+    } catch (const tune::BadInput& error) {
+      found[i].message = error.what();
+    } catch (const tune::InputError& error) {
+      found[i].message = error.what();
+    }
+  });
+  const std::size_t known = faults_.size();
+  for (std::size_t i = 0; i < images.size(); ++i) {
+    if (!found[i].message.empty()) faults_[images[i]] = found[i];
+  }
+  return faults_.size() > known;
+}
+
+// Calls `body` with each position in `images`, on as many threads as have room to decode.
+void Workspace::for_each_photo(const std::vector<std::size_t>& images,
+                               const std::function<void(std::size_t)>& body) const {
+  std::size_t largest = 1;
+  for (const std::size_t image : images) largest = std::max(largest, model_.images[image].camera.pixels());
+  const std::size_t threads = max_decoding_bytes / (decoding_bytes_per_pixel * largest);
+  tune::parallel_for(images.size(), body, std::max<std::size_t>(threads, 1));
+}
+
+GreyImage Workspace::read_photo(std::size_t image) const {
+  const fs::path path = photo_path(image);
+  if (!is_file(path)) refuse(path.string(), "the sparse model has this image, but there is no such file");
+  return decode_image(load_file(path, max_image_bytes), model_.images[image].camera);
+}
+
+std::vector<std::string> Workspace::notes() const {
+  std::vector<std::string> all = model_.notes;
+  for (const auto& [image, fault] : faults_) all.push_back("a photo is not used: " + fault.message);
+  all.insert(all.end(), plan_.notes.begin(), plan_.notes.end());
+  return all;
 }
 
 DepthMap Workspace::truth_of(const Task& task) const {
@@ -180,15 +190,24 @@ DepthMap Workspace::truth_of(const Task& task) const {
   return decode_depth_map(load_file(path, 2 * max_image_bytes));
 }
 
-std::string Workspace::fingerprint(const Task& task) const {
+const std::string& Workspace::photo_stamp(std::size_t image) {
+  std::string& stamp = photo_stamps_[image];
+  if (!stamp.empty()) return stamp;
+  const fs::path path = photo_path(image);
+  std::error_code absent;
+  stamp = fmt::format("{}", last_write_time(path, absent).time_since_epoch().count());
+  if (is_file(path) && access(path.c_str(), R_OK) == 0) stamp += tune::hash_file(path);
+  return stamp;
+}
+
+std::string Workspace::fingerprint(const Task& task) {
   std::string text = fmt::format("{} {}", task.depth_min, task.depth_max);
-  for (const std::size_t image : images_of({&task, 1})) {
+  std::vector<std::size_t> images{task.reference};
+  images.insert(images.end(), task.sources.begin(), task.sources.end());
+  for (const std::size_t image : images) {
     const Camera camera = camera_of(image);
     const Pose& pose = model_.images[image].pose;
-    const fs::path path = root_ / "images" / name_of(image);
-    std::error_code unreadable;
-    text += fmt::format(" {} {} {} {} {} {} {} {} {}", name_of(image), file_size(path, unreadable),
-                        last_write_time(path, unreadable).time_since_epoch().count(), camera.width,
+    text += fmt::format(" {} {} {} {} {} {} {} {}", name_of(image), photo_stamp(image), camera.width,
                         camera.height, camera.fx, camera.fy, camera.cx, camera.cy);
     for (const Vector& row : {pose.rows[0], pose.rows[1], pose.rows[2], pose.translation})
       text += fmt::format(" {} {} {}", row.x, row.y, row.z);
@@ -215,23 +234,29 @@ Camera Workspace::camera_of(std::size_t image) const {
           .cy = y * full.cy};
 }
 
+fs::path Workspace::photo_path(std::size_t image) const {
+  return root_ / "images" / name_of(image);
+}
+
 fs::path Workspace::truth_path(std::size_t image) const {
   return root_ / "ground_truth" / (model_.images[image].name + ".bin");
 }
 
-std::vector<Task> Workspace::few_tasks() const {
-  const std::size_t affordable = tuning_pixels / camera_of(tasks_[0].reference).pixels();
-  const std::size_t count = std::min(tasks_.size(), std::clamp<std::size_t>(affordable, 2, 4));
+std::vector<Task> Workspace::spread_tasks() const {
+  const std::vector<Task>& tasks = plan_.tasks;
+  if (tasks.empty()) return {};
+  const std::size_t affordable = tuning_pixels / camera_of(tasks[0].reference).pixels();
+  const std::size_t count = std::min(tasks.size(), std::clamp<std::size_t>(affordable, 2, 4));
   // Views with ground truth come first, and then some that are evenly spread.
   std::set<std::size_t> chosen;
-  for (std::size_t i = 0; i < tasks_.size() && chosen.size() < count; ++i) {
-    if (is_file(truth_path(tasks_[i].reference))) chosen.insert(i);
+  for (std::size_t i = 0; i < tasks.size() && chosen.size() < count; ++i) {
+    if (is_file(truth_path(tasks[i].reference))) chosen.insert(i);
   }
   for (std::size_t i = count; i > 0 && chosen.size() < count; --i)
-    chosen.insert((2 * i - 1) * tasks_.size() / (2 * count));
+    chosen.insert((2 * i - 1) * tasks.size() / (2 * count));
   std::vector<Task> few;
   few.reserve(chosen.size());
-  for (const std::size_t index : chosen) few.push_back(tasks_[index]);
+  for (const std::size_t index : chosen) few.push_back(tasks[index]);
   return few;
 }
 
@@ -239,10 +264,10 @@ Scene Workspace::load(std::span<const Task> tasks) const {
   const std::set<std::size_t> needed = images_of(tasks);
   const std::vector<std::size_t> images(needed.begin(), needed.end());
   Scene scene{std::vector<View>(images.size()), {tasks.begin(), tasks.end()}};
-  tune::parallel_for(images.size(), [&](std::size_t i) {
+  for_each_photo(images, [&](std::size_t i) {
     const Model::Image& image = model_.images[images[i]];
     const Camera camera = camera_of(images[i]);
-    GreyImage pixels = decode_image(load_file(root_ / "images" / image.name, max_image_bytes), image.camera);
+    GreyImage pixels = read_photo(images[i]);
     if (camera.pixels() != image.camera.pixels()) pixels = shrink(pixels, camera.width, camera.height);
     scene.views[i] = {image.name, camera, image.pose, std::move(pixels)};
   });
@@ -259,8 +284,7 @@ Scene Workspace::load(std::span<const Task> tasks) const {
 
 std::vector<fs::path> Workspace::files(std::span<const Task> tasks) const {
   std::vector<fs::path> all = description_files_;
-  for (const std::size_t image : images_of(tasks))
-    all.push_back(root_ / "images" / model_.images[image].name);
+  for (const std::size_t image : images_of(tasks)) all.push_back(photo_path(image));
   return all;
 }
 

@@ -1,40 +1,39 @@
-// A COLMAP dense workspace: decides what to compute, and loads the images for a few views at a time.
+// A COLMAP dense workspace: reads its files, finds the photos that cannot be used, and loads a few at a time.
 #pragma once
 
-#include <span>
+#include <functional>
 
-#include "plugins/stereo/files/pairing.hpp"
+#include "plugins/stereo/files/view_plan.hpp"
 
 namespace stereo {
 
-struct Selection {
-  std::vector<std::string> views;  // Empty: all that patch-match.cfg names.
-  double depth_min = 0;            // 0: from the sparse points.
-  double depth_max = 0;
-  int max_image_size = 0;  // 0: as they are.
-  bool geometric = false;
-};
-
-// Everything here throws tune::BadInput or tune::InputError.
+// Everything here throws tune::BadInput or tune::InputError. Tasks are without ground truth, have the model's
+// images as their views, and include the photometric ones that the geometric ones read.
 class Workspace {
  public:
   Workspace(std::filesystem::path root, Selection selection);
 
-  // Without ground truth, and with the model's images as their views.
-  [[nodiscard]] const std::vector<Task>& tasks() const { return tasks_; }
-  // Enough to tune on: two to four, those with ground truth first and the others spread evenly.
-  [[nodiscard]] std::vector<Task> few_tasks() const;
-  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
+  // These three read the photos that their tasks need, so that a fault is found before the work starts, and
+  // plan around it. They throw if no photo at all can be read.
+  std::vector<Task> selected_tasks();
+  // Enough to tune on: two to four views, those with ground truth first and the others spread evenly.
+  std::vector<Task> few_tasks();
+  // As if the selection named no views.
+  std::vector<Task> all_tasks();
+  // The same without reading more photos.
+  [[nodiscard]] std::vector<Task> all_tasks_unchecked() const;
 
-  // All that has to be computed for some of its tasks.
-  [[nodiscard]] std::vector<Task> with_passes(const std::vector<Task>& tasks) const;
+  // The selected views that the faults found so far cost, and why.
+  [[nodiscard]] const std::map<std::size_t, std::string>& failures() const { return plan_.failures; }
+  [[nodiscard]] const PhotoFaults& faults() const { return faults_; }
+  [[nodiscard]] std::vector<std::string> notes() const;
 
   [[nodiscard]] const std::string& name_of(std::size_t image) const { return model_.images[image].name; }
   [[nodiscard]] Camera camera_of(std::size_t image) const;
   // Empty if there is none, or the task's map is not the final one.
   [[nodiscard]] DepthMap truth_of(const Task& task) const;
   // Changes with the task's depth range, cameras and image files.
-  [[nodiscard]] std::string fingerprint(const Task& task) const;
+  [[nodiscard]] std::string fingerprint(const Task& task);
 
   [[nodiscard]] Scene load(std::span<const Task> tasks) const;
   // All that `tasks` depend on.
@@ -42,22 +41,29 @@ class Workspace {
 
  private:
   void read_model();
-  std::vector<Pairing> read_pairings();
-  void add_task(const Pairing& pairing, std::vector<Task>& tasks);
-  void add_source_tasks(const std::vector<Pairing>& pairings);
+  void read_pairings();
+  void make_plan();
+  [[nodiscard]] std::vector<Task> with_passes(const std::vector<Task>& tasks, const ViewPlan& plan) const;
+  [[nodiscard]] std::vector<Task> spread_tasks() const;
+  std::vector<Task> with_sound_photos(const std::function<std::vector<Task>()>& choose);
+  void require_a_readable_photo() const;
+  bool find_faults(std::span<const Task> tasks);
+  void for_each_photo(const std::vector<std::size_t>& images,
+                      const std::function<void(std::size_t)>& body) const;
+  [[nodiscard]] GreyImage read_photo(std::size_t image) const;
+  const std::string& photo_stamp(std::size_t image);
+  [[nodiscard]] std::filesystem::path photo_path(std::size_t image) const;
   [[nodiscard]] std::filesystem::path truth_path(std::size_t image) const;
 
   std::filesystem::path root_;
   Selection selection_;
   Model model_;
+  std::vector<Pairing> pairings_;
   std::vector<std::filesystem::path> description_files_;
-  std::vector<Task> tasks_;
-  std::vector<Task> known_tasks_;  // Those, and for the geometric pass their sources'.
-  std::vector<std::string> notes_;
+  std::set<std::size_t> checked_photos_;
+  PhotoFaults faults_;
+  std::map<std::size_t, std::string> photo_stamps_;
+  ViewPlan plan_;
 };
-
-// The positions in `known` of `wanted`, each once. Names the known ones if one is not among them.
-std::vector<std::size_t> pick_views(const std::vector<std::string>& wanted,
-                                    const std::vector<std::string>& known);
 
 }  // namespace stereo

@@ -22,8 +22,10 @@ Files workspace(bool binary) {
 Scene load(const Files& files, const Selection& selection = {}) {
   const tune::test::Sandbox sandbox;
   for (const auto& [name, contents] : files) sandbox.write(name, contents);
-  const Workspace opened(sandbox.path(""), selection);
-  return opened.load(opened.tasks());
+  Workspace opened(sandbox.path(""), selection);
+  const std::vector<Task> tasks = opened.selected_tasks();
+  if (!opened.faults().empty()) throw tune::BadInput(opened.faults().begin()->second.message);
+  return opened.load(tasks);
 }
 
 void replace(std::string& text, const std::string& from, const std::string& to) {
@@ -69,6 +71,105 @@ TEST_CASE("a workspace edited on Windows gives the same scene") {
   check_is_small_scene(load(files));
 }
 
+TEST_CASE("poses come from rigs and frames where there are such files") {
+  for (std::uint64_t seed = 0; seed < 12; ++seed) {
+    INFO(seed);
+    Files files = images_and_pairings(small_scene());
+    files.merge(rig_model(small_scene(), seed % 2 == 0, seed));
+    check_is_small_scene(load(files));
+  }
+}
+
+TEST_CASE("frames that do not fit the images are refused, and those that move them are noted") {
+  const auto parse = [](const std::string& rigs, const std::string& frames) {
+    ModelFiles files{.cameras = {"cameras", "1 PINHOLE 20 20 9 9 9 9\n2 PINHOLE 20 20 9 9 9 9"},
+                     .images = {"images", "1 1 0 0 0 0 0 0 1 a\n\n2 1 0 0 0 3 0 0 2 b"},
+                     .frames = File{"frames", frames}};
+    if (!rigs.empty()) files.rigs = {"rigs", rigs};
+    return parse_text_model(files);
+  };
+  const std::string rig = "1 2 CAMERA 1 CAMERA 2 1 1 0 0 0 3 0 0";
+  const std::string frame = "1 1 1 0 0 0 0 0 0 ";
+  CHECK(parse(rig, frame + "2 CAMERA 1 1 CAMERA 2 2").notes.empty());
+  CHECK(parse(rig, "# None").images[1].pose.translation.x == 3);
+  const Model moved = parse("", frame + "1 CAMERA 1 1\n2 2 1 0 0 0 4 0 0 1 CAMERA 2 2");
+  CHECK(moved.images[1].pose.translation.x == 4);
+  CHECK_CONTAINS(moved.notes.at(0), "differ in 1 pose");
+  const auto error = [&](const std::string& rigs, const std::string& data) {
+    return error_of([&] { parse(rigs, frame + data); });
+  };
+  CHECK_CONTAINS(error(rig, "1 CAMERA 1 1"), "images:3: image 2 is in no frame");
+  CHECK_CONTAINS(error(rig, "2 CAMERA 1 2 CAMERA 2 1"), "has camera 1, but camera 2 in its frame");
+  CHECK_CONTAINS(error(rig, "2 CAMERA 1 1 CAMERA 2 1"), "frames:1: image 1 is in two frames");
+  CHECK_CONTAINS(error(rig, "2 CAMERA 1 1 CAMERA 3 2"), "has no camera 3 in rig 1");
+  CHECK_CONTAINS(error(rig, "1 CAMERA 1 1 CAMERA 2 2"), "goes on after");
+  CHECK_CONTAINS(error("", "2 CAMERA 1 1 CAMERA 2 2"), "there is no rigs file");
+  CHECK_CONTAINS(error("1 2 CAMERA 1 CAMERA 2 0", "2 CAMERA 1 1 CAMERA 2 2"),
+                 "camera 2 has no pose in rig 1");
+}
+
+TEST_CASE("a camera without distortion is a pinhole, unless it is a fisheye") {
+  const auto first_image = [](const std::string& camera) {
+    // No image uses the second camera.
+    const ModelFiles files{.cameras = {"cameras", "1 " + camera + "\n2 RADIAL 40 30 50 20 15 0.1 0.2"},
+                           .images = {"images", "1 1 0 0 0 0 0 0 1 a\n\n2 1 0 0 0 3 0 0 1 b"}};
+    return parse_text_model(files).images[0];
+  };
+  for (const std::string camera : {"SIMPLE_RADIAL 40 30 50 21 16 0", "RADIAL 40 30 50 21 16 -0.0 1e-9",
+                                   "SIMPLE_DIVISION 40 30 50 21 16 0", "OPENCV 40 30 49 50 21 16 0 0 0 0",
+                                   "FULL_OPENCV 40 30 49 50 21 16 0 0 0 0 0 0 0 0", "FOV 40 30 49 50 21 16 0",
+                                   "DIVISION 40 30 49 50 21 16 0", "EUCM 40 30 49 50 21 16 0 0"}) {
+    INFO(camera);
+    const Model::Image image = first_image(camera);
+    const double fx = camera.find("49") == std::string::npos ? 50 : 49;
+    CHECK(image.camera_fault.empty());
+    CHECK(std::array{image.camera.fx, image.camera.fy, image.camera.cx, image.camera.cy} ==
+          std::array<double, 4>{fx, 50, 21, 16});
+  }
+  for (const char* camera : {"OPENCV_FISHEYE 40 30 49 50 21 16 0 0 0 0",
+                             "SIMPLE_RADIAL_FISHEYE 40 30 50 21 16 0", "FISHEYE 40 30 49 50 21 16"})
+    CHECK_CONTAINS(first_image(camera).camera_fault, "FISHEYE, which is no pinhole");
+  CHECK_CONTAINS(first_image("EQUIRECTANGULAR 40 20 40 20").camera_fault, "EQUIRECTANGULAR");
+  CHECK_CONTAINS(error_of([&] { first_image("OPENCV 40 30 49 50 21 16 0 0 0 1e-6"); }),
+                 "OPENCV with distortion");
+}
+
+TEST_CASE("without sparse points, a depth of 0 is refused by its name") {
+  Files files = workspace(false);
+  files["sparse/points3D.txt"].clear();
+  CHECK_CONTAINS(error_of([&] { load(files, {.depth_min = 0, .depth_max = 10}); }),
+                 "so depth_min must be above 0");
+  CHECK_CONTAINS(error_of([&] { load(files, {.depth_min = 2, .depth_max = 0}); }),
+                 "so depth_max must be above 0");
+  CHECK(load(files, {.depth_min = 2, .depth_max = 10}).tasks.size() == 5);
+}
+
+TEST_CASE("a faulty photo costs the views that name it, and others choose another source") {
+  Files files = workspace(false);
+  const Model model = parse_text_model({.cameras = {"", files["sparse/cameras.txt"]},
+                                        .images = {"", files["sparse/images.txt"]},
+                                        .points = {"", files["sparse/points3D.txt"]}});
+  const std::vector<Pairing> pairings{{.reference = 0, .most = 3},
+                                      {.reference = 1, .listed = {0, 3}},
+                                      {.reference = 2, .listed = {1}},
+                                      {.reference = 3},
+                                      {.reference = 4}};
+  const auto failed = [](const ViewPlan& plan) {
+    std::vector<std::size_t> views;
+    views.reserve(plan.failures.size());
+    for (const auto& [view, reason] : plan.failures) views.push_back(view);
+    return views;
+  };
+  const ViewPlan damaged = plan_views(model, pairings, {}, {{3, {.message = "damaged"}}});
+  CHECK(failed(damaged) == std::vector<std::size_t>{1, 3});
+  CHECK(damaged.tasks.at(0).sources.size() == 3);
+  CHECK(!images_of(damaged.tasks).contains(3));
+  CHECK(failed(plan_views(model, pairings, {.geometric = true}, {{3, {}}})) ==
+        std::vector<std::size_t>{1, 2, 3});
+  CHECK(failed(plan_views(model, pairings, {}, {{3, {.is_blank = true}}})) == std::vector<std::size_t>{3});
+  CHECK(failed(plan_views(model, pairings, {}, {{1, {.is_blank = true}}})) == std::vector<std::size_t>{1, 2});
+}
+
 TEST_CASE("patch-match.cfg takes lists and __all__ and __auto__") {
   Files files = workspace(true);
   files["stereo/patch-match.cfg"] =
@@ -103,9 +204,12 @@ TEST_CASE("a fault in a text file is named with its line") {
     const char* message;
   };
   for (const Edit& edit : std::vector<Edit>{
-           {"sparse/cameras.txt", "2 SIMPLE_PINHOLE", "2 SIMPLE_RADIAL",
-            "cameras.txt:3: the camera model is SIMPLE_RADIAL"},
-           {"sparse/cameras.txt", "1 PINHOLE", "1 OPENCV", "colmap image_undistorter"},
+           {"sparse/cameras.txt", "\n3 PINHOLE", " 0.1\n3 PINHOLE",
+            "cameras.txt:3: the camera has more than its model's 3"},
+           {"sparse/cameras.txt", "1 PINHOLE", "1 SIMPLE_RADIAL",
+            "cameras.txt:2: the camera model is SIMPLE_RADIAL"},
+           {"sparse/cameras.txt", "1 PINHOLE", "1 SIMPLE_RADIAL", "colmap image_undistorter"},
+           {"sparse/cameras.txt", "1 PINHOLE", "1 MINE", "cameras.txt:2: the camera model MINE is not among"},
            {"sparse/cameras.txt", "1 PINHOLE 128", "1 PINHOLE 999999", "each side must be from 16 to 16384"},
            {"sparse/cameras.txt", "1 PINHOLE 128", "1 PINHOLE 130",
             "it is 128x96, but its camera in the sparse model is 130x96"},
@@ -142,10 +246,6 @@ TEST_CASE("headers that claim absurd sizes are refused") {
   }
   CHECK_CONTAINS(error_of([] { decode_depth_map({"f", "2000000000&2000000000&1&abcd"}); }),
                  "no whole depth map");
-  std::string jpeg = encode_jpeg(small_scene().views[0].image);
-  jpeg.replace(jpeg.find("\xFF\xC0") + 5, 4, std::string("\x40\0\x40\0", 4));
-  CHECK_CONTAINS(error_of([&] { decode_image({"f", jpeg}, {16384, 16384, 1, 1, 0, 0}); }),
-                 "too short for 16384x16384");
 }
 
 }  // namespace stereo::test

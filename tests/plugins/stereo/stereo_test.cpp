@@ -129,7 +129,11 @@ TEST_CASE("a bad workspace or output folder ends with status 2 and its cause") {
   CHECK_CONTAINS(sandbox.refusal(stereo + Words{"--set", "window=10"}), "must be odd");
   CHECK_CONTAINS(sandbox.refusal(stereo + Words{"--input", "."}), "no COLMAP dense workspace");
   sandbox.write("ws/images/above.png", sandbox.read("ws/images/above.png").substr(0, 500));
-  CHECK_CONTAINS(sandbox.refusal(stereo), "above.png: it is a damaged PNG");
+  CHECK_CONTAINS(sandbox.refusal(stereo + Words{"--set", "views=above.png"}),
+                 "above.png: it is a damaged or unsupported PNG");
+  CHECK_CONTAINS(sandbox.refusal(stereo + Words{"--set", "views=,"}), "names no image");
+  CHECK_CONTAINS(sandbox.refusal(stereo + Words{"--set", "depth_min=1e-12"}),
+                 "depth_min: it must be at least");
 }
 
 TEST_CASE("the CPU gets 85 percent of laundry right", "[data]") {

@@ -9,13 +9,14 @@ namespace stereo::test {
 
 using Files = std::map<std::string, std::string>;  // Contents by relative path.
 
-std::string encode_png(const GreyImage& image);
-std::string encode_jpeg(const GreyImage& image);
-
 // cameras, images and points3D, with the points sampled from the ground truth. Every view has a camera of
 // its own; odd ones are SIMPLE_PINHOLE.
-Files text_model(const Scene& scene);
-Files binary_model(const Scene& scene);
+Files text_model(const Scene& scene, bool with_poses = true);
+Files binary_model(const Scene& scene, bool with_poses = true);
+
+// Adds rigs and frames that give the scene's poses, and takes the poses out of the images. The views are
+// dealt at random to rigs, whose cameras and other sensors stand anywhere.
+Files rig_model(const Scene& scene, bool binary, std::uint64_t seed);
 
 // Images (PNG or JPEG, by their names), ground truth and patch-match.cfg, without a model.
 Files images_and_pairings(const Scene& scene);

@@ -1,0 +1,107 @@
+// Decoding photos: every format and style gives the same grey values, and every fault its cause.
+#include "base/random.hpp"
+#include "plugins/stereo/files/image_file.hpp"
+#include "tests/plugins/stereo/image_writer.hpp"
+#include "tests/plugins/stereo/workspace_writer.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/sandbox.hpp"
+
+namespace stereo::test {
+namespace {
+
+std::vector<ImageStyle> image_styles() {
+  using enum Colours;
+  return {{.format = "JPEG"},
+          {.format = "JPEG", .colours = rgb, .interlaced = true},
+          {.format = "JPEG", .colours = cmyk},
+          {.format = "PNG"},
+          {.format = "PNG", .colours = palette},
+          {.format = "PNG", .colours = alpha, .bits = 16, .interlaced = true},
+          {.format = "TIFF", .bits = 16, .orientation = 3},
+          {.format = "TIFF", .colours = rgb, .compressed = true, .orientation = 6},
+          {.format = "TIFF", .colours = rgb, .interlaced = true, .options = "tiff:tile-geometry=32x32"},
+          {.format = "TIFF", .colours = rgb, .bits = 32, .options = "tiff:sample-format=ieeefp"},
+          {.format = "TIFF", .colours = alpha, .options = "tiff:alpha=unassociated"},
+          {.format = "TIFF", .colours = cmyk},
+          {.format = "BIGTIFF", .colours = palette},
+          {.format = "WEBP", .colours = rgb, .options = "webp:lossless=true"},
+          {.format = "BMP", .colours = alpha},
+          {.format = "BMP", .colours = palette, .compressed = true},
+          {.format = "GIF", .colours = palette},
+          {.format = "TGA", .colours = rgb},
+          {.format = "PGM", .bits = 16},
+          {.format = "PPM", .colours = rgb}};
+}
+
+int largest_difference(const std::string& bytes, const GreyImage& expected) {
+  const GreyImage got = decode_image({"a.TGA", bytes}, {.width = expected.width, .height = expected.height});
+  REQUIRE(got.values.size() == expected.values.size());
+  int largest = 0;
+  for (std::size_t i = 0; i < got.values.size(); ++i)
+    largest = std::max(largest, std::abs(got.values[i] - expected.values[i]));
+  return largest;
+}
+
+std::string decoding_error(const std::string& bytes, const std::string& name = "a.tga") {
+  return tune::test::error_of([&] { decode_image({name, bytes}, small_scene().views[0].camera); });
+}
+
+}  // namespace
+
+TEST_CASE("a random photo comes back from every format and style") {
+  tune::Random random(1);
+  for (const ImageStyle& style : image_styles()) {
+    GreyImage image{.width = 16 + static_cast<int>(random.below(50)),
+                    .height = 16 + static_cast<int>(random.below(50))};
+    for (int i = 0; i < image.width * image.height; ++i)
+      image.values.push_back(static_cast<std::uint8_t>(random.below(256)));
+    INFO(style.format << " with colours " << static_cast<int>(style.colours));
+    CHECK(largest_difference(encode_image(image, style), image) <= (style.format == "JPEG" ? 8 : 0));
+  }
+}
+
+TEST_CASE("a photo that is cut short is damaged, in every format") {
+  for (const ImageStyle& style : image_styles()) {
+    const std::string bytes = encode_image(small_scene().views[0].image, style);
+    INFO(style.format << " with colours " << static_cast<int>(style.colours));
+    CHECK_CONTAINS(decoding_error(bytes.substr(0, bytes.size() * 3 / 4)), "a.tga: it is a damaged");
+  }
+}
+
+TEST_CASE("a JPEG is read as it is stored, and in spite of a camera's quirks") {
+  const GreyImage& image = small_scene().views[0].image;
+  const std::string jpeg = encode_image(image, {.format = "JPEG"});
+  const std::string upside_down(
+      "\xFF\xE1\0\x22"
+      "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x03\0\0\0\0\0\0",
+      36);
+  CHECK(largest_difference(jpeg.substr(0, 2) + upside_down + jpeg.substr(2), image) <= 4);
+  CHECK(largest_difference(jpeg + "a video", image) <= 4);
+  std::string padded = jpeg;
+  padded.insert(padded.find("\xFF\xDB"), "abc");
+  CHECK(largest_difference(padded, image) <= 4);
+  CHECK_CONTAINS(decoding_error(padded.substr(0, padded.size() / 2)), "it is a damaged JPEG");
+  CHECK_CONTAINS(decoding_error(jpeg.substr(0, jpeg.size() / 2) + "\xFF\xD9"), "it is a damaged JPEG");
+}
+
+TEST_CASE("a photo of another size or format is refused by what it is") {
+  using namespace std::string_literals;
+  CHECK_CONTAINS(decoding_error("P5 200 100 255\n"),
+                 "it is 200x100, but its camera in the sparse model is 128x96");
+  CHECK_CONTAINS(decoding_error("P5 20000 100 255\n"), "it is 20000x100");
+  std::string jpeg = encode_image(small_scene().views[0].image, {.format = "JPEG"});
+  jpeg.replace(jpeg.find("\xFF\xC0") + 5, 4, "\x40\0\x40\0"s);
+  CHECK_CONTAINS(tune::test::error_of([&] { decode_image({"f", jpeg}, {.width = 16384, .height = 16384}); }),
+                 "damaged");
+  jpeg.replace(jpeg.find("\xFF\xC0") + 5, 4, "\x70\0\x70\0"s);
+  CHECK_CONTAINS(decoding_error(jpeg), "it is too large");
+  CHECK_CONTAINS(decoding_error("P5\n# 12 bits\n128 96\n4095\n"), "its largest value is 4095");
+  CHECK_CONTAINS(decoding_error("\0\0\0\x0CjP  \r\n\x87\n"s), "its format is JPEG 2000");
+  CHECK_CONTAINS(decoding_error("\0\0\0\030ftypheic"s), "its format is HEIF");
+  CHECK_CONTAINS(decoding_error("%PDF-1.4"), "its format is PDF");
+  CHECK_CONTAINS(decoding_error("II*\0"s, "a.NEF"), "its format is camera raw");
+  CHECK_CONTAINS(decoding_error("<html>", "a.jpg"), "no image of a known format");
+  CHECK_CONTAINS(decoding_error(""), "it is empty");
+}
+
+}  // namespace stereo::test
