@@ -133,11 +133,7 @@ void Evaluation::run_on_any_kind(const Program::Instruction& instruction) {
   const Value& left = instruction.operands[0].in(registers);
   const Value& right = instruction.operands[1].in(registers);
   Value& target = instruction.target.in(registers);
-  const bool tests_equality = instruction.op == Op::equal || instruction.op == Op::not_equal;
-  if (tests_equality && left.kind() == Kind::text && right.kind() == Kind::text) {
-    // Common enough in constraints to be spared the general path.
-    target.set_boolean((left.text() == right.text()) == (instruction.op == Op::equal));
-  } else if (is_choice(instruction.op)) {
+  if (is_choice(instruction.op)) {
     target.assign(instruction.operands[chosen_operand(instruction.op, left)].in(registers));
   } else {
     target = apply(instruction.op, left, right, instruction.position);
