@@ -6,6 +6,7 @@
 #include "plugins/cholesky/cuda/variants.hpp"
 #include "plugins/cholesky/files/matrix_files.hpp"
 #include "plugins/cholesky/reference.hpp"
+#include "plugins/common/single_output.hpp"
 
 namespace cholesky {
 namespace {
@@ -58,8 +59,9 @@ void open(tune::Problem& problem) {
   });
 }
 
-void job(tune::Job& job) {
-  job.claim_output(job.output());
+// Returns the output's contents.
+std::string factor(tune::Job& job) {
+  std::string contents;
   const MatrixFile source = source_of(job);
   require_writable_as(job.output(), source.shape);
   with_precision(job, source, [&]<class T>(T /*zero*/) {
@@ -70,8 +72,13 @@ void job(tune::Job& job) {
     require_positive_definite(source.shape, given, source.name);
     const std::span<const T> factors = job.execute_part()[workload.matrices];
     job.metric("backward_error", check_factors(source.shape, given, factors, false));
-    job.write_file(job.output(), encode_factors(job.output(), source.shape, source.stacking, factors));
+    contents = encode_factors(job.output(), source.shape, source.stacking, factors);
   });
+  return contents;
+}
+
+void job(tune::Job& job) {
+  common::write_single_output(job, looks_like_factors, [&] { return factor(job); });
 }
 
 }  // namespace

@@ -63,6 +63,21 @@ std::string_view numpy_type_in(std::string_view descriptor) {
   return type == "b1" ? "u1" : type;
 }
 
+// What the elements are, and the way out.
+std::string_view unsupported_kind(std::string_view descriptor) {
+  if (descriptor.starts_with('['))
+    return "records of a structured array; stack the fields with numpy.column_stack";
+  const std::string_view type = numpy_type_in(descriptor);
+  if (type.starts_with('c')) return "complex numbers; if they are real, save the array's .real";
+  if (type.starts_with('f')) return "long doubles; convert them with .astype(float)";
+  if (type.starts_with('O')) return "pickled Python objects; convert them with .astype(float)";
+  if (type.find_first_of("SU") == 0) return "text; convert them with .astype(float)";
+  if (type.find_first_of("Mm") == 0) return "dates or durations; convert them with .astype(float)";
+  if (type.starts_with('V'))
+    return "raw bytes, as which NumPy saves bfloat16; convert them with .astype(float)";
+  return "not integers or floats of up to 8 bytes";
+}
+
 std::vector<std::byte> from_fortran_order(const Array& array, std::size_t size) {
   std::vector<std::byte> ordered(array.data.size());
   for (std::size_t from = 0; from < ordered.size() / size; ++from) {
@@ -84,7 +99,8 @@ Array parse_npy(std::string_view bytes, const std::string& name) {
   std::string_view descriptor = value_of(header, "descr");
   descriptor = descriptor.substr(0, descriptor.find_first_of("'\""));
   if (tune::find_numpy_type(numpy_type_in(descriptor)) == nullptr)
-    refuse(name, "its elements are '{}', not integers or floats of up to 8 bytes", descriptor.substr(0, 20));
+    refuse(name, "its elements are '{}', {}",
+           descriptor.starts_with('[') ? "[...]" : descriptor.substr(0, 20), unsupported_kind(descriptor));
   const std::string_view shape = value_of(header, "shape");
   if (!shape.starts_with('(')) refuse(name, "its header has no shape");
 

@@ -1,4 +1,4 @@
-// Reads the vertices of a PLY file.
+// Reads the header and the records of a PLY file.
 #include "plugins/common/ply.hpp"
 
 #include <algorithm>
@@ -10,6 +10,8 @@
 
 namespace common {
 namespace {
+
+constexpr std::size_t max_ply_header_lines = 10'000;
 
 const tune::ElementType* ply_type(Lines& lines, std::string_view word) {
   const tune::ElementType* type = tune::find_element_type(word);
@@ -51,11 +53,24 @@ class PlyBody {
     return type->load(value.data());
   }
 
-  // Returns its length.
-  double skip_list(const tune::ElementType* length_type, const tune::ElementType* item_type) {
-    const double length = next(length_type);
-    for (std::size_t item = 0; static_cast<double>(item) < length; ++item) next(item_type);
+  // Of a list, it is the length; the items are skipped.
+  double next(const Ply::Property& property) {
+    if (property.length_type == nullptr) return next(property.type);
+    const double length = next(property.length_type);
+    for (std::size_t item = 0; static_cast<double>(item) < length; ++item) next(property.type);
     return length;
+  }
+
+  // With more values than properties, it is unknown which belongs to which.
+  void end_record() const {
+    if (text_ && !lines_.rest().empty() && !lines_.rest().starts_with('#'))
+      refuse(lines_.place(), "the line has more values than the header has properties");
+  }
+
+  // Writers may pad the end.
+  [[nodiscard]] bool is_used_up() const {
+    constexpr std::string_view padding(" \t\r\n\x1A\0", 6);
+    return (text_ ? lines_.unread() : bytes_).find_first_not_of(padding) == std::string_view::npos;
   }
 
  private:
@@ -75,20 +90,23 @@ bool is_ply(std::string_view bytes) {
 Ply::Ply(const File& file) : file_(file) {
   if (!is_ply(file.bytes)) refuse(file.name, "it is not a PLY file: it does not start with 'ply'");
   read_header();
-  const auto vertex = std::ranges::find(elements_, "vertex", &Element::name);
-  if (vertex == elements_.end()) refuse(file.name, "it has no element 'vertex'");
-  elements_.erase(vertex + 1, elements_.end());
+  if (find("vertex") == nullptr) refuse(file.name, "it has no element 'vertex'");
+  // These take no room.
   std::erase_if(elements_, [](const Element& element) {
-    return element.properties.empty() && element.name != "vertex";
+    return (element.properties.empty() || element.count == 0) && element.name != "vertex";
   });
-  if (vertices() > file.bytes.size() / std::max<std::size_t>(1, elements_.back().properties.size()))
-    refuse(file.name, "it is too short for the {} vertices that it announces", vertices());
+  if (std::ranges::count(elements_, "vertex", &Element::name) > 1)
+    refuse(file.name, "it has more than one element 'vertex'");
+  if (vertices().count > file.bytes.size() / std::max<std::size_t>(1, vertices().properties.size()))
+    refuse(file.name, "it is too short for the {} vertices that it announces", vertices().count);
 }
 
 void Ply::read_header() {
   Lines lines(file_, "");
   lines.next();
-  while (next_header_line(lines)) {
+  for (std::size_t line = 1; next_header_line(lines); ++line) {
+    if (line > max_ply_header_lines)
+      refuse(file_.name, "its header has more than the limit of {} lines", max_ply_header_lines);
     const std::string_view keyword = lines.word("keyword");
     if (keyword == "format") {
       format_ = lines.word("format");
@@ -99,7 +117,9 @@ void Ply::read_header() {
       element.count = count;
     } else if (keyword == "property" && !elements_.empty()) {
       read_property(lines);
-    } else if (keyword != "comment" && keyword != "obj_info") {
+    } else if (keyword == "comment" || keyword == "obj_info") {
+      comments_.push_back(tune::lower_case(lines.rest()));
+    } else {
       refuse(lines.place(), "'{}' has no place here in a PLY header", keyword.substr(0, 40));
     }
   }
@@ -120,38 +140,47 @@ void Ply::read_property(Lines& lines) {
   property.name = tune::lower_case(lines.word("name"));
 }
 
-bool Ply::has(const std::string& property) const {
-  return std::ranges::count(elements_.back().properties, property, &Property::name) > 0;
+const Ply::Property* Ply::Element::find(std::string_view property) const {
+  const auto found = std::ranges::find(properties, property, &Property::name);
+  return found == properties.end() ? nullptr : &*found;
 }
 
-void Ply::read(const std::vector<std::string>& properties,
+const Ply::Element* Ply::find(std::string_view element) const {
+  const auto found = std::ranges::find(elements_, element, &Element::name);
+  return found == elements_.end() ? nullptr : &*found;
+}
+
+std::size_t Ply::place_of(const Element& element, const std::string& property) const {
+  const Property* found = element.find(property);
+  if (found == nullptr || found->length_type != nullptr)
+    refuse(file_.name, "its element '{}' has no property '{}'", element.name, property);
+  if (std::ranges::count(element.properties, property, &Property::name) > 1)
+    refuse(file_.name, "its element '{}' has the property '{}' twice", element.name, property);
+  return found - element.properties.data();
+}
+
+void Ply::read(const Element& element, const std::vector<std::string>& properties,
                const std::function<void(std::span<const double>)>& take) const {
-  const std::vector<Property>& own = elements_.back().properties;
   std::vector<std::size_t> places;
-  for (const std::string& name : properties) {
-    places.push_back(std::ranges::find(own, name, &Property::name) - own.begin());
-    if (places.back() == own.size() || own[places.back()].length_type != nullptr)
-      refuse(file_.name, "its vertices have no property '{}'", name);
-  }
+  places.reserve(properties.size());
+  for (const std::string& property : properties) places.push_back(place_of(element, property));
   PlyBody body(file_, format_);
   std::vector<double> record;
   std::vector<double> wanted(places.size());
-  for (const Element& element : elements_) {
-    for (std::size_t index = 0; index < element.count; ++index) {
-      body.begin_record(element.name, index, element.count);
+  for (const Element& current : std::span(elements_.data(), &element + 1)) {
+    for (std::size_t index = 0; index < current.count; ++index) {
+      body.begin_record(current.name, index, current.count);
       record.clear();
-      for (const Property& property : element.properties) {
-        if (property.length_type == nullptr) {
-          record.push_back(body.next(property.type));
-        } else {
-          record.push_back(body.skip_list(property.length_type, property.type));
-        }
-      }
-      if (&element != &elements_.back()) continue;
+      for (const Property& property : current.properties) record.push_back(body.next(property));
+      if (&current != &element) continue;
+      body.end_record();
       std::ranges::transform(places, wanted.begin(), [&](std::size_t place) { return record[place]; });
       take(wanted);
     }
   }
+  if (&element == &elements_.back() && !body.is_used_up())
+    refuse(file_.name, "it holds more than the {} of its element '{}' that its header announces",
+           element.count, element.name);
 }
 
 }  // namespace common

@@ -1,5 +1,7 @@
 # Tests link this library; it needs no Kokkos.
-add_library(registration_core STATIC check.cpp files/pcd.cpp files/scan.cpp reference.cpp settings.cpp workload.cpp)
+add_library(registration_core STATIC check.cpp files/column_names.cpp files/las.cpp files/meshes.cpp files/pcd.cpp
+                                     files/point_table.cpp files/ptx.cpp files/scan.cpp files/table_layout.cpp job.cpp
+                                     match_quality.cpp reference.cpp settings.cpp workload.cpp)
 target_link_libraries(registration_core PUBLIC plugins_common nanoflann::nanoflann PRIVATE Eigen3::Eigen LZF::LZF)
 
 tune_add_plugin(registration SOURCES plugin.cpp cpu/lanes.cpp cpu/variants.cpp

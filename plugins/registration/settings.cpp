@@ -17,6 +17,7 @@ using common::refuse;
 
 constexpr double max_numbers = 0x1p31;
 constexpr double max_extent = 1e15;
+constexpr double noticeable_rounding = 1e-3;  // Of max_distance.
 
 // How a generated target differs from its source.
 constexpr float target_rotation_radians = std::numbers::pi_v<float> / 18;
@@ -54,9 +55,7 @@ std::vector<float> moved_copies(const Task& task, const std::vector<float>& sour
 Scan load_scan(tune::Problem& problem, const fs::path& path) {
   Scan scan = read_scan(path);
   problem.input_file(path);
-  if (scan.skipped > 0)
-    problem.note(
-        fmt::format("{}: {} points are skipped as not finite or at (0, 0, 0)", path.string(), scan.skipped));
+  for (const std::string& note : scan.notes) problem.note(note);
   return scan;
 }
 
@@ -85,6 +84,22 @@ std::vector<float> by_channel(const Scan& scan, const std::array<double, 3>& ori
   return values;
 }
 
+// Of the scan round its own median: a source that starts far from its target is moved there if need be.
+void note_rounding(const tune::Problem& problem, const Scan& scan) {
+  const double noticeable = noticeable_rounding * problem.setting<double>("max_distance");
+  const Position middle = middle_of(scan);
+  double largest = 0;
+  for (const Position& point : scan.points) {
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const double value = std::clamp(point.at(axis) - middle.at(axis), -max_extent, max_extent);
+      largest = std::max(largest, std::abs(value - static_cast<float>(value)));
+    }
+  }
+  if (largest > noticeable)
+    problem.note(fmt::format("{}: the scan is so wide that single precision moves its points by up to {:.2g}",
+                             scan.name, largest));
+}
+
 void require_sizes(const Task& task) {
   if (task.k > task.points) refuse("k", "it is {}, but a cloud has only {} points", task.k, task.points);
   if (static_cast<double>(task.rows()) * std::max(task.channels, task.k) >= max_numbers)
@@ -94,7 +109,7 @@ void require_sizes(const Task& task) {
 }  // namespace
 
 void describe(tune::Settings& settings) {
-  settings.input("A scan, in place of generated clouds: PLY, PCD, XYZ or .npy");
+  settings.input("A scan, in place of generated clouds: PLY, PCD, LAS, PTX, OBJ, OFF, XYZ, CSV or .npy");
   settings.add("target", fs::path(), "The scan that ICP aligns the input to");
   settings.add("op", "auto", "knn, edges, icp, or auto: icp if there is a target, else knn");
   settings.add("clouds", 8, "Generated clouds", 1, 65535);
@@ -133,7 +148,7 @@ Task read_task(const tune::Stage& stage) {
   return task;
 }
 
-Workload load_workload(tune::Problem& problem) {
+Workload load_workload(tune::Problem& problem, Start start) {
   Task task = read_task(problem);
   const auto input = problem.setting<fs::path>("input");
   if (input.empty()) {
@@ -155,9 +170,16 @@ Workload load_workload(tune::Problem& problem) {
   const Scan& target = icp ? other : source;
   task.points = static_cast<int>(source.points.size());
   task.target_points = static_cast<int>(target.points.size());
-  task.origin = middle_of(target);
+  if (!source.unit.empty() && !target.unit.empty() && source.unit != target.unit)
+    refuse(source.name, "it is in {}, but {} is in {}; convert one of them", source.unit, target.name,
+           target.unit);
+  task.target_origin = middle_of(target);
+  task.source_origin = start == Start::centred ? middle_of(source) : task.target_origin;
   require_sizes(task);
-  return declare_workload(problem, task, by_channel(source, task.origin), by_channel(other, task.origin));
+  note_rounding(problem, source);
+  if (icp) note_rounding(problem, target);
+  return declare_workload(problem, task, by_channel(source, task.source_origin),
+                          by_channel(other, task.target_origin));
 }
 
 }  // namespace registration

@@ -10,7 +10,10 @@ void describe(tune::Settings& settings);
 // Without the scans' sizes.
 Task read_task(const tune::Stage& stage);
 
+// Where ICP finds a source scan: where its file has it, or with its median on the target's.
+enum class Start : std::uint8_t { as_given, centred };
+
 // Reads or generates the clouds.
-Workload load_workload(tune::Problem& problem);
+Workload load_workload(tune::Problem& problem, Start start = Start::as_given);
 
 }  // namespace registration

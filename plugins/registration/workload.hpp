@@ -21,7 +21,8 @@ struct Task {
   int iterations = 0;
   float max_squared_distance = 0;  // The square of ICP's largest distance.
   // What was subtracted from the scans' coordinates, so that single precision holds them.
-  std::array<double, 3> origin{};
+  std::array<double, 3> source_origin{};
+  std::array<double, 3> target_origin{};
 
   [[nodiscard]] std::size_t rows() const { return static_cast<std::size_t>(clouds) * points; }
   [[nodiscard]] Clouds as_sources(const float* values) const { return {values, clouds, channels, points}; }

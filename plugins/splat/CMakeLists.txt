@@ -1,6 +1,7 @@
 # Tests link this library; it needs no Kokkos.
-add_library(splat_core STATIC cameras.cpp check.cpp model_file.cpp reference/footprint.cpp reference/rendering.cpp
-                              reference/training.cpp settings.cpp synthetic.cpp workload.cpp)
+add_library(splat_core STATIC cameras.cpp check.cpp files/model_builder.cpp files/packed_models.cpp files/plain_ply.cpp
+                              model_file.cpp reference/footprint.cpp reference/rendering.cpp reference/training.cpp
+                              settings.cpp synthetic.cpp workload.cpp)
 target_link_libraries(splat_core PUBLIC plugins_common PRIVATE Eigen3::Eigen)
 
 tune_add_plugin(splat SOURCES plugin.cpp cpu/lanes.cpp cpu/variants.cpp

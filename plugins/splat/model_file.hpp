@@ -1,4 +1,4 @@
-// Trained models, in the PLY layout that the original trainer writes and the others follow.
+// Trained models: the original trainer's PLY, its common dialects, and .splat.
 #pragma once
 
 #include "plugins/common/input.hpp"
@@ -11,7 +11,8 @@ constexpr int max_gaussians = 1 << 25;
 struct ModelFile {
   Model shape;
   std::vector<float> values;
-  std::size_t skipped = 0;  // Not finite, or without a rotation.
+  std::size_t skipped = 0;         // Not finite, or without a rotation.
+  std::vector<std::string> notes;  // All that was skipped, left out or approximated.
 };
 
 // Leaves out the harmonics past `most_coefficients`. Both throw tune::BadInput.

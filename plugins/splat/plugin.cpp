@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "plugins/common/input.hpp"
 #include "plugins/common/picture.hpp"
+#include "plugins/common/single_output.hpp"
 #include "plugins/splat/cpu/variants.hpp"
 #include "plugins/splat/cuda/variant.hpp"
 #include "plugins/splat/settings.hpp"
@@ -27,10 +28,8 @@ void open(tune::Problem& problem) {
   add_variants(problem, problem.for_job() ? Workload(Task()) : load_workload(problem));
 }
 
-void job(tune::Job& job) {
-  if (tune::lower_case(job.output().extension().string()) != ".png")
-    common::refuse(job.output().string(), "the picture's name must end in .png");
-  job.claim_output(job.output());
+// Returns the PNG file's contents.
+std::string draw(tune::Job& job) {
   tune::Problem& part = job.begin_part();
   const Workload workload = load_workload(part);
   add_variants(part, workload);
@@ -40,12 +39,25 @@ void job(tune::Job& job) {
   for (std::size_t i = 0; i < image.size(); ++i)
     pixels[i % pixels.size()].at(i / pixels.size()) =
         static_cast<std::uint8_t>(std::lround(255 * std::clamp(image[i], 0.0F, 1.0F)));
-  if (std::ranges::count(pixels, common::Colour{}) == std::ssize(pixels))
-    job.note("the picture is black: the camera sees nothing of the model");
   if (job.setting<std::string>("camera").empty())
     job.note(fmt::format("the view is that of --set camera={:g},{:g},{:g}", camera.position[0],
                          camera.position[1], camera.position[2]));
-  job.write_file(job.output(), common::encode_png(camera.width, pixels));
+  if (std::ranges::count(pixels, common::Colour{}) == std::ssize(pixels))
+    throw tune::Wrong(
+        "the picture is black, so it is not written: the camera sees nothing of the model; check camera, "
+        "look_at "
+        "and near");
+  return common::encode_png(camera.width, pixels);
+}
+
+bool looks_like_png(std::string_view start) {
+  return start.starts_with("\x89PNG");
+}
+
+void job(tune::Job& job) {
+  if (tune::lower_case(job.output().extension().string()) != ".png")
+    common::refuse(job.output().string(), "the picture's name must end in .png");
+  common::write_single_output(job, looks_like_png, [&] { return draw(job); });
 }
 
 }  // namespace

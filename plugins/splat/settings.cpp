@@ -57,7 +57,7 @@ Viewpoint read_viewpoint(const tune::Stage& stage, bool generated) {
 }  // namespace
 
 void describe(tune::Settings& settings) {
-  settings.input("A trained model as PLY, in place of a generated one");
+  settings.input("A trained model as PLY or .splat, in place of a generated one");
   settings.add("op", "render", "render, gradient, or train: a pass over the views with an L1 loss and Adam");
   settings.add("gaussians", 50'000, "In a generated model", 1, max_gaussians);
   settings.add("degree", 3, "Of the spherical harmonics; a file's higher ones are left out", 0, 3);
@@ -102,9 +102,7 @@ Workload load_workload(tune::Problem& problem) {
   } else {
     ModelFile file = read_model(input, task.shape.coefficients);
     problem.input_file(input);
-    if (file.skipped > 0)
-      problem.note(fmt::format("{}: {} Gaussians are skipped as not finite or without a rotation",
-                               input.string(), file.skipped));
+    for (const std::string& note : file.notes) problem.note(note);
     task.shape = file.shape;
     values = std::move(file.values);
   }

@@ -105,17 +105,47 @@ void read_scan(const std::string& bytes) {
 }
 
 void read_splat_model(const std::string& bytes) {
-  const splat::ModelFile model = splat::parse_model({"f", bytes}, splat::max_coefficients);
+  const char* name = bytes.size() % 2 == 0 ? "f.splat" : "f";
+  const splat::ModelFile model = splat::parse_model({name, bytes}, splat::max_coefficients);
   ensure(model.shape.gaussians > 0 && model.values.size() == model.shape.size());
   ensure(std::ranges::all_of(model.values, [](float value) { return std::isfinite(value); }));
 }
 
-std::string sample_splat_model() {
-  std::string text = "ply\nformat ascii 1.0\nelement vertex 1\n";
-  for (const std::string& name :
-       split("x y z f_dc_0 f_dc_1 f_dc_2 opacity scale_0 scale_1 scale_2 rot_0 rot_1 rot_2 rot_3", ' '))
-    text += "property float " + name + "\n";
-  return text + "end_header\n1 2 3 4 5 6 inf -1 -2 -3 1 0 0 0\n";
+std::string ply_element(const std::string& name, const std::string& type, const std::string& properties) {
+  std::string text = "element " + name + " 1\n";
+  for (const std::string& property : split(properties, ' '))
+    text += fmt::format("property {} {}\n", type, property);
+  return text;
+}
+
+std::vector<std::string> sample_splat_models() {
+  const std::string start = "ply\nformat ascii 1.0\n";
+  const std::string geometry = "x y z opacity rot_0 rot_1 rot_2 rot_3 scale_0 scale_1 ";
+  return {
+      start + ply_element("vertex", "float", geometry + "scale_2 f_dc_0 f_dc_1 f_dc_2") +
+          "end_header\n1 2 3 inf 1 0 0 0 -1 -2 -3 4 5 6\n",
+      start + "comment Vertical Axis: z\n" +
+          ply_element("vertex", "float", geometry + "red green blue filter_3D") +
+          "end_header\n1 2 3 1 1 0 0 0 -1 -2 0.1 0.2 0.3 0.01\n",
+      start +
+          ply_element("chunk", "float",
+                      "min_x min_y min_z max_x max_y max_z min_scale_x min_scale_y min_scale_z max_scale_x "
+                      "max_scale_y max_scale_z") +
+          ply_element("vertex", "uint", "packed_position packed_rotation packed_scale packed_color") +
+          ply_element("sh", "uchar",
+                      "f_rest_0 f_rest_1 f_rest_2 f_rest_3 f_rest_4 f_rest_5 f_rest_6 f_rest_7 f_rest_8") +
+          "end_header\n0 0 0 1 1 1 -3 -3 -3 0 0 0\n123456 3654321987 77777 4000000000\n0 1 2 3 4 5 6 7 255\n",
+      "abc?def?ghi?abc=def=ghi=RGBAwxyz"};
+}
+
+// Three records of 12 bytes follow the header.
+std::string sample_las() {
+  std::string bytes = "LASF" + std::string(223, '\0') + std::string(36, 'a');
+  bytes[96] = '\xE3';
+  bytes[105] = 12;
+  bytes[107] = 3;
+  bytes.replace(131, 24, 24, '?');
+  return bytes;
 }
 
 void read_pairings(const std::string& bytes) {
@@ -292,6 +322,7 @@ const std::vector<Reader>& readers() {
              },
              {"%%MatrixMarket matrix coordinate real symmetric\n% c\n2 2 3\n1 1 4\n2 1 1D0\n2 2 3\n",
               "%%MatrixMarket matrix array integer general\n2 2\n4\n1\n1\n3\n",
+              "%%MatrixMarket matrix array complex hermitian\n2 2\n4 0\n1 -0\n3 0\n",
               common::encode_npy({"u1", {2, 1, 1}, {std::byte{1}, std::byte{2}}})}),
       reader(
           "samples",
@@ -306,12 +337,18 @@ const std::vector<Reader>& readers() {
       reader(
           "scan", read_scan,
           {"x,y,z\n1,2,3\n4,5,6\n7,8,9\n",
+           "Title 1\n# id Easting [m] Northing [m] h\n1 1 2 3\n2 0 0 0\n3 0 0 0\n4 4 5 6\n5 7 8 9\n",
+           ",0,1,2\n0,1.5,2,3\n1,,,\n2,4,5,6\n3,7,8,9\n", "pos_x pos_y pos_z\na 1 2 3\nb 4 5 6\nc 7 8 9\n",
+           "2\n1 2 3\n4 5 6\n1\n7 8 9\n", "COFF\n3 1 0\n1 2 3\n4 5 6\n7 8 9\n3 0 1 2\n",
+           "o a\nv 1 2 3\nv 4 5 6\nv 7 8 9\nf 1 2 3\n",
+           "1\n3\n0 0 0\n1 0 0\n0 1 0\n0 0 1\n1 0 0 0\n0 1 0 0\n0 0 1 0\n0 0 0 1\n1 2 3\n4 5 6\n7 8 9\n",
+           sample_las(), common::encode_npy({"u1", {3, 4}, std::vector(12, std::byte{1})}),
            "ply\nformat binary_big_endian 1.0\nelement f 1\nproperty list uchar uchar i\nelement vertex 3\n"
            "property char x\nproperty char y\nproperty short z\nend_header\n\1abcdefghijklm",
            "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nPOINTS 3\nDATA ascii\n1 2 3\n4 5 6\n7 8 9\n",
            std::string("FIELDS x y z\nSIZE 1 1 1\nTYPE U U U\nPOINTS 3\nDATA binary_compressed\n") +
                std::string("\6\0\0\0\11\0\0\0\2abc\200\2", 14)}),
-      reader("splat_model", read_splat_model, {sample_splat_model()}),
+      reader("splat_model", read_splat_model, sample_splat_models()),
       reader("expression", read_expression,
              {"1 <= min(x, 2) ** 2 // 3 % 4 and not (mode == 'a' || !x)",
               "sum(i << x for i in range(x) if i in [1, 2.0]) + (x ** 40 % 7 if mode else ceil(x / 2))"}),

@@ -16,6 +16,7 @@ using common::refuse;
 constexpr std::uint64_t max_matrix_file_bytes = 17ULL << 30;
 // A product such as B B' is symmetric only up to its rounding.
 constexpr double tolerated_asymmetry = 1e-5;
+constexpr std::string_view factor_banner = "%%MatrixMarket matrix coordinate real general\n";
 
 MatrixFile parse_array(const common::File& file) {
   const common::Array array = common::parse_npy(file.bytes, file.name);
@@ -88,7 +89,7 @@ std::string as_matrix_market(std::size_t n, std::span<const T> factor) {
       ++count;
     }
   }
-  return fmt::format("%%MatrixMarket matrix coordinate real general\n{0} {0} {1}\n", n, count) + entries;
+  return fmt::format("{0}{1} {1} {2}\n", factor_banner, n, count) + entries;
 }
 
 }  // namespace
@@ -134,6 +135,12 @@ std::string encode_factors(const std::filesystem::path& path, Shape shape, std::
     }
   }
   return common::encode_npy(array);
+}
+
+bool looks_like_factors(std::string_view start) {
+  // Other writers put a comment after the banner, and no comma at the end of a shape.
+  if (start.starts_with(factor_banner)) return !start.substr(factor_banner.size()).starts_with('%');
+  return common::is_npy(start) && start.find(", ), }") != std::string_view::npos;
 }
 
 template std::vector<float> values_as(const MatrixFile&);

@@ -10,7 +10,7 @@ extern "C" {
 #include "base/element_type.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "plugins/registration/files/scan.hpp"
+#include "plugins/registration/files/formats.hpp"
 
 namespace registration {
 namespace {
@@ -18,6 +18,7 @@ namespace {
 using common::Lines;
 using common::refuse;
 
+constexpr int max_pcd_header_lines = 10;
 constexpr std::size_t max_lzf_ratio = 90;  // Three bytes can stand for 264.
 
 struct Field {
@@ -31,6 +32,7 @@ struct Layout {
   std::array<Field, 3> axes;
   std::size_t record_bytes = 0;
   std::size_t points = 0;
+  bool is_organised = false;  // A grid, with a point for each beam or pixel.
   std::string data;
 };
 
@@ -65,6 +67,7 @@ Layout read_layout(const std::string& name, Lines& lines) {
 
   Layout layout;
   layout.points = header.contains("points") ? whole("points", 0) : whole("width", 0) * whole("height", 0);
+  layout.is_organised = header.contains("height") && whole("height", 0) > 1 && whole("width", 0) > 1;
   if (!header["data"].empty()) layout.data = header["data"].front();
   std::size_t column = 0;
   for (std::size_t field = 0; field < names.size(); ++field) {
@@ -98,6 +101,8 @@ void read_lines(const Layout& layout, Lines& lines, Scan& scan) {
     while (values.size() <= last) values.push_back(lines.any_number("coordinates"));
     scan.add(values[layout.axes[0].column], values[layout.axes[1].column], values[layout.axes[2].column]);
   }
+  if (lines.next() && lines.rest() != "\x1A")
+    refuse(lines.place(), "there are more than the {} points that the header announces", layout.points);
 }
 
 // The data follows its size when packed and its size when unpacked.
@@ -118,16 +123,23 @@ std::string unpacked(const std::string& name, std::string_view bytes) {
 
 }  // namespace
 
-bool is_pcd(const common::File& file) {
-  Lines lines(file);
-  if (!lines.next()) return false;
-  const std::string first = tune::lower_case(lines.word("keyword"));
-  return first == "version" || first == "fields" || first == "columns";
+// A table's title may start with the same words, but no line on the types or the data follows it.
+bool is_pcd(const common::File& start) {
+  Lines lines(start);
+  const auto next_keyword = [&] { return lines.next() ? tune::lower_case(lines.word("keyword")) : ""; };
+  const std::string first = next_keyword();
+  if (first != "version" && first != "fields" && first != "columns") return false;
+  for (int line = 0; line < max_pcd_header_lines; ++line) {
+    const std::string keyword = next_keyword();
+    if (keyword == "type" || keyword == "data") return true;
+  }
+  return false;
 }
 
 void read_pcd(const common::File& file, Scan& scan) {
   Lines lines(file);
   const Layout layout = read_layout(file.name, lines);
+  if (layout.is_organised) scan.zeros = Zeros::are_missing;
   if (layout.data == "ascii") {
     read_lines(layout, lines, scan);
     return;

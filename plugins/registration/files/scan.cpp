@@ -1,13 +1,14 @@
-// Tells a scan's form, and reads those that are PLY, arrays or plain text.
+// Tells a scan's format, and which of its points are a scanner's beams without a return.
 #include "plugins/registration/files/scan.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/text.hpp"
-#include "plugins/common/cells.hpp"
+#include "plugins/common/format_names.hpp"
 #include "plugins/common/npy.hpp"
 #include "plugins/common/ply.hpp"
+#include "plugins/registration/files/formats.hpp"
 
 namespace registration {
 namespace {
@@ -15,18 +16,28 @@ namespace {
 using common::refuse;
 
 constexpr std::uint64_t max_scan_bytes = 16ULL << 30;
-constexpr int max_heading_lines = 10;
+// Position, normal, colour and a few more.
+constexpr std::size_t max_point_attributes = 16;
+// No mesh repeats a vertex more often.
+constexpr std::size_t max_repeats = 64;
+constexpr Position zero_position{};
 
-// A wide array of three rows is by channel.
+// An array of three rows is by channel, since three points are hardly a scan.
 void read_array(const common::File& file, Scan& scan) {
   common::Array array = common::parse_npy(file.bytes, file.name);
   if (array.shape.size() == 3 && array.shape.front() == 1) array.shape.erase(array.shape.begin());
   if (array.shape.size() != 2 || array.shape[1] < 3)
     refuse(file.name, "its shape must be (points, 3 or more) or (3, points)");
-  const std::vector<double> values = common::numbers_of<double>(array);
+  const std::size_t rows = array.shape[0];
   const std::size_t width = array.shape[1];
-  const bool by_channel = array.shape[0] == 3 && width > 9;
-  if (by_channel) {
+  if (rows > 3 && rows <= max_point_attributes && width > max_point_attributes) {
+    refuse(file.name, "its shape is ({0}, {1}), which may be {0} points or {1}; save only x, y and z", rows,
+           width);
+  }
+  const std::vector<double> values = common::numbers_of<double>(array);
+  if (rows == 3 && width > 3) {
+    if (width <= max_point_attributes)
+      scan.notes.push_back(fmt::format("{}: its three rows are taken for x, y and z", file.name));
     for (std::size_t i = 0; i < width; ++i) scan.add(values[i], values[width + i], values[2 * width + i]);
   } else {
     for (std::size_t at = 0; at < values.size(); at += width)
@@ -34,56 +45,99 @@ void read_array(const common::File& file, Scan& scan) {
   }
 }
 
-// Where a heading names x, y and z. CloudCompare starts it with "//".
-void find_columns(const common::Cells& cells, std::array<std::size_t, 3>& columns) {
-  std::vector<std::string> names;
-  for (std::string_view cell : cells.all()) {
-    if (cell.starts_with("//")) cell.remove_prefix(2);
-    names.push_back(tune::lower_case(cell));
-  }
-  std::array<std::size_t, 3> found{};
-  std::ranges::transform(std::array{"x", "y", "z"}, found.begin(),
-                         [&](const char* axis) { return std::ranges::find(names, axis) - names.begin(); });
-  if (std::ranges::max(found) < names.size()) columns = found;
+void read_ply(const common::File& file, Scan& scan) {
+  const common::Ply ply(file);
+  if (ply.vertices().has("packed_position"))
+    refuse(file.name, "it is a compressed PLY of Gaussian splats; export it as a standard one");
+  if (ply.find("face") != nullptr) scan.zeros = Zeros::are_points;
+  ply.read(ply.vertices(), {"x", "y", "z"},
+           [&](std::span<const double> at) { scan.add(at[0], at[1], at[2]); });
 }
 
-// A heading has no number, unless it is the count of a .pts file.
-bool is_heading(const common::Cells& cells) {
-  if (cells.all().size() == 1) return true;
-  for (std::size_t column = 0; column < cells.all().size(); ++column) {
-    if (cells.number(column)) return false;
+void require_known_text(const common::File& file, const common::File& start) {
+  std::string_view format = common::foreign_format(file);
+  const bool is_binary =
+      std::ranges::any_of(tune::trim(start.bytes), [](char c) { return c >= 0 && c < '\t'; });
+  if (format.empty() && is_binary) {
+    if (common::extension_of(file) == ".bin")
+      refuse(
+          file.name,
+          "it is raw binary, such as a KITTI or nuScenes .bin, which does not say how many numbers a point "
+          "has; save it as .npy");
+    format = "binary, of an unknown format";
   }
-  return true;
+  if (!format.empty()) refuse(file.name, "it is {}; give the scan as PLY, PCD, LAS, XYZ or .npy", format);
 }
 
-void read_text(const common::File& file, Scan& scan) {
-  std::array<std::size_t, 3> columns{0, 1, 2};
-  common::Cells cells(file);
-  for (int line = 0; cells.next(); ++line) {
-    if (scan.points.empty() && line < max_heading_lines && is_heading(cells)) {
-      find_columns(cells, columns);
-      continue;
+void read_any_format(const common::File& file, Scan& scan) {
+  const common::File start{.name = file.name, .bytes = common::start_of(file)};
+  if (common::is_ply(file.bytes)) {
+    read_ply(file, scan);
+  } else if (common::is_npy(file.bytes)) {
+    read_array(file, scan);
+  } else if (is_las(start)) {
+    read_las(file, scan);
+  } else if (is_pcd(start)) {
+    read_pcd(file, scan);
+  } else if (is_off(start)) {
+    read_off(file, scan);
+  } else {
+    require_known_text(file, start);
+    if (is_obj(start)) {
+      read_obj(file, scan);
+    } else if (is_ptx(start)) {
+      read_ptx(file, scan);
+    } else {
+      read_point_table(file, scan);
     }
-    const auto coordinate = [&](std::size_t axis) {
-      const std::size_t column = columns.at(axis);
-      if (column >= cells.all().size())
-        refuse(cells.place(), "the line ends before its {}, or the file is no PLY, PCD, XYZ or .npy",
-               "xyz"[axis]);
-      const std::optional<double> value = cells.number(column);
-      if (!value)
-        refuse(cells.place(), "{} is '{}', not a number", "xyz"[axis], cells.all()[column].substr(0, 40));
-      return *value;
-    };
-    const std::array point{coordinate(0), coordinate(1), coordinate(2)};
-    scan.add(point[0], point[1], point[2]);
   }
+}
+
+// How often the most frequent point occurs, the origin aside.
+std::size_t most_repeats(std::vector<Position> points) {
+  std::erase(points, zero_position);
+  std::ranges::sort(points);
+  std::size_t most = 0;
+  std::size_t run = 0;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    run = i > 0 && points[i] == points[i - 1] ? run + 1 : 1;
+    most = std::max(most, run);
+  }
+  return most;
+}
+
+// Whether the box round the other points is many times its own size from the origin, as in map coordinates.
+bool is_origin_remote(const std::vector<Position>& points) {
+  constexpr double remote_sizes = 10;
+  double size = 0;
+  double gap = 0;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    double low = INFINITY;
+    double high = -INFINITY;
+    for (const Position& point : points) {
+      if (point == zero_position) continue;
+      low = std::min(low, point.at(axis));
+      high = std::max(high, point.at(axis));
+    }
+    size = std::max(size, high - low);
+    gap = std::max({gap, low, -high});
+  }
+  return gap > remote_sizes * size;
+}
+
+bool are_zeros_missing(const Scan& scan) {
+  if (scan.zeros != Zeros::unknown) return scan.zeros == Zeros::are_missing;
+  const std::size_t zeros = std::ranges::count(scan.points, zero_position);
+  if (zeros == 0) return false;
+  if (zeros > max_repeats || is_origin_remote(scan.points)) return true;
+  return zeros > 1 && zeros > most_repeats(scan.points);
 }
 
 }  // namespace
 
 void Scan::add(double x, double y, double z) {
-  if (!std::isfinite(x) || !std::isfinite(y) || !std::isfinite(z) || (x == 0 && y == 0 && z == 0)) {
-    ++skipped;
+  if (!std::isfinite(x) || !std::isfinite(y) || !std::isfinite(z)) {
+    ++not_finite;
     return;
   }
   if (points.size() == max_scan_points)
@@ -93,18 +147,16 @@ void Scan::add(double x, double y, double z) {
 
 Scan parse_scan(const common::File& file) {
   Scan scan{.name = file.name};
-  if (common::is_ply(file.bytes)) {
-    common::Ply(file).read({"x", "y", "z"},
-                           [&](std::span<const double> at) { scan.add(at[0], at[1], at[2]); });
-  } else if (common::is_npy(file.bytes)) {
-    read_array(file, scan);
-  } else if (is_pcd(file)) {
-    read_pcd(file, scan);
-  } else {
-    read_text(file, scan);
-  }
+  read_any_format(file, scan);
+  if (are_zeros_missing(scan)) scan.no_returns += std::erase(scan.points, zero_position);
   if (scan.points.size() < 3)
     refuse(file.name, "it has {} usable points, and a scan needs 3", scan.points.size());
+  if (scan.not_finite > 0)
+    scan.notes.push_back(
+        fmt::format("{}: {} points are skipped as missing or not finite", file.name, scan.not_finite));
+  if (scan.no_returns > 0)
+    scan.notes.push_back(fmt::format("{}: {} points are skipped as beams without a return, at (0, 0, 0)",
+                                     file.name, scan.no_returns));
   return scan;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 
 #include "plugins/common/input.hpp"
 
@@ -9,20 +10,26 @@ namespace registration {
 
 constexpr std::size_t max_scan_points = 1 << 27;
 
+using Position = std::array<double, 3>;
+
+// What the format says of a point at (0, 0, 0), which many scanners give for a beam without a return.
+enum class Zeros : std::uint8_t { unknown, are_points, are_missing };
+
 struct Scan {
   std::string name;
-  std::vector<std::array<double, 3>> points;
-  std::size_t skipped = 0;
+  std::vector<Position> points;
+  std::size_t not_finite = 0;  // Skipped, and so are the next.
+  std::size_t no_returns = 0;
+  Zeros zeros = Zeros::unknown;
+  std::string unit;                // As "mm", if the columns' names give one.
+  std::vector<std::string> notes;  // All that was skipped or assumed.
 
-  // Skips what is not finite, and the (0, 0, 0) that a scanner gives for a beam without a return.
+  // Skips what is not finite.
   void add(double x, double y, double z);
 };
 
-// The form is told from the contents. All of these throw tune::BadInput or tune::InputError.
+// The form is told from the contents. Both throw tune::BadInput or tune::InputError.
 Scan read_scan(const std::filesystem::path& path);
 Scan parse_scan(const common::File& file);
-
-bool is_pcd(const common::File& file);
-void read_pcd(const common::File& file, Scan& scan);
 
 }  // namespace registration

@@ -1,6 +1,7 @@
 // The cholesky plugin: its variants, its check and its files.
 #include <cmath>
 
+#include "base/random.hpp"
 #include "plugins/cholesky/files/matrix_files.hpp"
 #include "plugins/cholesky/reference.hpp"
 #include "plugins/common/npy.hpp"
@@ -24,7 +25,76 @@ Words factor_job(const std::string& input, const std::string& output) {
   return {"run", "--plugin", "cholesky", "--input", input, "--output", output, "--backend", "cpu"};
 }
 
+// A coordinate file has its entries in any order, and splits some in two.
+std::string random_matrix_market(const std::vector<double>& a, std::size_t n, Random& random) {
+  const auto one_of = [&](const Words& choices) { return choices[random.below(choices.size())]; };
+  const std::string layout = one_of({"coordinate", "array"});
+  const std::string field = one_of({"real", "integer", "unsigned-integer", "complex"});
+  const std::string symmetry = one_of({"general", "symmetric", "hermitian"});
+  const std::string line_end = one_of({"\n", "\r\n"});
+  const std::string entry_end = (field == "complex" ? " -0" : "") + line_end;
+  Words entries;
+  for (std::size_t column = 0; column < n; ++column) {
+    for (std::size_t row = symmetry == "general" ? 0 : column; row < n; ++row) {
+      const double value = a[row * n + column];
+      if (layout == "array") {
+        entries.push_back(fmt::format("{}{}", value, entry_end));
+        continue;
+      }
+      const auto part = static_cast<double>(random.below(2));
+      if (part != 0) entries.push_back(fmt::format("{} {} {}{}", row + 1, column + 1, part, entry_end));
+      entries.push_back(fmt::format("{}\t{}  {}{}", row + 1, column + 1, value - part, entry_end));
+    }
+  }
+  std::string text =
+      fmt::format("%%MatrixMarket matrix {0} {1} {2}{3}%{3}{4} {4}", layout, field, symmetry, line_end, n);
+  if (layout == "coordinate") {
+    random.shuffle(entries);
+    text += fmt::format(" {}", entries.size());
+  }
+  text += line_end;
+  for (const std::string& entry : entries) text += entry;
+  return text;
+}
+
 }  // namespace
+
+TEST_CASE("random matrices are read back from every type of Matrix Market and of array") {
+  Random random(3);
+  for (int round = 0; round < 200; ++round) {
+    const std::size_t n = 1 + random.below(6);
+    std::vector<double> a(n * n);
+    for (std::size_t row = 0; row < n; ++row) {
+      for (std::size_t column = 0; column <= row; ++column)
+        a[row * n + column] = a[column * n + row] = static_cast<double>(1 + random.below(100));
+    }
+    const std::string text = random_matrix_market(a, n, random);
+    INFO(text);
+    REQUIRE(cholesky::parse_matrices({"f", text}).values == a);
+
+    const ElementType& type = element_types()[random.below(element_types().size())];
+    common::Array array{std::string(type.numpy), {n, n}, std::vector<std::byte>(a.size() * type.bytes)};
+    for (std::size_t i = 0; i < a.size(); ++i) type.store(&array.data[i * type.bytes], a[i]);
+    REQUIRE(cholesky::parse_matrices({"f", common::encode_npy(array)}).values == a);
+  }
+}
+
+TEST_CASE("matrices that cannot be factored, and other formats, are refused by name") {
+  const auto array_of = [](const char* type) { return common::encode_npy({type, {1, 1}, {}}); };
+  for (const auto& [bytes, message] : std::vector<std::pair<std::string, std::string>>{
+           {"%%MatrixMarket matrix array complex hermitian\n2 2\n2 0\n-0 -1\n2 0\n",
+            "f:4: the matrix is complex"},
+           {"%%MatrixMarket matrix array real skew-symmetric\n2 2\n-1\n", "'skew-symmetric'"},
+           {"%%MatrixMarket vector array real general\n2\n1\n2\n", "'vector'"},
+           {"A title\n 3 1 1 1\nRSA           2 2 3\n(16I5)\n", "Harwell-Boeing"},
+           {"MATLAB 5.0 MAT-file", "MATLAB .mat"},
+           {"BZh91AY", "bzip2"},
+           {array_of("c16"), "complex numbers"},
+           {array_of("f16"), "long doubles"},
+           {array_of("U3"), "text"}}) {
+    CHECK_CONTAINS(error_of([&bytes = bytes] { cholesky::parse_matrices({"f", bytes}); }), message);
+  }
+}
 
 TEST_CASE("every CPU configuration of cholesky passes at orders that fill no vector") {
   for (const char* settings :
@@ -104,6 +174,9 @@ TEST_CASE("a batch of arrays keeps its shape, and its bad matrix is named") {
   CHECK_CONTAINS(sandbox.refusal(factor_job("A.npy", "other.npy")), cause);
   CHECK_CONTAINS(sandbox.refusal({"--plugin", "cholesky", "--input", "A.npy"}), cause);
   CHECK(sandbox.read("other.npy").empty());
+  // The factors of the earlier matrices must not pass for those of these.
+  CHECK_CONTAINS(sandbox.refusal(factor_job("A.npy", "L.npy")), cause);
+  CHECK(!exists(sandbox.path("L.npy")));
 }
 
 TEST_CASE("a malformed Matrix Market file is refused with its line and cause") {

@@ -6,6 +6,8 @@
 #include <sstream>
 
 #include "base/files.hpp"
+#include "base/random.hpp"
+#include "plugins/registration/match_quality.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
 
@@ -69,7 +71,74 @@ void align_the_lidar_pair(const std::string& backend) {
   CHECK(std::hypot(got[3] - right[3], got[7] - right[7], got[11] - right[11]) < 0.1);
 }
 
+// In a cube with a side of 20, moved along y.
+std::string scattered_scan(std::uint64_t seed, double shift) {
+  Random random(seed);
+  std::string text;
+  for (int i = 0; i < 300; ++i) {
+    const std::array at{20 * random.unit(), 20 * random.unit() + shift, 20 * random.unit()};
+    text += fmt::format("{:.6f} {:.6f} {:.6f}\n", at[0], at[1], at[2]);
+  }
+  return text;
+}
+
+// By channel: a square of rolling ground with a side of 20, from `west` on.
+std::vector<float> sampled_ground(std::uint64_t seed, std::size_t points, double west, double phase) {
+  Random random(seed);
+  std::vector<float> values(3 * points);
+  for (std::size_t i = 0; i < points; ++i) {
+    const double x = west + 20 * random.unit();
+    const double y = 20 * random.unit();
+    values[i] = static_cast<float>(x);
+    values[points + i] = static_cast<float>(y);
+    values[2 * points + i] = static_cast<float>(3 * std::sin(x / 2 + phase) * std::cos(y / 3));
+  }
+  return values;
+}
+
 }  // namespace
+
+TEST_CASE("surfaces match where they overlap, and not where they only cross") {
+  using registration::MatchQuality;
+  constexpr int points = 2000;
+  const std::vector<float> source = sampled_ground(1, points, 0, 0);
+  const auto judge = [&](double west, double phase) {
+    const std::vector<float> target = sampled_ground(2, points, west, phase);
+    const std::array<double, 12> identity{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0};
+    return registration::judge_match({source.data(), 1, 3, points}, {target.data(), 1, 3, points}, identity,
+                                     100);
+  };
+  CHECK(judge(0, 0) == MatchQuality::firm);
+  CHECK(judge(14, 0) == MatchQuality::partial);
+  CHECK(judge(0, 2) == MatchQuality::none);
+  CHECK(judge(50, 0) == MatchQuality::none);
+}
+
+TEST_CASE("an alignment finds a far shift, and one without a match fails and leaves no pose") {
+  const Sandbox sandbox;
+  sandbox.write("source.xyz", scattered_scan(1, 0));
+  sandbox.write("shifted.xyz", scattered_scan(1, 5'400'000));
+  sandbox.write("other.xyz", scattered_scan(2, 0));
+  const Words job{"run",     "--plugin",   "registration", "--backend", "cpu",
+                  "--input", "source.xyz", "--output",     "pose.txt"};
+  REQUIRE(sandbox.tune(job + as_settings("target=shifted.xyz")).status == 0);
+  const PoseMatrix pose = parse_pose(sandbox.read("pose.txt"));
+  CHECK(std::hypot(pose[3], pose[7] - 5'400'000, pose[11]) < 1e-4);
+
+  // Every point has a match within that distance.
+  const Result lost = sandbox.tune(job + as_settings("target=other.xyz max_distance=50"));
+  CHECK(lost.status == 1);
+  CHECK_CONTAINS(lost.err, "found no match");
+  CHECK(!exists(sandbox.path("pose.txt")));
+
+  sandbox.write("pose.txt", "my notes\n");
+  CHECK(sandbox.tune(job + as_settings("target=other.xyz")).status == 1);
+  CHECK(sandbox.read("pose.txt") == "my notes\n");
+
+  sandbox.write("source.xyz", "x[mm] y[mm] z[mm]\n" + scattered_scan(1, 0));
+  sandbox.write("metres.xyz", "x[m] y[m] z[m]\n" + scattered_scan(1, 0));
+  CHECK_CONTAINS(sandbox.refusal(job + as_settings("target=metres.xyz")), "it is in mm, but");
+}
 
 TEST_CASE("every CPU configuration of registration passes on ties and awkward sizes") {
   pass_awkward_clouds({"--backend", "cpu", "--param", "queries_per_task=64"});
@@ -143,8 +212,9 @@ TEST_CASE("scans of different sizes in map coordinates are aligned to a millimet
   CHECK(std::abs(pose[4] - std::sin(0.01)) < 1e-6);
 
   CHECK_CONTAINS(sandbox.refusal(job), "--set target=TARGET");
-  CHECK_CONTAINS(sandbox.refusal(job + as_settings("target=target.xyz max_distance=0.0001")),
-                 "fewer than 3 points");
+  const Result lost = sandbox.tune(job + as_settings("target=target.xyz max_distance=0.0001"));
+  CHECK(lost.status == 1);
+  CHECK_CONTAINS(lost.err, "no points of the scans are within 0.0001");
   sandbox.write("bad.xyz", "1 2 3\n4 five 6\n");
   CHECK_CONTAINS(sandbox.refusal(job + as_settings("target=bad.xyz")), "bad.xyz:2: y is 'five'");
 }

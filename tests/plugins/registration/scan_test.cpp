@@ -5,6 +5,8 @@
 #include <bit>
 #include <cmath>
 
+#include "base/random.hpp"
+#include "base/text.hpp"
 #include "plugins/common/npy.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
@@ -41,14 +43,210 @@ std::string scan_error(const std::string& bytes) {
   return error_of([&] { registration::parse_scan({"f", bytes}); });
 }
 
+using Positions = std::vector<registration::Position>;
+
+registration::Scan scan_of(const std::string& bytes) {
+  return registration::parse_scan({"f", bytes});
+}
+
+// `row` has the fields {x}, {y} and {z}, and {i} for the point's number.
+std::string scan_rows(const Positions& points, const std::string& row) {
+  std::string text;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    text += fmt::format(fmt::runtime(row), fmt::arg("x", points[i][0]), fmt::arg("y", points[i][1]),
+                        fmt::arg("z", points[i][2]), fmt::arg("i", i));
+  }
+  return text;
+}
+
+constexpr const char* ptx_placement = "0 0 0\n1 0 0\n0 1 0\n0 0 1\n1 0 0 0\n0 1 0 0\n0 0 1 0\n0 0 0 1\n";
+
+// In steps of a sixteenth, from an offset of 1000.
+std::string scan_las(const Positions& points, bool long_count) {
+  std::string bytes(375, '\0');
+  const auto put = [&](std::size_t at, const std::string& field) { bytes.replace(at, field.size(), field); };
+  put(0, "LASF");
+  put(24, long_count ? "\1\4" : "\1\2");
+  put(96, stored_as<std::uint32_t>({375}));
+  put(105, stored_as<std::uint16_t>({20}));
+  put(long_count ? 247 : 107, stored_as({static_cast<std::uint32_t>(points.size())}));
+  put(131, stored_as<double>({0.0625, 0.0625, 0.0625, 1000, 1000, 1000}));
+  for (const registration::Position& point : points) {
+    for (const double value : point) bytes += stored_as({static_cast<std::int32_t>(16 * (value - 1000))});
+    bytes += "8 others";
+  }
+  return bytes;
+}
+
+std::string scan_npy(const Positions& points, bool by_channel) {
+  std::vector<double> values(3 * points.size());
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[by_channel ? i % 3 * points.size() + i / 3 : i] = points[i / 3].at(i % 3);
+  std::vector<std::size_t> shape{points.size(), 3};
+  if (by_channel) std::ranges::reverse(shape);
+  const auto raw = std::as_bytes(std::span(values));
+  return common::encode_npy({"f8", shape, {raw.begin(), raw.end()}});
+}
+
+// With its columns in any order, among others, and under the names of one writer or another.
+std::string random_named_table(const Positions& points, Random& random) {
+  const std::vector<Words> spellings{{"x", "y", "z"},
+                                     {"X [m]", "Y [m]", "Z [m]"},
+                                     {"x(mm)", "y(mm)", "z(mm)"},
+                                     {"Points:0", "Points:1", "Points:2"},
+                                     {"pos_x", "pos_y", "pos_z"},
+                                     {"PosX", "PosY", "PosZ"},
+                                     {"x_m", "y_m", "z_m"},
+                                     {"Easting", "Northing", "Elevation"}};
+  const Words& names = spellings[random.below(spellings.size())];
+  std::vector<std::pair<std::string, std::string>> columns{
+      {"id", "{i}"}, {"intensity", "0.25"}, {"nx", "0"}, {"ny", "1"}, {"nz", "0"}, {"class", "tree"}};
+  columns.resize(random.below(columns.size() + 1));
+  columns.insert(columns.end(), {{names[0], "{x}"}, {names[1], "{y}"}, {names[2], "{z}"}});
+  random.shuffle(columns);
+  const auto one_of = [&](const Words& choices) { return choices[random.below(choices.size())]; };
+  const std::string separator = one_of({",", ";", "\t", " ", ", "});
+  const std::string line_end = one_of({"\n", "\r\n"});
+  Words header;
+  Words row;
+  for (const auto& [name, field] : columns) {
+    header.push_back(name);
+    row.push_back(field);
+  }
+  return one_of({"", "\xEF\xBB\xBF", "Site 7 on 3 May 2021\n\n", "# made by hand\n"}) +
+         one_of({"", "//", "# "}) + join(header, separator) + line_end +
+         scan_rows(points, join(row, separator) + line_end);
+}
+
 }  // namespace
+
+TEST_CASE("random scans are read back from every format and style") {
+  Random random(5);
+  for (int round = 0; round < 60; ++round) {
+    Positions points(5 + random.below(20));
+    for (registration::Position& point : points) {
+      for (double& value : point)
+        value = (static_cast<double>(random.below(1 << 20)) - (1 << 19)) / 8 + 0.0625;
+    }
+    const std::string rows = scan_rows(points, "{x} {y} {z}\n");
+    const std::size_t n = points.size();
+    const Positions front(points.begin(), points.begin() + 2);
+    const Positions back(points.begin() + 2, points.end());
+    Words files{rows,
+                fmt::format("2\n{}{}\n{}", scan_rows(front, "{x} {y} {z} -40\n"), n - 2,
+                            scan_rows(back, "{x} {y} {z} 7\n")),
+                fmt::format("1\n{}\n{}{}", n, ptx_placement, scan_rows(points, "{x} {y} {z} 0.5\n")),
+                fmt::format("OFF\n{} 1 0\n{}3 0 1 2\n", n, rows),
+                fmt::format("OFF{} 0 0\n{}", n, rows),
+                "mtllib a.mtl\no a\n" + scan_rows(points, "v {x} {y} {z}\nvn 0 0 1\n") + "f 1 2 3\n",
+                fmt::format("FIELDS x y z\nSIZE 8 8 8\nTYPE F F F\nPOINTS {}\nDATA ascii\n{}", n, rows),
+                fmt::format("ply\nformat ascii 1.0\nelement vertex {}\nproperty double y\nproperty double x\n"
+                            "property double z\nend_header\n{}",
+                            n, scan_rows(points, "{y} {x} {z}\n")),
+                scan_las(points, round % 2 == 0),
+                scan_npy(points, round % 2 == 0)};
+    for (int table = 0; table < 4; ++table) files.push_back(random_named_table(points, random));
+    for (const std::string& file : files) {
+      INFO(printable(file));
+      REQUIRE(scan_of(file).points == points);
+    }
+  }
+}
+
+TEST_CASE("the headers that programs write are understood, and none is read as a point") {
+  const Positions points{{1.5, 2, 3}, {4, 5.5, 6}, {7, 8, 9.5}, {2, 9, 4}, {8, 1, 3}};
+  for (const auto& [header, row] : std::vector<std::pair<std::string, std::string>>{
+           {",x,y,z\n", "{i},{x},{y},{z}\n"},
+           {",0,1,2\n", "{i},{x},{y},{z}\n"},
+           {"0,1,2\n", "{x},{y},{z}\n"},
+           {"\"x\" \"y\" \"z\"\n", "\"{i}\" {x} {y} {z}\n"},
+           {"\"\",\"V1\",\"V2\",\"V3\"\n", "\"{i}\",{x},{y},{z}\n"},
+           {"//X,Y,Z,R\n5\n", "{x} {y} {z} 255\n"},
+           {"// Z Y X\n", "{z} {y} {x}\n"},
+           {"# columns: t x y z\n# 5 points\n", "0.{i} {x} {y} {z}\n"},
+           {"# the order is z y x\n", "{z} {y} {x}\n"},
+           {"#   POINT3D_ID, X, Y, Z, R, TRACK[] as (IMAGE_ID, POINT2D_IDX)\n",
+            "{i} {x} {y} {z} 9 1 2 3 4\n"},
+           {"Point,N,E,H,Code\n", "{i},{y},{x},{z},\n"},
+           {"id,Easting (X),Northing (Y),Height (m)\n", "{i},{x},{y},{z}\n"},
+           {"Normals:0,Normals:1,Normals:2,Points:0,Points:1,Points:2\n", "0,0,1,{x},{y},{z}\n"},
+           {"Version 2 of 1 5 2020\nt;x;y;z\ns;m;m;m\n", "1;{x};{y};{z}\n"},
+           {"x,y,value\n", "{x},{y},{z}\n"},
+           {"", "P{i} {x} {y} {z}\n"}}) {
+    INFO(header);
+    CHECK(scan_of(header + scan_rows(points, row)).points == points);
+  }
+  const std::string part = "i,x,y,z\n" + scan_rows(points, "{i},{x},{y},{z}\n");
+  CHECK(scan_of(part + part).points.size() == 10);
+  const registration::Scan holes = scan_of(part + "5,,,\n6,NA,1,1\n7,1,nan,1\n");
+  CHECK(holes.points == points);
+  CHECK(holes.notes == Words{"f: 3 points are skipped as missing or not finite"});
+}
+
+TEST_CASE("the scans of a PTX file are placed by their matrices") {
+  // The second is turned by 90 degrees about z, and shifted.
+  const registration::Scan scan =
+      scan_of(std::string("1\n2\n") + ptx_placement + "1 2 3 0.5\n0 0 0 0.5\n" +
+              "3\n1\n9 9 9\n0 1 0\n-1 0 0\n0 0 1\n0 1 0 0\n-1 0 0 0\n0 0 1 0\n10 20 30 1\n"
+              "1 0 0 0.5\n0 0 0 0.5\n0 2 1 0.5\n");
+  CHECK(scan.points == Positions{{1, 2, 3}, {10, 21, 30}, {8, 20, 31}});
+  CHECK(scan.no_returns == 2);
+}
+
+TEST_CASE("a point at the origin is kept, and beams without a return are not") {
+  const std::string others = "1 0 0\n0 1 0\n0 0 1\n";
+  CHECK(scan_of("0 0 0\n" + others).points.size() == 4);
+  CHECK(scan_of("0 0 0\n0 0 0\n" + others + others).points.size() == 8);
+  CHECK(scan_of("OFF\n5 1 0\n0 0 0\n0 0 0\n" + others + "3 0 2 3\n").points.size() == 5);
+  CHECK(scan_of("0 0 0\n0 0 0\n" + others).no_returns == 2);
+  CHECK(scan_of("500001 2 3\n0 0 0\n500004 5 6\n500007 8 9\n").no_returns == 1);
+  CHECK(scan_of("FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nWIDTH 2\nHEIGHT 2\nDATA ascii\n0 0 0\n" + others)
+            .no_returns == 1);
+}
+
+TEST_CASE("a scan that is ambiguous, incomplete or of another format is refused by name") {
+  const std::string rows = "1 2 3\n4 5 6\n7 8 9\n";
+  const Positions points{{1, 2, 3}, {4, 5, 6}, {7, 8, 9}, {3, 2, 1}, {6, 5, 4}};
+  std::string laz = scan_las(points, false);
+  laz[104] = '\x83';
+  for (const auto& [bytes, message] : std::vector<std::pair<std::string, std::string>>{
+           {"4\n" + rows, "ends after 3 of the 4 points"},
+           {"2\n" + rows + "3\n" + rows, "f:5: a count follows 3 points"},
+           {"1 2\n" + rows, "f:1: the line ends before its z"},
+           {rows + "z y x\n" + rows, "f:4: this header's columns"},
+           {scan_rows(points, "{i} {x} {y} {z}\n"), "may be x or an index"},
+           {"Point ID x y z I\n" + scan_rows(points, "{i} {x} {y} {z} 1\n"), "6 words for 5 columns"},
+           {"x1 y1 z1 x2 y2 z2\n1 2 3 4 5 6\n", "both 'x1' and 'x2'"},
+           {"x[m] y[m] z[ft]\n" + rows, "both m and ft"},
+           {"lat lon alt\n" + rows, "'lat' is an angle"},
+           {"x y intensity\n" + rows, "does not name all of x, y and z"},
+           {std::string("2\n2\n") + ptx_placement + rows, "PTX scan ends after 3 of its 4"},
+           {scan_pcd("ascii") + rows + rows, "more than the 3 points"},
+           {"ply\nformat ascii 1.0\nelement vertex 3\nproperty int x\nproperty int y\nproperty int "
+            "z\nend_header\n" +
+                rows + rows,
+            "more than the 3 of its element 'vertex'"},
+           {laz, "LAZ"},
+           {scan_las(points, true).substr(0, 400), "LAS file ends after 1 of its 5"},
+           {"ASTM-E57\1", "E57"},
+           {"solid a\nfacet normal 0 0 1\n", "STL"},
+           {std::string(80, ' ') + stored_as<std::uint32_t>({1}) + std::string(50, 'a'), "STL"},
+           {"# vtk DataFile Version 3.0\na\nASCII\nDATASET POLYDATA\nPOINTS 3 float\n" + rows, "VTK"},
+           {"ncols 3\nnrows 3\ncellsize 1\n" + rows, "Esri ASCII grid"},
+           {"%%MatrixMarket matrix coordinate real general\n9 9 3\n" + rows, "Matrix Market"},
+           {stored_as<float>({1, 2, 3, 4}), "binary"}}) {
+    CHECK_CONTAINS(scan_error(bytes), message);
+  }
+  CHECK_CONTAINS(error_of([] { registration::parse_scan({"0.bin", stored_as<float>({1, 2, 3, 4})}); }),
+                 "KITTI");
+}
 
 TEST_CASE("every form of a scan gives the same points") {
   const std::string by_point = stored_as<float>({1, 2, 3, 4, 5, 6.5, 7, 8, 9});
   const std::string by_axis = stored_as<float>({1, 4, 7, 2, 5, 8, 3, 6.5, 9});
   const auto raw = std::as_bytes(std::span(by_point));
   const std::vector<std::string> forms{
-      "1 2 3\n0 0 0\n4 5 6.5 255\nnan 1 inf\n7 8 9",
+      "1 2 3\n0 0 0\n0 0 0\n4 5 6.5 255\nnan 1 inf\n7 8 9",
       "\xEF\xBB\xBFid;Z;X;Y\r\n0;3;1;2\r\n1;6,5;4;5\r\n2;9;7;8\r\n", "3\n1 2 3\n4 5 6.5\n7 8 9\n",
       scan_ply("ascii", "float") + "2 0 1\n3 1 0 2\n6.5 4 0 5\n9 7 0 8\n",
       scan_ply("binary_little_endian", "float") + "\2ab" +

@@ -156,6 +156,17 @@ TEST_CASE("the job frames a model the right way up, or looks from where it is to
   CHECK(corner_colours(as_settings("camera=100,0,10")) == ".rb.");
   CHECK(corner_colours(as_settings("up=0,1,0")) == "b..r");
 
+  const Result black =
+      sandbox.tune(job + Words{"--output", "a.png"} + as_settings("camera=0,0,0 look_at=0,0,-1"));
+  CHECK(black.status == 1);
+  CHECK_CONTAINS(black.err, "the picture is black");
+  CHECK(!exists(sandbox.path("a.png")));
+
+  for (const std::string name : {"width", "height", "focal", "near"})
+    CHECK_CONTAINS(sandbox.refusal(job + Words{"--output", "a.png", "--set", name + "=0"}),
+                   name + " must be from");
+  CHECK_CONTAINS(sandbox.refusal(job + Words{"--output", "a.png", "--set", "up="}),
+                 "'' is not three numbers");
   CHECK_CONTAINS(sandbox.refusal(job + Words{"--output", "a.jpg"}), "must end in .png");
   CHECK_CONTAINS(sandbox.refusal(job + Words{"--output", "a.png", "--set", "camera=1,2"}),
                  "'1,2' is not three numbers");

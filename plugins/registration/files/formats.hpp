@@ -1,0 +1,23 @@
+// The reader of each format of scans. All throw tune::BadInput or tune::InputError.
+#pragma once
+
+#include "plugins/registration/files/scan.hpp"
+
+namespace registration {
+
+// `start` holds the file's first lines.
+bool is_las(const common::File& start);
+bool is_obj(const common::File& start);
+bool is_off(const common::File& start);
+bool is_pcd(const common::File& start);
+bool is_ptx(const common::File& start);
+
+void read_las(const common::File& file, Scan& scan);
+void read_obj(const common::File& file, Scan& scan);
+void read_off(const common::File& file, Scan& scan);
+void read_pcd(const common::File& file, Scan& scan);
+void read_ptx(const common::File& file, Scan& scan);
+// XYZ, CSV and .pts.
+void read_point_table(const common::File& file, Scan& scan);
+
+}  // namespace registration

@@ -1,0 +1,102 @@
+// Reads a table with a point in each row: XYZ, CSV, and .pts with its count before each scan.
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.hpp"
+#include "plugins/common/cells.hpp"
+#include "plugins/registration/files/formats.hpp"
+#include "plugins/registration/files/table_layout.hpp"
+
+namespace registration {
+namespace {
+
+using common::refuse;
+
+// How pandas, R, databases and spreadsheets write a value that is missing.
+bool is_missing_value(std::string_view cell) {
+  constexpr std::array<std::string_view, 6> spellings{"", "na", "n/a", "#n/a", "null", "none"};
+  return std::ranges::count(spellings, tune::lower_case(cell)) > 0;
+}
+
+class PointTable {
+ public:
+  PointTable(const common::File& file, Scan& scan) : scan_(scan), layout_(find_layout(file)), cells_(file) {}
+
+  void read() {
+    scan_.unit = layout_.axes.unit;
+    scan_.notes = layout_.notes;
+    for (std::size_t row = 0; cells_.next(); ++row) {
+      const bool is_heading = row < layout_.heading_rows;
+      if (is_count() && (is_heading || announced_ == rows_)) {
+        announced_ = cells_.number(0);
+        rows_ = 0;
+      } else if (!is_heading && !take_header()) {
+        add_point();
+      }
+    }
+    if (announced_ && rows_ < *announced_)
+      refuse(cells_.place(), "the file ends after {} of the {} points that its count announces", rows_,
+             *announced_);
+    if (announced_ && rows_ > *announced_)
+      scan_.notes.push_back(
+          fmt::format("{}: {} points follow a count of {}; all are read", scan_.name, rows_, *announced_));
+  }
+
+ private:
+  [[nodiscard]] bool is_count() const {
+    return cells_.all().size() == 1 && is_plain_integer(cells_.all()[0]);
+  }
+
+  // Files that were joined repeat their header.
+  bool take_header() {
+    const std::size_t x_column = std::min(layout_.axes.columns[0], cells_.all().size() - 1);
+    if (cells_.number(x_column)) return false;
+    const Names cells(cells_.all().begin(), cells_.all().end());
+    const std::optional<Axes> axes = find_axes(cells, cells_.place());
+    if (!axes) return false;
+    Axes fitted = *axes;
+    for (std::size_t& column : fitted.columns) column += layout_.unnamed;
+    if (fitted != layout_.axes)
+      refuse(cells_.place(), "this header's columns or units are not those of the points above it");
+    return true;
+  }
+
+  [[nodiscard]] double coordinate(std::size_t axis) const {
+    const std::size_t column = layout_.axes.columns.at(axis);
+    const char letter = "xyz"[axis];
+    if (column >= cells_.all().size()) {
+      if (announced_ && is_count())
+        refuse(cells_.place(), "a count follows {} points, but the one before announced {}", rows_,
+               *announced_);
+      refuse(cells_.place(), "the line ends before its {}, or the file is no table of points", letter);
+    }
+    if (const std::optional<double> value = cells_.number(column)) return *value;
+    const std::string_view cell = cells_.all()[column];
+    if (!is_missing_value(cell))
+      refuse(cells_.place(), "{} is '{}', not a number", letter, cell.substr(0, 40));
+    return NAN;
+  }
+
+  void add_point() {
+    // pandas leaves only the index of a point that is NaN.
+    const bool is_index_alone = !announced_ && is_count() && std::ranges::min(layout_.axes.columns) == 1;
+    Position point{NAN, NAN, NAN};
+    if (!is_index_alone) point = {coordinate(0), coordinate(1), coordinate(2)};
+    scan_.add(point[0], point[1], point[2]);
+    ++rows_;
+  }
+
+  Scan& scan_;
+  TableLayout layout_;
+  common::Cells cells_;
+  std::optional<double> announced_;  // By the last count.
+  double rows_ = 0;                  // Since then.
+};
+
+}  // namespace
+
+void read_point_table(const common::File& file, Scan& scan) {
+  PointTable(file, scan).read();
+}
+
+}  // namespace registration

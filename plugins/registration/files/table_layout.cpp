@@ -1,0 +1,231 @@
+// Sorts a table's first rows into titles, a header and points.
+#include "plugins/registration/files/table_layout.hpp"
+
+#include <algorithm>
+#include <set>
+#include <span>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "plugins/common/cells.hpp"
+
+namespace registration {
+namespace {
+
+using common::refuse;
+
+constexpr std::size_t examined_rows = 200;
+constexpr std::size_t max_table_columns = 4096;
+// Fewer rows may count up by chance.
+constexpr std::size_t min_counting_rows = 5;
+
+struct TableRow {
+  std::string place;
+  Names cells;
+  std::vector<bool> is_number;
+
+  [[nodiscard]] std::size_t count_numbers() const { return std::ranges::count(is_number, true); }
+  [[nodiscard]] bool is_count() const { return cells.size() == 1 && is_plain_integer(cells.front()); }
+  [[nodiscard]] bool is_all_numbers() const { return cells.size() >= 3 && count_numbers() == cells.size(); }
+  // A damaged point counts too, so that it is refused and not passed over.
+  [[nodiscard]] bool may_be_point() const {
+    return count_numbers() >= 3 || (count_numbers() == 2 && is_number[0]);
+  }
+};
+
+using TableRows = std::span<const TableRow>;
+
+std::vector<TableRow> first_rows(const common::File& file) {
+  std::vector<TableRow> rows;
+  common::Cells cells(file);
+  while (rows.size() < examined_rows && cells.next()) {
+    if (cells.all().size() > max_table_columns)
+      refuse(cells.place(), "the line has more than the limit of {} columns", max_table_columns);
+    TableRow& row = rows.emplace_back(TableRow{.place = cells.place()});
+    for (std::size_t column = 0; column < cells.all().size(); ++column) {
+      row.cells.emplace_back(cells.all()[column]);
+      row.is_number.push_back(cells.number(column).has_value());
+    }
+  }
+  return rows;
+}
+
+struct TableHeader {
+  std::string place;
+  Names names;
+  bool has_separators = false;  // Between spaces, one name may be several words.
+  bool is_comment = false;
+};
+
+bool has_separators(std::string_view line) {
+  return std::ranges::count_if(line, [](char c) { return c == ',' || c == ';' || c == '\t' || c == '|'; }) >=
+         2;
+}
+
+// The lines up to `end`, a place, that could be a header: rows and comments, from the last to the first.
+std::vector<TableHeader> possible_headers(const common::File& file, TableRows rows, const std::string& end) {
+  std::vector<TableHeader> headers;
+  common::Lines lines(file, "");
+  while (lines.next() && lines.place() != end) {
+    if (lines.whole().size() > 16 * max_table_columns) continue;
+    TableHeader header{.place = lines.place(), .has_separators = has_separators(lines.whole())};
+    const auto row = std::ranges::find(rows, header.place, &TableRow::place);
+    header.is_comment = row == rows.end() || lines.rest().find_first_of("#%") == 0;
+    if (header.is_comment || row->cells.size() == 1) {
+      header.names = split_names(lines.whole());
+    } else if (header.has_separators && lines.whole().find_first_of(",;|") != std::string_view::npos) {
+      header.names = row->cells;
+      // Rows that are split at spaces leave the commas of "x, y, z" in the cells.
+      if (row->cells.front().find_first_of(",;|") != std::string::npos)
+        header.names = split_names(lines.whole());
+    } else {
+      header.names = header.has_separators ? split_names(lines.whole()) : names_from_words(row->cells);
+    }
+    if (headers.size() == examined_rows) headers.erase(headers.begin());
+    headers.push_back(std::move(header));
+  }
+  std::ranges::reverse(headers);
+  return headers;
+}
+
+// pandas numbers the columns that have no names. After an index's empty name that is certain; otherwise the
+// row could be a point, unless those that follow have fractions.
+bool numbers_the_columns(TableRows rows) {
+  const Names& cells = rows.front().cells;
+  const std::size_t first = cells.front().empty() ? 1 : 0;
+  for (std::size_t column = first; column < cells.size(); ++column) {
+    if (cells[column] != std::to_string(column - first)) return false;
+  }
+  const auto has_fraction = [](const std::string& cell) {
+    return cell.find_first_of(".,") != std::string::npos;
+  };
+  return first == 1 || (rows.size() > 1 && std::ranges::any_of(rows[1].cells, has_fraction));
+}
+
+// Titles may hold numbers, so all that is above a header is a heading, unless a point is among it.
+std::size_t count_heading_rows(TableRows rows) {
+  std::size_t first = 0;
+  for (std::size_t row = 0; row < rows.size() && !rows[row].is_all_numbers(); ++row) {
+    const TableRow& own = rows[row];
+    if (own.count_numbers() > 0) continue;
+    if (find_axes(own.cells.size() == 1 ? split_names(own.cells.front()) : own.cells, own.place)) {
+      first = row;
+      break;
+    }
+  }
+  while (first < rows.size() && !rows[first].may_be_point()) ++first;
+  if (first < rows.size() && rows[first].cells.size() >= 3 && numbers_the_columns(rows.subspan(first)))
+    ++first;
+  return first;
+}
+
+bool has_labels(TableRows points) {
+  return std::ranges::none_of(points, [](const TableRow& row) { return row.is_number.front(); });
+}
+
+bool has_distinct_integers(TableRows points) {
+  std::set<std::string> seen;
+  return std::ranges::all_of(points, [&](const TableRow& row) {
+    return is_plain_integer(row.cells.front()) && seen.insert(row.cells.front()).second;
+  });
+}
+
+bool counts_up(TableRows points) {
+  const auto breaks_count = [](const TableRow& a, const TableRow& b) {
+    return tune::parse_number(a.cells[0]) != tune::parse_number(b.cells[0]).value_or(0) - 1;
+  };
+  return points.size() >= min_counting_rows && has_distinct_integers(points) &&
+         std::ranges::adjacent_find(points, breaks_count) == points.end();
+}
+
+std::size_t width_of(TableRows points) {
+  std::size_t width = 0;
+  for (const TableRow& row : points) width = std::max(width, row.cells.size());
+  return width;
+}
+
+// Matches the header's names with the columns below it, which need not be as many.
+void fit_header(const TableHeader& header, TableRows points, TableLayout& layout) {
+  const std::size_t width = width_of(points);
+  std::array<std::size_t, 3>& columns = layout.axes.columns;
+  const auto [lowest, highest] = std::ranges::minmax(columns);
+  if (header.names.size() + 1 == width && (has_labels(points) || has_distinct_integers(points))) {
+    // R and pandas may write no name for the index.
+    layout.unnamed = 1;
+    for (std::size_t& column : columns) ++column;
+  } else if (header.names.size() > width && width >= 3 && highest > 2 &&
+             (!header.has_separators || (header.is_comment && highest >= width))) {
+    if (width > 3 || highest != lowest + 2)
+      refuse(header.place, "the header has {} words for {} columns; write one word for each, or use commas",
+             header.names.size(), width);
+    for (std::size_t& column : columns) column -= lowest;
+  }
+}
+
+void find_named_axes(const std::vector<TableHeader>& headers, TableRows points, TableLayout& layout) {
+  // A row that names them counts for more than a comment.
+  for (const bool is_comment : {false, true}) {
+    for (const TableHeader& header : headers) {
+      if (header.is_comment != is_comment) continue;
+      const std::optional<Axes> axes = find_axes(header.names, header.place);
+      if (!axes) continue;
+      layout.axes = *axes;
+      layout.is_named = true;
+      fit_header(header, points, layout);
+      return;
+    }
+  }
+}
+
+void assume_axes(const std::string& name, const std::vector<TableHeader>& headers, TableRows points,
+                 TableLayout& layout) {
+  const std::size_t width = width_of(points);
+  const auto header = std::ranges::find_if(headers, [&](const TableHeader& one) {
+    return one.names.size() == width && (!one.is_comment || one.has_separators || &one == headers.data());
+  });
+  if (header != headers.end()) layout.axes = first_three_axes(header->names, header->place);
+  if (layout.axes.columns[0] == 0 && width > 3) {
+    if (has_labels(points)) layout.axes.columns = {1, 2, 3};
+    if (counts_up(points))
+      refuse(points.front().place,
+             "the first column counts the rows, so it may be x or an index; add a header such as 'id x y z'");
+  }
+  const std::size_t first = layout.axes.columns[0];
+  if (first > 0 || (header != headers.end() && !header->is_comment))
+    layout.notes.push_back(fmt::format("{}: no columns are named x, y and z, so columns {} to {} are taken",
+                                       name, first + 1, first + 3));
+}
+
+}  // namespace
+
+bool is_plain_integer(std::string_view cell) {
+  return !cell.empty() && cell.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+TableLayout find_layout(const common::File& file) {
+  const std::vector<TableRow> rows = first_rows(file);
+  TableLayout layout{.heading_rows = count_heading_rows(rows)};
+  const TableRows headings = std::span(rows).first(layout.heading_rows);
+  std::vector<TableRow> points;
+  // A later header or count starts rows that may be laid out otherwise.
+  for (const TableRow& row : std::span(rows).subspan(layout.heading_rows)) {
+    if (row.count_numbers() == 0 || row.is_count()) break;
+    points.push_back(row);
+  }
+  if (points.empty()) {
+    // The reader then names the first cell that is no number.
+    layout.heading_rows = std::min<std::size_t>(layout.heading_rows, 1);
+    return layout;
+  }
+  const std::vector<TableHeader> headers = possible_headers(file, headings, points.front().place);
+  find_named_axes(headers, points, layout);
+  if (!layout.is_named) assume_axes(file.name, headers, points, layout);
+
+  const auto titles = std::ranges::count_if(headings, [](const TableRow& row) { return !row.is_count(); });
+  if (titles > (layout.is_named ? 1 : 0))
+    layout.notes.push_back(fmt::format("{}: the points start here; the lines above are taken for headings",
+                                       points.front().place));
+  return layout;
+}
+
+}  // namespace registration

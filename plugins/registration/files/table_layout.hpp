@@ -1,0 +1,23 @@
+// Tells from the first rows of a table of points which are headings, and where the coordinates are.
+#pragma once
+
+#include "plugins/common/input.hpp"
+#include "plugins/registration/files/column_names.hpp"
+
+namespace registration {
+
+struct TableLayout {
+  std::size_t heading_rows = 0;  // As common::Cells counts rows, so without comments.
+  Axes axes;
+  bool is_named = false;    // Whether a header names the axes.
+  std::size_t unnamed = 0;  // Columns before the header's first name.
+  std::vector<std::string> notes;
+};
+
+// Throws tune::BadInput if the layout is ambiguous.
+TableLayout find_layout(const common::File& file);
+
+// Digits alone, as in a count or an index.
+bool is_plain_integer(std::string_view cell);
+
+}  // namespace registration

@@ -1,0 +1,89 @@
+// Runs ICP from one start or two, and writes a pose only where the scans match.
+#include "plugins/registration/job.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/units.hpp"
+#include "plugins/common/single_output.hpp"
+#include "plugins/registration/match_quality.hpp"
+#include "plugins/registration/reference.hpp"
+#include "plugins/registration/settings.hpp"
+
+namespace registration {
+namespace {
+
+constexpr std::string_view last_pose_row = "0 0 0 1\n";
+
+struct Attempt {
+  std::string pose;
+  Overlap overlap;
+  MatchQuality quality = MatchQuality::none;
+};
+
+// In the scans' own coordinates.
+std::string pose_text(std::span<const double> pose, const Task& task) {
+  const std::array<double, 3>& from = task.source_origin;
+  std::string text;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const double* row = &pose[4 * axis];
+    const double turned_origin = row[0] * from[0] + row[1] * from[1] + row[2] * from[2];
+    text += fmt::format("{} {} {} {}\n", row[0], row[1], row[2],
+                        row[3] + task.target_origin.at(axis) - turned_origin);
+  }
+  return text.append(last_pose_row);
+}
+
+bool looks_like_pose(std::string_view start) {
+  return start.ends_with(last_pose_row) && std::ranges::count(start, '\n') == 4;
+}
+
+Attempt attempt_from(Start start, tune::Job& job, AddVariants add_variants) {
+  tune::Problem& part = job.begin_part();
+  const Workload workload = load_workload(part, start);
+  add_variants(part, workload);
+  const std::span<const double> pose = job.execute_part()[workload.poses];
+  const Clouds sources = workload.as_sources(part.values(workload.sources).data());
+  const Clouds targets = workload.as_targets(part.values(workload.targets).data());
+  return {.pose = pose_text(pose, workload),
+          .overlap = overlap_at(sources, targets, pose, workload.max_squared_distance),
+          .quality = judge_match(sources, targets, pose, job.setting<double>("max_distance"))};
+}
+
+std::string no_match_text(const Overlap& overlap, double max_distance) {
+  std::string found = fmt::format("no points of the scans are within {:g} of each other", max_distance);
+  if (overlap.share > 0)
+    found = fmt::format(
+        "{} of the source's points end within {:g} of the target, but chance would fit them as well",
+        tune::format_share(overlap.share), max_distance);
+  return fmt::format(
+      "the alignment found no match, so no pose is written: {}. Align the scans roughly first, or change "
+      "max_distance or iterations",
+      found);
+}
+
+std::string find_pose(tune::Job& job, AddVariants add_variants) {
+  Attempt attempt = attempt_from(Start::as_given, job, add_variants);
+  if (attempt.quality == MatchQuality::none) {
+    // This start is a guess, so it needs the stronger evidence.
+    const Attempt centred = attempt_from(Start::centred, job, add_variants);
+    if (centred.quality != MatchQuality::firm)
+      throw tune::Wrong(no_match_text(attempt.overlap, job.setting<double>("max_distance")));
+    job.note("the scans do not match from where they lie, so ICP started with their medians on each other");
+    attempt = centred;
+  }
+  if (attempt.quality == MatchQuality::partial)
+    job.note("the scans match only in part, or could slide along each other; check the pose");
+  job.metric("matched_share", attempt.overlap.share);
+  job.metric("rmse", attempt.overlap.root_mean_square);
+  return attempt.pose;
+}
+
+}  // namespace
+
+void align_scans(tune::Job& job, AddVariants add_variants) {
+  common::write_single_output(job, looks_like_pose, [&] { return find_pose(job, add_variants); });
+}
+
+}  // namespace registration
