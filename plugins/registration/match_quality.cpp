@@ -118,7 +118,8 @@ MatchQuality judge_queries(const std::vector<Vector3>& queries, const Clouds& ot
       most_kept = std::max(most_kept, kept);
     }
     // What the fit itself and two standard deviations of the count could add.
-    const double luck = std::max(min_matches, fitted_points - level) + 2 * std::sqrt(chance);
+    const double fitted = std::max(min_matches, fitted_points - level);
+    const double luck = std::min(fitted, all) + 2 * std::sqrt(chance);
     if (matched < min_gain_over_chance * chance + std::max(luck, min_surplus_share * all)) continue;
     if (matched >= all / 2 && most_kept <= max_kept_share * matched) return MatchQuality::firm;
     quality = MatchQuality::partial;

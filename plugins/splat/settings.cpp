@@ -13,6 +13,7 @@ namespace {
 constexpr int max_side = 16384;
 constexpr double max_photo_bytes = 0x1p36;
 constexpr double max_coordinate = 1e9;
+constexpr double least_length = 1e-9;
 
 // The awkward problem: odd sizes that no tile divides, and small enough that the reference follows all of a
 // training.
@@ -21,9 +22,8 @@ constexpr int awkward_height = 117;
 constexpr int max_awkward_gaussians = 9000;
 constexpr int max_awkward_views = 11;
 
-std::optional<Coordinates> read_coordinates(const tune::Stage& stage, const char* name) {
+Coordinates read_coordinates(const tune::Stage& stage, const char* name) {
   const auto text = stage.setting<std::string>(name);
-  if (text.empty()) return std::nullopt;
   const std::vector<std::string> parts = tune::split_list(text, ", []()");
   Coordinates coordinates{};
   for (std::size_t axis = 0; axis < coordinates.size(); ++axis) {
@@ -38,9 +38,10 @@ std::optional<Coordinates> read_coordinates(const tune::Stage& stage, const char
 
 Viewpoint read_viewpoint(const tune::Stage& stage, bool generated) {
   Viewpoint viewpoint;
-  viewpoint.position = read_coordinates(stage, "camera");
-  viewpoint.target = read_coordinates(stage, "look_at");
-  viewpoint.up = read_coordinates(stage, "up").value_or(viewpoint.up);
+  if (!stage.setting<std::string>("camera").empty()) viewpoint.position = read_coordinates(stage, "camera");
+  if (!stage.setting<std::string>("look_at").empty()) viewpoint.target = read_coordinates(stage, "look_at");
+  viewpoint.up = read_coordinates(stage, "up");
+  if (viewpoint.up == Coordinates{}) common::refuse("up", "0,0,0 is no direction");
   if (generated && !viewpoint.position) viewpoint.position = Coordinates{0, 0, 0};
   if (generated && !viewpoint.target) viewpoint.target = Coordinates{0, 0, 6};
   Camera& intrinsics = viewpoint.intrinsics;
@@ -62,15 +63,17 @@ void describe(tune::Settings& settings) {
   settings.add("gaussians", 50'000, "In a generated model", 1, max_gaussians);
   settings.add("degree", 3, "Of the spherical harmonics; a file's higher ones are left out", 0, 3);
   settings.add("views", 4, "In training", 1, 100'000);
-  settings.add("width", 0, "In pixels; 0 is 1920 for a file, else 480", 0, max_side);
-  settings.add("height", 0, "0 is 9/16 of the width", 0, max_side);
+  // The defaults of 0 stand for "not given", so no range includes 0.
+  settings.add("width", 0, "In pixels; by default 1920 for a file, else 480", 1, max_side);
+  settings.add("height", 0, "By default 9/16 of the width", 1, max_side);
   settings.add("camera", "", "Its position, as X,Y,Z; by default one that frames the model");
   settings.add("look_at", "", "X,Y,Z; by default the model's middle");
   settings.add("up", "0,-1,0", "The direction that points up in the picture");
-  settings.add("focal", 0.0, "In pixels; 0 is 5/8 of the width", 0, 1e6);
-  settings.add("near", 0.0,
-               "Nearer Gaussians are not drawn; 0 is 0.2, or a tenth of the way to look_at if that is less",
-               0, 1e9);
+  settings.add("focal", 0.0, "In pixels; by default 5/8 of the width", least_length, 1e6);
+  settings.add(
+      "near", 0.0,
+      "Nearer Gaussians are not drawn; by default 0.2, or a tenth of the way to look_at if that is less",
+      least_length, max_coordinate);
 }
 
 Op read_op(const tune::Stage& stage) {

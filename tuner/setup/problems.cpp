@@ -33,7 +33,9 @@ Value as_declared(const Setting& setting, const Assignment& given, const std::st
     throw InputError("{}: {} must be {}, not '{}'", given.origin, setting.name, type_name(setting.fallback),
                      shorten(text, 80));
   }
-  const auto number = as_number(*value);
+  // A default that stands for "not given" lies outside the range, and a run records it like any other.
+  const bool is_recorded_default = given.if_known && same_meaning(*value, setting.fallback);
+  const auto number = is_recorded_default ? std::nullopt : as_number(*value);
   if (setting.range && number && (*number < (*setting.range)[0] || *number > (*setting.range)[1])) {
     throw InputError("{}: {} must be from {} to {}, not {}", given.origin, setting.name, (*setting.range)[0],
                      (*setting.range)[1], text);

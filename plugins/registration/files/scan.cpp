@@ -57,15 +57,14 @@ void read_ply(const common::File& file, Scan& scan) {
 void require_known_text(const common::File& file, const common::File& start) {
   std::string_view format = common::foreign_format(file);
   const bool is_binary =
-      std::ranges::any_of(tune::trim(start.bytes), [](char c) { return c >= 0 && c < '\t'; });
-  if (format.empty() && is_binary) {
-    if (common::extension_of(file) == ".bin")
-      refuse(
-          file.name,
-          "it is raw binary, such as a KITTI or nuScenes .bin, which does not say how many numbers a point "
-          "has; save it as .npy");
-    format = "binary, of an unknown format";
-  }
+      std::ranges::any_of(tune::trim(start.bytes), [](unsigned char c) { return c < '\t'; });
+  // Numbers may start with any byte, so they may pass for JSON.
+  if (is_binary && common::extension_of(file) == ".bin" && !start.bytes.starts_with("CCB"))
+    refuse(file.name,
+           "it is raw binary, such as a KITTI or nuScenes .bin, which does not say how many numbers a point "
+           "has; "
+           "save it as .npy");
+  if (is_binary && format.empty()) format = "binary, of an unknown format";
   if (!format.empty()) refuse(file.name, "it is {}; give the scan as PLY, PCD, LAS, XYZ or .npy", format);
 }
 

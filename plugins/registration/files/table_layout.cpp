@@ -2,6 +2,7 @@
 #include "plugins/registration/files/table_layout.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <span>
 
@@ -92,6 +93,7 @@ std::vector<TableHeader> possible_headers(const common::File& file, TableRows ro
 // row could be a point, unless those that follow have fractions.
 bool numbers_the_columns(TableRows rows) {
   const Names& cells = rows.front().cells;
+  if (cells.size() < 3) return false;
   const std::size_t first = cells.front().empty() ? 1 : 0;
   for (std::size_t column = first; column < cells.size(); ++column) {
     if (cells[column] != std::to_string(column - first)) return false;
@@ -100,6 +102,13 @@ bool numbers_the_columns(TableRows rows) {
     return cell.find_first_of(".,") != std::string::npos;
   };
   return first == 1 || (rows.size() > 1 && std::ranges::any_of(rows[1].cells, has_fraction));
+}
+
+// As "1000 3": the numbers of rows and of columns.
+bool gives_the_shape(TableRows rows) {
+  const Names& cells = rows.front().cells;
+  return rows.size() > 1 && cells.size() == 2 && is_plain_integer(cells[0]) &&
+         cells[1] == std::to_string(rows[1].cells.size());
 }
 
 // Titles may hold numbers, so all that is above a header is a heading, unless a point is among it.
@@ -114,8 +123,8 @@ std::size_t count_heading_rows(TableRows rows) {
     }
   }
   while (first < rows.size() && !rows[first].may_be_point()) ++first;
-  if (first < rows.size() && rows[first].cells.size() >= 3 && numbers_the_columns(rows.subspan(first)))
-    ++first;
+  if (first == rows.size()) return first;
+  if (gives_the_shape(rows.subspan(first)) || numbers_the_columns(rows.subspan(first))) ++first;
   return first;
 }
 
@@ -131,11 +140,12 @@ bool has_distinct_integers(TableRows points) {
 }
 
 bool counts_up(TableRows points) {
-  const auto breaks_count = [](const TableRow& a, const TableRow& b) {
-    return tune::parse_number(a.cells[0]) != tune::parse_number(b.cells[0]).value_or(0) - 1;
-  };
-  return points.size() >= min_counting_rows && has_distinct_integers(points) &&
-         std::ranges::adjacent_find(points, breaks_count) == points.end();
+  const double first = tune::parse_number(points.front().cells.front()).value_or(NAN);
+  for (std::size_t row = 0; row < points.size(); ++row) {
+    const double expected = std::floor(first) + static_cast<double>(row);
+    if (tune::parse_number(points[row].cells.front()) != expected) return false;
+  }
+  return points.size() >= min_counting_rows;
 }
 
 std::size_t width_of(TableRows points) {
@@ -144,13 +154,17 @@ std::size_t width_of(TableRows points) {
   return width;
 }
 
+// R and pandas may write no name for the index.
+bool lacks_index_name(const TableHeader& header, TableRows points) {
+  return header.names.size() + 1 == width_of(points) && (has_labels(points) || has_distinct_integers(points));
+}
+
 // Matches the header's names with the columns below it, which need not be as many.
 void fit_header(const TableHeader& header, TableRows points, TableLayout& layout) {
   const std::size_t width = width_of(points);
   std::array<std::size_t, 3>& columns = layout.axes.columns;
   const auto [lowest, highest] = std::ranges::minmax(columns);
-  if (header.names.size() + 1 == width && (has_labels(points) || has_distinct_integers(points))) {
-    // R and pandas may write no name for the index.
+  if (lacks_index_name(header, points)) {
     layout.unnamed = 1;
     for (std::size_t& column : columns) ++column;
   } else if (header.names.size() > width && width >= 3 && highest > 2 &&
@@ -162,7 +176,8 @@ void fit_header(const TableHeader& header, TableRows points, TableLayout& layout
   }
 }
 
-void find_named_axes(const std::vector<TableHeader>& headers, TableRows points, TableLayout& layout) {
+// False if no header names them.
+bool find_named_axes(const std::vector<TableHeader>& headers, TableRows points, TableLayout& layout) {
   // A row that names them counts for more than a comment.
   for (const bool is_comment : {false, true}) {
     for (const TableHeader& header : headers) {
@@ -170,20 +185,27 @@ void find_named_axes(const std::vector<TableHeader>& headers, TableRows points, 
       const std::optional<Axes> axes = find_axes(header.names, header.place);
       if (!axes) continue;
       layout.axes = *axes;
-      layout.is_named = true;
+      layout.has_header = !is_comment;
       fit_header(header, points, layout);
-      return;
+      return true;
     }
   }
+  return false;
 }
 
 void assume_axes(const std::string& name, const std::vector<TableHeader>& headers, TableRows points,
                  TableLayout& layout) {
   const std::size_t width = width_of(points);
   const auto header = std::ranges::find_if(headers, [&](const TableHeader& one) {
-    return one.names.size() == width && (!one.is_comment || one.has_separators || &one == headers.data());
+    if (one.is_comment) return one.names.size() == width && (one.has_separators || &one == headers.data());
+    return one.names.size() == width || (width > 3 && lacks_index_name(one, points));
   });
-  if (header != headers.end()) layout.axes = first_three_axes(header->names, header->place);
+  if (header != headers.end()) {
+    Names names = header->names;
+    if (names.size() < width) names.insert(names.begin(), "");
+    layout.axes = first_three_axes(names, header->place);
+    layout.has_header = !header->is_comment;
+  }
   if (layout.axes.columns[0] == 0 && width > 3) {
     if (has_labels(points)) layout.axes.columns = {1, 2, 3};
     if (counts_up(points))
@@ -191,7 +213,7 @@ void assume_axes(const std::string& name, const std::vector<TableHeader>& header
              "the first column counts the rows, so it may be x or an index; add a header such as 'id x y z'");
   }
   const std::size_t first = layout.axes.columns[0];
-  if (first > 0 || (header != headers.end() && !header->is_comment))
+  if (first > 0 || layout.has_header)
     layout.notes.push_back(fmt::format("{}: no columns are named x, y and z, so columns {} to {} are taken",
                                        name, first + 1, first + 3));
 }
@@ -218,11 +240,10 @@ TableLayout find_layout(const common::File& file) {
     return layout;
   }
   const std::vector<TableHeader> headers = possible_headers(file, headings, points.front().place);
-  find_named_axes(headers, points, layout);
-  if (!layout.is_named) assume_axes(file.name, headers, points, layout);
+  if (!find_named_axes(headers, points, layout)) assume_axes(file.name, headers, points, layout);
 
   const auto titles = std::ranges::count_if(headings, [](const TableRow& row) { return !row.is_count(); });
-  if (titles > (layout.is_named ? 1 : 0))
+  if (titles > (layout.has_header ? 1 : 0))
     layout.notes.push_back(fmt::format("{}: the points start here; the lines above are taken for headings",
                                        points.front().place));
   return layout;

@@ -9,7 +9,7 @@ namespace registration {
 struct TableLayout {
   std::size_t heading_rows = 0;  // As common::Cells counts rows, so without comments.
   Axes axes;
-  bool is_named = false;    // Whether a header names the axes.
+  bool has_header = false;  // Among those rows.
   std::size_t unnamed = 0;  // Columns before the header's first name.
   std::vector<std::string> notes;
 };

@@ -171,6 +171,8 @@ TEST_CASE("the headers that programs write are understood, and none is read as a
            {"id,Easting (X),Northing (Y),Height (m)\n", "{i},{x},{y},{z}\n"},
            {"Normals:0,Normals:1,Normals:2,Points:0,Points:1,Points:2\n", "0,0,1,{x},{y},{z}\n"},
            {"Version 2 of 1 5 2020\nt;x;y;z\ns;m;m;m\n", "1;{x};{y};{z}\n"},
+           {"V1 V2 V3\n", "{i} {x} {y} {z}\n"},
+           {"5 3\n", "{x} {y} {z}\n"},
            {"x,y,value\n", "{x},{y},{z}\n"},
            {"", "P{i} {x} {y} {z}\n"}}) {
     INFO(header);
@@ -214,7 +216,7 @@ TEST_CASE("a scan that is ambiguous, incomplete or of another format is refused 
            {"2\n" + rows + "3\n" + rows, "f:5: a count follows 3 points"},
            {"1 2\n" + rows, "f:1: the line ends before its z"},
            {rows + "z y x\n" + rows, "f:4: this header's columns"},
-           {scan_rows(points, "{i} {x} {y} {z}\n"), "may be x or an index"},
+           {scan_rows(points, "{i}.0 {x} {y} {z}\n"), "may be x or an index"},
            {"Point ID x y z I\n" + scan_rows(points, "{i} {x} {y} {z} 1\n"), "6 words for 5 columns"},
            {"x1 y1 z1 x2 y2 z2\n1 2 3 4 5 6\n", "both 'x1' and 'x2'"},
            {"x[m] y[m] z[ft]\n" + rows, "both m and ft"},

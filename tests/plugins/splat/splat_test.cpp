@@ -88,6 +88,14 @@ TEST_CASE("a training that is too long to follow passes, and so does a trained m
           .best->metrics.at("mean_red") > 0.02);
 }
 
+TEST_CASE("a run of splat that left the picture's size to the plugin can be done again") {
+  const Sandbox sandbox;
+  sandbox.report(Words{"--plugin", "splat", "--backend", "cpu", "--trials", "1", "--budget", "1s", "--out",
+                       "run.jsonl"} +
+                 as_settings("gaussians=20 width=32"));
+  CHECK(sandbox.tune({"run", "--from", "run.jsonl", "--output", "a.png"}).status == 0);
+}
+
 TEST_CASE("a sound training passes however far its rounding drifts") {
   // With this seed, two Gaussians may change places in view 51.
   for (const char* views : {"views=64", "views=200"}) {
