@@ -1,6 +1,6 @@
 // Reads the vertices of meshes in Wavefront's OBJ and Geomview's OFF.
 #include <algorithm>
-#include <array>
+#include <cctype>
 
 #include "base/units.hpp"
 #include "plugins/registration/files/formats.hpp"
@@ -18,24 +18,29 @@ void add_vertex(Lines& lines, Scan& scan) {
 
 }  // namespace
 
+// A table may have a row that is labelled v, but hardly three.
 bool is_obj(const common::File& start) {
-  constexpr std::array<std::string_view, 7> other_keywords{"mtllib", "usemtl", "o", "g", "s", "vn", "vt"};
   Lines lines(start);
-  while (lines.next()) {
+  int vertices = 0;
+  while (vertices < 3 && lines.next()) {
     const std::string_view keyword = lines.word("keyword");
-    if (keyword == "v") return !lines.rest().empty() && tune::parse_any_number(lines.word("x"));
-    if (keyword == "vn" || keyword == "mtllib") return true;
-    if (std::ranges::count(other_keywords, keyword) == 0) break;
+    if (keyword == "mtllib") return true;
+    const bool has_number = !lines.rest().empty() && tune::parse_any_number(lines.word("x"));
+    if (has_number && (keyword == "v" || keyword == "vn")) ++vertices;
   }
-  return false;
+  return vertices == 3;
 }
 
 void read_obj(const common::File& file, Scan& scan) {
   Lines lines(file);
+  bool is_continued = false;
   while (lines.next()) {
+    if (std::exchange(is_continued, lines.rest().ends_with('\\'))) continue;
     const std::string_view keyword = lines.word("keyword");
     if (keyword == "v") add_vertex(lines, scan);
     if (keyword == "f") scan.zeros = Zeros::are_points;
+    if (std::isalpha(static_cast<unsigned char>(keyword.front())) == 0 && keyword != "\x1A")
+      refuse(lines.place(), "'{}' is no keyword of OBJ", keyword.substr(0, 40));
   }
 }
 

@@ -12,9 +12,9 @@ namespace {
 
 using common::refuse;
 
-// How pandas, R, databases and spreadsheets write a value that is missing.
+// How pandas, R, and databases write a value that is missing.
 bool is_missing_value(std::string_view cell) {
-  constexpr std::array<std::string_view, 6> spellings{"", "na", "n/a", "#n/a", "null", "none"};
+  constexpr std::array<std::string_view, 5> spellings{"", "na", "n/a", "null", "none"};
   return std::ranges::count(spellings, tune::lower_case(cell)) > 0;
 }
 
@@ -83,6 +83,7 @@ class PointTable {
     Position point{NAN, NAN, NAN};
     if (!is_index_alone) point = {coordinate(0), coordinate(1), coordinate(2)};
     scan_.add(point[0], point[1], point[2]);
+    if (scan_.not_finite > 0 && scan_.first_not_finite.empty()) scan_.first_not_finite = cells_.place();
     ++rows_;
   }
 

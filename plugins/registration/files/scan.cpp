@@ -150,9 +150,12 @@ Scan parse_scan(const common::File& file) {
   if (are_zeros_missing(scan)) scan.no_returns += std::erase(scan.points, zero_position);
   if (scan.points.size() < 3)
     refuse(file.name, "it has {} usable points, and a scan needs 3", scan.points.size());
-  if (scan.not_finite > 0)
-    scan.notes.push_back(
-        fmt::format("{}: {} points are skipped as missing or not finite", file.name, scan.not_finite));
+  if (scan.not_finite > 0) {
+    std::string note =
+        fmt::format("{}: {} points are skipped as missing or not finite", file.name, scan.not_finite);
+    if (!scan.first_not_finite.empty()) note += ", the first at " + scan.first_not_finite;
+    scan.notes.push_back(note);
+  }
   if (scan.no_returns > 0)
     scan.notes.push_back(fmt::format("{}: {} points are skipped as beams without a return, at (0, 0, 0)",
                                      file.name, scan.no_returns));

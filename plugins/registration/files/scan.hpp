@@ -18,8 +18,10 @@ enum class Zeros : std::uint8_t { unknown, are_points, are_missing };
 struct Scan {
   std::string name;
   std::vector<Position> points;
-  std::size_t not_finite = 0;  // Skipped, and so are the next.
+  // The points that were skipped.
   std::size_t no_returns = 0;
+  std::size_t not_finite = 0;
+  std::string first_not_finite;  // Its place, in a table.
   Zeros zeros = Zeros::unknown;
   std::string unit;                // As "mm", if the columns' names give one.
   std::vector<std::string> notes;  // All that was skipped or assumed.

@@ -28,10 +28,6 @@ struct TableRow {
   [[nodiscard]] std::size_t count_numbers() const { return std::ranges::count(is_number, true); }
   [[nodiscard]] bool is_count() const { return cells.size() == 1 && is_plain_integer(cells.front()); }
   [[nodiscard]] bool is_all_numbers() const { return cells.size() >= 3 && count_numbers() == cells.size(); }
-  // A damaged point counts too, so that it is refused and not passed over.
-  [[nodiscard]] bool may_be_point() const {
-    return count_numbers() >= 3 || (count_numbers() == 2 && is_number[0]);
-  }
 };
 
 using TableRows = std::span<const TableRow>;
@@ -104,6 +100,16 @@ bool numbers_the_columns(TableRows rows) {
   return first == 1 || (rows.size() > 1 && std::ranges::any_of(rows[1].cells, has_fraction));
 }
 
+// Of the first row. A damaged point counts too, so that it is refused and not passed over. A title may hold
+// numbers as well, but with words between them, and not in the places of the next row's.
+bool may_be_point(TableRows rows) {
+  const TableRow& row = rows.front();
+  if (row.is_number.front()) return row.count_numbers() >= 2;
+  if (row.count_numbers() < 3) return false;
+  const bool has_three_in_turn = !std::ranges::search_n(row.is_number, 3, true).empty();
+  return has_three_in_turn || rows.size() == 1 || rows[1].is_number == row.is_number;
+}
+
 // As "1000 3": the numbers of rows and of columns.
 bool gives_the_shape(TableRows rows) {
   const Names& cells = rows.front().cells;
@@ -111,18 +117,26 @@ bool gives_the_shape(TableRows rows) {
          cells[1] == std::to_string(rows[1].cells.size());
 }
 
-// Titles may hold numbers, so all that is above a header is a heading, unless a point is among it.
-std::size_t count_heading_rows(TableRows rows) {
-  std::size_t first = 0;
-  for (std::size_t row = 0; row < rows.size() && !rows[row].is_all_numbers(); ++row) {
-    const TableRow& own = rows[row];
-    if (own.count_numbers() > 0) continue;
-    if (find_axes(own.cells.size() == 1 ? split_names(own.cells.front()) : own.cells, own.place)) {
-      first = row;
-      break;
-    }
+// Null if a point comes before any.
+const TableRow* find_header_row(TableRows rows) {
+  for (const TableRow& row : rows) {
+    if (row.is_all_numbers()) break;
+    if (row.count_numbers() > 0) continue;
+    if (find_axes(row.cells.size() == 1 ? split_names(row.cells.front()) : row.cells, row.place)) return &row;
   }
-  while (first < rows.size() && !rows[first].may_be_point()) ++first;
+  return nullptr;
+}
+
+// All that is above a header is a heading, whatever numbers it holds.
+std::size_t count_heading_rows(TableRows rows) {
+  const TableRow* header = find_header_row(rows);
+  std::size_t first = header != nullptr ? header - rows.data() : 0;
+  for (; first < rows.size(); ++first) {
+    const TableRow& row = rows[first];
+    const bool fills_header =
+        header != nullptr && row.cells.size() > 2 && row.cells.size() == header->cells.size();
+    if (may_be_point(rows.subspan(first)) || (fills_header && row.count_numbers() > 0)) break;
+  }
   if (first == rows.size()) return first;
   if (gives_the_shape(rows.subspan(first)) || numbers_the_columns(rows.subspan(first))) ++first;
   return first;
@@ -139,11 +153,13 @@ bool has_distinct_integers(TableRows points) {
   });
 }
 
-bool counts_up(TableRows points) {
-  const double first = tune::parse_number(points.front().cells.front()).value_or(NAN);
+bool counts_up(TableRows points, std::size_t column) {
+  const auto value_in = [&](const TableRow& row) {
+    return column < row.cells.size() ? tune::parse_number(row.cells[column]).value_or(NAN) : NAN;
+  };
+  const double first = std::floor(value_in(points.front()));
   for (std::size_t row = 0; row < points.size(); ++row) {
-    const double expected = std::floor(first) + static_cast<double>(row);
-    if (tune::parse_number(points[row].cells.front()) != expected) return false;
+    if (value_in(points[row]) != first + static_cast<double>(row)) return false;
   }
   return points.size() >= min_counting_rows;
 }
@@ -206,13 +222,12 @@ void assume_axes(const std::string& name, const std::vector<TableHeader>& header
     layout.axes = first_three_axes(names, header->place);
     layout.has_header = !header->is_comment;
   }
-  if (layout.axes.columns[0] == 0 && width > 3) {
-    if (has_labels(points)) layout.axes.columns = {1, 2, 3};
-    if (counts_up(points))
-      refuse(points.front().place,
-             "the first column counts the rows, so it may be x or an index; add a header such as 'id x y z'");
-  }
+  if (layout.axes.columns[0] == 0 && width > 3 && has_labels(points)) layout.axes.columns = {1, 2, 3};
   const std::size_t first = layout.axes.columns[0];
+  if (width > first + 3 && counts_up(points, first))
+    refuse(points.front().place,
+           "column {} counts the rows, so it may be x or an index; add a header such as 'id x y z'",
+           first + 1);
   if (first > 0 || layout.has_header)
     layout.notes.push_back(fmt::format("{}: no columns are named x, y and z, so columns {} to {} are taken",
                                        name, first + 1, first + 3));

@@ -182,7 +182,7 @@ TEST_CASE("the headers that programs write are understood, and none is read as a
   CHECK(scan_of(part + part).points.size() == 10);
   const registration::Scan holes = scan_of(part + "5,,,\n6,NA,1,1\n7,1,nan,1\n");
   CHECK(holes.points == points);
-  CHECK(holes.notes == Words{"f: 3 points are skipped as missing or not finite"});
+  CHECK(holes.notes == Words{"f: 3 points are skipped as missing or not finite, the first at f:7"});
 }
 
 TEST_CASE("the scans of a PTX file are placed by their matrices") {
@@ -219,6 +219,8 @@ TEST_CASE("a scan that is ambiguous, incomplete or of another format is refused 
            {scan_rows(points, "{i}.0 {x} {y} {z}\n"), "may be x or an index"},
            {"Point ID x y z I\n" + scan_rows(points, "{i} {x} {y} {z} 1\n"), "6 words for 5 columns"},
            {"x1 y1 z1 x2 y2 z2\n1 2 3 4 5 6\n", "both 'x1' and 'x2'"},
+           {"x,y,z\nfive,2,3\n1,2,3\n", "f:2: x is 'five'"},
+           {"vp 1\nv 1 2 3\nv 4 5 6\nv 7 8 9\n1 2 3\n", "f:5: '1' is no keyword of OBJ"},
            {"x[m] y[m] z[ft]\n" + rows, "both m and ft"},
            {"lat lon alt\n" + rows, "'lat' is an angle"},
            {"x y intensity\n" + rows, "does not name all of x, y and z"},
