@@ -50,14 +50,20 @@ std::string draw(tune::Job& job) {
   return common::encode_png(camera.width, pixels);
 }
 
-bool looks_like_png(std::string_view start) {
-  return start.starts_with("\x89PNG");
+// Ours are alike but for the size and its checksum, up to the chunk of pixels.
+bool looks_like_picture(std::string_view start) {
+  constexpr std::size_t first_chunk_end = 33;
+  const std::string ours = common::encode_png(1, std::vector<common::Colour>(1));
+  const std::size_t pixels = ours.find("IDAT");
+  const std::size_t alike = pixels - sizeof(std::uint32_t) - first_chunk_end;
+  return start.find("IDAT") == pixels &&
+         start.substr(first_chunk_end, alike) == ours.substr(first_chunk_end, alike);
 }
 
 void job(tune::Job& job) {
   if (tune::lower_case(job.output().extension().string()) != ".png")
     common::refuse(job.output().string(), "the picture's name must end in .png");
-  common::write_single_output(job, looks_like_png, [&] { return draw(job); });
+  common::write_single_output(job, looks_like_picture, [&] { return draw(job); });
 }
 
 }  // namespace

@@ -19,18 +19,19 @@ constexpr std::string_view axis_letters = "xyz";
 constexpr std::string_view position_words =
     " p pt pts pos position positions point points coord coords coordinate coordinates koordinate vertex "
     "vertices"
-    " loc location cartesian world global local centre center centroid ";
+    " loc location cartesian world global local centre center centroid xyz pointsmxyz ";
 constexpr std::string_view other_vector_words =
     " n nor norm normal normals v vel velocity dir direction d s sd std sigma err error scale q rot ";
 constexpr std::string_view index_words =
     " id idx index i no nr num number row label name point pt p pid pointid pointno pointnumber pointname"
-    " unnamed0 ";
+    " fid objectid unnamed0 ";
 constexpr std::string_view angle_words = " lat latitude lon lng long longitude azimuth theta phi ";
-constexpr std::string_view attribute_words = " intensity i r g b red green blue rgb time t label class id ";
+constexpr std::string_view attribute_words =
+    " intensity i r g b red green blue rgb time timestamp t label class id ";
 // The likeliest comes first.
 constexpr std::array<std::string_view, 3> survey_words{
     " easting eastings east e rechtswert ", " northing northings north n hochwert ",
-    " elevation elev height altitude alt h up u level rl depth el "};
+    " elevation elev height altitude alt h\u00F6he hoehe h up u level rl depth el "};
 
 bool is_listed(std::string_view list, const std::string& word) {
   return list.find(" " + word + " ") != std::string_view::npos;
@@ -102,15 +103,27 @@ void add_readings(const ColumnName& name, std::size_t column, Vectors& vectors) 
   if (is_listed(position_words, whole.substr(0, whole.size() - 1))) add(whole.size() - 1, "012");
 }
 
+// A long word may be one of several, as in "Height above sea level".
+bool has_survey_word(const ColumnName& name, const std::string& word) {
+  const std::string whole = name.joined();
+  return whole == word || whole == "utm" + word ||
+         (word.size() > 5 && std::ranges::count(name.words, word) > 0);
+}
+
+// They stand in for the axes that a position lacks.
 void add_survey_names(const std::vector<ColumnName>& names, Vectors& vectors) {
+  std::array<std::vector<std::size_t>, 3> surveyed;
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    std::vector<std::size_t>& columns = vectors[""].at(axis);
     for (const std::string& word : tune::split_list(survey_words.at(axis), " ")) {
-      if (!columns.empty()) break;
+      if (!surveyed.at(axis).empty()) break;
       for (std::size_t column = 0; column < names.size(); ++column) {
-        if (names[column].joined() == word) columns.push_back(column);
+        if (has_survey_word(names[column], word)) surveyed.at(axis).push_back(column);
       }
     }
+    if (vectors[""].at(axis).empty()) vectors[""].at(axis) = surveyed.at(axis);
+  }
+  for (auto& [stem, columns] : vectors) {
+    if (is_listed(position_words, stem) && columns[2].empty()) columns[2] = surveyed[2];
   }
 }
 
@@ -194,6 +207,7 @@ std::optional<Axes> find_axes(const Names& names, const std::string& place) {
 
 Axes first_three_axes(const Names& names, const std::string& place) {
   Names words;
+  words.reserve(names.size());
   for (const std::string& name : names) words.push_back(ColumnName(name).joined());
   std::size_t first = 0;
   while (first + 3 < words.size() && (words[first].empty() || is_listed(index_words, words[first]))) ++first;

@@ -40,6 +40,11 @@ class PointTable {
     if (announced_ && rows_ > *announced_)
       scan_.notes.push_back(
           fmt::format("{}: {} points follow a count of {}; all are read", scan_.name, rows_, *announced_));
+    if (scan_.not_finite == 0 && std::ranges::count(layout_.possible_sizes, rows_ - 1) > 0) {
+      scan_.points.erase(scan_.points.begin());
+      scan_.notes.push_back(scan_.name +
+                            ": the first row is taken for the table's size, and not for a point");
+    }
   }
 
  private:

@@ -85,6 +85,20 @@ std::vector<TableHeader> possible_headers(const common::File& file, TableRows ro
   return headers;
 }
 
+bool has_fraction(const std::string& cell) {
+  return cell.find_first_of(".,") != std::string::npos;
+}
+
+// Whole numbers above fractions may be a count, or a grid's width and height, and something else.
+std::vector<double> possible_sizes(TableRows points) {
+  const Names& cells = points.front().cells;
+  if (points.size() <= min_counting_rows || cells.size() < 3 ||
+      !std::ranges::all_of(cells, is_plain_integer) || std::ranges::none_of(points[1].cells, has_fraction))
+    return {};
+  const double first = tune::parse_number(cells[0]).value_or(0);
+  return {first, first * tune::parse_number(cells[1]).value_or(0)};
+}
+
 // pandas numbers the columns that have no names. After an index's empty name that is certain; otherwise the
 // row could be a point, unless those that follow have fractions.
 bool numbers_the_columns(TableRows rows) {
@@ -94,9 +108,6 @@ bool numbers_the_columns(TableRows rows) {
   for (std::size_t column = first; column < cells.size(); ++column) {
     if (cells[column] != std::to_string(column - first)) return false;
   }
-  const auto has_fraction = [](const std::string& cell) {
-    return cell.find_first_of(".,") != std::string::npos;
-  };
   return first == 1 || (rows.size() > 1 && std::ranges::any_of(rows[1].cells, has_fraction));
 }
 
@@ -244,10 +255,10 @@ TableLayout find_layout(const common::File& file) {
   TableLayout layout{.heading_rows = count_heading_rows(rows)};
   const TableRows headings = std::span(rows).first(layout.heading_rows);
   std::vector<TableRow> points;
-  // A later header or count starts rows that may be laid out otherwise.
+  // Up to a later header.
   for (const TableRow& row : std::span(rows).subspan(layout.heading_rows)) {
-    if (row.count_numbers() == 0 || row.is_count()) break;
-    points.push_back(row);
+    if (!points.empty() && row.count_numbers() == 0) break;
+    if (!row.is_count()) points.push_back(row);
   }
   if (points.empty()) {
     // The reader then names the first cell that is no number.
@@ -256,6 +267,7 @@ TableLayout find_layout(const common::File& file) {
   }
   const std::vector<TableHeader> headers = possible_headers(file, headings, points.front().place);
   if (!find_named_axes(headers, points, layout)) assume_axes(file.name, headers, points, layout);
+  if (layout.heading_rows == 0) layout.possible_sizes = possible_sizes(points);
 
   const auto titles = std::ranges::count_if(headings, [](const TableRow& row) { return !row.is_count(); });
   if (titles > (layout.has_header ? 1 : 0))

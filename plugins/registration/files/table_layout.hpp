@@ -11,6 +11,8 @@ struct TableLayout {
   Axes axes;
   bool has_header = false;  // Among those rows.
   std::size_t unnamed = 0;  // Columns before the header's first name.
+  // The first row of numbers gives the table's size if one of these is the number of rows that follow it.
+  std::vector<double> possible_sizes;
   std::vector<std::string> notes;
 };
 

@@ -173,6 +173,9 @@ TEST_CASE("the headers that programs write are understood, and none is read as a
            {"Version 2 of 1 5 2020\nt;x;y;z\ns;m;m;m\n", "1;{x};{y};{z}\n"},
            {"V1 V2 V3\n", "{i} {x} {y} {z}\n"},
            {"5 3\n", "{x} {y} {z}\n"},
+           {"5 0 0\n", "{x} {y} {z}\n"},
+           {"k,UTM_N,UTM_E,Height above sea level\n", "{i},{y},{x},{z}\n"},
+           {"k,elevation,x_coord,y_coord\n", "{i},{z},{x},{y}\n"},
            {"x,y,value\n", "{x},{y},{z}\n"},
            {"", "P{i} {x} {y} {z}\n"}}) {
     INFO(header);

@@ -121,8 +121,8 @@ TEST_CASE("a compressed PLY and a .splat file are unpacked") {
   Words ranges;
   for (const std::string& quantity : split("x y z scale_x scale_y scale_z r g b", ' '))
     ranges.insert(ranges.end(), {"min_" + quantity, "max_" + quantity});
-  Words harmonics;
-  for (int i = 0; i < 9; ++i) harmonics.push_back(fmt::format("f_rest_{}", i));
+  Words harmonics(9);
+  for (std::size_t i = 0; i < harmonics.size(); ++i) harmonics[i] = fmt::format("f_rest_{}", i);
   std::string file = "ply\nformat binary_little_endian 1.0\n" + model_element("chunk", 2, "float", ranges) +
                      model_element("vertex", count, "uint",
                                    {"packed_position", "packed_rotation", "packed_scale", "packed_color"}) +
