@@ -6,7 +6,6 @@
 #include "plugins/cholesky/cuda/variants.hpp"
 #include "plugins/cholesky/files/matrix_files.hpp"
 #include "plugins/cholesky/reference.hpp"
-#include "plugins/common/single_output.hpp"
 
 namespace cholesky {
 namespace {
@@ -78,7 +77,8 @@ std::string factor(tune::Job& job) {
 }
 
 void job(tune::Job& job) {
-  common::write_single_output(job, looks_like_factors, [&] { return factor(job); });
+  job.claim_output(job.output());
+  job.write_file(job.output(), factor(job));
 }
 
 }  // namespace

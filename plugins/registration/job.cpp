@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "base/units.hpp"
-#include "plugins/common/single_output.hpp"
 #include "plugins/registration/match_quality.hpp"
 #include "plugins/registration/reference.hpp"
 #include "plugins/registration/settings.hpp"
@@ -33,10 +32,6 @@ std::string pose_text(std::span<const double> pose, const Task& task) {
                         row[3] + task.target_origin.at(axis) - turned_origin);
   }
   return text.append(last_pose_row);
-}
-
-bool looks_like_pose(std::string_view start) {
-  return start.ends_with(last_pose_row) && std::ranges::count(start, '\n') == 4;
 }
 
 Attempt attempt_from(Start start, tune::Job& job, AddVariants add_variants) {
@@ -83,7 +78,8 @@ std::string find_pose(tune::Job& job, AddVariants add_variants) {
 }  // namespace
 
 void align_scans(tune::Job& job, AddVariants add_variants) {
-  common::write_single_output(job, looks_like_pose, [&] { return find_pose(job, add_variants); });
+  job.claim_output(job.output());
+  job.write_file(job.output(), find_pose(job, add_variants));
 }
 
 }  // namespace registration

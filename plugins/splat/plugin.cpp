@@ -7,7 +7,6 @@
 #include "base/text.hpp"
 #include "plugins/common/input.hpp"
 #include "plugins/common/picture.hpp"
-#include "plugins/common/single_output.hpp"
 #include "plugins/splat/cpu/variants.hpp"
 #include "plugins/splat/cuda/variant.hpp"
 #include "plugins/splat/settings.hpp"
@@ -45,25 +44,15 @@ std::string draw(tune::Job& job) {
   if (std::ranges::count(pixels, common::Colour{}) == std::ssize(pixels))
     throw tune::Wrong(
         "the picture is black, so it is not written: the camera sees nothing of the model; check camera, "
-        "look_at "
-        "and near");
+        "look_at and near");
   return common::encode_png(camera.width, pixels);
-}
-
-// Ours are alike but for the size and its checksum, up to the chunk of pixels.
-bool looks_like_picture(std::string_view start) {
-  constexpr std::size_t first_chunk_end = 33;
-  const std::string ours = common::encode_png(1, std::vector<common::Colour>(1));
-  const std::size_t pixels = ours.find("IDAT");
-  const std::size_t alike = pixels - sizeof(std::uint32_t) - first_chunk_end;
-  return start.find("IDAT") == pixels &&
-         start.substr(first_chunk_end, alike) == ours.substr(first_chunk_end, alike);
 }
 
 void job(tune::Job& job) {
   if (tune::lower_case(job.output().extension().string()) != ".png")
     common::refuse(job.output().string(), "the picture's name must end in .png");
-  common::write_single_output(job, looks_like_picture, [&] { return draw(job); });
+  job.claim_output(job.output());
+  job.write_file(job.output(), draw(job));
 }
 
 }  // namespace

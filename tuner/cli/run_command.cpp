@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "harness/client/device_lock.hpp"
@@ -55,6 +57,22 @@ std::vector<std::string> inputs_of(const Environment& environment, const Options
   return inputs;
 }
 
+// A later step would take the file for this job's result. It may be the only good one, so it is kept.
+void set_aside(const std::filesystem::path& output, Progress& progress) {
+  const std::filesystem::path file = link_target(output);
+  std::filesystem::path kept = file.string() + ".outdated";
+  for (int number = 2; exists(symlink_status(kept)); ++number)
+    kept = fmt::format("{}.outdated-{}", file.string(), number);
+  std::error_code error;
+  rename(file, kept, error);
+  if (error) {
+    progress.say(fmt::format("note: {} is not this job's result, and cannot be moved: {}", output.string(),
+                             error.message()));
+  } else {
+    progress.say(fmt::format("note: the earlier {} is now {}", output.string(), kept.string()));
+  }
+}
+
 std::string job_text(const Trial& trial, const std::string& output, double seconds) {
   std::string text =
       fmt::format("Wrote {} in {} ({} in launches, peak {})\nConfiguration: {}\n", printable(output),
@@ -95,7 +113,9 @@ int run_command(const Arguments& arguments) {
 
   const std::vector<std::string> inputs = inputs_of(environment, options, from, problems.all.front());
   // A plugin may write its output by itself.
+  std::string earlier_output;
   if (std::error_code unreadable; std::filesystem::is_regular_file(output, unreadable)) {
+    earlier_output = file_stamp(link_target(output));
     OutputGuard guard(foreign_file_kind, overwrite);
     for (const std::string& input : inputs) guard.add_input(input);
     guard.claim(output);
@@ -124,9 +144,7 @@ int run_command(const Arguments& arguments) {
   if (options.timeout_s) deadline.launch = {*options.timeout_s, "it took longer than the --timeout"};
   Reply reply = worker.call(request, deadline);
   reply.trial.config = request.config;
-  for (const std::string& note : reply.notes) {
-    if (std::ranges::find(notes, note) == notes.end()) notes.push_back(note);
-  }
+  append_new(notes, reply.notes);
   for (const std::string& note : notes) progress.say("note: " + note);
   progress.clear();
 
@@ -134,6 +152,8 @@ int run_command(const Arguments& arguments) {
   if (trial.status != Status::ok) {
     progress.say(fmt::format("tune: the job did not succeed ({}): {}", name_of(trial.status), trial.reason));
     progress.say("Configuration: " + to_string(trial.config));
+    if (!earlier_output.empty() && file_stamp(link_target(output)) == earlier_output)
+      set_aside(output, progress);
   }
   if (options.json) {
     print_result(job_json(trial, output) + '\n');

@@ -137,12 +137,6 @@ std::string encode_factors(const std::filesystem::path& path, Shape shape, std::
   return common::encode_npy(array);
 }
 
-bool looks_like_factors(std::string_view start) {
-  // Other writers put a comment after the banner, and no comma at the end of a shape.
-  if (start.starts_with(factor_banner)) return !start.substr(factor_banner.size()).starts_with('%');
-  return common::is_npy(start) && start.find(", ), }") != std::string_view::npos;
-}
-
 template std::vector<float> values_as(const MatrixFile&);
 template std::vector<double> values_as(const MatrixFile&);
 template std::string encode_factors(const std::filesystem::path&, Shape, std::vector<std::size_t>,

@@ -29,7 +29,5 @@ void require_writable_as(const std::filesystem::path& path, Shape shape);
 template <class T>
 std::string encode_factors(const std::filesystem::path& path, Shape shape, std::vector<std::size_t> stacking,
                            std::span<const T> factors);
-// Whether a file starts as those of encode_factors do.
-bool looks_like_factors(std::string_view start);
 
 }  // namespace cholesky

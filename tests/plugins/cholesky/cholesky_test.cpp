@@ -174,9 +174,9 @@ TEST_CASE("a batch of arrays keeps its shape, and its bad matrix is named") {
   CHECK_CONTAINS(sandbox.refusal(factor_job("A.npy", "other.npy")), cause);
   CHECK_CONTAINS(sandbox.refusal({"--plugin", "cholesky", "--input", "A.npy"}), cause);
   CHECK(sandbox.read("other.npy").empty());
-  // The factors of the earlier matrices must not pass for those of these.
+  // Bad input loses nothing.
   CHECK_CONTAINS(sandbox.refusal(factor_job("A.npy", "L.npy")), cause);
-  CHECK(!exists(sandbox.path("L.npy")));
+  CHECK(exists(sandbox.path("L.npy")));
 }
 
 TEST_CASE("a malformed Matrix Market file is refused with its line and cause") {

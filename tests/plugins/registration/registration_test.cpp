@@ -126,6 +126,7 @@ TEST_CASE("an alignment finds a far shift, and one without a match fails and lea
   CHECK(std::hypot(pose[3], pose[7] - 5'400'000, pose[11]) < 1e-4);
 
   // Every point has a match within that distance.
+  const std::string earlier = sandbox.read("pose.txt");
   const Result lost = sandbox.tune(job + as_settings("target=other.xyz max_distance=50"));
   CHECK(lost.status == 1);
   CHECK_CONTAINS(lost.err, "found no match");
@@ -133,7 +134,8 @@ TEST_CASE("an alignment finds a far shift, and one without a match fails and lea
 
   sandbox.write("pose.txt", "my notes\n");
   CHECK(sandbox.tune(job + as_settings("target=other.xyz")).status == 1);
-  CHECK(sandbox.read("pose.txt") == "my notes\n");
+  CHECK(sandbox.read("pose.txt.outdated") == earlier);
+  CHECK(sandbox.read("pose.txt.outdated-2") == "my notes\n");
 
   sandbox.write("source.xyz", "x[mm] y[mm] z[mm]\n" + scattered_scan(1, 0));
   sandbox.write("metres.xyz", "x[m] y[m] z[m]\n" + scattered_scan(1, 0));
