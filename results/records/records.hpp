@@ -11,6 +11,7 @@
 
 #include "results/records/answer.hpp"
 #include "results/records/explanation.hpp"
+#include "results/records/space_rules.hpp"
 
 namespace tune {
 
@@ -184,8 +185,9 @@ struct Summary {
   std::vector<Answer> answers;             // Of the outputs whose reference is the default configuration.
   std::optional<std::string> failure;      // Why nothing could be measured.
   bool reference_failed = false;           // That was the workload's own fault: it gave no reference.
+  std::optional<SpaceRules> rules;         // Null in the runs of release 0.1, and in imported ones.
   TUNE_FIELDS(best, default_config, ties, space_size, exhausted, sanitized, cuda_other_way_ms, cpu_ceilings,
-              gate_steps, elapsed_s, search_s, notes, explanation, answers, failure, reference_failed)
+              gate_steps, elapsed_s, search_s, notes, explanation, answers, failure, reference_failed, rules)
 };
 
 // One trial per configuration, in the order first tried. A configuration's last record stands.

@@ -249,7 +249,23 @@ Header Redaction::apply(const Header& original) const {
   return header;
 }
 
+// An expression with a changed text would mean something else, and a digest shows that it cannot be read.
+void Redaction::apply_to(SpaceRules& rules) const {
+  const auto hide = [&](const std::string& text) {
+    return without_names(in_value(text)) == text ? text : text_digest(text);
+  };
+  for (std::string* expression : expressions_in(rules)) replace_quoted_texts(*expression, hide);
+  for (VariantRules& variant : rules.variants) {
+    for (ParameterRules& parameter : variant.parameters) {
+      for (Value& value : parameter.values) {
+        if (auto* text = std::get_if<std::string>(&value)) *text = in_value(*text);
+      }
+    }
+  }
+}
+
 void Redaction::apply_to(Summary& summary) const {
+  if (summary.rules) apply_to(*summary.rules);
   for (auto* config : {&summary.best, &summary.default_config}) {
     if (*config) *config = apply(**config);
   }

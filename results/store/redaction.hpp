@@ -36,6 +36,7 @@ class Redaction {
   [[nodiscard]] std::string in_value(std::string text) const;
   [[nodiscard]] Header apply(const Header& original) const;
   void apply_to_settings(Header& header) const;
+  void apply_to(SpaceRules& rules) const;
   void apply_to(Summary& summary) const;
 
   Privacy privacy_;

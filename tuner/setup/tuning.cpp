@@ -16,6 +16,7 @@
 #include "tuner/setup/priors.hpp"
 #include "tuner/setup/problems.hpp"
 #include "tuner/setup/provenance.hpp"
+#include "tuner/setup/recorded_rules.hpp"
 #include "tuner/setup/run_destination.hpp"
 #include "tuner/setup/run_recorder.hpp"
 
@@ -65,13 +66,15 @@ void announce_run(const RunFile& file, const Header& header, const Space& space,
 }
 
 // A finished run that resuming added nothing to stays as it is.
-bool stands_as_it_is(const Run& run, const Space& space, const Options& options) {
+bool stands_as_it_is(const Run& run, const Space& space, const SpaceRules& rules, const Options& options) {
   const std::optional<Summary>& summary = run.summary;
+  if (summary && summary->rules != rules) return false;
   return summary && summary->best && space.find(*summary->best) && (!options.sanitize || summary->sanitized);
 }
 
 Summary with_statements(Summary summary, const std::vector<std::string>& opening_notes,
-                        const WorkerPool& pool) {
+                        const WorkerPool& pool, const SpaceRules& rules) {
+  summary.rules = rules;
   summary.notes.insert(summary.notes.begin(), opening_notes.begin(), opening_notes.end());
   summary.notes.insert(summary.notes.end(), pool.notes().begin(), pool.notes().end());
   summary.gate_steps = pool.gate_steps();
@@ -151,8 +154,9 @@ Outcome tune_problem(const Environment& environment, const Options& asked, const
     RunRecorder recorder(file, progress, rerun_command(environment, options, settings));
     Engine engine(std::move(specification), space, pool, recorder, budget);
     for (bool goes_on = true; goes_on;) goes_on = engine.step();
-    if (!stands_as_it_is(file.run(), space, options))
-      file.append(with_statements(engine.conclude(), notes, pool));
+    const SpaceRules rules = recorded_rules(environment, options, pool.declaration(), header);
+    if (!stands_as_it_is(file.run(), space, rules, options))
+      file.append(with_statements(engine.conclude(), notes, pool, rules));
     return {.run = file.run(), .path = file.path()};
   } catch (const InputError& error) {
     return outcome_of_failure(file, {.elapsed_s = budget.elapsed_s(),
