@@ -2,79 +2,26 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
+#include "base/files.hpp"
 #include "base/text.hpp"
-#include "results/formats/export_table.hpp"
+#include "results/formats/cpp_text.hpp"
+#include "results/formats/header_rows.hpp"
+#include "results/formats/header_support.hpp"
 
 namespace tune {
 namespace {
 
-// C++'s, and the two macros that GCC defines without a reserved name. Each stands between spaces.
-constexpr std::string_view keywords =
-    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t"
-    " class compl concept const const_cast consteval constexpr constinit continue co_await co_return co_yield"
-    " decltype default delete do double dynamic_cast else enum explicit export extern false float for friend"
-    " goto if inline int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private"
-    " protected public register reinterpret_cast requires return short signed sizeof static static_assert"
-    " static_cast struct switch template this thread_local throw true try typedef typeid typename union"
-    " unsigned using virtual void volatile wchar_t while xor xor_eq linux unix ";
+constexpr std::string_view table_template = R"(namespace tuned::detail_2::table_{name} {{
+{rows}
+inline constexpr Parameter parameters[][{width}] = {{
+{parameters}}};
 
-// Several headers may meet in one file.
-constexpr std::string_view helpers = R"(#ifndef TRUETUNE_WINNERS_HELPERS_1
-#define TRUETUNE_WINNERS_HELPERS_1
-namespace tuned::detail_1 {
+}}  // namespace tuned::detail_2::table_{name}
 
-template <int Value>
-struct Index {
-  static constexpr int value = Value;
-  constexpr operator int() const { return Value; }
-};
-
-template <int Count, int Next = 0, class Function>
-constexpr decltype(auto) dispatch(int index, Function& function) {
-  if constexpr (Next + 1 < Count) {
-    if (index != Next) return dispatch<Count, Next + 1>(index, function);
-  }
-  return function(Index<Next>{});
-}
-
-constexpr bool equal(const char* a, const char* b) {
-  if (a == nullptr || b == nullptr) return false;
-  while (*a != '\0' && *a == *b) {
-    ++a;
-    ++b;
-  }
-  return *a == *b;
-}
-
-// Distances multiply. No ratio of sizes outweighs a text that differs.
-constexpr double distance(double a, double b) {
-  if (a == b) return 1;
-  const double larger = a > b ? a : b;
-  const double smaller = a > b ? b : a;
-  if (smaller <= 0) return 2 + (larger - smaller);
-  return larger / smaller;
-}
-constexpr double distance(const char* a, const char* b) { return equal(a, b) ? 1 : 1e30; }
-
-// 0 for the device's own row, 1 for its compute capability's, 2 for any machine's, and 3 for another's.
-constexpr int tier(const char* row_device, int row_capability, const char* device, int capability) {
-  if (*row_device != '\0') return equal(row_device, device) ? 0 : 3;
-  if (row_capability == 0) return 2;
-  return row_capability == capability ? 1 : 3;
-}
-
-}  // namespace tuned::detail_1
-#endif
-)";
-
-constexpr std::string_view workload = R"(
-#ifndef TRUETUNE_WINNERS_{name}
-#define TRUETUNE_WINNERS_{name}
 namespace tuned::{name} {{
 
-// A parameter that a winner does not have is 0, false or "".
+// A parameter that a configuration does not have is 0, false or "".
 struct Config {{
   const char* backend;
   const char* variant;
@@ -84,127 +31,237 @@ inline constexpr Config configs[] = {{
 {configs}}};
 inline constexpr int config_count = {count};
 
-struct Row {{
-  const char* device;
-  int compute_capability;
-{axis_fields}  int config;
-}};
-
-inline constexpr Row rows[] = {{
-{rows}}};
-
-// `device` is cudaDeviceProp::name or the CPU's model; `compute_capability` is 90 for 9.0, and 0 for a CPU.
-constexpr int index_for(const char* device, int compute_capability{parameters}) {{
-  int best = 0;
-  int best_tier = 3;
-  double least = 0;
-  for (const Row& row : rows) {{
-    const int tier = detail_1::tier(row.device, row.compute_capability, device, compute_capability);
-    const double distance = 1{distances};
-    if (tier > best_tier || (tier == best_tier && distance >= least)) continue;
-    best = row.config;
-    best_tier = tier;
-    least = distance;
-  }}
-  return best;
+// A parameter by its own name, with its own type and spelling. No macro can get in the way of this.
+using Type = detail_2::Type;
+constexpr detail_2::Parameter parameter(int index, const char* name) {{
+  return detail_2::parameter_named(detail_2::table_{name}::parameters[detail_2::checked(index, config_count)], name);
 }}
 
-constexpr const Config& lookup(const char* device, int compute_capability{parameters}) {{
-  return configs[index_for(device, compute_capability{arguments})];
+{sizes}
+// The index in `configs`, or -1 if no configuration may be used. `device` is cudaDeviceProp::name or the CPU's
+// model; `compute_capability` is 90 for 9.0, and 0 for a CPU. Named sizes may come in any order.
+template <int... Places, class... Sizes>
+constexpr int index_for(const char* device, int compute_capability,
+                        detail_2::Named<{table}, Places, Sizes>... named) {{
+  return detail_2::config_for<{table}>(device, compute_capability, named...);
+}}
+{by_position}
+template <class... Sizes>
+constexpr const Config& lookup(const char* device, int compute_capability, Sizes... sizes) {{
+  return configs[detail_2::checked(::tuned::{name}::index_for(device, compute_capability, sizes...), config_count)];
 }}
 
 // Calls function(i), where decltype(i)::value is `index` as a constant, for template arguments.
 template <class Function>
 constexpr decltype(auto) dispatch(int index, Function&& function) {{
-  return detail_1::dispatch<config_count>(index, function);
+  return detail_2::dispatch<config_count>(detail_2::checked(index, config_count), function);
 }}
 
 }}  // namespace tuned::{name}
-#endif
 )";
 
-bool is_keyword(const std::string& name) {
-  return keywords.find(" " + name + " ") != std::string_view::npos;
-}
+constexpr std::string_view by_position_template = R"(
+template <int... Places, class... Sizes>
+constexpr int index_for(const char* device, int compute_capability, {parameters},
+                        detail_2::Named<{table}, Places, Sizes>... named) {{
+  return detail_2::config_for<{table}>(device, compute_capability, {arguments}, named...);
+}}
+)";
 
-// A C++ name like `name` that is not yet `taken`, and then is.
-std::string identifier(std::string name, std::set<std::string>& taken) {
-  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
-  if (name.empty() || std::isalpha(static_cast<unsigned char>(name[0])) == 0) name.insert(0, "x");
-  while (is_keyword(name) || taken.contains(name)) name += '_';
-  taken.insert(name);
-  return name;
-}
+using Identifiers = std::map<std::string, std::string>;
+using CodeParts = std::map<std::string, std::string>;
 
-std::string literal(const Value& value) {
-  if (value == Value(INT64_MIN)) return "-9223372036854775807 - 1";
-  const auto* text = std::get_if<std::string>(&value);
-  if (text == nullptr) return to_string(value);
-  std::string quoted = "\"";
-  for (const unsigned char c : *text) {
-    const bool plain = c >= ' ' && c < 0x7F && c != '"' && c != '\\' && c != '?';
-    if (plain) {
-      quoted += static_cast<char>(c);
-    } else {
-      quoted += fmt::format("\\{:03o}", c);
-    }
-  }
-  return quoted + '"';
-}
-
-const char* field_type(const ExportTable& table, const std::string& name) {
-  const Value& type = table.fields.at(name);
-  if (std::holds_alternative<std::string>(type)) return "const char*";
-  if (std::holds_alternative<bool>(type)) return "bool";
-  if (std::holds_alternative<double>(type)) return "double";
+const char* field_type(const ExportTable& table, const std::string& name, const Value& zero) {
+  if (std::holds_alternative<std::string>(zero)) return "const char*";
+  if (std::holds_alternative<bool>(zero)) return "bool";
+  if (std::holds_alternative<double>(zero)) return "double";
   const bool is_wide = std::ranges::any_of(table.configs, [&](const Configuration& config) {
-    return std::abs(as_number(config.parameters.at(name)).value_or(0)) > INT32_MAX;
+    const auto own = config.parameters.find(name);
+    return own != config.parameters.end() && std::abs(as_number(own->second).value_or(0)) > INT32_MAX;
   });
   return is_wide ? "long long" : "int";
 }
 
-std::string workload_text(const ExportTable& table, const std::string& name) {
-  std::map<std::string, std::string> parts;
-  std::set<std::string> taken{"backend", "variant", "Config"};
-  for (const auto& field : table.fields)
-    parts["fields"] +=
-        fmt::format("  {} {};\n", field_type(table, field.first), identifier(field.first, taken));
-  taken = {"device", "compute_capability", "config", "configs", "Row",      "row",      "rows",
-           "best",   "best_tier",          "least",  "tier",    "distance", "detail_1", "index_for"};
-  for (const auto& [setting, type] : table.axes) {
-    const std::string axis = identifier(setting, taken);
-    const char* kind = as_number(type) ? "double" : "const char*";
-    parts["axis_fields"] += fmt::format("  {} {};\n", kind, axis);
-    parts["parameters"] += fmt::format(", {} {}", kind, axis);
-    parts["arguments"] += ", " + axis;
-    parts["distances"] += fmt::format(" * detail_1::distance(row.{0}, {0})", axis);
+Value as_field(const Value& value, const Value& zero) {
+  if (value.index() == zero.index()) return value;
+  return as_number(zero) ? Value(as_number(value).value_or(0)) : Value(to_string(value));
+}
+
+std::string parameter_code(const std::string& name, const Value& value) {
+  const char* type = "text";
+  std::int64_t integer = 0;
+  if (const auto* whole = std::get_if<std::int64_t>(&value)) {
+    type = "integer";
+    integer = *whole;
+  } else if (const auto* truth = std::get_if<bool>(&value)) {
+    type = "boolean";
+    integer = *truth ? 1 : 0;
+  } else if (std::holds_alternative<double>(value)) {
+    type = "real";
+  }
+  return fmt::format("{{{}, Type::{}, {}, {}, {}}}", cpp_literal(name), type, cpp_literal(integer),
+                     cpp_literal(as_number(value).value_or(0)), cpp_literal(to_string(value)));
+}
+
+// Also adds the fields' names to `own_names`.
+void add_configs(const ExportTable& table, CodeParts& parts, std::set<std::string>& own_names) {
+  const Values fields = export_fields(table.configs);
+  std::set<std::string> names;
+  for (const auto& [name, zero] : fields) names.insert(name);
+  const Identifiers members = cpp_identifiers(names, {"backend", "variant", "Config"});
+  for (const auto& [name, zero] : fields) {
+    const std::string& member = members.at(name);
+    const std::string origin = member == name ? "" : "  // " + cpp_literal(name);
+    parts["fields"] += fmt::format("  {} {};{}\n", field_type(table, name, zero), member, origin);
+    own_names.insert(member);
   }
   for (const Configuration& config : table.configs) {
-    std::vector<std::string> values{literal(config.backend), literal(config.variant)};
-    for (const auto& parameter : config.parameters) values.push_back(literal(parameter.second));
+    std::vector<std::string> values{cpp_literal(config.backend), cpp_literal(config.variant)};
+    std::vector<std::string> typed{parameter_code("backend", config.backend),
+                                   parameter_code("variant", config.variant)};
+    for (const auto& [name, zero] : fields) {
+      const auto own = config.parameters.find(name);
+      if (own == config.parameters.end()) {
+        values.push_back(cpp_literal(zero));
+        typed.push_back(fmt::format(R"({{{}, Type::absent, 0, 0.0, ""}})", cpp_literal(name)));
+      } else {
+        values.push_back(cpp_literal(as_field(own->second, zero)));
+        typed.push_back(parameter_code(name, own->second));
+      }
+    }
     parts["configs"] += "    {" + join(values, ", ") + "},\n";
+    parts["parameters"] += "    {" + join(typed, ",\n     ") + "},\n";
   }
-  for (const ExportRow& row : table.rows) {
-    std::vector<std::string> values{literal(row.device), std::to_string(row.compute_capability)};
-    for (const Value& size : row.sizes)
-      values.push_back(literal(as_number(size) ? Value(*as_number(size)) : size));
-    parts["rows"] += fmt::format("    {{{}, {}}},\n", join(values, ", "), row.config);
+  parts["count"] = std::to_string(table.configs.size());
+  parts["width"] = std::to_string(fields.size() + 2);
+}
+
+using AxisOrder = std::vector<const ExportSetting*>;
+
+// Whether some call would compile for both orders, and mean two things.
+bool can_be_confused(const AxisOrder& one, const AxisOrder& other) {
+  for (std::size_t i = 0; i < one.size(); ++i) {
+    const std::set<std::string_view> types{header_size_type(*one[i]), header_size_type(*other[i])};
+    if (types.size() == 2 && types.contains("TextSize") && !types.contains("MixedSize")) return false;
   }
+  return one != other;
+}
+
+// Sizes without names come in alphabetical order. Where that depends on the case of letters, as for M and
+// batch, a program may have been written for either order, so its call must not compile.
+std::string by_position_code(const ExportTable& table, const Identifiers& names,
+                             const std::string& table_type) {
+  AxisOrder by_bytes;
+  for (const ExportSetting& setting : table.settings) {
+    if (setting.is_axis) by_bytes.push_back(&setting);
+  }
+  if (by_bytes.empty()) return "";
+  AxisOrder by_letters(by_bytes.rbegin(), by_bytes.rend());  // So that N and n count as out of order.
+  std::ranges::stable_sort(by_letters, {}, [](const ExportSetting* axis) { return lower_case(axis->name); });
+  std::vector<AxisOrder> orders{by_letters};
+  if (by_bytes != by_letters) orders.push_back(by_bytes);
+
+  std::string code;
+  for (const AxisOrder& order : orders) {
+    std::vector<std::string> parameters;
+    std::vector<std::string> arguments;
+    for (const ExportSetting* axis : order) {
+      const std::string& named = names.at(axis->name);
+      const std::string variable = "size" + named.substr(named.find('_'));
+      parameters.push_back(fmt::format("detail_2::{} {}", header_size_type(*axis), variable));
+      arguments.push_back(fmt::format("{}({})", named, variable));
+    }
+    if (can_be_confused(by_letters, by_bytes)) {
+      return fmt::format("\nint index_for(const char*, int, {}) = delete;  // Name the sizes: {}\n",
+                         join(parameters, ", "), join(arguments, ", "));
+    }
+    code += fmt::format(fmt::runtime(by_position_template), fmt::arg("table", table_type),
+                        fmt::arg("parameters", join(parameters, ", ")),
+                        fmt::arg("arguments", join(arguments, ", ")));
+  }
+  return code;
+}
+
+void add_sizes(const ExportTable& table, CodeParts& parts) {
+  std::set<std::string> settings;
+  for (const ExportSetting& setting : table.settings) settings.insert(setting.name);
+  const Identifiers names = cpp_identifiers(settings, {}, "with_");
+  std::set<std::string> taken;
+  const auto add = [&](const std::string& name, std::string_view type, const std::string& comment) {
+    parts["sizes"] += fmt::format("using {} = detail_2::Named<{}, {}, detail_2::{}>;  // {}\n", name,
+                                  parts["table"], taken.size(), type, comment);
+    taken.insert(name);
+  };
+  for (const ExportSetting& setting : table.settings) {
+    std::string comment = cpp_literal(setting.name);
+    if (!setting.is_axis) comment += ", if it is not " + cpp_literal(setting.values.front());
+    add(names.at(setting.name), header_size_type(setting), comment);
+  }
+  add(cpp_identifiers({"cores"}, taken, "with_").at("cores"), "IntegerSize", "How many the work may use");
+  parts["by_position"] = by_position_code(table, names, parts["table"]);
+}
+
+// Its guard has a hash, so that two different tables of one name clash and neither is skipped.
+std::string table_code(const ExportTable& table, const std::string& name, std::set<std::string>& own_names) {
+  CodeParts parts{{"name", name},
+                  {"table", fmt::format("detail_2::table_{}::Table", name)},
+                  {"rows", header_rows_code(table)}};
+  add_configs(table, parts, own_names);
+  add_sizes(table, parts);
   const auto part = [&](const char* key) { return fmt::arg(key, parts[key]); };
-  return fmt::format(fmt::runtime(workload), fmt::arg("name", name), fmt::arg("count", table.configs.size()),
-                     part("fields"), part("configs"), part("axis_fields"), part("rows"), part("parameters"),
-                     part("arguments"), part("distances"));
+  const std::string code = fmt::format(fmt::runtime(table_template), part("name"), part("table"),
+                                       part("rows"), part("width"), part("parameters"), part("fields"),
+                                       part("configs"), part("count"), part("sizes"), part("by_position"));
+  return fmt::format("\n#ifndef TRUETUNE_WINNERS_{0}\n#define TRUETUNE_WINNERS_{0}\n{1}#endif\n",
+                     hash_bytes(code).substr(0, 16), code);
+}
+
+bool uses_word(std::string_view code, const std::string& word) {
+  const auto is_in_word = [&](std::size_t at) {
+    return at < code.size() && (std::isalnum(static_cast<unsigned char>(code[at])) != 0 || code[at] == '_');
+  };
+  for (std::size_t at = code.find(word); at != std::string_view::npos; at = code.find(word, at + 1)) {
+    if (!is_in_word(at - 1) && !is_in_word(at + word.size())) return true;
+  }
+  return false;
+}
+
+// A program is often built with its parameters as macros, as in -DTILE=16. Each is set aside, and put back.
+std::string without_macros(const std::string& code, const std::set<std::string>& names) {
+  std::string before;
+  std::string after;
+  for (const std::string& name : names) {
+    if (!can_name_a_macro(name) || !uses_word(code, name)) continue;
+    before += fmt::format("#pragma push_macro(\"{0}\")\n#undef {0}\n", name);
+    after += fmt::format("#pragma pop_macro(\"{}\")\n", name);
+  }
+  return fmt::format("\n{}{}\n{}", before, code, after);
 }
 
 }  // namespace
 
 std::string winners_header(const std::vector<ExportTable>& all) {
-  std::string text = "// Checked winners, from tune export. C++17; it includes nothing.\n//\n";
-  for (const std::string_view line : lookup_rule) text += fmt::format("// {}\n", line);
-  text += helpers;
-  std::set<std::string> taken{"detail_1"};
-  for (const ExportTable& table : all) text += workload_text(table, identifier(table.name, taken));
-  return text;
+  std::string heading = "// Checked winners, from tune export. C++17; it includes nothing.\n//\n";
+  for (const std::string_view line : lookup_rule)
+    heading += fmt::format("{}\n", trim(fmt::format("// {}", line)));
+
+  std::string code(header_lookup_code());
+  std::set<std::string> table_names;
+  bool has_rules = false;
+  for (const ExportTable& table : all) {
+    table_names.insert(table.name);
+    for (const ExportRow& row : table.rows) has_rules = has_rules || !row.limits.rules.empty();
+  }
+  if (has_rules) code += header_arithmetic_code();
+
+  const Identifiers namespaces = cpp_identifiers(table_names, {"detail_1", "detail_2", "NoConfiguration"});
+  std::set<std::string> own_names = table_names;
+  for (const ExportTable& table : all) {
+    own_names.insert(namespaces.at(table.name));
+    own_names.insert(table.names.begin(), table.names.end());
+    code += table_code(table, namespaces.at(table.name), own_names);
+  }
+  return heading + without_macros(code, own_names);
 }
 
 }  // namespace tune

@@ -45,13 +45,14 @@ TEST_CASE("the header compiles alone, and looks up by device, then capability, t
 #include "tuned.hpp"
 #include <cstdio>
 namespace demo = tuned::demo;
+static_assert(demo::index_for(nullptr, 0, 2000) == -1);
 static_assert(demo::config_count == 3 && demo::lookup("B", 86, 100).block == 128);
 template <int Block> int kernel() { return Block; }
 int main() {
   const auto run = [](const char* device, int capability, long n) {
     std::printf("%d ", demo::dispatch(demo::index_for(device, capability, n), [](auto i) { return kernel<demo::configs[decltype(i)::value].block>(); }));
   };
-  run("B", 0, 300); run("B", 0, 320); run("A", 86, 1e9); run("other", 86, 100); run("other", 75, 100); run(nullptr, 0, 2000);
+  run("B", 0, 300); run("B", 0, 320); run("A", 86, 1e9); run("other", 86, 100); run("other", 75, 100); run(nullptr, 50, 2000);
 })");
   CHECK(sandbox.shell("c++ -std=c++17 -Wall -Wextra -Wshadow -pedantic -Werror main.cpp -o main && ./main") ==
         "128 256 64 128 64 256 ");

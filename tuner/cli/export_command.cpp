@@ -80,7 +80,7 @@ int export_command(const Arguments& arguments) {
     return exit_done;
   }
   require_shippable(raw, history);
-  const std::vector<ExportTable> tables = export_tables(history.all(), read_whole, remark);
+  const std::vector<ExportTable> tables = export_tables(history.with_unfinished(), read_whole, remark);
   destination.write(format == "header" ? winners_header(tables) : winners_toml(tables));
   return exit_done;
 }

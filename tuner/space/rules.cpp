@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "results/records/expression_value.hpp"
 
 namespace tune {
 namespace {
@@ -15,13 +16,6 @@ constexpr std::size_t max_constraint_characters = 4096;
 // them a space is sampled and not listed, or is refused if even sampling would be slow.
 constexpr std::int64_t max_interpreter_steps = 20'000'000;
 constexpr std::int64_t max_mean_interpreter_steps = 1000;
-
-expression::Value expression_value(const Value& value) {
-  if (const auto* integer = std::get_if<std::int64_t>(&value)) return expression::Value::integer(*integer);
-  if (const auto* real = std::get_if<double>(&value)) return expression::Value::real(*real);
-  if (const auto* truth = std::get_if<bool>(&value)) return expression::Value::boolean(*truth);
-  return expression::Value::text(std::get<std::string>(value));
-}
 
 // The first meaning given to a name stands. All foreign parameters share the variable after the variant's
 // own.
