@@ -38,11 +38,20 @@ if(TUNE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
-# For code that is not timed. Its sources may be compiled in batches, so a private name must be unique in its target.
+# Compiles a target's sources in batches, so a private name must be unique in it. Further arguments are the sources
+# that are compiled alone, as all timed code is.
 if(NOT DEFINED CMAKE_UNITY_BUILD_BATCH_SIZE)
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 endif()
+function(tune_build_in_batches target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TUNE_UNITY_BUILD})
+  if(ARGN)
+    set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
+endfunction()
+
+# For code whose speed hardly matters.
 function(tune_build_quickly target)
   target_compile_options(${target} PRIVATE "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>")
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TUNE_UNITY_BUILD})
+  tune_build_in_batches(${target})
 endfunction()

@@ -2,6 +2,8 @@
 file(GLOB_RECURSE search_sources CONFIGURE_DEPENDS space/*.cpp search/*.cpp)
 add_library(tune_search OBJECT ${search_sources})
 target_link_libraries(tune_search PUBLIC tune_results PRIVATE Eigen3::Eigen)
+# Listing a space depends on what the compiler inlines in this file.
+tune_build_in_batches(tune_search space/rules.cpp)
 
 file(GLOB tuner_sources CONFIGURE_DEPENDS engine/*.cpp setup/*.cpp explain/*.cpp matrix/*.cpp cli/*.cpp)
 list(FILTER tuner_sources EXCLUDE REGEX "/(main|benchmark_variables)\\.cpp$")

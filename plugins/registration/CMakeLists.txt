@@ -3,6 +3,7 @@ add_library(registration_core STATIC check.cpp files/column_names.cpp files/las.
                                      files/point_table.cpp files/ptx.cpp files/scan.cpp files/table_layout.cpp job.cpp
                                      match_quality.cpp reference.cpp settings.cpp workload.cpp)
 target_link_libraries(registration_core PUBLIC plugins_common nanoflann::nanoflann PRIVATE Eigen3::Eigen LZF::LZF)
+tune_build_in_batches(registration_core)
 
 tune_add_plugin(registration SOURCES plugin.cpp cpu/lanes.cpp cpu/variants.cpp
                 CUDA_SOURCES cuda/exhaustive.cu cuda/index.cu cuda/steps.cu cuda/variants.cpp

@@ -3,6 +3,7 @@ add_library(splat_core STATIC cameras.cpp check.cpp files/model_builder.cpp file
                               model_file.cpp reference/footprint.cpp reference/rendering.cpp reference/training.cpp
                               settings.cpp synthetic.cpp workload.cpp)
 target_link_libraries(splat_core PUBLIC plugins_common PRIVATE Eigen3::Eigen)
+tune_build_in_batches(splat_core)
 
 tune_add_plugin(splat SOURCES plugin.cpp cpu/lanes.cpp cpu/variants.cpp
                 CUDA_SOURCES cuda/binning.cu cuda/blend.cu cuda/gaussians.cu cuda/variant.cpp

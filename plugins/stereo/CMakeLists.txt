@@ -2,11 +2,14 @@
 file(GLOB file_sources CONFIGURE_DEPENDS files/*.cpp)
 add_library(stereo_scene STATIC ${file_sources} passes.cpp reference.cpp synthetic.cpp)
 target_link_libraries(stereo_scene PUBLIC plugins_common PRIVATE GraphicsMagick::GraphicsMagick OpenMP::OpenMP_CXX)
+# GraphicsMagick's header declares many plain names.
+tune_build_in_batches(stereo_scene files/image_file.cpp)
 
 add_library(stereo_core STATIC algorithm/plan.cpp check.cpp cpu/steps.cpp cpu/tiles.cpp job.cpp settings.cpp
                                workload.cpp)
 target_link_libraries(stereo_core PUBLIC stereo_scene Kokkos::kokkos PRIVATE hwy::hwy)
 target_compile_options(stereo_core PRIVATE -fno-math-errno)
+tune_build_in_batches(stereo_core algorithm/plan.cpp cpu/steps.cpp cpu/tiles.cpp)
 
 tune_add_plugin(stereo SOURCES plugin.cpp CUDA_SOURCES cuda/kernels.cu cuda/variants.cpp LIBRARIES stereo_core)
 target_compile_options(stereo_plugin PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:--use_fast_math>")
