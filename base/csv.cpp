@@ -10,9 +10,20 @@
 #include <iomanip>
 #include <sstream>
 
+#include "base/spreadsheet.hpp"
 #include "base/text.hpp"
 
 namespace tune {
+namespace {
+
+// `cell` starts with a quote. Within it quotes come in pairs, and one more closes it.
+bool is_closed_quote(std::string_view cell) {
+  if (cell.size() < 2 || !cell.ends_with('"')) return false;
+  const std::string inside = replace_all(std::string(cell.substr(1, cell.size() - 2)), "\"\"", "");
+  return inside.find('"') == std::string::npos;
+}
+
+}  // namespace
 
 // Boost.Tokenizer's escaped_list_separator would lose doubled quotes, and knows no records.
 CsvSplitter::CsvSplitter(char separator, std::size_t max_cells)
@@ -38,6 +49,7 @@ std::span<const std::string_view> CsvSplitter::take_record(std::string_view& tex
   cells_.clear();
   unescaped_.clear();
   in_comment_ = false;
+  has_stray_quote_ = false;
   const char* const end = parse_record_(text.data(), text.data() + text.size());
   text.remove_prefix(end - text.data());
   return cells_;
@@ -45,8 +57,11 @@ std::span<const std::string_view> CsvSplitter::take_record(std::string_view& tex
 
 void CsvSplitter::add_cell(std::string_view cell) {
   cell = trim(cell);
+  const bool spans_lines = cell.starts_with('"') && cell.find_first_of("\r\n") != std::string_view::npos;
+  // In a comment it is no quote at all.
+  if (spans_lines && (in_comment_ || !is_closed_quote(cell))) has_stray_quote_ = true;
   if (separator_ == ' ') {
-    if (cell.starts_with('#')) in_comment_ = true;
+    if (cell.starts_with('#') && !is_spreadsheet_error(cell)) in_comment_ = true;
     if (in_comment_ || cell.empty()) return;
   }
   if (cells_.size() < max_cells_) cells_.push_back(unquoted(cell));

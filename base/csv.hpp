@@ -16,7 +16,8 @@ namespace tune {
 class CsvSplitter {
  public:
   // The separator ' ' stands for any run of spaces and tabs; a cell that starts with '#' then begins a
-  // comment. Cells past `max_cells` are dropped, so that a line of separators cannot use up the memory.
+  // comment, unless it is a spreadsheet's error. Cells past `max_cells` are dropped, so that a line of
+  // separators cannot use up the memory.
   explicit CsvSplitter(char separator, std::size_t max_cells = SIZE_MAX);
   CsvSplitter(const CsvSplitter&) = delete;
   CsvSplitter& operator=(const CsvSplitter&) = delete;
@@ -26,6 +27,10 @@ class CsvSplitter {
   std::span<const std::string_view> take_record(std::string_view& text);
 
   [[nodiscard]] char separator() const { return separator_; }
+  // Of the last record: whether it has `max_cells` cells.
+  [[nodiscard]] bool is_full() const { return cells_.size() == max_cells_; }
+  // Of the last record: whether a cell spans lines and does not end with the quote that closes it.
+  [[nodiscard]] bool has_stray_quote() const { return has_stray_quote_; }
 
  private:
   void add_cell(std::string_view cell);
@@ -37,6 +42,7 @@ class CsvSplitter {
   // line.
   std::function<const char*(const char* begin, const char* end)> parse_record_;
   bool in_comment_ = false;
+  bool has_stray_quote_ = false;
   std::vector<std::string_view> cells_;
   std::forward_list<std::string> unescaped_;  // The cells that are not part of the text.
 };

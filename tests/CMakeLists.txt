@@ -29,7 +29,7 @@ target_compile_options(examples PRIVATE -O0)
 
 find_package(Catch2 REQUIRED)
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(tune-tests ${test_sources} support/invented.cpp support/sandbox.cpp)
+add_executable(tune-tests ${test_sources} support/invented.cpp support/sandbox.cpp support/table_styles.cpp)
 target_link_libraries(tune-tests PRIVATE test_readers tune_search tune_worker PNG::PNG tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
 target_compile_options(tune-tests PRIVATE -O0)
 set_target_properties(tune-tests PROPERTIES UNITY_BUILD ${TUNE_UNITY_BUILD})

@@ -1,88 +1,192 @@
-// Splits lines as spreadsheets and scripts write them.
+// Splits rows as spreadsheets and scripts write them.
 #include "plugins/common/cells.hpp"
 
 #include <algorithm>
-#include <array>
-#include <regex>
 
+#include "base/files.hpp"
+#include "base/spreadsheet.hpp"
+#include "base/text.hpp"
 #include "base/units.hpp"
 
 namespace common {
 namespace {
 
-constexpr int lines_to_sample = 20;
+using Row = std::span<const std::string_view>;
 
-// Without the empty ones at the end.
-std::span<const std::string_view> cells_of(std::string_view line, tune::CsvSplitter& splitter) {
-  std::span<const std::string_view> cells = splitter.take_record(line);
+constexpr int rows_to_sample = 20;
+
+Row without_empty_end(Row cells) {
   while (!cells.empty() && cells.back().empty()) cells = cells.first(cells.size() - 1);
   return cells;
 }
 
-// With a decimal point or a decimal comma.
-std::optional<double> number_in(std::string_view cell) {
-  std::string pointed(cell);
-  std::ranges::replace(pointed, ',', '.');
-  return tune::parse_any_number(pointed);
+bool holds_number(std::string_view cell) {
+  return tune::readings_of(cell).is_number();
 }
 
-// "1,234.5", "1.234,5" or "1 234,5".
-std::optional<double> grouped_number(std::string_view cell) {
-  static const std::regex form(
-      "([-+]?[0-9]{1,3})"                                    // The leading digits.
-      "((,|\\.| |'|\u00A0|\u202F)[0-9]{3}(?:\\3[0-9]{3})*)"  // Groups of three, all after the same mark.
-      "(?:(?!\\3)[.,]([0-9]+))?");                           // A fraction, after another mark.
-  std::match_results<std::string_view::const_iterator> parts;
-  if (cell.size() > 40 || !std::regex_match(cell.begin(), cell.end(), parts, form)) return std::nullopt;
-  const std::string leading = parts[1];
-  std::string groups = parts[2];
-  const std::string mark = parts[3];
-  const std::string fraction = parts[4];
-  std::erase_if(groups, [](char c) { return c < '0' || c > '9'; });
-  const bool is_ambiguous = mark == "," && groups.size() == 3 && fraction.empty();
-  if (is_ambiguous) return std::nullopt;
-  return tune::parse_any_number(leading + groups + "." + fraction + "0");
+std::size_t count_numbers(Row cells) {
+  return std::ranges::count_if(cells, holds_number);
 }
 
-// The one that gives the most numbers. Commas lose a draw, since "1,5;2,5" holds two numbers either way.
-char separator_of(const File& file) {
-  Lines lines(file, "#%");
-  constexpr std::array separators{';', '\t', ' ', '|', ','};
-  std::array<std::size_t, separators.size()> numbers{};
-  for (int row = 0; row < lines_to_sample; ++row) {
-    if (!lines.next()) break;
-    for (std::size_t i = 0; i < separators.size(); ++i) {
-      tune::CsvSplitter splitter(separators.at(i));
-      for (const std::string_view cell : cells_of(lines.whole(), splitter)) {
-        if (number_in(cell)) ++numbers.at(i);
-      }
-    }
-  }
-  return separators.at(std::ranges::max_element(numbers) - numbers.begin());
-}
-
-}  // namespace
-
-Cells::Cells(const File& file) : lines_(file, "#%"), splitter_(separator_of(file)) {}
-
-bool Cells::next() {
-  while (lines_.next()) {
-    cells_ = cells_of(lines_.whole(), splitter_);
-    if (!cells_.empty()) return true;
+bool next_uncommented(tune::TableRows& rows) {
+  while (rows.next()) {
+    if (!rows.is_comment()) return true;
   }
   return false;
 }
 
+// How well a separator explains the first rows.
+struct SeparatorFit {
+  bool matches_heading = false;  // A line of names has as many cells as the row of numbers under it.
+  std::size_t digits = 0;        // In cells that are numbers.
+  bool splits = false;
+
+  [[nodiscard]] auto rank() const { return std::pair(digits, splits); }
+};
+
+SeparatorFit fit_of(std::string_view text, const tune::TableRows::Options& options) {
+  SeparatorFit fit;
+  tune::TableRows rows(text, options);
+  std::size_t heading_cells = 0;
+  for (int row = 0; row < rows_to_sample; ++row) {
+    if (!next_uncommented(rows)) break;
+    std::size_t digits = 0;
+    for (const std::string_view cell : rows.cells()) {
+      if (holds_number(cell))
+        digits += std::ranges::count_if(cell, [](char c) { return c >= '0' && c <= '9'; });
+    }
+    const std::size_t cells = rows.cells().size();
+    const bool is_first_row = digits > 0 && fit.digits == 0;
+    if (is_first_row && cells > 1 && cells == heading_cells) fit.matches_heading = true;
+    if (digits > 0 && cells > 1) fit.splits = true;
+    heading_cells = cells;
+    fit.digits += digits;
+  }
+  return fit;
+}
+
+char separator_of(std::string_view text, std::string_view comments) {
+  if (const std::optional<char> declared = tune::declared_separator(text)) return *declared;
+  // A single column gets the one that says nothing of its decimal mark.
+  char best = '|';
+  SeparatorFit best_fit;
+  std::optional<char> under_heading;
+  // Spaces and commas lose a draw, since they also stand within numbers.
+  for (const char separator : {'|', ';', '\t', ' ', ','}) {
+    const SeparatorFit fit =
+        fit_of(text, {.separator = separator, .comments = comments, .max_cells = max_row_cells});
+    if (fit.matches_heading && !under_heading) under_heading = separator;
+    if (fit.rank() <= best_fit.rank()) continue;
+    best = separator;
+    best_fit = fit;
+  }
+  // Under "name,size", the row "item 1,5" has no decimal comma.
+  if (best == ' ' && under_heading) return *under_heading;
+  return best;
+}
+
+bool shows_decimal_point(std::string_view cell) {
+  const tune::Readings readings = tune::readings_of(cell);
+  return readings.with_point && !readings.with_comma;
+}
+
+bool has_only_points(std::string_view text, const tune::TableRows::Options& options) {
+  if (options.separator == ',') return text.find('"') == std::string_view::npos;
+  if (text.find(',') != std::string_view::npos) return false;
+  // No spreadsheet, which might group digits by points, writes spaces between its cells.
+  if (options.separator == ' ') return true;
+  tune::TableRows rows(text, options);
+  for (int row = 0; row < rows_to_sample; ++row) {
+    if (!next_uncommented(rows)) break;
+    const bool is_all_numbers = count_numbers(rows.cells()) == rows.cells().size();
+    if (is_all_numbers && std::ranges::any_of(rows.cells(), shows_decimal_point)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Cells::Cells(const File& file, std::string_view comments)
+    : name_(file.name),
+      text_(tune::as_utf8(file.bytes, converted_)),
+      options_{.separator = separator_of(text_, comments), .comments = comments, .max_cells = max_row_cells},
+      rows_(text_, options_),
+      shape_(sample_shape()),
+      has_only_points_(has_only_points(text_, options_)) {}
+
+Cells::Shape Cells::sample_shape() const {
+  Shape shape;
+  tune::TableRows rows(text_, options_);
+  for (int row = 0; row < rows_to_sample; ++row) {
+    if (!next_uncommented(rows)) break;
+    const Row cells = without_empty_end(rows.cells());
+    const std::size_t numbers = count_numbers(cells);
+    if (numbers > shape.numbers)
+      shape = {.cells = cells.size(), .numbers = numbers, .starts_with_text = !holds_number(cells[0])};
+  }
+  return shape;
+}
+
+bool Cells::comment_is_row() {
+  const std::size_t numbers = count_numbers(cells_);
+  if (numbers == 0 || cells_.size() != shape_.cells || numbers + 1 < shape_.numbers) return false;
+  if (shape_.starts_with_text && rows_.may_start_with_name()) return true;
+  if (commented_rows_ == 0) first_commented_row_ = place();
+  ++commented_rows_;
+  return false;
+}
+
+bool Cells::next() {
+  while (rows_.next()) {
+    cells_ = without_empty_end(rows_.cells());
+    if (rows_.is_comment() && !comment_is_row()) continue;
+    if (rows_.has_stray_quote()) refuse(place(), "{}", tune::stray_quote_message);
+    if (width() > max_row_cells)
+      refuse(place(), "the row has more than the limit of {} cells", max_row_cells);
+    return true;
+  }
+  cells_ = {};
+  return false;
+}
+
+std::string Cells::place() const {
+  return fmt::format("{}:{}", name_, rows_.line());
+}
+
+const tune::NumberStyle& Cells::style() const {
+  if (style_) return *style_;
+  tune::NumberStyle& learnt = style_.emplace(separator());
+  tune::TableRows rows(text_, options_);
+  while (next_uncommented(rows)) {
+    for (std::size_t column = 0; column < rows.cells().size(); ++column)
+      learnt.learn(column, rows.cells()[column]);
+  }
+  return learnt;
+}
+
+bool Cells::is_number(std::size_t column) const {
+  const tune::Readings readings = tune::readings_of(cells_[column]);
+  return has_only_points_ ? readings.with_point.has_value() : readings.is_number();
+}
+
 std::optional<double> Cells::number(std::size_t column) const {
   const std::string_view cell = cells_[column];
-  if (const auto plain = tune::parse_any_number(cell)) return plain;
-  // Within quotes in a file of commas, "1,234" is as likely a thousand.
-  const bool may_be_thousands = splitter_.separator() == ',' && cell.size() > 4 &&
-                                cell[cell.size() - 4] == ',' && !cell.starts_with('0');
-  if (!may_be_thousands) {
-    if (const auto decimal = number_in(cell)) return decimal;
+  if (has_only_points_) {
+    if (const std::optional<double> plain = tune::parse_any_number(cell)) return plain;
+    return tune::readings_of(cell).with_point;
   }
-  return grouped_number(cell);
+  const tune::Readings readings = tune::readings_of(cell);
+  if (!readings.is_ambiguous()) return readings.with_point ? readings.with_point : readings.with_comma;
+  const std::optional<double> settled = style().number(column, cell);
+  if (!settled) refuse(place(), "column {} is '{}': {}", column + 1, cell, tune::describe_ambiguity(cell));
+  return settled;
+}
+
+std::string Cells::note_on_comments() const {
+  if (commented_rows_ == 0) return "";
+  std::string note = first_commented_row_ + " looks like a row, but is left out as a comment";
+  if (commented_rows_ == 1) return note;
+  return fmt::format("{}, with {} like it", note, tune::counted(commented_rows_ - 1, "later line"));
 }
 
 }  // namespace common

@@ -3,6 +3,8 @@
 
 #include <fmt/compile.h>
 
+#include <array>
+
 #include "base/parallel.hpp"
 #include "plugins/som/reference.hpp"
 #include "plugins/som/u_matrix.hpp"
@@ -28,13 +30,8 @@ std::string stem_of(const tune::Job& job) {
   return input.empty() ? "som" : input.stem().string();
 }
 
-}  // namespace
-
-void train_and_write(tune::Job& job, const Workload& workload, std::span<const float> data) {
-  if (std::error_code error; !create_directories(job.output(), error) && error)
-    common::refuse(job.output().string(), "it cannot be made a folder: {}", error.message());
-  const std::string stem = job.output() / stem_of(job);
-  for (const char* extension : {".wts", ".bm", ".umx", ".png"}) job.claim_output(stem + extension);
+void write_map(tune::Job& job, const Workload& workload, std::span<const float> data,
+               const std::string& stem) {
   const tune::Outputs outputs = job.execute_part();
   const std::span<const float> codebook = outputs[workload.codebook];
   const Map& map = workload.map;
@@ -57,6 +54,24 @@ void train_and_write(tune::Job& job, const Workload& workload, std::span<const f
   job.metric("samples", static_cast<double>(workload.samples));
   job.metric("features", static_cast<double>(features));
   job.metric("quantisation_error", distances / static_cast<double>(workload.samples));
+}
+
+}  // namespace
+
+void train_and_write(tune::Job& job, const Workload& workload, std::span<const float> data) {
+  if (std::error_code error; !create_directories(job.output(), error) && error)
+    common::refuse(job.output().string(), "it cannot be made a folder: {}", error.message());
+  const std::string stem = job.output() / stem_of(job);
+  constexpr std::array extensions{".wts", ".bm", ".umx", ".png"};
+  for (const char* extension : extensions) job.claim_output(stem + extension);
+  try {
+    write_map(job, workload, data, stem);
+  } catch (...) {
+    // An earlier map, or a part of it beside a part of this one, would pass for this job's result.
+    std::error_code already_gone;
+    for (const char* extension : extensions) std::filesystem::remove(stem + extension, already_gone);
+    throw;
+  }
 }
 
 }  // namespace som

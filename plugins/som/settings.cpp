@@ -13,6 +13,8 @@ namespace fs = std::filesystem;
 using common::choice;
 
 constexpr int max_side = 2048;
+constexpr int default_samples = 5000;
+constexpr int default_features = 32;
 constexpr float min_radius = 1e-3F;
 
 // In single precision, so that a radius that equals a distance includes it whenever somoclu's does.
@@ -33,8 +35,9 @@ Training read_training(const tune::Stage& stage) {
     common::refuse("rows", "a honeycomb closes into a toroid only with an even number, not {}", map.rows);
   const bool bubble = choice(stage, "neighbourhood", {"gaussian", "bubble"}) == 1;
   const bool linear = choice(stage, "cooling", {"linear", "exponential"}) == 0;
-  auto first = stage.setting<float>("radius");
-  if (first == 0) first = static_cast<float>(std::min(map.rows, map.columns)) / 2;
+  const auto given_radius = stage.setting<double>("radius");
+  float first = std::max(static_cast<float>(given_radius), min_radius);
+  if (given_radius == 0) first = static_cast<float>(std::min(map.rows, map.columns)) / 2;
   const auto last = stage.setting<float>("final_radius");
   const int epochs = stage.setting<int>("epochs");
   Training training{.map = map, .epochs = {}};
@@ -76,6 +79,7 @@ std::vector<float> given_codebook(tune::Problem& problem, const fs::path& path, 
                                   std::size_t features) {
   Table table = read_table(path, "");
   problem.input_file(path);
+  for (const std::string& note : table.notes) problem.note(note);
   if (table.map_rows != 0 && std::cmp_not_equal(table.map_rows, map.rows)) {
     common::refuse(path.string(), "it is of another map; use --set rows={} --set columns={}", table.map_rows,
                    table.rows() / table.map_rows);
@@ -90,6 +94,8 @@ std::vector<float> given_codebook(tune::Problem& problem, const fs::path& path, 
 Table read_samples(const tune::Stage& stage, const fs::path& path) {
   Table table = read_table(path, stage.setting<std::string>("skip_columns"));
   for (const std::string& note : table.notes) stage.note(note);
+  if (stage.setting<int>("samples") != default_samples || stage.setting<int>("features") != default_features)
+    stage.note("samples and features are for generated data; all of the input is used");
   return table;
 }
 
@@ -98,8 +104,8 @@ Table read_samples(const tune::Stage& stage, const fs::path& path) {
 void describe(tune::Settings& settings) {
   settings.input("A table of samples, in place of generated ones: text, .lrn, sparse, CSV or .npy");
   settings.add("skip_columns", "", "Of the input, such as labels: names, or numbers from 1; -1 is the last");
-  settings.add("samples", 5000, "Generated samples", 1, INT32_MAX);
-  settings.add("features", 32, "Numbers in a generated sample", 1, max_table_columns);
+  settings.add("samples", default_samples, "Generated samples", 1, INT32_MAX);
+  settings.add("features", default_features, "Numbers in a generated sample", 1, max_table_columns);
   settings.add("rows", 50, "Of the map", 1, max_side);
   settings.add("columns", 50, "Of the map", 1, max_side);
   settings.add("epochs", 10, "Passes over the samples", 1, 100'000);
@@ -130,6 +136,8 @@ Workload load_workload(tune::Problem& problem, bool is_job) {
   if (input.empty()) {
     auto samples = problem.setting<std::size_t>("samples");
     data.columns = problem.setting<std::size_t>("features");
+    if (!problem.setting<std::string>("skip_columns").empty())
+      problem.note("skip_columns is for an --input; generated samples keep all their features");
     require_size("samples", samples, data.columns);
     require_size("units", units, data.columns);
     if (problem.awkward()) samples = samples / 7 | 1;

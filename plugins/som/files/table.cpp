@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
+#include "base/table_formats.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "plugins/common/npy.hpp"
@@ -70,6 +72,7 @@ struct SparseEntry {
 };
 
 void read_sparse_row(common::Lines& lines, std::size_t row, std::vector<SparseEntry>& entries) {
+  const std::size_t start = entries.size();
   bool is_first = true;
   while (!lines.rest().empty() && !lines.rest().starts_with('#')) {
     const std::string_view word = lines.word("entry");
@@ -87,6 +90,10 @@ void read_sparse_row(common::Lines& lines, std::size_t row, std::vector<SparseEn
     entries.push_back(
         {.row = row, .index = static_cast<std::size_t>(index), .value = static_cast<float>(value)});
   }
+  const std::span<SparseEntry> added = std::span(entries).subspan(start);
+  std::ranges::sort(added, {}, &SparseEntry::index);
+  const auto repeated = std::ranges::adjacent_find(added, {}, &SparseEntry::index);
+  if (repeated != added.end()) refuse(lines.place(), "the index {} has two values", repeated->index);
 }
 
 // By its name, by its number from 1, or by its number from the end, -1. It is `columns` if there is none.
@@ -141,6 +148,7 @@ std::vector<bool> skipped_columns(const std::string& file_name, const std::strin
 Table parse_table(const common::File& file, const std::string& skip_columns) {
   Table table;
   const bool is_array = common::is_npy(file.bytes);
+  if (!is_array) tune::require_text_table(file.bytes, file.name);
   if (is_array || is_sparse(file)) {
     table = is_array ? parse_array(file) : parse_sparse(file);
     drop_columns(table, skipped_columns(file.name, skip_columns, {}, table.columns));

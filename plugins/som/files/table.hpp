@@ -13,7 +13,7 @@ constexpr double max_table_number = 1e15;
 struct Table {
   std::size_t columns = 0;
   std::vector<float> values;       // Row by row.
-  std::size_t map_rows = 0;        // Of a .wts file.
+  std::size_t map_rows = 0;        // Of a .wts or .cod file.
   std::vector<std::string> notes;  // What was left out.
 
   [[nodiscard]] std::size_t rows() const { return values.size() / columns; }
@@ -24,7 +24,7 @@ struct Table {
 Table read_table(const std::filesystem::path& path, const std::string& skip_columns);
 Table parse_table(const common::File& file, const std::string& skip_columns);
 
-// Cells that are parted by commas, semicolons, tabs or spaces, under an ESOM header, column names or neither.
+// Cells that are parted by commas, semicolons, tabs or spaces, under a header or none.
 Table parse_dense(const common::File& file, const std::string& skip_columns);
 // libsvm's index:value pairs.
 Table parse_sparse(const common::File& file);

@@ -1,9 +1,11 @@
 // Tables of samples as people keep them.
 #include "plugins/som/files/table.hpp"
 
+#include "base/text.hpp"
 #include "plugins/common/npy.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
+#include "tests/support/table_styles.hpp"
 
 namespace tune::test {
 
@@ -27,6 +29,110 @@ TEST_CASE("every form of a table gives the same samples") {
   CHECK(som::parse_table({"f", "k;a;b\nx;1.234,5;1\u00A0234\nTotal;7;8\n"}, "").values ==
         std::vector{1234.5F, 1234.0F});
   CHECK(som::parse_table({"f", "id,a,b,c,class\n1,1.5,0,-2,0\n2,0,4,250,1\n"}, "id, -1").values == expected);
+}
+
+TEST_CASE("a table loses no row, and says what it leaves out") {
+  struct Case {
+    std::string text;
+    std::string note;  // Empty if there must be none.
+  };
+  for (const auto& [text, note] :
+       std::vector<Case>{{"a;b\n1,5;2.000\n3;4\n", ""},
+                         {"sep=;\n1,5;2 000\n3;4\n", ""},
+                         {"1,5\t2 000\n3\t4\n", ""},
+                         {"a,b\n1.5,\"2,000\"\na,b\n3,4\n", ""},
+                         {"k,a,b\n\"one\r\n#two, \"\"3\"\"\",1.5,2000\nc,3,4\n", "column 1 (k) holds text"},
+                         {"k,a,b\n#ff0000,1.5,2000\nblue,3,4\n", "column 1 (k) holds text"},
+                         {"a,b,k\n1.5,2000,\n3,4,late\n", "column 3 (k) holds text"},
+                         {",,a,b\n,,1.5,2000\n,,3,4\n", ""},
+                         {"1.5 2000\n#7 8\n3 4\n", "f:2 looks like a row"},
+                         {"#### Results ####\n#NOTE! in metres\n1.5 2000\n3 4\n", ""},
+                         {"k,a,b\nx,1.5,2000\ny,3,4\nSumme,4.5,2004\nMax,3,2000\nSource: us\n",
+                          "f:5 is left out as a footer"},
+                         {"k,a,b\nmean,1.5,2000\nmean,3,4\n", "column 1 (k) holds text"},
+                         {"a,c,b\n1.5,,2000\n3,,4\n", "column 2 (c) is empty"},
+                         {"k,a,b\nx,1.5,2000\nMax,3,4\n", "column 1 (k) holds text"},
+                         {"k,a,b\ntotal,1.5,2000\npart,3,4\n", "f:2 is named like a row of totals"},
+                         {"a,b\n1.5,2000\n3,4\nTotal,2004\n", "f:4 is left out as a row of totals"},
+                         {"name,2019,2020\nx,1.5,2000\ny,3,4\n", "f:1 is taken for a heading"},
+                         {"a,b\nm,kg\n1.5,2000\n3,4\n", "f:2 is taken for a heading"},
+                         {"\"a\" \"b\"\n\"1\" 1.5 2000\n\"2\" 3 4\n", "left out as an index"},
+                         {"@RELATION r\n@ATTRIBUTE a REAL\n@ATTRIBUTE b REAL\n@DATA\n1.5,2000\n3,4\n", ""},
+                         {"2\n1.5 2000\n3 4\n", ""},
+                         {"# c\n2\n#n a b\n1.5 2000 first label\n3 4 weight=2\n", "left out as labels"},
+                         {"2 hexa 1 2 bubble\n1.5 2000 7\n3 4\n", "left out as labels"}}) {
+    INFO(text);
+    const som::Table table = som::parse_table({"f", text}, "");
+    CHECK(table.values == std::vector<float>{1.5, 2000, 3, 4});
+    CHECK(table.notes.empty() == note.empty());
+    CHECK_CONTAINS(join(table.notes, "\n"), note);
+  }
+  CHECK(som::parse_table({"f", "2\n#n a b\nx 1\n2 3\n"}, "a").values == std::vector<float>{1, 3});
+  CHECK(som::parse_table({"f", "0,1,2\n1.0,2.0,3.0\n4.0,5.0,6.0\n"}, "").rows() == 2);
+  CHECK(som::parse_table({"f", "name,size\nitem 1,5\nitem 2,6\n"}, "").values == std::vector<float>{5, 6});
+  CHECK(som::parse_table({"f", "k,a\nx,1\ny,2\nTotal,3\nz,4\n"}, "").values == std::vector<float>{1, 2, 4});
+}
+
+TEST_CASE("what is missing, ambiguous or foreign in a table is named") {
+  for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
+           {"a,b\n1,2\n#DIV/0!,3\n", "f:3: column 1 (a) is '#DIV/0!'"},
+           {"#NV;2\n1;3\n", "f:1: column 1 is '#NV'"},
+           {"1 #N/A\n2 #N/A\n", "f:1: column 2 is '#N/A'"},
+           {"1,2\n#####,3\n", "f:2: column 1 is '#####'"},
+           {"x,NA,NA\ny,1,2\n", "f:1: column 2 is 'NA'"},
+           {"1,2x\n3,4\n", "f:1: column 2 is not a number"},
+           {"\"x\n\",1,2\n\"y,3,4\nz,5,6\n\"w,7,8\n", "f:3: a quote opens a cell here"},
+           {"a;b\n1;950\n2;15.000\n", "f:3: column 2 is '15.000': it could be 15 or 15000"},
+           {"a,b\n1,5,2,5\n3,5,4,5\n", "f:2: the row has 4 columns, and the heading names 2"},
+           {"2\n1 x\n3 4\n", "f:2: column 2 is 'x', a missing value"},
+           {"2\n1 2 3\n4 5 6\n", "f:1: 2 could be SOM_PAK's dimension or the number of rows"},
+           {"9\n1 2\n3 4\n", "its header announces 9"},
+           {"1:1 2:2 1:3\n", "f:1: the index 1 has two values"},
+           {"PAR1\x15\x04", "f is Parquet"},
+           {"PK\x03\x04", ".xlsx"},
+           {"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 4\n", "f is Matrix Market"},
+           {std::string("1\0,\0002\0", 6), "UTF-16 without a byte order mark"}}) {
+    CHECK_CONTAINS(error_of([&text = text] { som::parse_table({"f", text}, ""); }), message);
+  }
+}
+
+TEST_CASE("random tables read back the same in every style") {
+  Random random(16);
+  for (int round = 0; round < 300; ++round) {
+    const TableStyle style = random_table_style(random);
+    const std::size_t columns = 2 + random.below(4);
+    const bool has_labels = random.below(2) == 0;
+    std::string text = style.start;
+    if (random.below(2) == 0) text += style.line(Words(columns + (has_labels ? 1 : 0), "a, b; c"));
+    std::vector<float> expected;
+    for (std::size_t rows = 2 + random.below(30); rows > 0; --rows) {
+      Words cells;
+      if (has_labels) cells.push_back(Words{"plain", "two\nlines", "5\" nail", "a,b;c|d"}[random.below(4)]);
+      for (std::size_t column = 0; column < columns; ++column) {
+        auto eighths = static_cast<std::int64_t>(random.below(1 << (4 + random.below(20)))) - 100;
+        // A half shows the decimal mark.
+        if (rows == 1 && column == 0) eighths = 12;
+        cells.push_back(style.number(eighths));
+        expected.push_back(static_cast<float>(eighths) / 8);
+      }
+      text += style.line(cells);
+    }
+    INFO(text);
+    REQUIRE(som::parse_table({"f", text}, "").values == expected);
+  }
+}
+
+TEST_CASE("a som job that fails leaves no earlier map") {
+  const Sandbox sandbox;
+  const Words job = Words{"run", "--plugin", "som", "--backend", "cpu", "--output", "map"} +
+                    as_settings("rows=2 columns=2 epochs=1");
+  REQUIRE(sandbox.tune(job + as_settings("samples=8 features=2")).status == 0);
+  REQUIRE(std::filesystem::exists(sandbox.path("map/som.wts")));
+  // The new best units are past the limit on a file's size, and the new codebook is not.
+  CHECK(sandbox.tune(job + as_settings("samples=40000 features=2"), "trap '' XFSZ; ulimit -f 200").status !=
+        0);
+  for (const char* name : {"map/som.wts", "map/som.bm", "map/som.umx", "map/som.png"})
+    CHECK(!std::filesystem::exists(sandbox.path(name)));
 }
 
 TEST_CASE("a malformed table is refused with its line and cause") {
