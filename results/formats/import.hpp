@@ -5,8 +5,19 @@
 
 namespace tune {
 
-// What is empty in `given` comes from the file or else from its name, as KERNEL__DEVICE.csv or DEVICE.csv.
-// Throws InputError for a file that is a run already.
-Run imported_run(const Recording& recording, const std::filesystem::path& path, const Provenance& given);
+// What the user says of a file, which comes before what the file says.
+struct ImportOptions {
+  Provenance provenance;
+  std::optional<Goal> goal;
+  std::map<std::string, std::string> tags;
+};
+
+// The goal that ranks by this measurement or metric.
+Goal goal_for(const std::string& measurement, Direction direction);
+
+// The plugin and the machine come from `given`, else from the file, else from its name, as KERNEL__DEVICE.csv
+// or DEVICE.csv. Equal results give runs of equal ids. Throws InputError for a file that is a run already,
+// and for a date or an objective that is not understood.
+Run imported_run(const Recording& recording, const std::filesystem::path& path, const ImportOptions& given);
 
 }  // namespace tune

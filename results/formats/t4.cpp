@@ -1,6 +1,7 @@
 // Writes a run as T4 results.
 #include "results/formats/exports.hpp"
 #include "results/records/json_codec.hpp"
+#include "results/records/measurement.hpp"
 
 namespace tune {
 namespace {
@@ -9,6 +10,12 @@ namespace {
 const char* invalidity_of(const Trial& trial) {
   static constexpr std::array names{"correct", "correctness", "compile", "runtime", "runtime", "timeout"};
   return names.at(static_cast<std::size_t>(trial.status));
+}
+
+// As numbers of JSON, 3.10 and 3.1 would be one value.
+void add_spellings(Json& object, const char* key, const Values& values) {
+  Json spellings = codec::spellings_in(values);
+  if (!spellings.is_null()) object[codec::spelling_key(key)] = std::move(spellings);
 }
 
 Json result_of(const Run& run, const Trial& trial) {
@@ -33,24 +40,28 @@ Json result_of(const Run& run, const Trial& trial) {
     measure("memory", encode(trial.peak_bytes), "B");
     for (const auto& [name, value] : trial.metrics) measure(name, value, "");
   }
-  return {{"timestamp", run.header.started},
-          {"configuration", std::move(configuration)},
-          {"objectives", {name_of(run.header.goal.objective)}},
-          {"times", {{"runtimes", std::move(runtimes)}}},
-          {"invalidity", invalidity_of(trial)},
-          {"correctness", ok ? 1 : 0},
-          {"measurements", std::move(measurements)},
-          {"status", encode(trial.status)},
-          {"reason", trial.reason}};
+  Json result{{"timestamp", run.header.started},
+              {"configuration", std::move(configuration)},
+              {"objectives", {measure_of(run.header.goal).name}},
+              {"times", {{"runtimes", std::move(runtimes)}}},
+              {"invalidity", invalidity_of(trial)},
+              {"correctness", ok ? 1 : 0},
+              {"measurements", std::move(measurements)},
+              {"status", encode(trial.status)},
+              {"reason", trial.reason}};
+  add_spellings(result, "configuration", trial.config.parameters);
+  return result;
 }
 
 }  // namespace
 
 std::string t4_json(const Run& run) {
-  const Json metadata{{"timeunit", "milliseconds"},
-                      {"kernel_name", run.header.plugin},
-                      {"device_name", run.header.machine},
-                      {"problem", encode(run.header.problem)}};
+  Json metadata{{"timeunit", "milliseconds"},
+                {"kernel_name", run.header.plugin},
+                {"device_name", run.header.machine},
+                {"direction", encode(measure_of(run.header.goal).direction)},
+                {"problem", encode(run.header.problem)}};
+  add_spellings(metadata, "problem", run.header.problem);
   std::vector<std::string> results;
   for (const Trial& trial : run.trials.all()) results.push_back(dump_line(result_of(run, trial)));
   return fmt::format("{{\"schema_version\":\"1.0.0\",\"metadata\":{},\"results\":[\n{}\n]}}\n",

@@ -6,6 +6,7 @@
 
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
+#include "tests/support/table_styles.hpp"
 
 namespace tune::test {
 namespace {
@@ -30,6 +31,68 @@ TEST_CASE("a CSV table reads the same as spreadsheets save it") {
   check_two_rows("block,mode,time_ms\n32,\"a,b\",1.5\n64,c,\n");
   check_two_rows("\xEF\xBB\xBFMy runs;;\r\n\r\nblock;mode;Time (ms);\r\n32;a,b;1,5;\r\n;;\r\n64;c;#N/A;");
   check_two_rows("# comment \"\n\tblock\ttime_ms\tmode\r0\t 32.0 \t1.5\ta,b\r1\t64\tNaN\tc");
+}
+
+TEST_CASE("a CSV table's time has the unit of its column or of its cell") {
+  for (const std::string name :
+       {"time_us", "Time (\u00B5s)", "time [\u03BCs]", "time (\xB5s)", "time in microseconds"})
+    check_two_rows("block;mode;" + name + "\n32;a,b;1500\n64;c;#DIV/0!\n");
+  check_two_rows("sep=:\nblock:mode:time/s\n32:a,b:0,0015\n64:c:\n");
+  check_two_rows("block;mode;time\n32;a,b;1500 us\n64;c;\nAverage;;1500 us\n");
+  check_two_rows("Time;noon\nblock;mode;time_ns\n32;a,b;1.500.000\n64;c;\n");
+  const auto error = [](const std::string& text) { return error_of([&] { parse_recording(text, "f"); }); };
+  CHECK_CONTAINS(error("a,time\n1,2\n"), "the column 'time' names no unit");
+  CHECK_CONTAINS(error("a,time (cycles)\n1,2\n"), "the column 'time (cycles)' names no unit");
+  CHECK_CONTAINS(error("a,time_us,time_s\n1,2,3\n"), "both time_us and time_s");
+  CHECK_CONTAINS(error("a,time_ms\n1,2\n#REF!,3\n"), "f:3: a is #REF!");
+  CHECK_CONTAINS(error("a,time_ms\n\"x,2\ny,3\n"), "f:2: a quote opens a cell");
+  CHECK_CONTAINS(error("PK\x03\x04"), "such as .xlsx");
+}
+
+TEST_CASE("different cells of a parameter stay different values") {
+  const auto column = [](const std::string& rows) {
+    std::vector<Value> values;
+    for (const Trial& row : parse_recording("p,time_ms\n" + rows, "f").rows)
+      values.push_back(row.config.parameters.at("p"));
+    return values;
+  };
+  using Column = std::vector<Value>;
+  CHECK(column("2.1,1\n2.10,1\n2.9,1\n") == Column{"2.1", "2.10", "2.9"});
+  CHECK(column("007,1\n7,1\n") == Column{Value("007"), Value("7")});
+  CHECK(column("9007199254740993,1\n9007199254740992,1\n") ==
+        Column{Value("9007199254740993"), Value("9007199254740992")});
+  CHECK(column("512,1\n\"1,024\",1.5\nauto,1\n") == Column{512, 1024, "auto"});
+  CHECK(column("\"8,8\",1.5\n\"128,128\",1\n") == Column{Value("8,8"), Value("128,128")});
+  CHECK(column("\"8,8\",1.250\n") == Column{Value("8,8")});
+  CHECK(column("#ff0000,1\n#00ff00,2\n") == Column{Value("#ff0000"), Value("#00ff00")});
+  CHECK(column("tree,1\nscan,2\nsum,4\n") == Column{"tree", "scan", "sum"});
+  CHECK(column("1,1\n2,2\nTotal,3\nMin,1\n") == Column{1, 2});
+  const Recording commented = parse_recording("p,time_ms\n1,1\n#2,2\n", "f");
+  CHECK_CONTAINS(commented.notes.at(0), "f:3: this line looks like a row");
+}
+
+TEST_CASE("random recorded tables read back the same in every style") {
+  Random random(16);
+  for (int round = 0; round < 200; ++round) {
+    const TableStyle style = random_table_style(random);
+    const bool in_seconds = random.below(2) == 0;
+    std::string text = style.start + style.line({"block", in_seconds ? "Time [s]" : "time_ms", "mode"});
+    RecordedTrials expected;
+    for (std::int64_t block = 1; block < 40'000; block *= 3) {
+      // A half shows the decimal mark.
+      const std::int64_t eighths =
+          block == 1 ? 12 : static_cast<std::int64_t>(random.below(1 << random.below(24)));
+      const std::string mode = Words{"plain", "two\nlines", "5\" nail", "a,b;c|d"}[random.below(4)];
+      text += style.line({style.number(8 * block), eighths == 0 ? "" : style.number(eighths), mode});
+      std::optional<double> time_ms;
+      if (eighths > 0) time_ms = static_cast<double>(eighths) / 8 * (in_seconds ? 1000 : 1);
+      expected.push_back(recorded_trial({{"block", block}, {"mode", mode}}, time_ms));
+    }
+    INFO(text);
+    const RecordedTrials rows = parse_recording(text, "f").rows;
+    REQUIRE(std::ranges::equal(rows, expected, {}, &Trial::config, &Trial::config));
+    REQUIRE(std::ranges::equal(rows, expected, {}, &Trial::time_ms, &Trial::time_ms));
+  }
 }
 
 TEST_CASE("a Kernel Tuner cache reads the same finished or not") {

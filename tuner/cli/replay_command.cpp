@@ -37,6 +37,19 @@ std::string shares_text(const std::map<std::size_t, std::vector<double>>& shares
   return align_columns(rows);
 }
 
+std::vector<std::string> notes_on(const Recording& recording, const Replay& replay) {
+  std::vector<std::string> notes = recording.notes;
+  const std::size_t repeats = recording.rows.size() - static_cast<std::size_t>(replay.space().size());
+  if (repeats > 0)
+    notes.push_back(
+        fmt::format("{} repeated a configuration; the first of each counts", counted(repeats, "row")));
+  if (std::ranges::count(recording.objectives, "time") < std::ssize(recording.objectives)) {
+    notes.push_back(fmt::format("the file was tuned for {}, but a replay ranks by time",
+                                shorten(join(recording.objectives, ", "), 200)));
+  }
+  return notes;
+}
+
 }  // namespace
 
 int replay_command(const Arguments& arguments) {
@@ -54,8 +67,10 @@ int replay_command(const Arguments& arguments) {
   line.add_options(options, {"seed", "strategy", "prior", "json"});
   line.parse(arguments);
 
-  const Replay replay(read_recording(path).rows);
+  const Recording recording = read_recording(path);
+  const Replay replay(recording.rows);
   Progress progress(false);
+  for (const std::string& note : notes_on(recording, replay)) progress.say("note: " + printable(note));
   const std::vector<Prior> priors = read_priors(options.priors, replay.space(), {}, progress);
   trials = std::min(trials, static_cast<std::uint64_t>(replay.space().size()));
   const std::string strategy = strategy_for(options.strategy, replay.space(), trials);

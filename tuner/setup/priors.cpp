@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "harness/client/interrupt.hpp"
 #include "results/store/run_file.hpp"
 
@@ -24,7 +25,9 @@ std::vector<Prior> read_priors(const std::vector<std::filesystem::path>& paths, 
     if (std::error_code unreadable; is_directory(path, unreadable)) {
       for (const std::filesystem::path& file : run_files_in(path)) add(read_run(file).trials.all());
     } else {
-      add(read_recording(path).rows);
+      const Recording recording = read_recording(path);
+      for (const std::string& note : recording.notes) progress.say("note: " + printable(note));
+      add(recording.rows);
     }
     if (priors.size() == before) {
       progress.say(

@@ -1,13 +1,16 @@
-// Reads a CSV table: a column for each parameter, and time_ms, which is empty for a failure.
+// Reads a CSV table: a column for each parameter, and one for the time, which is empty for a failure.
 #include <algorithm>
 #include <cmath>
 #include <set>
 
-#include "base/csv.hpp"
 #include "base/error.hpp"
+#include "base/spreadsheet.hpp"
+#include "base/table_rows.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "results/formats/recordings/csv_parameters.hpp"
 #include "results/formats/recordings/recording.hpp"
+#include "results/formats/recordings/time_units.hpp"
 
 namespace tune {
 namespace {
@@ -16,155 +19,319 @@ using Cells = std::vector<std::string>;
 constexpr std::size_t max_columns = 1000;
 constexpr std::size_t max_title_lines = 20;
 
-// LF, CR and CRLF count as one each.
-std::size_t line_endings_in(std::string_view text) {
-  std::size_t count = 0;
-  char previous = '\0';
-  for (const char c : text) {
-    if (c == '\r' || (c == '\n' && previous != '\r')) ++count;
-    previous = c;
-  }
-  return count;
-}
-
 // Spreadsheets also leave no-break spaces, and their own line endings within quotes.
 std::string cleaned(std::string_view cell) {
   if (cell.find('\xC2') == std::string_view::npos && cell.find('\r') == std::string_view::npos)
     return std::string(cell);
-  std::string text = replace_all(std::string(cell), "\u00A0", "  ");
+  std::string text = replace_all(std::string(cell), "\u00A0", " ");
   text = replace_all(text, "\r\n", "\n");
   std::ranges::replace(text, '\r', '\n');
   return std::string(trim(text));
 }
 
-class RowReader {
+Cells cleaned_cells(const TableRows& rows) {
+  Cells cells;
+  for (const std::string_view cell : rows.cells()) cells.push_back(cleaned(cell));
+  return cells;
+}
+
+// What follows "time" in "time_ms", "Time (us)", "time [ns]" or "time in s". Null for another name.
+std::optional<std::string> unit_in_column_name(const std::string& name) {
+  constexpr std::string_view stem = "time";
+  std::string rest = lower_case(name);
+  if (!rest.starts_with(stem) || rest == "times") return std::nullopt;
+  std::ranges::replace_if(
+      rest, [](unsigned char c) { return std::ispunct(c) != 0 || std::isspace(c) != 0; }, ' ');
+  std::string_view unit = trim(std::string_view(rest).substr(stem.size()));
+  if (unit.starts_with("in ")) unit.remove_prefix(3);
+  return std::string(trim(unit));
+}
+
+struct TimeColumn {
+  std::size_t index = 0;
+  std::optional<double> unit_ms;  // Without one, each cell must name its own.
+};
+
+// One in milliseconds comes first, then one in another unit, then one without a unit or with an unknown one.
+// Other columns that are named so are parameters.
+std::optional<TimeColumn> time_column_in(const Cells& header) {
+  std::vector<TimeColumn> with_unit;
+  std::optional<TimeColumn> without_unit;
+  for (std::size_t index = 0; index < header.size(); ++index) {
+    const std::optional<std::string> unit = unit_in_column_name(header[index]);
+    if (!unit) continue;
+    const TimeColumn column{.index = index, .unit_ms = milliseconds_per(*unit)};
+    if (column.unit_ms == 1) return column;
+    const bool is_bracketed = header[index].ends_with(')') || header[index].ends_with(']');
+    if (column.unit_ms) {
+      with_unit.push_back(column);
+    } else if (unit->empty() || is_bracketed) {
+      without_unit = column;
+    }
+  }
+  if (with_unit.size() > 1) {
+    throw InputError("both {} and {} could be the time; keep one of them", header[with_unit[0].index],
+                     header[with_unit[1].index]);
+  }
+  if (with_unit.empty()) return without_unit;
+  return with_unit.front();
+}
+
+bool marks_failure(const std::string& cell) {
+  static const std::set<std::string, std::less<>> failures{"",    "-",   "na",   "n/a",  "#n/a",
+                                                           "nan", "inf", "null", "none", "failed"};
+  return failures.contains(lower_case(cell)) || cell.ends_with("Config") || is_spreadsheet_error(cell);
+}
+
+class CsvReader {
  public:
-  RowReader(std::string_view text, char separator)
-      : text_(text), unread_(text), splitter_(separator, max_columns + 1) {}
+  CsvReader(std::string_view text, char separator, std::string name)
+      : name_(std::move(name)),
+        rows_(text, {.separator = separator, .max_cells = max_columns}),
+        style_(separator) {}
 
-  // Where the last row starts.
-  [[nodiscard]] std::size_t line() const { return 1 + line_endings_in(text_.substr(0, row_offset_)); }
-  [[nodiscard]] char separator() const { return splitter_.separator(); }
-
-  // Skips comments and rows without contents; false at the end. A row past the limit is cut one cell after
-  // it.
-  bool next(Cells& cells) {
-    while (!unread_.empty()) {
-      if (unread_.starts_with('#')) {
-        unread_.remove_prefix(std::min(unread_.find_first_of("\r\n"), unread_.size()));
-        continue;
-      }
-      row_offset_ = text_.size() - unread_.size();
-      cells.clear();
-      for (const std::string_view cell : splitter_.take_record(unread_)) cells.push_back(cleaned(cell));
-      if (cells.size() > max_columns || !std::ranges::all_of(cells, &std::string::empty)) return true;
+  // Reads up to the first line in which the time is a column of its own. False if none of the first is such.
+  bool find_header(bool needs_unit) {
+    std::size_t titles = 0;
+    while (titles < max_title_lines && rows_.next()) {
+      if (rows_.is_comment()) continue;
+      ++titles;
+      line_ = rows_.line();
+      header_ = cleaned_cells(rows_);
+      const std::optional<TimeColumn> time = time_column_in(header_);
+      if (header_.size() < 2 || !time || (needs_unit && !time->unit_ms)) continue;
+      time_ = *time;
+      return true;
     }
     return false;
   }
 
+  Recording read() {
+    vet_header();
+    read_rows();
+    learn_style();
+    drop_totals();
+    std::vector<Values> values(header_.size());
+    for (std::size_t column = 0; column < header_.size(); ++column) {
+      if (is_parameter(column)) values[column] = values_in(parameter_column(column), style_);
+    }
+    for (const Row& row : table_) recording_.rows.push_back(trial_of(row, values));
+    return std::move(recording_);
+  }
+
+  [[nodiscard]] std::string place() const { return place_of(line_); }
+
  private:
-  std::string_view text_;
-  std::string_view unread_;
-  CsvSplitter splitter_;
-  std::size_t row_offset_ = 0;
+  struct Row {
+    std::size_t line = 0;
+    Cells cells;
+  };
+
+  [[nodiscard]] std::string place_of(std::size_t line) const { return fmt::format("{}:{}", name_, line); }
+
+  // A column without a name is a data frame's index.
+  [[nodiscard]] bool is_parameter(std::size_t column) const {
+    return column != time_.index && !header_[column].empty();
+  }
+
+  // Only the first of each kind is noted.
+  void note(std::size_t line, const std::string& text) {
+    if (noted_.insert(text).second) recording_.notes.push_back(fmt::format("{}: {}", place_of(line), text));
+  }
+
+  void require_whole_row() const {
+    if (rows_.cells().size() > max_columns) throw InputError("there are more than {} columns", max_columns);
+    if (rows_.has_stray_quote()) throw InputError("{}", stray_quote_message);
+  }
+
+  void vet_header() {
+    require_whole_row();
+    while (header_.back().empty()) header_.pop_back();
+    for (const std::string& column : header_) {
+      if (!column.empty() && std::ranges::count(header_, column) > 1)
+        throw InputError("the column {} appears twice", shorten(column, 40));
+    }
+  }
+
+  // "#ff0000,1.5" is a row, and "#32,1.5" is one that someone has taken out.
+  bool comment_is_row(const Cells& cells) {
+    if (cells.size() != header_.size() || time_.index == 0) return false;
+    const std::string& time = cells[time_.index];
+    if (!readings_of(split_time_text(time).number).is_number()) return false;
+    const std::string_view rest = std::string_view(cells[0]).substr(1);
+    const bool is_colour =
+        rest.size() == 6 && rest.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+    const bool is_among_names = table_.empty() || !readings_of(table_.back().cells[0]).is_number();
+    if (is_colour && is_among_names) return true;
+    note(line_,
+         "this line looks like a row, but is left out as a comment, as are any like it; quote a value that "
+         "starts with #");
+    return false;
+  }
+
+  void read_rows() {
+    while (rows_.next()) {
+      line_ = rows_.line();
+      Cells cells = cleaned_cells(rows_);
+      while (cells.size() > header_.size() && cells.back().empty()) cells.pop_back();
+      if (rows_.is_comment() && !comment_is_row(cells)) continue;
+      require_whole_row();
+      // Files that were joined repeat their header.
+      if (cells == header_ || std::ranges::all_of(cells, &std::string::empty)) continue;
+      // A failure's empty last cell is easily lost.
+      if (cells.size() + 1 == header_.size() && time_.index == cells.size()) cells.emplace_back();
+      if (cells.size() != header_.size())
+        throw InputError("the row has {} cells, but the header has {}", cells.size(), header_.size());
+      table_.push_back({.line = line_, .cells = std::move(cells)});
+    }
+  }
+
+  // The times come first, since a parameter's 3.10 or 8,8 need not be a number at all.
+  void learn_style() {
+    for (const Row& row : table_) style_.learn(time_.index, split_time_text(row.cells[time_.index]).number);
+    if (const std::optional<DecimalMark> mark = style_.mark_in(time_.index)) style_.assume(*mark);
+    for (std::size_t index = 0; index < header_.size(); ++index) {
+      if (!is_parameter(index)) continue;
+      const ParameterColumn column = parameter_column(index);
+      if (column.commas_are_text) continue;
+      for (const std::string& spelling : column.spellings) style_.learn(index, spelling);
+    }
+  }
+
+  // The column of the first cell that is not empty, if that is a word such as "Total" or "Max".
+  [[nodiscard]] static std::optional<std::size_t> summary_column(const Row& row) {
+    const auto first = std::ranges::find_if_not(row.cells, &std::string::empty);
+    if (summary_label(*first) == SummaryLabel::none) return std::nullopt;
+    return first - row.cells.begin();
+  }
+
+  [[nodiscard]] bool is_sum_of(const Row& total, std::span<const Row> rows) const {
+    const auto time = [&](const Row& row) {
+      return style_.number(time_.index, split_time_text(row.cells[time_.index]).number).value_or(0);
+    };
+    double sum = 0;
+    for (const Row& row : rows) sum += time(row);
+    return rows.size() > 1 && sum > 0 && is_rounded_sum(time(total), sum);
+  }
+
+  // "sum" and "mean" are also values of parameters, so the label alone does not make a row of totals.
+  [[nodiscard]] bool is_total(const Row& row, std::span<const Row> data) const {
+    const std::size_t column = summary_column(row).value();
+    if (summary_label(row.cells[column]) != SummaryLabel::total) return false;
+    const auto has_no_text = [&](const Row& other) {
+      return other.cells[column].empty() || readings_of(other.cells[column]).is_number();
+    };
+    const auto has_same_label = [&](const Row& other) { return other.cells[column] == row.cells[column]; };
+    if (std::ranges::any_of(data, has_same_label)) return false;
+    return std::ranges::all_of(data, has_no_text) || is_sum_of(row, data) ||
+           lower_case(row.cells[column]).ends_with("total");
+  }
+
+  [[nodiscard]] bool has_only_a_time(const Row& row) const {
+    return std::ranges::count(row.cells, "") + 1 == std::ssize(row.cells) && !row.cells[time_.index].empty();
+  }
+
+  void drop_totals() {
+    constexpr std::size_t max_summary_rows = 10;
+    if (table_.size() < 2) return;
+    std::size_t count = table_.size();
+    while (count > 1 && table_.size() - count < max_summary_rows && summary_column(table_[count - 1]))
+      --count;
+    const std::span<const Row> rows(table_);
+    const auto is_total_of_data = [&](const Row& row) { return is_total(row, rows.first(count)); };
+    if (has_only_a_time(rows.back()) && is_sum_of(rows.back(), rows.first(rows.size() - 1))) {
+      count = rows.size() - 1;
+    } else if (std::ranges::none_of(rows.subspan(count), is_total_of_data)) {
+      return;
+    }
+    for (const Row& row : rows.subspan(count))
+      recording_.notes.push_back(place_of(row.line) + " is left out as a row of totals");
+    table_.resize(count);
+  }
+
+  // Between commas, "16,16" is a pair, unless the times have decimal commas too. "1,024" is a number beside
+  // 512.
+  [[nodiscard]] ParameterColumn parameter_column(std::size_t index) const {
+    ParameterColumn column{.index = index};
+    for (const Row& row : table_) column.spellings.insert(row.cells[index]);
+    if (rows_.separator() != ',' || style_.mark_in(time_.index) == DecimalMark::comma) return column;
+    const bool has_plain_number = std::ranges::any_of(
+        column.spellings, [](const std::string& cell) { return parse_number(cell).has_value(); });
+    const auto is_pair = [](const std::string& cell) {
+      return cell.find(',') != std::string::npos && !readings_of(cell).with_point;
+    };
+    column.commas_are_text = !has_plain_number || std::ranges::any_of(column.spellings, is_pair);
+    return column;
+  }
+
+  std::optional<double> time_in(const std::string& cell) {
+    const std::string column = shorten(header_[time_.index], 40);
+    if (is_spreadsheet_error(cell))
+      note(line_, fmt::format("the time {} counts as a failure, here and below", cell));
+    if (marks_failure(cell)) return std::nullopt;
+    const TimeText text = split_time_text(cell);
+    const std::optional<double> number = style_.number(time_.index, text.number);
+    if (!number && readings_of(text.number).is_ambiguous())
+      throw InputError("{} must be a number beyond doubt, not '{}': {}", column, cell,
+                       describe_ambiguity(text.number));
+    const std::optional<double> unit_ms = text.unit_ms ? text.unit_ms : time_.unit_ms;
+    const double time_ms = number.value_or(0) * unit_ms.value_or(1);
+    if (!(time_ms > 0) || !std::isfinite(time_ms))
+      throw InputError("{} must be a positive number such as 1.5, or empty, not '{}'", column,
+                       shorten(cell, 40));
+    if (!unit_ms)
+      throw InputError("the column '{}' names no unit of time; call it time_s, time_ms, time_us or time_ns",
+                       column);
+    return time_ms;
+  }
+
+  Trial trial_of(const Row& row, const std::vector<Values>& values) {
+    line_ = row.line;
+    Values parameters;
+    for (std::size_t column = 0; column < header_.size(); ++column) {
+      const std::string& cell = row.cells[column];
+      if (!is_parameter(column) || cell.empty()) continue;
+      if (is_spreadsheet_error(cell))
+        throw InputError("{} is {}, a spreadsheet's error; mend the cell, or remove the row",
+                         shorten(header_[column], 40), cell);
+      const auto value = values[column].find(cell);
+      if (value == values[column].end())
+        throw InputError("{} is '{}': {}", shorten(header_[column], 40), cell, describe_ambiguity(cell));
+      parameters[header_[column]] = value->second;
+    }
+    return recorded_trial(std::move(parameters), time_in(row.cells[time_.index]));
+  }
+
+  std::string name_;
+  TableRows rows_;
+  NumberStyle style_;
+  std::size_t line_ = 0;  // That an error is about.
+  Cells header_;
+  TimeColumn time_;
+  std::vector<Row> table_;
+  std::set<std::string> noted_;
+  Recording recording_{.format = "CSV"};
 };
-
-void require_column_limit(const Cells& cells) {
-  if (cells.size() > max_columns) throw InputError("there are more than {} columns", max_columns);
-}
-
-bool is_time_column(std::string name) {
-  std::erase_if(name, [](unsigned char c) { return std::isalnum(c) == 0; });
-  return lower_case(name) == "timems";
-}
-
-// Reads up to the first line in which time_ms is a column of its own. Empty if none of the first lines is
-// such.
-Cells read_header(RowReader& rows) {
-  Cells cells;
-  for (std::size_t i = 0; i < max_title_lines; ++i) {
-    if (!rows.next(cells)) break;
-    if (cells.size() > 1 && std::ranges::any_of(cells, is_time_column)) return cells;
-  }
-  return {};
-}
-
-// Where commas do not separate cells they are decimal commas; elsewhere "1,234" is ambiguous, and no number.
-std::optional<double> number_in(std::string cell, char separator) {
-  if (separator != ',' && cell.find('.') == std::string::npos) std::ranges::replace(cell, ',', '.');
-  return parse_number(cell);
-}
-
-Value value_in(const std::string& cell, char separator) {
-  const std::string word = lower_case(cell);
-  if (word == "true" || word == "false") return word == "true";
-  const auto number = number_in(cell, separator);
-  if (!number) return cell;
-  const bool is_whole = *number == std::floor(*number) && std::abs(*number) < 0x1p53;
-  if (is_whole) return static_cast<std::int64_t>(*number);
-  return *number;
-}
-
-std::optional<double> time_in(const std::string& cell, char separator) {
-  static const std::set<std::string, std::less<>> failures{"",    "-",   "na",   "n/a",  "#n/a",
-                                                           "nan", "inf", "null", "none", "failed"};
-  if (failures.contains(lower_case(cell)) || cell.ends_with("Config")) return std::nullopt;
-  const auto time_ms = number_in(cell, separator);
-  if (!(time_ms > 0))
-    throw InputError("time_ms must be a positive number such as 1.5, or empty, not '{}'", shorten(cell, 40));
-  return time_ms;
-}
-
-Trial parse_row(const Cells& header, std::size_t time_column, Cells& cells, char separator) {
-  require_column_limit(cells);
-  while (cells.size() > header.size() && cells.back().empty()) cells.pop_back();
-  // A failure's empty last cell is easily lost.
-  if (cells.size() + 1 == header.size() && time_column == cells.size()) cells.emplace_back();
-  if (cells.size() != header.size())
-    throw InputError("the row has {} cells, but the header has {}", cells.size(), header.size());
-  Values parameters;
-  for (std::size_t i = 0; i < cells.size(); ++i) {
-    // A column without a name is a data frame's index.
-    if (i != time_column && !header[i].empty() && !cells[i].empty())
-      parameters[header[i]] = value_in(cells[i], separator);
-  }
-  return recorded_trial(std::move(parameters), time_in(cells[time_column], separator));
-}
-
-RecordedTrials read_rows(Cells header, RowReader& rows) {
-  require_column_limit(header);
-  while (header.back().empty()) header.pop_back();
-  for (const std::string& column : header) {
-    if (!column.empty() && std::ranges::count(header, column) > 1)
-      throw InputError("the column {} appears twice", shorten(column, 40));
-  }
-  const auto time_column =
-      static_cast<std::size_t>(std::ranges::find_if(header, is_time_column) - header.begin());
-  RecordedTrials trials;
-  Cells cells;
-  while (rows.next(cells)) {
-    // Files that were joined repeat their header.
-    if (cells != header) trials.push_back(parse_row(header, time_column, cells, rows.separator()));
-  }
-  return trials;
-}
 
 }  // namespace
 
-RecordedTrials parse_csv_trials(std::string_view text, const std::string& name) {
-  for (const char separator : {',', ';', '\t', '|'}) {
-    RowReader rows(text, separator);
-    Cells header = read_header(rows);
-    if (header.empty()) continue;
-    try {
-      return read_rows(std::move(header), rows);
-    } catch (const InputError& error) {
-      throw InputError("{}:{}: {}", name, rows.line(), error.what());
+Recording parse_csv_recording(std::string_view text, const std::string& name) {
+  std::string separators = ",;\t|";
+  if (const std::optional<char> declared = declared_separator(text)) separators = *declared;
+  // A title such as "Time,12:00" must not be taken for the header while a later line has the time's unit.
+  for (const bool needs_unit : {true, false}) {
+    for (const char separator : separators) {
+      CsvReader reader(text, separator, name);
+      try {
+        if (reader.find_header(needs_unit)) return reader.read();
+      } catch (const InputError& error) {
+        throw InputError("{}: {}", reader.place(), error.what());
+      }
     }
   }
   throw InputError(
       "{} is no recorded space: not a run file, a Kernel Tuner cache or T4, and not CSV with a header "
-      "that names the parameters and time_ms",
+      "that names the parameters and the time with its unit, as time_ms or time (us)",
       name);
 }
 

@@ -76,7 +76,7 @@ Json parse_python_json(std::string_view text) {
 // From the members that are small; those of a file that ends within one are lost.
 Provenance provenance_of(const std::vector<Member>& members) {
   Json facts = Json::object();
-  for (const char* key : {"kernel_name", "device_name", "problem_size", "problem"}) {
+  for (const char* key : {"kernel_name", "device_name", "problem_size", "problem", "problem_spelling"}) {
     const Member* member = member_named(members, fmt::format("\"{}\"", key));
     if (member != nullptr && member->whole) facts[key] = parse_python_json(member->value);
   }
@@ -103,14 +103,19 @@ Recording parse_json_recording(std::string_view text, const std::string& name) {
     std::vector<std::string> names;
     if (is_cache) decode(parse(*keys), names);
     const Member* metadata = member_named(top, R"("metadata")");
-    const double to_ms = metadata != nullptr ? t4_time_unit_ms(parse(*metadata)) : 1;
+    const Json t4_metadata = metadata != nullptr ? parse(*metadata) : Json();
     const std::vector<Member> facts = metadata != nullptr ? members_of(metadata->value) : top;
     Recording recording{.format = is_cache ? "Kernel Tuner cache" : "T4", .provenance = provenance_of(facts)};
+    const Member* objective = member_named(top, R"("objective")");
+    if (objective != nullptr && objective->whole) add_objectives(parse(*objective), recording);
     for (const Member& member : members_of(entries->value)) {
-      if (!member.whole) continue;
-      const Json entry = parse(member);
-      recording.rows.push_back(is_cache ? cache_row(entry, names) : t4_row(entry, to_ms));
-      if (recording.rows.size() == 1) recording.provenance.time = time_of_entry(entry);
+      if (!member.whole) {
+        recording.notes.push_back(name + " ends within an entry, which is left out");
+      } else if (is_cache) {
+        add_cache_entry(parse(member), names, recording);
+      } else {
+        add_t4_entry(parse(member), t4_metadata, recording);
+      }
     }
     return recording;
   } catch (const InputError& error) {

@@ -1,7 +1,15 @@
 // The entries of Kernel Tuner caches and T4 results.
 #include "results/formats/recordings/json_rows.hpp"
 
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+
+#include "base/timestamp.hpp"
 #include "base/units.hpp"
+#include "results/formats/recordings/time_units.hpp"
+#include "results/records/measurement.hpp"
 
 namespace tune {
 namespace {
@@ -20,22 +28,27 @@ std::string text_in(const Json& json) {
   return json.is_null() ? "" : std::string(trim(to_string(parameter_value(json))));
 }
 
-// A failure is text such as "RuntimeFailedConfig" or, from older versions, the number 1e20.
-std::optional<double> time_in(const Json& json, double to_ms) {
-  const double time = parse_number(text_in(json)).value_or(0);
-  const double time_ms = time * to_ms;
+// A failure is a word such as "RuntimeFailedConfig" or, from older versions, the number 1e20.
+std::optional<double> time_in(const Json& json, double unit_ms) {
+  const std::string whole = text_in(json);
+  const TimeText text = split_time_text(whole);
+  const std::optional<double> time = parse_number(text.number);
+  if (!time && (json.is_structured() || whole.find_first_of("0123456789") == 0))
+    throw InputError("its time must be one number such as 1.5, not '{}'", shorten(whole, 40));
+  const double time_ms = time.value_or(0) * text.unit_ms.value_or(unit_ms);
   if (time_ms <= 0 || time >= 1e19) return std::nullopt;
   return time_ms;
 }
 
-// Null for a unit that is no time. The schema's own example spells "miliseconds".
-std::optional<double> milliseconds_in(const Json& unit) {
-  const std::string name = lower_case(text_in(unit));
-  if (name == "ms" || name.starts_with("mil")) return 1;
-  if (name == "us" || name.starts_with("micro")) return 1e-3;
-  if (name == "ns" || name.starts_with("nano")) return 1e-6;
-  if (name == "s" || name.starts_with("second")) return 1e3;
-  return std::nullopt;
+// Null if none is named.
+std::optional<double> named_unit_ms(const Json& unit) {
+  const std::string name = text_in(unit);
+  if (name.empty()) return std::nullopt;
+  const std::optional<double> unit_ms = milliseconds_per(name);
+  if (!unit_ms)
+    throw InputError("the unit '{}' of its time is none of s, ms, us and ns, nor one of their names",
+                     shorten(name, 40));
+  return unit_ms;
 }
 
 // `word` is Kernel Tuner's text in place of a time, or T4's invalidity.
@@ -49,27 +62,114 @@ Trial failed_row(Values parameters, const std::string& word) {
   return row;
 }
 
-void add_samples(Trial& row, const Json& times, double to_ms) {
+std::vector<double> samples_in(const Json& times, double unit_ms) {
   std::vector<double> samples;
   for (const Json& time : times) {
-    if (const auto ms = time_in(time, to_ms)) samples.push_back(*ms);
+    if (const auto ms = time_in(time, unit_ms)) samples.push_back(*ms);
   }
-  if (!samples.empty()) row.samples_ms.push_back(std::move(samples));
+  return samples;
+}
+
+// The unit of T4's "runtimes" is that of the metadata or that of the time. Where those differ, the time shows
+// which.
+std::vector<double> t4_samples(const Json& times, double time_ms, double unit_ms, double metadata_unit_ms) {
+  std::vector<double> own = samples_in(times, unit_ms);
+  std::vector<double> general = samples_in(times, metadata_unit_ms);
+  if (own.empty() || general.empty()) return own;
+  const bool is_general =
+      std::abs(std::log(general.back() / time_ms)) < std::abs(std::log(own.back() / time_ms));
+  return is_general ? general : own;
+}
+
+// How many of `base` the unit is. Kernel Tuner names no unit, and means the base.
+std::optional<double> scale_of(const std::string& unit, const std::string& base) {
+  static const std::map<std::string, std::pair<std::string, double>> units{
+      {"uJ", {"J", 1e-6}},    {"\u00B5J", {"J", 1e-6}}, {"\u03BCJ", {"J", 1e-6}}, {"mJ", {"J", 1e-3}},
+      {"kJ", {"J", 1e3}},     {"joules", {"J", 1}},     {"Joules", {"J", 1}},     {"Wh", {"J", 3600}},
+      {"mW", {"W", 1e-3}},    {"kW", {"W", 1e3}},       {"watts", {"W", 1}},      {"Watts", {"W", 1}},
+      {"bytes", {"B", 1}},    {"kB", {"B", 1e3}},       {"MB", {"B", 1e6}},       {"GB", {"B", 1e9}},
+      {"KiB", {"B", 0x1p10}}, {"MiB", {"B", 0x1p20}},   {"GiB", {"B", 0x1p30}}};
+  if (unit.empty() || unit == base) return 1;
+  const auto found = units.find(unit);
+  if (found == units.end() || found->second.first != base) return std::nullopt;
+  return found->second.second;
 }
 
 // Kernel Tuner's observers report joules and watts under their own prefixes.
-void add_figure(Trial& row, const std::string& name, const Json& json) {
-  if (!json.is_number()) return;
+std::string measurement_name(const std::string& name) {
+  if (lower_case(name) == "time" || lower_case(name) == "totalduration") return "time";
+  if (name == "nvml_energy" || name == "ps_energy") return "energy";
+  if (name == "nvml_power" || name == "ps_power") return "power";
+  return name;
+}
+
+// A figure in a unit that is not understood becomes a metric, with the unit in its name.
+void add_figure(Trial& row, const std::string& given_name, const Json& json, const std::string& unit) {
+  const Measure measure = measure_named(measurement_name(given_name));
+  const bool is_bookkeeping = measure.name == "time" || measure.name.ends_with("_time");
+  if (!json.is_number() || is_bookkeeping || row.config.parameters.contains(given_name)) return;
   const double value = json.get<double>();
-  if (name == "energy" || name == "nvml_energy" || name == "ps_energy") {
-    row.energy_j = value;
-  } else if (name == "power" || name == "nvml_power" || name == "ps_power") {
-    row.power_w = value;
-  } else if (name == "memory" && json.is_number_unsigned()) {
-    row.peak_bytes = json.get<std::uint64_t>();
-  } else if (name != "time" && !name.ends_with("_time") && !row.config.parameters.contains(name)) {
-    row.metrics[name] = value;
+  if (measure.unit.empty()) {
+    row.metrics[measure.name] = value;
+    return;
   }
+  const std::optional<double> scale = scale_of(unit, measure.unit);
+  const double scaled = value * scale.value_or(0);
+  const bool has_unknown_size = measure.name == "memory" && unit.empty() && !json.is_number_unsigned();
+  if (scale && scaled >= 0 && scaled < 0x1p63 && !has_unknown_size) {
+    set_measurement(row, measure.name, scaled);
+  } else {
+    row.metrics[fmt::format("{} ({})", given_name, unit.empty() ? "no unit" : unit)] = value;
+  }
+}
+
+[[noreturn]] void refuse_untimed(const Recording& recording) {
+  if (recording.objectives.empty() || recording.objectives.front() == "time")
+    throw InputError("it has no failure, and no measurement named time or TotalDuration");
+  throw InputError("it was tuned for the objective '{}' and has no time, which every trial needs",
+                   shorten(recording.objectives.front(), 40));
+}
+
+void add_date(const Json& entry, Recording& recording) {
+  const std::string text = text_in(field(entry, "timestamp"));
+  if (text.empty() || !recording.date_fault.empty()) return;
+  try {
+    const std::string time = utc_timestamp(text);
+    std::string& earliest = recording.provenance.time;
+    if (earliest.empty() || time < earliest) earliest = time;
+  } catch (const InputError& error) {
+    recording.date_fault = error.what();
+  }
+}
+
+// Kernel Tuner puts its error under "__error__" or, in older versions, in place of the objective's value.
+std::optional<std::string> failure_in_cache(const Json& entry, const Recording& recording) {
+  if (entry.contains("__error__")) return text_in(entry["__error__"]);
+  for (const auto& item : entry.items()) {
+    const bool is_objective = std::ranges::count(recording.objectives, measurement_name(item.key())) > 0;
+    if (is_objective && item.value().is_string() && text_in(item.value()).ends_with("Config"))
+      return text_in(item.value());
+  }
+  return std::nullopt;
+}
+
+Trial cache_row(const Json& entry, const std::vector<std::string>& names, const Recording& recording) {
+  if (!entry.is_object()) throw InputError("it is not an object");
+  Values parameters;
+  for (const std::string& name : names) {
+    if (!entry.contains(name)) throw InputError("it lacks the parameter {}", shorten(name, 40));
+    parameters[name] = parameter_value(entry[name]);
+  }
+  if (const auto failure = failure_in_cache(entry, recording))
+    return failed_row(std::move(parameters), *failure);
+  if (!entry.contains("time")) refuse_untimed(recording);
+  const auto time_ms = time_in(entry["time"], 1);
+  if (!time_ms) return failed_row(std::move(parameters), text_in(entry["time"]));
+  Trial row = recorded_trial(std::move(parameters), time_ms);
+  std::vector<double> samples = samples_in(field(entry, "times"), 1);
+  if (!samples.empty()) row.samples_ms.push_back(std::move(samples));
+  for (const auto& item : entry.items()) add_figure(row, item.key(), item.value(), "");
+  return row;
 }
 
 Trial failed_t4_row(Values parameters, const Json& entry) {
@@ -82,55 +182,74 @@ Trial failed_t4_row(Values parameters, const Json& entry) {
   return row;
 }
 
-}  // namespace
-
-Trial cache_row(const Json& entry, const std::vector<std::string>& names) {
-  Values parameters;
-  for (const std::string& name : names) {
-    if (!entry.is_object() || !entry.contains(name))
-      throw InputError("it lacks the parameter {}", shorten(name, 40));
-    parameters[name] = parameter_value(entry[name]);
-  }
-  const auto time_ms = time_in(field(entry, "time"), 1);
-  if (!time_ms) {
-    const char* cause_key = entry.contains("__error__") ? "__error__" : "time";
-    return failed_row(std::move(parameters), text_in(field(entry, cause_key)));
-  }
-  Trial row = recorded_trial(std::move(parameters), time_ms);
-  add_samples(row, field(entry, "times"), 1);
-  for (const auto& item : entry.items()) add_figure(row, item.key(), item.value());
-  return row;
+bool is_failed_t4_entry(const Json& entry) {
+  const std::string correctness = text_in(field(entry, "correctness"));
+  if (correctness == "false" || parse_number(correctness) == 0) return true;
+  const std::string invalidity = lower_case(text_in(field(entry, "invalidity")));
+  if (invalidity.empty() || invalidity == "correct") return false;
+  static constexpr std::array failures{"timeout", "compile", "runtime", "correctness", "constraints"};
+  if (std::ranges::count(failures, invalidity) > 0 || invalidity.ends_with("config")) return true;
+  throw InputError("its invalidity '{}' is none of correct, {}", shorten(invalidity, 40),
+                   fmt::join(failures, ", "));
 }
 
-Trial t4_row(const Json& entry, double default_to_ms) {
+Trial t4_row(const Json& entry, const Json& metadata, Recording& recording) {
   const Json configuration = field(entry, "configuration");
   if (!configuration.is_object()) throw InputError("it has no configuration");
   Values parameters;
   for (const auto& item : configuration.items()) parameters[item.key()] = parameter_value(item.value());
-  const Json invalidity = field(entry, "invalidity");
-  if ((!invalidity.is_null() && invalidity != "correct") || field(entry, "correctness") == 0)
-    return failed_t4_row(std::move(parameters), entry);
+  codec::restore_spellings(field(entry, "configuration_spelling"), parameters);
+  if (is_failed_t4_entry(entry)) return failed_t4_row(std::move(parameters), entry);
   const Json measurements = field(entry, "measurements");
   const auto time = std::ranges::find_if(measurements, [](const Json& measurement) {
-    const std::string name = lower_case(text_in(field(measurement, "name")));
-    return name == "time" || name == "totalduration";
+    return measurement_name(text_in(field(measurement, "name"))) == "time";
   });
-  if (time == measurements.end())
-    throw InputError("it is correct, but has no measurement named time or TotalDuration");
-  const double to_ms = milliseconds_in(field(*time, "unit")).value_or(default_to_ms);
-  const auto time_ms = time_in(field(*time, "value"), to_ms);
-  if (!time_ms) return failed_row(std::move(parameters), text_in(field(*time, "value")));
+  if (time == measurements.end()) refuse_untimed(recording);
+  const Json value = field(*time, "value");
+  const std::optional<double> metadata_unit_ms = named_unit_ms(field(metadata, "timeunit"));
+  std::optional<double> unit_ms = split_time_text(text_in(value)).unit_ms;
+  if (!unit_ms) unit_ms = named_unit_ms(field(*time, "unit"));
+  if (!unit_ms) unit_ms = metadata_unit_ms;
+  const auto time_ms = time_in(value, unit_ms.value_or(1));
+  if (!time_ms) return failed_row(std::move(parameters), text_in(value));
+  if (!unit_ms)
+    throw InputError(
+        R"(its time has no unit; give it one, or add "metadata": {{"timeunit": "milliseconds"}} to the file)");
   Trial row = recorded_trial(std::move(parameters), time_ms);
-  add_samples(row, field(field(entry, "times"), "runtimes"), to_ms);
-  for (const Json& measurement : measurements) {
-    if (&measurement != &*time)
-      add_figure(row, text_in(field(measurement, "name")), field(measurement, "value"));
-  }
+  std::vector<double> samples = t4_samples(field(field(entry, "times"), "runtimes"), *time_ms, *unit_ms,
+                                           metadata_unit_ms.value_or(*unit_ms));
+  if (!samples.empty()) row.samples_ms.push_back(std::move(samples));
+  for (const Json& measurement : measurements)
+    add_figure(row, text_in(field(measurement, "name")), field(measurement, "value"),
+               text_in(field(measurement, "unit")));
   return row;
 }
 
-double t4_time_unit_ms(const Json& metadata) {
-  return milliseconds_in(field(metadata, "timeunit")).value_or(1);
+}  // namespace
+
+void add_cache_entry(const Json& entry, const std::vector<std::string>& names, Recording& recording) {
+  recording.rows.push_back(cache_row(entry, names, recording));
+  add_date(entry, recording);
+}
+
+void add_t4_entry(const Json& entry, const Json& metadata, Recording& recording) {
+  add_objectives(field(entry, "objectives"), recording);
+  // T4 has no place for it, but Truetune's own exports do.
+  if (const Json direction = field(metadata, "direction"); !direction.is_null())
+    decode(direction, recording.direction);
+  recording.rows.push_back(t4_row(entry, metadata, recording));
+  add_date(entry, recording);
+}
+
+void add_objectives(const Json& objectives, Recording& recording) {
+  constexpr std::size_t max_objectives = 16;
+  for (const Json& objective : objectives) {
+    const std::string name = measurement_name(text_in(objective));
+    if (name.empty() || std::ranges::count(recording.objectives, name) > 0) continue;
+    if (recording.objectives.size() == max_objectives)
+      throw InputError("it has more than {} objectives", max_objectives);
+    recording.objectives.push_back(name);
+  }
 }
 
 Provenance provenance_in(const Json& facts) {
@@ -139,20 +258,13 @@ Provenance provenance_in(const Json& facts) {
   if (const Json problem = field(facts, "problem"); problem.is_object()) {
     for (const auto& item : problem.items()) provenance.problem[item.key()] = parameter_value(item.value());
   }
+  codec::restore_spellings(field(facts, "problem_spelling"), provenance.problem);
   const Json size = field(facts, "problem_size");
   std::vector<std::string> extents;
   for (const Json& extent : size) extents.push_back(text_in(extent));
   if (extents.size() == 1) provenance.problem["size"] = parameter_value(*size.begin());
   if (extents.size() > 1) provenance.problem["size"] = join(extents, "x");
   return provenance;
-}
-
-std::string time_of_entry(const Json& entry) {
-  const std::string text = text_in(field(entry, "timestamp"));
-  const bool utc = text.ends_with("+00:00") || text.ends_with("UTC") || text.ends_with('Z');
-  const bool is_iso_8601 = text.size() > 19 && text[4] == '-' && text[13] == ':';
-  if (!utc || !is_iso_8601) return "";
-  return text.substr(0, 10) + 'T' + text.substr(11, 8) + 'Z';
 }
 
 }  // namespace tune

@@ -6,14 +6,13 @@
 
 namespace tune {
 
-Trial cache_row(const Json& entry, const std::vector<std::string>& names);
-// `default_to_ms` is for a time that names no unit.
-Trial t4_row(const Json& entry, double default_to_ms);
-double t4_time_unit_ms(const Json& metadata);
+// These add the entry's row to `recording`, and what the entry says of its date, its objectives and its unit.
+void add_cache_entry(const Json& entry, const std::vector<std::string>& names, Recording& recording);
+void add_t4_entry(const Json& entry, const Json& metadata, Recording& recording);
 
+// From a name or a list of names.
+void add_objectives(const Json& objectives, Recording& recording);
 // From kernel_name, device_name, and problem or problem_size.
 Provenance provenance_in(const Json& facts);
-// Empty unless it has a timestamp in UTC.
-std::string time_of_entry(const Json& entry);
 
 }  // namespace tune

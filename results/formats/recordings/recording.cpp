@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/gzip.hpp"
+#include "base/table_formats.hpp"
 #include "base/text.hpp"
 #include "results/store/run_file.hpp"
 
@@ -30,7 +31,7 @@ Recording parse_any_format(std::string_view text, const std::string& name) {
     return recording;
   }
   if (trim(text).starts_with('{')) return parse_json_recording(text, name);
-  return {.format = "CSV", .rows = parse_csv_trials(text, name)};
+  return parse_csv_recording(text, name);
 }
 
 }  // namespace
@@ -52,6 +53,7 @@ Recording parse_recording(std::string_view bytes, const std::string& name) {
     unpacked = gunzip(bytes, name, std::min(max_recording_bytes, max_packing * bytes.size() + (1 << 20)));
     bytes = unpacked;
   }
+  require_text_table(bytes, name);
   std::string converted;
   Recording recording = parse_any_format(as_utf8(bytes, converted), name);
   if (recording.rows.empty()) throw InputError("{} holds no configuration", name);

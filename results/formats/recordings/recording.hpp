@@ -24,6 +24,10 @@ struct Recording {
   std::string format;
   RecordedTrials rows;
   Provenance provenance;
+  std::string date_fault;               // Why its date cannot be read, which matters only to an import.
+  std::vector<std::string> objectives;  // What it was tuned for, by the names of measurements; may be empty.
+  std::optional<Direction> direction;   // Of the objective, if the file says it.
+  std::vector<std::string> notes;       // What was left out.
 };
 
 // Tells CSV, run files, Kernel Tuner caches and T4 apart by their contents, gzipped or not. Throws
@@ -32,7 +36,7 @@ Recording read_recording(const std::filesystem::path& path);
 Recording parse_recording(std::string_view bytes, const std::string& name);
 
 // The single formats, from UTF-8 text.
-RecordedTrials parse_csv_trials(std::string_view text, const std::string& name);
+Recording parse_csv_recording(std::string_view text, const std::string& name);
 Recording parse_json_recording(std::string_view text, const std::string& name);
 
 // `time_ms` is null for a failure.
