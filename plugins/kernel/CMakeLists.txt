@@ -1,5 +1,6 @@
 # Tests link the library.
-add_library(kernel_core STATIC arguments.cpp compiler.cpp elements.cpp formula.cpp spec.cpp t1.cpp)
+add_library(kernel_core STATIC arguments.cpp compiler.cpp elements.cpp formula.cpp spec.cpp t1.cpp t1_arguments.cpp
+                               t1_fields.cpp)
 target_link_libraries(kernel_core PUBLIC plugins_common)
 # NVRTC and the driver are opened at run time, so only their headers are needed.
 if(TUNE_HAS_CUDA AND TARGET CUDA::nvrtc)

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "base/files.hpp"
 #include "base/random.hpp"
@@ -29,6 +30,39 @@ Bytes from_file(const Contents& contents, const ElementType& type) {
   const std::string text = tune::read_file(contents.file, max_argument_bytes);
   const auto bytes = std::as_bytes(std::span(text));
   return {bytes.begin(), bytes.end()};
+}
+
+// By the transform of Box and Muller.
+double standard_normal(tune::Random& random) {
+  const double radius = std::sqrt(-2 * std::log(1 - random.unit()));
+  return radius * std::cos(2 * std::numbers::pi * random.unit());
+}
+
+// With the engine and the distribution that KTT has on Linux. It passes the seed through a float.
+void fill_as_ktt(Bytes& bytes, const Contents& contents, const ElementType& type, std::uint64_t seed) {
+  const auto given = static_cast<std::int64_t>(static_cast<float>(*contents.seed));
+  std::minstd_rand0 engine(static_cast<std::uint64_t>(given) + seed);
+  std::uniform_real_distribution<float> unit;
+  for (std::size_t at = 0; at < bytes.size(); at += type.bytes)
+    type.store(&bytes[at], unit(engine) * static_cast<float>(contents.high));
+}
+
+void fill_randomly(Bytes& bytes, const Contents& contents, const ElementType& type, std::uint64_t seed) {
+  if (contents.seed) {
+    fill_as_ktt(bytes, contents, type, seed);
+    return;
+  }
+  tune::Random random(seed);
+  for (std::size_t at = 0; at < bytes.size(); at += type.bytes) {
+    if (contents.is_normal) {
+      type.store(&bytes[at], standard_normal(random));
+      continue;
+    }
+    type.store(&bytes[at], contents.low + (contents.high - contents.low) * random.unit());
+    // Rounding to the element's type may reach the end that the range leaves out.
+    if (contents.low < contents.high && type.load(&bytes[at]) >= contents.high)
+      type.store(&bytes[at], contents.low);
+  }
 }
 
 std::size_t bytes_of(const Argument& argument, const Spec& spec) {
@@ -122,9 +156,7 @@ Bytes values_for(const Contents& contents, const ElementType& type, std::optiona
   Bytes bytes(*count * type.bytes);
   const auto store = [&](std::size_t i, double value) { type.store(&bytes[i * type.bytes], value); };
   if (contents.formula) contents.formula->for_each_element(constants, *count, store);
-  tune::Random random(seed);
-  for (std::size_t at = 0; contents.random() && at < bytes.size(); at += type.bytes)
-    type.store(&bytes[at], contents.low + (contents.high - contents.low) * random.unit());
+  if (contents.random()) fill_randomly(bytes, contents, type, seed);
   return bytes;
 }
 
@@ -147,7 +179,9 @@ std::vector<tune::Output<std::byte>> declare_arguments(tune::Problem& problem,
   for (const Argument& argument : spec->arguments) {
     tune::Output<std::byte>& buffer = buffers.emplace_back();
     if (argument.access == Access::value || argument.access == Access::scratch) continue;
-    buffer = declare_buffer(problem, *spec, argument, 1000 * seed + buffers.size());
+    // Arguments with one RandomSeed hold the same numbers.
+    const std::uint64_t own_seed = argument.contents.seed ? seed : 1000 * seed + buffers.size();
+    buffer = declare_buffer(problem, *spec, argument, own_seed);
     if (argument.access == Access::in) continue;
     declare_check(problem, spec, argument, buffer, reference);
     if (!argument.expected && !spec->reference)

@@ -45,6 +45,20 @@ std::optional<std::string> include_folder_in(const std::string& option) {
   return std::nullopt;
 }
 
+std::string macro_text(const Json& value) {
+  if (value.is_boolean()) return value.get<bool>() ? "1" : "0";
+  return common::plain_text(value);
+}
+
+// What an expression cannot give for this configuration, it may for the next.
+Json macro_value(const Formula& formula, const Json& values) {
+  try {
+    return formula.evaluate(values);
+  } catch (const tune::BadInput& error) {
+    throw tune::Invalid(error.what());
+  }
+}
+
 fs::path cache_folder() {
   for (const auto& [variable, below] :
        {std::pair("TUNE_CACHE_DIR", ""), {"XDG_CACHE_HOME", "truetune"}, {"HOME", ".cache/truetune"}}) {
@@ -160,13 +174,16 @@ Compilation Compiler::compilation_for(const Json& values, int compute_capability
     const std::string& name = parameter.key();
     // Configurations that differ only in their launch share one compilation.
     if (placed.contains(name) || !mentions(name)) continue;
-    const Json& value = values[name];
-    const std::string text =
-        value.is_boolean() ? std::to_string(static_cast<int>(value.get<bool>())) : common::plain_text(value);
     // #pragma unroll does not expand macros; Kernel Tuner's sources rely on this name getting a constant.
-    job.text += name.find("loop_unroll_factor") != std::string::npos
-                    ? fmt::format("constexpr int {} = {};\n", name, text)
-                    : fmt::format("#define {} {}\n", name, text);
+    if (spec_.has_constant_unroll_factors && name.find("loop_unroll_factor") != std::string::npos) {
+      job.text += fmt::format("constexpr int {} = {};\n", name, macro_text(values[name]));
+    } else {
+      job.text += fmt::format("#define {} {}\n", name, macro_text(values[name]));
+    }
+  }
+  for (const auto& [name, formula] : spec_.macros) {
+    if (mentions(name))
+      job.text += fmt::format("#define {} {}\n", name, macro_text(macro_value(formula, values)));
   }
   job.text += "#line 1\n" + text_;
   for (const std::string& folder : folders_) job.options.push_back("-I" + folder);

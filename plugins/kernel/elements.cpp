@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 
 namespace kernel {
@@ -61,7 +62,8 @@ void require_close(const std::string& name, const ElementType& type, std::span<c
   for (std::size_t at = 0; at < got.size(); at += type.bytes) {
     const double wanted = type.load(&expected[at]);
     const double difference = std::abs(type.load(&got[at]) - wanted);
-    const double limit = tolerance.absolute + tolerance.relative * std::abs(wanted);
+    const double limit =
+        std::max(tolerance.absolute + tolerance.relative * std::abs(wanted), closeness.negligible);
     total += difference;
     const bool passes = exact ? std::memcmp(&got[at], &expected[at], type.bytes) == 0
                               : difference <= limit && limit < HUGE_VAL;

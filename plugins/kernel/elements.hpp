@@ -26,6 +26,7 @@ struct Closeness {
   // another order of summation changes a sum by a share of its terms.
   std::optional<tune::Tolerance> tolerance;
   std::optional<double> summed;  // Instead: a bound on the sum of all differences.
+  double negligible = 0;         // A difference up to this passes, whatever the tolerance.
 };
 
 // Throws Wrong.

@@ -28,6 +28,8 @@ struct Contents {
   std::optional<Formula> formula;
   double low = 0;
   double high = 1;
+  bool is_normal = false;            // Random numbers are standard normal, and not uniform from low to high.
+  std::optional<std::int32_t> seed;  // T1's RandomSeed, which gives the numbers that KTT draws from it.
 
   [[nodiscard]] bool random() const { return file.empty() && !formula; }
 };
@@ -63,6 +65,9 @@ struct Spec {
   std::vector<Argument> arguments;
   std::vector<std::string> include_folders;
   std::vector<std::string> options;
+  std::vector<std::pair<std::string, Formula>>
+      macros;                               // Beside the parameters, for a source that names them.
+  bool has_constant_unroll_factors = true;  // A parameter named like loop_unroll_factor is no macro.
   std::vector<std::string> constraints;
   common::Names used;  // The constants and parameters that expressions and placeholders name.
 };

@@ -261,6 +261,18 @@ constexpr const char* sample_t1 =
 "Arguments": [{"Name": "y", "Type": "float2", "Size": "max(b)", "AccessType": "WriteOnly"}],
 "ReferenceArguments": [{"TargetName": "y", "FillType": "Generator", "DataSource": "i", "ValidationThreshold": 1}]}})json";
 
+constexpr const char* sample_ktt_t1 =
+    R"json({"ConfigurationSpace": {"TuningParameters": [{"Name": "b", "Type": "float", "Values": [1]}]}, "Budget": [],
+"KernelSpecification": {"Language": "CUDA", "KernelName": "k", "KernelTypeNames": ["b"], "KernelFile": "k.cu",
+"CompilerOptions": ["-a b"], "GlobalSizeType": "OpenCL", "GlobalSize": {"X": "8"}, "LocalSize": {"X": "2"},
+"Arguments": [{"Type": "int32", "Size": 2, "FillType": "Random", "FillValue": 9, "RandomSeed": 1},
+{"Type": "half", "MemoryType": "Symbol", "FillType": "BinaryRaw", "DataSource": "d", "TypeSize": 2}]}})json";
+
+constexpr const char* sample_energy_t4 =
+    R"({"metadata": {"direction": "minimize"}, "results": [{"timestamp": "2026-03-02 08:00:00.5+09:00",
+"configuration": {"a": 1}, "objectives": ["energy"], "times": {"runtimes": [2]}, "measurements": [
+{"name": "time", "value": "2 us"}, {"name": "energy", "value": 3, "unit": "mJ"}, {"name": "memory", "value": 1, "unit": "MB"}]}]})";
+
 constexpr const char* sample_matrix = R"(mode = "bench"
 threshold = "5%"
 [problems.a]
@@ -309,7 +321,7 @@ const std::vector<Reader>& readers() {
                std::vector<std::string> notes;
                ensure(!kernel::parse_t1(text, "f", notes).tuned.calls.empty());
              },
-             {sample_t1}),
+             {sample_t1, sample_ktt_t1}),
       reader(
           "npy",
           [](const std::string& bytes) { ensure(common::parse_npy(bytes, "f").data.size() < bytes.size()); },
@@ -332,7 +344,10 @@ const std::vector<Reader>& readers() {
             ensure(std::ranges::all_of(table.values, [](float value) { return std::isfinite(value); }));
           },
           {"title\n;a;\"b;c\";kind\n0;1,5;2;x\n1;3;4e2;y\n", "% 2\n% 3\n% 9 1 1\n% k a b\n1\t2 3\n2\t4 5\n",
-           "%1 2\n%2\n1 2\n3 4\n", "+1 1:0.5 3:2 # c\n-1\n1 qid:2 2:1\n",
+           "%1 2\n%2\n1 2\n3 4\n", "+1 1:0.5 3:2 # c\n-1\n1 qid:2 2:1\n", "3\n#n a b c\n1 2 3 label\n4 5 6\n",
+           "2 hexa 1 2 bubble\n1 2\n3 4\n",
+           "sep=;\nk;a;b\n\"x\ny\";1.250,5;15.000\n#z;1 000;2\nTotal;2.250,5;15.002\nMax;1;2\nsource\n",
+           "@relation r\n@data\n1,2\n%3,4\n", "a,b\n1,\"1,234.5\",2\n2,3,4\n",
            common::encode_npy({"u1", {1, 2}, {std::byte{1}, std::byte{2}}})}),
       reader(
           "scan", read_scan,
@@ -355,7 +370,8 @@ const std::vector<Reader>& readers() {
       reader("quantity", read_quantity, {"1h30m", "1.5 GiB", "25%"}),
       reader("run_file", read_run_file, {sample_run}),
       reader("table", read_recorded_space,
-             {sample_run, sample_cache, sample_t4,
+             {sample_run, sample_cache, sample_t4, sample_energy_t4,
+              "sep=,\np,time (us)\n3.1,\"1,250.5\"\n3.10,2 ms\n#4,5\n7,#N/A\nTotal,9\n",
               "a;b;time_ms\n1;x;2,5\n2;\"y\";\n4;;1\n8;x;3\n0.5;x;3\n16;x;1e-3\n", gzipped(sample_cache)}),
       reader("binary_model", [](const std::string& bytes) { read_model(bytes, stereo::parse_binary_model); },
              {joined(binary_model(scene())), joined(rig_model(scene(), true, 1))}),
