@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "base/binary_formats.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 
@@ -15,36 +16,7 @@ constexpr std::size_t start_bytes = 64 << 10;
 struct FormatSignature {
   std::string_view start;
   std::string_view name;
-  std::size_t offset = 0;
 };
-
-constexpr auto binary_signatures = std::to_array<FormatSignature>({
-    {"ASTM-E57", "an E57 file"},
-    {"LASF", "a LAS or LAZ file"},
-    {"NGSP", "an .spz model"},
-    {"glTF", "a glTF file"},
-    {"DRACO", "a Draco file"},
-    {"CCB2", "a CloudCompare .bin file"},
-    {"Kaydara FBX", "an FBX file"},
-    {"#ROSBAG", "a ROS bag"},
-    {"\x89MCAP", "an MCAP recording"},
-    {"\xD4\xC3\xB2\xA1", "a pcap recording"},
-    {"SQLite format", "an SQLite database"},
-    {"\x89HDF", "an HDF5 file"},
-    {"MATLAB ", "a MATLAB .mat file"},
-    {"PAR1", "a Parquet file"},
-    {"\x80\x04\x95", "a Python pickle"},
-    {"\x80\x05\x95", "a Python pickle"},
-    {"\x89PNG", "a PNG image"},
-    {"\xFF\xD8\xFF", "a JPEG image"},
-    {"\xD0\xCF\x11\xE0", "an Excel .xls file"},
-    {"PK\x03\x04", "a zip archive, such as .npz, .pt, .sog or .xlsx"},
-    {"BZh", "a bzip2 archive"},
-    {"\xFD\x37zXZ", "an xz archive"},
-    {"\x28\xB5\x2F\xFD", "a Zstandard archive"},
-    {"7z\xBC\xAF", "a 7-Zip archive"},
-    {"ustar", "a tar archive", 257},
-});
 
 // In lower case.
 constexpr auto text_signatures = std::to_array<FormatSignature>({
@@ -85,10 +57,7 @@ std::string start_of(const File& file) {
 
 std::string_view foreign_format(const File& file) {
   const std::string_view bytes = file.bytes;
-  for (const FormatSignature& signature : binary_signatures) {
-    if (signature.offset < bytes.size() && bytes.substr(signature.offset).starts_with(signature.start))
-      return signature.name;
-  }
+  if (const std::string_view name = tune::binary_format(bytes); !name.empty()) return name;
   const std::string text = tune::lower_case(tune::trim(start_of(file)));
   const auto holds = [&](std::string_view part) { return text.find(part) != std::string::npos; };
   if (is_binary_stl(bytes) || (text.starts_with("solid") && holds("facet normal"))) return "an STL mesh";

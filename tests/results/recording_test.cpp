@@ -46,7 +46,8 @@ TEST_CASE("a CSV table's time has the unit of its column or of its cell") {
   CHECK_CONTAINS(error("a,time_us,time_s\n1,2,3\n"), "both time_us and time_s");
   CHECK_CONTAINS(error("a,time_ms\n1,2\n#REF!,3\n"), "f:3: a is #REF!");
   CHECK_CONTAINS(error("a,time_ms\n\"x,2\ny,3\n"), "f:2: a quote opens a cell");
-  CHECK_CONTAINS(error("PK\x03\x04"), "such as .xlsx");
+  CHECK_CONTAINS(error("PK\x03\x04"), ".xlsx");
+  CHECK(error("PAR1,time_ms\n1,2\n").empty());
 }
 
 TEST_CASE("different cells of a parameter stay different values") {

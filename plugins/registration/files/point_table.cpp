@@ -34,6 +34,7 @@ class PointTable {
         add_point();
       }
     }
+    if (std::string note = cells_.note_on_comments(); !note.empty()) scan_.notes.push_back(std::move(note));
     if (announced_ && rows_ < *announced_)
       refuse(cells_.place(), "the file ends after {} of the {} points that its count announces", rows_,
              *announced_);
@@ -55,7 +56,7 @@ class PointTable {
   // Files that were joined repeat their header.
   bool take_header() {
     const std::size_t x_column = std::min(layout_.axes.columns[0], cells_.all().size() - 1);
-    if (cells_.number(x_column)) return false;
+    if (cells_.is_number(x_column)) return false;
     const Names cells(cells_.all().begin(), cells_.all().end());
     const std::optional<Axes> axes = find_axes(cells, cells_.place());
     if (!axes) return false;

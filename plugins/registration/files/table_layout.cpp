@@ -41,7 +41,7 @@ std::vector<TableRow> first_rows(const common::File& file) {
     TableRow& row = rows.emplace_back(TableRow{.place = cells.place()});
     for (std::size_t column = 0; column < cells.all().size(); ++column) {
       row.cells.emplace_back(cells.all()[column]);
-      row.is_number.push_back(cells.number(column).has_value());
+      row.is_number.push_back(cells.is_number(column));
     }
   }
   return rows;

@@ -88,9 +88,9 @@ TEST_CASE("what is missing, ambiguous or foreign in a table is named") {
            {"2\n1 2 3\n4 5 6\n", "f:1: 2 could be SOM_PAK's dimension or the number of rows"},
            {"9\n1 2\n3 4\n", "its header announces 9"},
            {"1:1 2:2 1:3\n", "f:1: the index 1 has two values"},
-           {"PAR1\x15\x04", "f is Parquet"},
+           {"PAR1\x15\x04", "f is a Parquet file"},
            {"PK\x03\x04", ".xlsx"},
-           {"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 4\n", "f is Matrix Market"},
+           {"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 4\n", "f is a Matrix Market file"},
            {std::string("1\0,\0002\0", 6), "UTF-16 without a byte order mark"}}) {
     CHECK_CONTAINS(error_of([&text = text] { som::parse_table({"f", text}, ""); }), message);
   }
