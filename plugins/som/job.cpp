@@ -68,8 +68,11 @@ void train_and_write(tune::Job& job, const Workload& workload, std::span<const f
     write_map(job, workload, data, stem);
   } catch (...) {
     // An earlier map, or a part of it beside a part of this one, would pass for this job's result.
-    std::error_code already_gone;
-    for (const char* extension : extensions) std::filesystem::remove(stem + extension, already_gone);
+    std::error_code missing;
+    for (const char* extension : extensions) {
+      const std::string path = stem + extension;
+      std::filesystem::rename(path, path + ".outdated", missing);
+    }
     throw;
   }
 }

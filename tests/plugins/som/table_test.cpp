@@ -133,6 +133,7 @@ TEST_CASE("a som job that fails leaves no earlier map") {
         0);
   for (const char* name : {"map/som.wts", "map/som.bm", "map/som.umx", "map/som.png"})
     CHECK(!std::filesystem::exists(sandbox.path(name)));
+  CHECK(std::filesystem::exists(sandbox.path("map/som.bm.outdated")));
 }
 
 TEST_CASE("a malformed table is refused with its line and cause") {
