@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/spreadsheet.hpp"
 #include "base/text.hpp"
 #include "plugins/common/cells.hpp"
 #include "plugins/registration/files/formats.hpp"
@@ -30,7 +31,7 @@ class PointTable {
       if (is_count() && (is_heading || announced_ == rows_)) {
         announced_ = cells_.number(0);
         rows_ = 0;
-      } else if (!is_heading && !take_header()) {
+      } else if (is_index_alone() || (!is_heading && !take_header() && !take_summary())) {
         add_point();
       }
     }
@@ -49,8 +50,22 @@ class PointTable {
   }
 
  private:
-  [[nodiscard]] bool is_count() const {
+  [[nodiscard]] bool is_lone_integer() const {
     return cells_.all().size() == 1 && is_plain_integer(cells_.all()[0]);
+  }
+  // pandas writes a point that is NaN as its index and empty cells.
+  [[nodiscard]] bool is_index_alone() const {
+    const auto [lowest, highest] = std::ranges::minmax(layout_.axes.columns);
+    return is_lone_integer() && lowest > 0 && highest < cells_.width();
+  }
+  [[nodiscard]] bool is_count() const { return is_lone_integer() && !is_index_alone(); }
+
+  // A spreadsheet's row of totals, or the like.
+  bool take_summary() {
+    const std::string_view label = cells_.all().front();
+    if (cells_.is_number(0) || tune::summary_label(label) == tune::SummaryLabel::none) return false;
+    scan_.notes.push_back(fmt::format("{}: the row '{}' is left out as a summary", cells_.place(), label));
+    return true;
   }
 
   // Files that were joined repeat their header.
@@ -71,6 +86,7 @@ class PointTable {
     const std::size_t column = layout_.axes.columns.at(axis);
     const char letter = "xyz"[axis];
     if (column >= cells_.all().size()) {
+      if (column < cells_.width() && !is_count()) return NAN;
       if (announced_ && is_count())
         refuse(cells_.place(), "a count follows {} points, but the one before announced {}", rows_,
                *announced_);
@@ -84,10 +100,7 @@ class PointTable {
   }
 
   void add_point() {
-    // pandas leaves only the index of a point that is NaN.
-    const bool is_index_alone = !announced_ && is_count() && std::ranges::min(layout_.axes.columns) == 1;
-    Position point{NAN, NAN, NAN};
-    if (!is_index_alone) point = {coordinate(0), coordinate(1), coordinate(2)};
+    const Position point{coordinate(0), coordinate(1), coordinate(2)};
     scan_.add(point[0], point[1], point[2]);
     if (scan_.not_finite > 0 && scan_.first_not_finite.empty()) scan_.first_not_finite = cells_.place();
     ++rows_;

@@ -6,6 +6,7 @@
 #include <set>
 #include <span>
 
+#include "base/spreadsheet.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "plugins/common/cells.hpp"
@@ -115,6 +116,7 @@ bool numbers_the_columns(TableRows rows) {
 // numbers as well, but with words between them, and not in the places of the next row's.
 bool may_be_point(TableRows rows) {
   const TableRow& row = rows.front();
+  if (std::ranges::any_of(row.cells, tune::is_spreadsheet_error)) return true;
   if (row.is_number.front()) return row.count_numbers() >= 2;
   if (row.count_numbers() < 3) return false;
   const bool has_three_in_turn = !std::ranges::search_n(row.is_number, 3, true).empty();

@@ -182,6 +182,10 @@ TEST_CASE("the headers that programs write are understood, and none is read as a
     CHECK(scan_of(header + scan_rows(points, row)).points == points);
   }
   const std::string part = "i,x,y,z\n" + scan_rows(points, "{i},{x},{y},{z}\n");
+  CHECK(scan_of("i,x,y,z\n0,,,\n" + scan_rows(points, "{i},{x},{y},{z}\n") + "9,1,2,\n").not_finite == 2);
+  const registration::Scan summed = scan_of(part + "Total,22.5,25.5,25.5\n");
+  CHECK(summed.points == points);
+  CHECK(summed.notes == Words{"f:7: the row 'Total' is left out as a summary"});
   CHECK(scan_of(part + part).points.size() == 10);
   const registration::Scan holes = scan_of(part + "5,,,\n6,NA,1,1\n7,1,nan,1\n");
   CHECK(holes.points == points);
@@ -224,6 +228,8 @@ TEST_CASE("a scan that is ambiguous, incomplete or of another format is refused 
            {"x1 y1 z1 x2 y2 z2\n1 2 3 4 5 6\n", "both 'x1' and 'x2'"},
            {"x,y,z\nfive,2,3\n1,2,3\n", "f:2: x is 'five'"},
            {"vp 1\nv 1 2 3\nv 4 5 6\nv 7 8 9\n1 2 3\n", "f:5: '1' is no keyword of OBJ"},
+           {"x,y,z\n#N/A,#N/A,#N/A\n1,2,3\n", "f:2: x is '#N/A'"},
+           {rows + "#DIV/0! 2 3\n", "f:4: x is '#DIV/0!'"},
            {"x[m] y[m] z[ft]\n" + rows, "both m and ft"},
            {"lat lon alt\n" + rows, "'lat' is an angle"},
            {"x y intensity\n" + rows, "does not name all of x, y and z"},
