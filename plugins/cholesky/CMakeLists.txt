@@ -2,7 +2,8 @@
 add_library(cholesky_core STATIC files/matrix_files.cpp files/matrix_market.cpp generate.cpp gram.cpp reference.cpp
                                  workload.cpp)
 target_link_libraries(cholesky_core PUBLIC plugins_common OpenBLAS::OpenBLAS)
-tune_build_in_batches(cholesky_core)
+# In a batch, GCC takes this file for a header, and warns of the private types in its templates.
+tune_build_in_batches(cholesky_core reference.cpp)
 
 tune_add_plugin(cholesky SOURCES plugin.cpp cpu/lanes.cpp cpu/variants.cpp
                 CUDA_SOURCES cuda/block.cu cuda/blocked.cu cuda/warp.cu cuda/variants.cpp cuda/vendor.cpp

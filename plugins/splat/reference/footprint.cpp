@@ -53,12 +53,12 @@ template <class T>
 Projected<T> projected(const std::array<T, colour_offset>& parameters, const Model& model,
                        const Camera& camera, int gaussian) {
   using std::exp;
-  using Vector = Eigen::Matrix<T, 3, 1>;
+  using Column = Eigen::Matrix<T, 3, 1>;
   Projected<T> result;
   const Eigen::Matrix3d axes = Eigen::Matrix3f::Map(&camera.axes[0][0]).transpose().cast<double>();
-  const Vector offset =
-      Vector(&parameters[position_offset]) - Eigen::Vector3f::Map(&camera.position[0]).cast<double>();
-  const Vector in_camera = axes.lazyProduct(offset);
+  const Column offset =
+      Column(&parameters[position_offset]) - Eigen::Vector3f::Map(&camera.position[0]).cast<double>();
+  const Column in_camera = axes.lazyProduct(offset);
   Eigen::Matrix<T, 2, 3> jacobian = Eigen::Matrix<T, 2, 3>::Zero();
   for (int i = 0; i < 2; ++i) {
     const int side = i == 0 ? camera.width : camera.height;
