@@ -124,6 +124,7 @@ std::optional<Reply> Worker::take_replies(Stopwatch& in_stage) {
         const auto [done, total] = *reply.progress;
         events_.progress(done, total);
       }
+      earlier_outputs_.merge(reply.earlier_outputs);
       stage_ = reply.stage.value_or(stage_);
       peak_bytes_ = std::max(peak_bytes_, reply.trial.peak_bytes);
       in_stage = {};

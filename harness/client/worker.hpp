@@ -50,6 +50,8 @@ class Worker {
   std::optional<int> quit(double seconds);
   // The start of what it printed during the last request and since.
   [[nodiscard]] const std::string& printed_head() const { return head_; }
+  // The files that its job meant to replace, with the stamps that they had.
+  [[nodiscard]] const std::map<std::string, std::string>& earlier_outputs() const { return earlier_outputs_; }
 
  private:
   bool read_channel();
@@ -65,6 +67,7 @@ class Worker {
   std::string received_;
   std::string stage_;
   std::optional<std::uint64_t> peak_bytes_;  // As of that stage.
+  std::map<std::string, std::string> earlier_outputs_;
   std::string head_;
   std::string tail_;
   std::uint64_t printed_bytes_ = 0;

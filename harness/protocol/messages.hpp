@@ -83,11 +83,14 @@ struct Request {
 enum class LimitKind : std::uint8_t { stage, launch, request };
 std::span<const std::string_view> names_of(LimitKind);
 
-// Any number of replies with `stage` or `progress` set come before the one that `is_final`.
+// Any number of replies with `stage`, `progress` or `earlier_outputs` set come before the one that
+// `is_final`.
 struct Reply {
   bool is_final = false;
   std::optional<std::string> stage;
   std::optional<Interval> progress;  // Done, total.
+  std::map<std::string, std::string>
+      earlier_outputs;  // Files that a job means to replace, with their stamps.
   std::optional<std::string> bad_input;
   Hardware hardware;
   std::optional<Ceilings> cpu_ceilings;
@@ -103,9 +106,9 @@ struct Reply {
   bool broken_check = false;              // The check accepted a corrupted output.
   bool needs_restart = false;             // This process must not run another trial.
   std::optional<LimitKind> passed_limit;  // The one for which the client stopped the worker.
-  TUNE_FIELDS(is_final, stage, progress, bad_input, hardware, cpu_ceilings, plugin, declaration, trial,
-              profile, no_profile, notes, gate_steps, answers, launch_cost_s, broken_check, needs_restart,
-              passed_limit)
+  TUNE_FIELDS(is_final, stage, progress, earlier_outputs, bad_input, hardware, cpu_ceilings, plugin,
+              declaration, trial, profile, no_profile, notes, gate_steps, answers, launch_cost_s,
+              broken_check, needs_restart, passed_limit)
 };
 
 // A frame is its payload's length in four bytes, then the payload as CBOR, which unlike JSON text carries

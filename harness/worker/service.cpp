@@ -2,6 +2,7 @@
 #include "harness/worker/service.hpp"
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "harness/worker/abi/declared.hpp"
 #include "harness/worker/backends/hardware.hpp"
 #include "results/records/backends.hpp"
@@ -161,6 +162,11 @@ void Service::run_job(const Request& request, Trial& total) {
     Reply reply;
     reply.progress = {static_cast<double>(done), static_cast<double>(all)};
     send_(reply);
+  };
+  host.announce_output = [&](const std::string& path) {
+    Reply reply;
+    reply.earlier_outputs[path] = file_stamp(path);
+    if (!reply.earlier_outputs[path].empty()) send_(reply);
   };
   host.begin_part();
   close_problem(host.plugin, *host.instance);

@@ -64,17 +64,7 @@ void train_and_write(tune::Job& job, const Workload& workload, std::span<const f
   const std::string stem = job.output() / stem_of(job);
   constexpr std::array extensions{".wts", ".bm", ".umx", ".png"};
   for (const char* extension : extensions) job.claim_output(stem + extension);
-  try {
-    write_map(job, workload, data, stem);
-  } catch (...) {
-    // An earlier map, or a part of it beside a part of this one, would pass for this job's result.
-    std::error_code missing;
-    for (const char* extension : extensions) {
-      const std::string path = stem + extension;
-      std::filesystem::rename(path, path + ".outdated", missing);
-    }
-    throw;
-  }
+  write_map(job, workload, data, stem);
 }
 
 }  // namespace som

@@ -59,7 +59,8 @@ Viewpoint read_viewpoint(const tune::Stage& stage, bool generated) {
 
 void describe(tune::Settings& settings) {
   settings.input("A trained model as PLY or .splat, in place of a generated one");
-  settings.add("op", "render", "render, gradient, or train: a pass over the views with an L1 loss and Adam");
+  settings.add_not_inherited("op", "render",
+                             "render, gradient, or train: a pass over the views with an L1 loss and Adam");
   settings.add("gaussians", 50'000, "In a generated model", 1, max_gaussians);
   settings.add("degree", 3, "Of the spherical harmonics; a file's higher ones are left out", 0, 3);
   settings.add("views", 4, "In training", 1, 100'000);

@@ -69,7 +69,18 @@ class MapJob {
         selection.depth_min, selection.depth_max, selection.max_image_size, part.seed()));
     for (const Task& task : scene.tasks) claim(scene.views[task.reference].name, task, inputs);
     MapInputs current;
-    for (const auto& [name, stamped] : folder_.stamped_inputs()) current[name] = inputs;
+    for (const auto& [name, stamped] : folder_.stamped_inputs()) {
+      const auto is_its_map = [&](const Task& task) {
+        return name.starts_with(scene.views[task.reference].name + ".");
+      };
+      // Most likely, --input was forgotten.
+      if (!overwrite_ && std::ranges::none_of(scene.tasks, is_its_map)) {
+        refuse(job_.output().string(),
+               "it holds a workspace's maps, which the built-in scene's would replace; give --input, or "
+               "another --output");
+      }
+      current[name] = inputs;
+    }
     remove_outdated(current);
     for (const auto& [name, same] : inputs_) folder_.remove(name);
     compute(part, std::move(scene));

@@ -18,8 +18,8 @@ namespace {
 
 // As threads, OMP_NUM_THREADS, thread_count or n_jobs, and unlike items_per_thread.
 bool counts_threads(const std::string& name) {
-  static const std::vector<std::string> words =
-      split_list("threads threadcount numthread nthread jobs workers cores cpus procs processes ranks", " ");
+  static const std::vector<std::string> words = split_list(
+      "threads threadcount numthread nthread jobs workers cores cpus nproc procs processes ranks", " ");
   std::string letters = lower_case(name);
   std::erase_if(letters, [](char c) { return c == '_' || c == '-'; });
   return letters == "thread" || std::ranges::any_of(words, [&](const std::string& word) {
@@ -29,6 +29,11 @@ bool counts_threads(const std::string& name) {
 
 std::optional<double> size_number(const Value& value) {
   return std::holds_alternative<bool>(value) ? std::nullopt : as_number(value);
+}
+
+// A variable's value is often written in quotes. 0 for what is no number, such as "auto".
+double thread_count(const Value& value) {
+  return size_number(guess_value(to_string(value))).value_or(0);
 }
 
 bool lists_value(const ParameterRules& parameter, const Configuration& config) {
@@ -244,7 +249,10 @@ class LimitFinder {
 
   // A config file's space changes with the size only through constraints, which release 0.1 did not record.
   void distrust_unrecorded_constraints() {
-    if (owner_.rules || !is_described(owner_.header())) return;
+    // A later bench records those of the config file, and cannot know those of the search's flags.
+    const bool are_recorded =
+        owner_.search != nullptr ? owner_.search->run.summary->rules.has_value() : owner_.rules.has_value();
+    if (are_recorded || !is_described(owner_.header())) return;
     const bool space_changes = std::ranges::any_of(evidence_.members, [&](const SeriesEvidence* member) {
       if (member->search == nullptr || owner_.search == nullptr || member->sizes == owner_.sizes)
         return false;
@@ -263,7 +271,7 @@ class LimitFinder {
 
   // A count above the cores that it won on needs only those.
   void require_cores(const Value& threads) {
-    const double count = size_number(threads).value_or(0);
+    const double count = thread_count(threads);
     const double cores = owner_.header().cpu.cores;
     const double needed = cores > 0 ? std::min(count, cores) : std::min(count, 1e6);
     if (needed >= 2) limits_.min_cores = std::max(limits_.min_cores, static_cast<int>(needed));
@@ -275,8 +283,8 @@ class LimitFinder {
     }
     if (candidate_.is_default) return;
     for (const auto& [name, value] : owner_.header().problem) {
-      if (!counts_threads(name) || size_number(value).value_or(0) < 2) continue;
-      if (owner_.sizes.contains(name)) {
+      if (!counts_threads(name) || thread_count(value) < 2) continue;
+      if (owner_.sizes.contains(name) && size_number(value)) {
         limits_.at_least[name] = value;
       } else {
         require_cores(value);

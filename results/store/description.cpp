@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/files.hpp"
+#include "base/secrets.hpp"
 
 namespace tune {
 namespace {
@@ -22,6 +23,11 @@ bool is_text_digest(const Value& value) {
   const auto* text = std::get_if<std::string>(&value);
   return text != nullptr && text->starts_with(digest_prefix) &&
          text->size() == digest_prefix.size() + digest_digits;
+}
+
+bool is_secret_number(const std::string& name, const Value& value) {
+  constexpr std::size_t least_digits = 8;
+  return as_number(value) && to_string(value).size() >= least_digits && names_a_secret(name);
 }
 
 std::string text_digest(const std::string& text) {

@@ -22,4 +22,7 @@ std::string config_place(const Header& header);
 // What `continues` names: this description, in this place.
 std::string description_id(const Header& header);
 
+// A long number in a setting that is named like a secret. A short one, as in max_token = 4096, is a size.
+bool is_secret_number(const std::string& name, const Value& value);
+
 }  // namespace tune

@@ -22,14 +22,13 @@ std::string method_key(const Header& header) {
   return key;
 }
 
-// A program gets a value of the user's own as it is spelled, and a plugin gets only the number. Release 0.1
-// took any text that looks like a number for that number.
+// A program gets a value of the user's own as it is spelled, and a plugin gets only the number.
 bool same_setting(const Header& a, const Value& ours, const Header& b, const Value& theirs) {
   if (is_text_digest(ours) || is_text_digest(theirs))
     return text_digest(to_string(ours)) == text_digest(to_string(theirs));
   if (!is_described(a) || !is_described(b)) return same_meaning(ours, theirs);
-  if (a.id.empty() && !b.id.empty()) return may_mean(to_string(theirs), ours);
-  if (b.id.empty() && !a.id.empty()) return may_mean(to_string(ours), theirs);
+  if (a.id.empty() && !b.id.empty()) return was_recorded_as(to_string(theirs), ours);
+  if (b.id.empty() && !a.id.empty()) return was_recorded_as(to_string(ours), theirs);
   return ours == theirs;
 }
 
@@ -94,6 +93,15 @@ std::string original_digest(const Header& header, const char* field, const std::
 }
 
 }  // namespace
+
+bool was_recorded_as(const std::string& text, const Value& recorded) {
+  if (may_mean(text, recorded)) return true;
+  const auto same_item = [](const std::string& written, const std::string& stored) {
+    const std::optional<double> number = parse_number(written);
+    return written == stored || (number && fmt::format("{}", *number) == stored);
+  };
+  return std::ranges::equal(split(text, ','), split(to_string(recorded), ','), same_item);
+}
 
 std::string problem_key(const Header& header) {
   return header.plugin + '\0' + header.problem_hash + '\0' + method_key(header);

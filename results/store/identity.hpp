@@ -38,4 +38,8 @@ std::string host_id(const Header& header);
 // Whether the same models of hardware, and as many cores where those do the work, would run both.
 bool same_hardware(const Header& a, const Header& b);
 
+// Whether release 0.1 may have recorded a setting that is written as `text` in this way. It took any text
+// that looks like a number for that number, and respelled each, also in a list.
+bool was_recorded_as(const std::string& text, const Value& recorded);
+
 }  // namespace tune

@@ -199,6 +199,7 @@ Configuration Redaction::apply(Configuration config) const {
 
 void Redaction::apply_to_settings(Header& header) const {
   for (auto& [name, value] : header.problem) {
+    if (is_secret_number(name, value)) value = text_digest(to_string(value));
     auto* text = std::get_if<std::string>(&value);
     if (text == nullptr || text->empty() || is_text_digest(value)) continue;
     const bool is_path = std::ranges::count(header.path_settings, name) > 0;

@@ -20,7 +20,15 @@ struct Relation {
   std::string (*family)(const Header&) = nullptr;
 };
 
+// A run of release 0.1 with 3.1 may be one of "3.1" or of "3.10". If both were run since, it is the first's.
+bool has_closer_successor(const Header& a, const Header& b, const std::set<std::string>& later_labels) {
+  if (a.id.empty() == b.id.empty() || !is_described(a)) return false;
+  const std::string old_label = problem_label(a.id.empty() ? a : b);
+  return problem_label(a) != problem_label(b) && later_labels.contains(old_label);
+}
+
 std::vector<Entries> connected(const Entries& entries, const Relation& relation) {
+  std::set<std::string> later_labels;
   std::map<std::string, std::size_t> node_of_key;
   std::map<std::string, std::vector<std::pair<std::size_t, const Header*>>> families;
   std::vector<std::size_t> nodes;
@@ -29,6 +37,7 @@ std::vector<Entries> connected(const Entries& entries, const Relation& relation)
     const auto [node, is_new] = node_of_key.try_emplace(relation.key(header), node_of_key.size());
     nodes.push_back(node->second);
     if (!is_new) continue;
+    if (relation.holds == same_problem && !header.id.empty()) later_labels.insert(problem_label(header));
     const std::string family = relation.family != nullptr ? relation.family(header) : node->first;
     families[family].emplace_back(node->second, &header);
   }
@@ -37,7 +46,9 @@ std::vector<Entries> connected(const Entries& entries, const Relation& relation)
     for (auto other = std::next(one); other != families.end(); ++other) {
       for (const auto& [node, header] : one->second) {
         for (const auto& [other_node, other_header] : other->second) {
-          if (sets.find_set(node) != sets.find_set(other_node) && relation.holds(*header, *other_header))
+          if (sets.find_set(node) == sets.find_set(other_node)) continue;
+          if (relation.holds(*header, *other_header) &&
+              !has_closer_successor(*header, *other_header, later_labels))
             sets.union_set(node, other_node);
         }
       }
@@ -127,7 +138,7 @@ void spell_settings_like(const Header& newest, Header& header) {
     const auto ours = header.problem.find(name);
     const auto theirs = newest.problem.find(name);
     if (ours == header.problem.end() || theirs == newest.problem.end()) continue;
-    if (may_mean(to_string(theirs->second), ours->second)) ours->second = theirs->second;
+    if (was_recorded_as(to_string(theirs->second), ours->second)) ours->second = theirs->second;
   }
 }
 

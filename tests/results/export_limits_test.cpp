@@ -64,6 +64,21 @@ static_assert(TILE(secret, "A", 90, 64) == 64 && TILE(secret, "A", 90, 72) == -1
   CHECK_CONTAINS(shipped.sandbox.read("tuned.toml"), "[[demo.defaults]]");
 }
 
+TEST_CASE("a bench does not vouch for constraints that its search did not record") {
+  std::vector<Run> runs;
+  for (const Run& run : two_sizes({})) {
+    Run search = as_described(run);
+    Run bench = search;
+    search.summary->rules.reset();
+    search.summary->space_size = static_cast<double>(runs.size() + 2);
+    bench.header.kind = RunKind::bench;
+    bench.header.started = "2099-01-01T00:00:00Z";
+    runs.insert(runs.end(), {search, bench});
+  }
+  Shipped(runs).check_compiles(
+      R"(static_assert(TILE(demo, "A", 90, 64) == 64 && TILE(demo, "A", 90, 72) == -1);)");
+}
+
 TEST_CASE("a shipped table follows conditions, and constraints that differ between runs") {
   std::vector<Run> conditional = two_sizes({.plugin = "conditional"});
   conditional[1] = searched({.plugin = "conditional",

@@ -1,4 +1,4 @@
-// `tune run --from` does the problem of the run.
+// `tune run` does the problem of its --from, and leaves no earlier result when it fails.
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
 
@@ -23,6 +23,24 @@ TEST_CASE("a job takes its run's settings and seed, and flags override them") {
   CHECK(first_seed == map_of("d", som + small));
   CHECK(first_seed != inherited);
   CHECK(map_of("e", from + as_settings("rows=2")).starts_with("%2 4\n"));
+}
+
+TEST_CASE("a job that times out, or can write only a part, leaves no earlier file under its name") {
+  const Sandbox sandbox;
+  const Words job{"run", "--plugin", "som", "--backend", "cpu", "--output", "map"};
+  const Words small = job + as_settings("rows=2 columns=2 epochs=1 features=2 samples=8");
+  REQUIRE(sandbox.tune(small).status == 0);
+  const std::string first = sandbox.read("map/som.wts");
+  CHECK(sandbox.tune(job + as_settings("rows=200 columns=200 epochs=100000") + Words{"--timeout", "0.2s"})
+            .status == 1);
+  CHECK(sandbox.shell("ls map | grep -vc outdated || :") == "0\n");
+  CHECK(sandbox.read("map/som.wts.outdated") == first);
+
+  REQUIRE(sandbox.tune(small).status == 0);
+  // The new best units are past the limit on a file's size, and the new codebook is not.
+  CHECK(sandbox.tune(small + as_settings("samples=40000"), "trap '' XFSZ; ulimit -f 200").status == 2);
+  CHECK(sandbox.shell("ls map | grep -v outdated") == "som.wts\n");
+  CHECK(sandbox.read("map/som.wts") != first);
 }
 
 }  // namespace tune::test

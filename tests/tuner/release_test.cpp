@@ -2,6 +2,7 @@
 #include "base/text.hpp"
 #include "results/records/json_codec.hpp"
 #include "results/store/history.hpp"
+#include "results/store/identity.hpp"
 #include "results/store/run_file.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
@@ -78,8 +79,10 @@ TEST_CASE("the baselines of release 0.1 bench beside their config files") {
 TEST_CASE("values that release 0.1 respelled still pair, bench and share a row") {
   const Sandbox sandbox;
   sandbox.shell("cp -r " + shell_quote(source_file("tests/fixtures/release-0.1-values")) + "/. .");
-  const Words common{"--machine", "rig", "--budget", "1s"};
-  REQUIRE(sandbox.tune(Words{"--config", "app/values.toml", "--out", "new"} + common).status == 0);
+  const Words common{"--machine", "rig"};
+  REQUIRE(
+      sandbox.tune(Words{"--config", "app/values.toml", "--trials", "4", "--out", "new"} + common).status ==
+      0);
   const Result bench = sandbox.tune(Words{"bench", "baseline", "--compare", "--out", "benched"} + common);
   CHECK_CONTAINS(bench.out, "Passed: 2 same");
   CHECK_CONTAINS(bench.out, "jobs=2 x=4\n");
@@ -88,6 +91,8 @@ TEST_CASE("values that release 0.1 respelled still pair, bench and share a row")
   const std::string table = sandbox.tune({"report", "baseline", "new", "--format", "csv"}).out;
   CHECK_CONTAINS(table, "density=0.50 ");
   CHECK(table.find("density=0.5 ") == std::string::npos);
+  CHECK(was_recorded_as("0.50,1.0,a", "0.5,1,a"));
+  CHECK_FALSE(was_recorded_as("0.50,1.0", "0.5,2"));
   CHECK_CONTAINS(sandbox.refusal({"report", "new", "--baseline", ""}), "the value is empty");
 }
 

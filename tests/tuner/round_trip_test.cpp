@@ -122,7 +122,7 @@ p = {})",
   };
   const auto launch = [](const Written& s, const Written& p) { return "<" + s.text + "><" + p.text + ">"; };
 
-  const Result search = sandbox.tune({"--config", "job.toml", "--out", "runs", "--budget", "3s", "--json"});
+  const Result search = sandbox.tune({"--config", "job.toml", "--out", "runs", "--trials", "6", "--json"});
   INFO(search.err);
   const std::vector<Report> reports = parse_reports(search.out);
   REQUIRE(reports.size() == settings.size());

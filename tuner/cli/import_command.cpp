@@ -60,6 +60,25 @@ void write_imported(const Run& run, const std::filesystem::path& out) {
   for (const std::string& note : run.summary->notes) remark("note: " + note);
 }
 
+// `out` is a file or a folder, and `earlier` what it holds.
+void store_imported(Run run, const std::filesystem::path& source, const std::filesystem::path& out,
+                    FolderHeaders& earlier) {
+  run.header.tune_version = TUNE_VERSION;
+  const auto copy =
+      std::ranges::find(earlier, run.header.id, [](const auto& entry) { return entry.second.id; });
+  if (copy != earlier.end()) {
+    print_result(printable(fmt::format("{}: holds {} already", copy->first.string(), source.string())) +
+                 '\n');
+    return;
+  }
+  follow_runs_of_same_date(run.header, earlier);
+  const std::string name = fmt::format("{}-{}-{}.jsonl", series_file_stem(run.header),
+                                       run.header.started.substr(0, 10), run.header.id.substr(0, 8));
+  const std::filesystem::path file = names_a_file(out) ? out : out / name;
+  write_imported(run, file);
+  earlier.emplace(file, run.header);
+}
+
 void add_goal_option(CommandLine& line, Direction direction, ImportOptions& given) {
   line.add_option("--" + std::string(name_of(direction)), "NAME",
                   "Rank by this measurement (the file's objective)",
@@ -97,21 +116,14 @@ int import_command(const Arguments& arguments) {
 
   FolderHeaders earlier = headers_in(options.out);
   for (const std::filesystem::path& path : paths) {
-    Run run = imported_run(read_recording(path), path, given);
-    run.header.tune_version = TUNE_VERSION;
-    const auto copy =
-        std::ranges::find(earlier, run.header.id, [](const auto& entry) { return entry.second.id; });
-    if (copy != earlier.end()) {
-      print_result(printable(fmt::format("{}: holds {} already", copy->first.string(), path.string())) +
-                   '\n');
-      continue;
+    const std::vector<Recording> tunings = split_by_date(read_recording(path), path);
+    if (tunings.size() > 1 && (is_file || !given.provenance.time.empty())) {
+      throw InputError(
+          "{} holds {} runs by its column of dates, so --out must be a folder, and --date cannot be given",
+          path.string(), tunings.size());
     }
-    follow_runs_of_same_date(run.header, earlier);
-    const std::string name = fmt::format("{}-{}-{}.jsonl", series_file_stem(run.header),
-                                         run.header.started.substr(0, 10), run.header.id.substr(0, 8));
-    const std::filesystem::path out = is_file ? options.out : options.out / name;
-    write_imported(run, out);
-    earlier.emplace(out, run.header);
+    for (const Recording& tuning : tunings)
+      store_imported(imported_run(tuning, path, given), path, options.out, earlier);
   }
   return exit_done;
 }

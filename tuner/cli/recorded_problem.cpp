@@ -2,7 +2,6 @@
 #include "tuner/cli/recorded_problem.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -10,6 +9,7 @@
 #include "base/text.hpp"
 #include "harness/client/plugins.hpp"
 #include "results/store/description.hpp"
+#include "results/store/identity.hpp"
 #include "tuner/cli/config_file.hpp"
 #include "tuner/cli/matrix_file.hpp"
 #include "tuner/setup/checkout.hpp"
@@ -196,14 +196,20 @@ std::optional<std::string> allowed_text(const Entry& entry, const std::string& n
 }
 
 // Release 0.1 did not keep a value's spelling, which later runs of the config file have.
-Value as_in_config_file(const std::string& name, const Value& recorded, const Options& options) {
-  for (const Assignment& setting : options.settings | std::views::reverse) {
+std::optional<Value> as_in_config_file(const Header& header, const std::string& name,
+                                       const Options& options) {
+  if (!header.id.empty() || !is_described(header) || std::ranges::count(header.changed_settings, name) == 0)
+    return std::nullopt;
+  const Value& recorded = header.problem.at(name);
+  std::optional<Value> found;
+  for (const Assignment& setting : options.settings) {
     if (setting.name != name) continue;
     for (const std::string& text : setting.values) {
-      if (may_mean(text, recorded)) return setting.typed(text);
+      if (text == to_string(recorded)) return setting.typed(text);
+      if (was_recorded_as(text, recorded)) found = setting.typed(text);
     }
   }
-  return recorded;
+  return found;
 }
 
 void add_recorded_settings(const Entry& entry, const Options& given, Options& options) {
@@ -218,7 +224,9 @@ void add_recorded_settings(const Entry& entry, const Options& given, Options& op
     const bool is_text = std::holds_alternative<std::string>(value);
     const bool is_free_text = std::holds_alternative<std::string>(guess_value(to_string(value)));
     std::optional<Value> kept;
-    if (is_path && !is_described(header)) {
+    if (const std::optional<Value> written = as_in_config_file(header, name, options)) {
+      kept = written;
+    } else if (is_path && !is_described(header)) {
       kept = recorded_path(header, name);
     } else if (is_text && own.contains(name)) {
       kept = own.at(name);
@@ -227,7 +235,7 @@ void add_recorded_settings(const Entry& entry, const Options& given, Options& op
     } else if (is_text_digest(value) && !has_file) {
       throw InputError("{} holds only a digest of {}; give it again with --set", entry.path.string(), name);
     } else if (!is_described(header) || is_size) {
-      kept = header.id.empty() ? as_in_config_file(name, value, options) : value;
+      kept = value;
     }
     if (kept) options.settings.push_back(recorded_assignment(entry, name, *kept));
   }
@@ -333,6 +341,7 @@ Options recorded_options(const Entry& entry, const Options& given, Trust trust) 
     options.matrix_file = file.matrix_file;
     options.matrix_problem = file.matrix_problem;
     options.settings = file.settings;
+    options.unapplied_constraints = file.constraints;
     options.continues.insert(options.continues.end(), file.continues.begin(), file.continues.end());
     std::ranges::copy_if(
         file.parameters, std::inserter(options.parameters, options.parameters.begin()),

@@ -15,6 +15,7 @@
 #include "results/store/run_file.hpp"
 #include "tuner/cli/command_line.hpp"
 #include "tuner/cli/commands.hpp"
+#include "tuner/cli/earlier_outputs.hpp"
 #include "tuner/cli/recorded_problem.hpp"
 #include "tuner/cli/run_arguments.hpp"
 #include "tuner/setup/narrowing.hpp"
@@ -57,22 +58,6 @@ std::vector<std::string> inputs_of(const Environment& environment, const Options
   return inputs;
 }
 
-// A later step would take the file for this job's result. It may be the only good one, so it is kept.
-void set_aside(const std::filesystem::path& output, Progress& progress) {
-  const std::filesystem::path file = link_target(output);
-  std::filesystem::path kept = file.string() + ".outdated";
-  for (int number = 2; exists(symlink_status(kept)); ++number)
-    kept = fmt::format("{}.outdated-{}", file.string(), number);
-  std::error_code error;
-  rename(file, kept, error);
-  if (error) {
-    progress.say(fmt::format("note: {} is not this job's result, and cannot be moved: {}", output.string(),
-                             error.message()));
-  } else {
-    progress.say(fmt::format("note: the earlier {} is now {}", output.string(), kept.string()));
-  }
-}
-
 std::string job_text(const Trial& trial, const std::string& output, double seconds) {
   std::string text =
       fmt::format("Wrote {} in {} ({} in launches, peak {})\nConfiguration: {}\n", printable(output),
@@ -113,9 +98,9 @@ int run_command(const Arguments& arguments) {
 
   const std::vector<std::string> inputs = inputs_of(environment, options, from, problems.all.front());
   // A plugin may write its output by itself.
-  std::string earlier_output;
+  EarlierOutputs earlier_outputs;
   if (std::error_code unreadable; std::filesystem::is_regular_file(output, unreadable)) {
-    earlier_output = file_stamp(link_target(output));
+    earlier_outputs[output] = file_stamp(output);
     OutputGuard guard(foreign_file_kind, overwrite);
     for (const std::string& input : inputs) guard.add_input(input);
     guard.claim(output);
@@ -142,7 +127,14 @@ int run_command(const Arguments& arguments) {
     lock = lock_device(environment.gpu->uuid, [&] { progress.say(waiting_for_device); });
   Deadline deadline;
   if (options.timeout_s) deadline.launch = {*options.timeout_s, "it took longer than the --timeout"};
-  Reply reply = worker.call(request, deadline);
+  Reply reply;
+  try {
+    reply = worker.call(request, deadline);
+  } catch (const std::exception&) {
+    // A part of an earlier result beside a part of this one would pass for a whole.
+    if (any_was_replaced(worker.earlier_outputs())) set_aside(worker.earlier_outputs(), progress);
+    throw;
+  }
   reply.trial.config = request.config;
   append_new(notes, reply.notes);
   for (const std::string& note : notes) progress.say("note: " + note);
@@ -152,8 +144,8 @@ int run_command(const Arguments& arguments) {
   if (trial.status != Status::ok) {
     progress.say(fmt::format("tune: the job did not succeed ({}): {}", name_of(trial.status), trial.reason));
     progress.say("Configuration: " + to_string(trial.config));
-    if (!earlier_output.empty() && file_stamp(link_target(output)) == earlier_output)
-      set_aside(output, progress);
+    earlier_outputs.insert(worker.earlier_outputs().begin(), worker.earlier_outputs().end());
+    set_aside(earlier_outputs, progress);
   }
   if (options.json) {
     print_result(job_json(trial, output) + '\n');

@@ -24,9 +24,16 @@ bool is_fragile(const std::string& text) {
 void take_type_of(const Assignment& overridden, Assignment& flag) {
   const auto holds_integer = [&](const std::string& text) { return is_integer(overridden.typed(text)); };
   const bool of_integers = overridden.has_types && std::ranges::all_of(overridden.values, holds_integer);
+  // Such as "3.9.1". A word such as "auto" says nothing, since it often stands beside numbers.
+  const auto is_text_like_a_number = [&](const std::string& text) {
+    const bool starts_with_digit = text.find_first_of("0123456789") == 0;
+    return overridden.quoted.contains(text) || (starts_with_digit && overridden.typed(text) == Value(text));
+  };
+  const bool of_texts = std::ranges::any_of(overridden.values, is_text_like_a_number);
   for (std::string& text : flag.values) {
     const bool is_listed = std::ranges::count(overridden.values, text) > 0;
-    if (is_listed ? overridden.quoted.contains(text) : !overridden.quoted.empty()) flag.quoted.insert(text);
+    const bool is_text = is_listed ? overridden.quoted.contains(text) : of_texts;
+    if (is_text && guess_value(text) != Value(text)) flag.quoted.insert(text);
     // A program that reads an integer would take 1e6 or 1_000 for 1.
     const bool is_shorthand = text.find_first_of("eE_") != std::string::npos;
     const std::optional<Value> integer = parse_like(std::int64_t{}, text);
@@ -82,7 +89,7 @@ Assignment parse_list_assignment(const std::string& argument) {
 std::string list_argument(const Assignment& assignment) {
   const auto needs_quotes = [&](const std::string& text) {
     return text.empty() || is_fragile(text) || text.find(',') != std::string::npos ||
-           text.starts_with(list_start);
+           text.starts_with(list_start) || assignment.quoted.contains(text);
   };
   if (std::ranges::any_of(assignment.values, needs_quotes))
     return assignment.name + "=" + dump_line(assignment.values);

@@ -24,6 +24,8 @@ struct Options {
   std::vector<Assignment> settings;
   std::vector<Assignment> parameters;  // Also "backend" and "variant".
   std::vector<Constraint> constraints;
+  // Of the config file of a bench. It records them for exports, and checks the winners whatever they say.
+  std::optional<std::vector<Constraint>> unapplied_constraints;
   std::optional<int> device;
 
   std::optional<double> budget_s;

@@ -81,6 +81,19 @@ std::vector<Value> values_given(const Setting* setting, const Assignment& given,
   return values;
 }
 
+// A number never equals a text, so the constraint would miss the value that it was written for.
+void quote_as_in_constraints(const std::vector<Constraint>& constraints, Assignment& flag) {
+  if (flag.has_types) return;
+  for (const Constraint& constraint : constraints) {
+    if (constraint.text.find(flag.name) == std::string::npos) continue;
+    const std::string code = replace_all(constraint.text, "\"", "'");
+    for (const std::string& text : flag.values) {
+      if (code.find("'" + text + "'") != std::string::npos && guess_value(text) != Value(text))
+        flag.quoted.insert(text);
+    }
+  }
+}
+
 // The plugin declares numbers alone, so it has one value for 3.1 and 3.10.
 void respell(Parameter& parameter, const Json& typed, const Json& written) {
   std::map<Value, std::vector<Value>> spellings;
@@ -147,6 +160,7 @@ std::vector<VariantInfo> with_spellings(std::vector<VariantInfo> variants, const
 
 void hand_over_space(const PluginInfo& plugin, Options& options) {
   if (!plugin.space_from_file() || options.config_file.empty()) return;
+  for (Assignment& setting : options.settings) quote_as_in_constraints(options.constraints, setting);
   // It is put together as text, so that its numbers keep their spelling.
   const auto is_of_file = [](const Assignment& given) {
     return !given.json.empty() && given.name != "backend" && given.name != "variant";

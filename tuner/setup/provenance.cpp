@@ -52,6 +52,7 @@ bool comes_from_file(const Options& options, const std::string& name) {
 
 // Its text must stay out of run files and messages.
 bool is_private(const PluginInfo& plugin, const std::string& name, const Value& value) {
+  if (is_secret_number(name, value)) return true;
   const auto* text = std::get_if<std::string>(&value);
   const Setting* setting = plugin.setting(name);
   if (text == nullptr || text->empty() || (setting != nullptr && setting->is_path)) return false;
@@ -180,7 +181,8 @@ void remember_origin(const Header& header, const Environment& environment, const
     const bool is_description = is_described(header) && environment.plugin.setting(name) != nullptr;
     const bool stays_in_file = header.config && comes_from_file(options, name) &&
                                (is_description || is_private(environment.plugin, name, value));
-    if (std::holds_alternative<std::string>(value) && !stays_in_file) run.settings[name] = value;
+    const bool is_needed = std::holds_alternative<std::string>(value) || is_secret_number(name, value);
+    if (is_needed && !stays_in_file) run.settings[name] = value;
   }
   if (header.config || is_plugin_path(options.plugin) || !run.settings.empty())
     remember_own_run(header, std::move(run));

@@ -39,7 +39,8 @@ void inherit_constraints(const Options& options, const Header& header, SpaceRule
 
 // A text that the run file holds anyway stays. One that a private setting or a secret variable holds does
 // not.
-void hide_secrets(const Declaration& declaration, const Header& header, SpaceRules& rules) {
+void hide_secrets(const Options& options, const Declaration& declaration, const Header& header,
+                  SpaceRules& rules) {
   std::set<std::string> stored;
   for (const auto& [name, value] : header.problem) stored.insert(to_string(value));
   for (const VariantInfo& variant : declaration.variants) {
@@ -53,6 +54,10 @@ void hide_secrets(const Declaration& declaration, const Header& header, SpaceRul
   });
   const auto hide = [&](const std::string& text) {
     if (text.empty() || stored.contains(text)) return text;
+    const auto sets_a_variable_to_it = [&](const Assignment& setting) {
+      return setting.json.find(":\"" + text + "\"") != std::string::npos;
+    };
+    if (std::ranges::any_of(options.settings, sets_a_variable_to_it)) return text_digest(text);
     // It may be another value of that setting, such as the password of another account.
     if (has_private_setting || may_hold_secret("", text)) return text_digest(text);
     return text;
@@ -72,11 +77,16 @@ SpaceRules recorded_rules(const Environment& environment, const Options& options
     add_constraint(is_flag ? rules.flag_constraints : rules.file_constraints, constraint.text);
   }
   if (options.reuse == Reuse::always) inherit_constraints(options, header, rules);
+  if (options.unapplied_constraints) {
+    rules.file_constraints.clear();
+    for (const Constraint& constraint : *options.unapplied_constraints)
+      add_constraint(rules.file_constraints, constraint.text);
+  }
   if (environment.gpu) {
     rules.gpu_name = environment.gpu->name;
     rules.gpu_limits = environment.gpu->limits;
   }
-  hide_secrets(declaration, header, rules);
+  hide_secrets(options, declaration, header, rules);
   return rules;
 }
 

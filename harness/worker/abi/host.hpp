@@ -102,6 +102,7 @@ struct Host {
   std::function<void()> begin_part;
   std::function<void(void* part)> execute_part;
   std::function<void(std::size_t done, std::size_t total)> progress;
+  std::function<void(const std::string& path)> announce_output;
 
  private:
   [[noreturn]] void raise(PluginStage failed, std::int32_t status);

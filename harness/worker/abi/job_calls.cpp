@@ -21,6 +21,7 @@ void add_job_calls(tune_host& table) {
   table.claim_output = [](tune_host* self, const char* path, std::uint32_t flags) {
     return serve_call(self, "claim_output", {job}, [&](Host& host) {
       host.outputs->claim_under(host.output, text_of(path), (flags & TUNE_MAY_REPLACE) != 0);
+      if ((flags & TUNE_MAY_REPLACE) == 0) host.announce_output(text_of(path));
     });
   };
 }

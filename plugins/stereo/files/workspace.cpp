@@ -194,9 +194,8 @@ const std::string& Workspace::photo_stamp(std::size_t image) {
   std::string& stamp = photo_stamps_[image];
   if (!stamp.empty()) return stamp;
   const fs::path path = photo_path(image);
-  std::error_code absent;
-  stamp = fmt::format("{}", last_write_time(path, absent).time_since_epoch().count());
-  if (is_file(path) && access(path.c_str(), R_OK) == 0) stamp += tune::hash_file(path);
+  const bool is_readable = is_file(path) && access(path.c_str(), R_OK) == 0;
+  stamp = is_readable ? tune::hash_file(path) : "unreadable";
   return stamp;
 }
 

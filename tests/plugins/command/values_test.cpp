@@ -45,6 +45,28 @@ x = [1])");
   CHECK(arguments({"--set", "version=007", "--set", "n=2.0", "--set", "gap="}) == "007 2.0 <> 1 0.50\n");
 }
 
+TEST_CASE("a flag is text where a constraint compares it with text, and a secret number is not stored") {
+  const Sandbox sandbox;
+  sandbox.write("job.toml", R"(plugin = "command"
+constraints = ["x == 1 or tag != '3.10'", "tag != 'hunter2'"]
+[problem]
+run = ["sh", "-c", "echo 7", "{tag}", "{x}", "{pin_key}"]
+env = { DB_PASSWORD = "hunter2" }
+tag = "latest"
+pin_key = 1
+[parameters]
+x = [1, 2])");
+  const Words search{"--config", "job.toml", "--trials", "2", "--budget", "1s"};
+  const Report report = sandbox.report(search + as_settings("tag=3.10"));
+  CHECK(report.problem.at("tag") == Value("3.10"));
+  CHECK(report.trials.size() == 1);
+  CHECK(sandbox.read(report.run_file).find("hunter2") == std::string::npos);
+
+  const std::string file = sandbox.report(search + as_settings("pin_key=0048151623")).run_file;
+  CHECK(sandbox.read(file).find("48151623") == std::string::npos);
+  CHECK(sandbox.tune({"bench", file, "--budget", "0.3s"}).status == 0);
+}
+
 TEST_CASE("two spellings of a number are two values, and only the same spelling is resumed") {
   const Sandbox sandbox;
   const std::string start = R"(plugin = "command"
@@ -53,10 +75,10 @@ run = ["sh", "-c", "echo 7; [ $0 != 3.1 ]", "{python}"]
 [parameters]
 )";
   sandbox.write("job.toml", start + "python = [3.9, 3.1]");
-  const Words search{"--config", "job.toml", "--out", "run.jsonl", "--budget", "1s"};
+  const Words search{"--config", "job.toml", "--out", "run.jsonl", "--trials", "3"};
   CHECK(sandbox.report(search).trial("python", guess_value("3.1")).status == Status::crashed);
   sandbox.write("job.toml", start + "python = [3.9, 3.1, 3.10]");
-  const Report resumed = sandbox.report(search + Words{"--resume", "--budget", "5s"});
+  const Report resumed = sandbox.report(search + Words{"--resume"});
   CHECK(resumed.trial("python", guess_value("3.1")).status == Status::crashed);
   CHECK(resumed.trial("python", guess_value("3.10")).status == Status::ok);
 }

@@ -122,20 +122,6 @@ TEST_CASE("random tables read back the same in every style") {
   }
 }
 
-TEST_CASE("a som job that fails leaves no earlier map") {
-  const Sandbox sandbox;
-  const Words job = Words{"run", "--plugin", "som", "--backend", "cpu", "--output", "map"} +
-                    as_settings("rows=2 columns=2 epochs=1");
-  REQUIRE(sandbox.tune(job + as_settings("samples=8 features=2")).status == 0);
-  REQUIRE(std::filesystem::exists(sandbox.path("map/som.wts")));
-  // The new best units are past the limit on a file's size, and the new codebook is not.
-  CHECK(sandbox.tune(job + as_settings("samples=40000 features=2"), "trap '' XFSZ; ulimit -f 200").status !=
-        0);
-  for (const char* name : {"map/som.wts", "map/som.bm", "map/som.umx", "map/som.png"})
-    CHECK(!std::filesystem::exists(sandbox.path(name)));
-  CHECK(std::filesystem::exists(sandbox.path("map/som.bm.outdated")));
-}
-
 TEST_CASE("a malformed table is refused with its line and cause") {
   for (const auto& [text, message] : std::vector<std::pair<std::string, std::string>>{
            {"", "f: it has no row of numbers"},

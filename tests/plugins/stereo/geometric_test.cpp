@@ -71,7 +71,7 @@ TEST_CASE("a job makes only the maps that are missing or outdated, and they come
   CHECK_CONTAINS(said({"o", "--set", "filter=false"}), "5 of 10 maps");
   CHECK(said({"o", "--set", "filter=false", "--set", "overwrite=true"}).find("already there") ==
         std::string::npos);
-  sandbox.shell("touch -d 2001-01-01 ws/images/above.png");
+  sandbox.shell("echo edited >>ws/images/above.png");
   CHECK(said({"o", "--set", "filter=false"}).find("already there") == std::string::npos);
 }
 

@@ -35,6 +35,19 @@ class StereoJobs {
 
 }  // namespace
 
+TEST_CASE("neither a copy of the photos nor a forgotten --input costs a workspace its maps") {
+  const StereoJobs jobs;
+  jobs.run("filter=true");
+  const int maps = jobs.count(".bin");
+  jobs.sandbox.shell(
+      "touch -d 2001-01-01 ws/images/*; cp ws/stereo/stamps/centre.png.photometric "
+      "ws/stereo/stamps/a.jpg.photometric");
+  CHECK_CONTAINS(jobs.sandbox.refusal({"run", "--plugin", "stereo", "--backend", "cpu", "--output", "ws"}),
+                 "give --input");
+  jobs.run("views=centre.png");
+  CHECK(jobs.count(".bin") == maps);
+}
+
 TEST_CASE("a damaged photo costs its views and their old maps, and the others are finished") {
   const StereoJobs jobs;
   jobs.sandbox.write("ws/stereo/patch-match.cfg",
