@@ -46,28 +46,41 @@ Attempt attempt_from(Start start, tune::Job& job, AddVariants add_variants) {
           .quality = judge_match(sources, targets, pose, job.setting<double>("max_distance"))};
 }
 
-std::string no_match_text(const Overlap& overlap, double max_distance) {
+std::string no_match_text(const Attempt& attempt, double max_distance) {
+  const Overlap& overlap = attempt.overlap;
   std::string found = fmt::format("no points of the scans are within {:g} of each other", max_distance);
-  if (overlap.share > 0)
+  if (attempt.quality == MatchQuality::planes_only) {
+    found = "a floor or walls of the scans lie on each other, but the points off them do not";
+  } else if (overlap.share > 0) {
     found = fmt::format(
         "{} of the source's points end within {:g} of the target, but chance would fit them as well",
         tune::format_share(overlap.share), max_distance);
+  }
   return fmt::format(
       "the alignment found no match, so no pose is written: {}. Align the scans roughly first, or change "
       "max_distance or iterations",
       found);
 }
 
+// A start that is a guess needs the stronger evidence.
+bool is_better_guess(const Attempt& guess, const Attempt& given) {
+  if (guess.quality != MatchQuality::firm) return false;
+  return given.quality < MatchQuality::partial ||
+         (guess.overlap.share >= given.overlap.share &&
+          guess.overlap.root_mean_square < given.overlap.root_mean_square);
+}
+
 std::string find_pose(tune::Job& job, AddVariants add_variants) {
   Attempt attempt = attempt_from(Start::as_given, job, add_variants);
-  if (attempt.quality == MatchQuality::none) {
-    // This start is a guess, so it needs the stronger evidence.
+  if (attempt.quality != MatchQuality::firm) {
     const Attempt centred = attempt_from(Start::centred, job, add_variants);
-    if (centred.quality != MatchQuality::firm)
-      throw tune::Wrong(no_match_text(attempt.overlap, job.setting<double>("max_distance")));
-    job.note("the scans do not match from where they lie, so ICP started with their medians on each other");
-    attempt = centred;
+    if (is_better_guess(centred, attempt)) {
+      job.note("ICP started with the scans' medians on each other, which matches better than where they lie");
+      attempt = centred;
+    }
   }
+  if (attempt.quality < MatchQuality::partial)
+    throw tune::Wrong(no_match_text(attempt, job.setting<double>("max_distance")));
   if (attempt.quality == MatchQuality::partial)
     job.note("the scans match only in part, or could slide along each other; check the pose");
   job.metric("matched_share", attempt.overlap.share);

@@ -16,13 +16,13 @@
 #include "plugins/common/spread.hpp"
 #include "plugins/registration/fit.hpp"
 #include "plugins/registration/kd_tree.hpp"
+#include "plugins/registration/plane_match.hpp"
 
 namespace registration {
 namespace {
 
-using Vector3 = std::array<double, 3>;
-
 constexpr std::size_t sampled_points = 1500;
+constexpr std::size_t points_for_planes = 30'000;
 constexpr double widest_tolerance = 0.16;  // Of the smaller scan's radius. Each further one is half as wide.
 constexpr int tolerances = 8;
 constexpr double displacement_in_tolerances = 4;
@@ -45,9 +45,9 @@ std::vector<Vector3> displacement_directions() {
   return directions;
 }
 
-std::vector<Vector3> sample_of(const Clouds& cloud) {
+std::vector<Vector3> sample_of(const Clouds& cloud, std::size_t most = sampled_points) {
   std::vector<Vector3> sample;
-  for (const std::size_t i : common::spread_over(cloud.points, sampled_points))
+  for (const std::size_t i : common::spread_over(cloud.points, most))
     sample.push_back({cloud.row(0, 0)[i], cloud.row(0, 1)[i], cloud.row(0, 2)[i]});
   return sample;
 }
@@ -138,11 +138,21 @@ MatchQuality judge_match(const Clouds& sources, const Clouds& targets, std::span
   if (radius > 0) widest = std::min(widest, widest_tolerance * radius);
 
   for (Vector3& point : source_sample) point = moved_by(pose, point);
-  const MatchQuality forward = judge_queries(source_sample, targets, widest);
-  if (forward == MatchQuality::firm) return forward;
-  // The target may be a small part of the source.
-  for (Vector3& point : target_sample) point = moved_back_by(pose, point);
-  return std::max(forward, judge_queries(target_sample, sources, widest));
+  MatchQuality quality = judge_queries(source_sample, targets, widest);
+  if (quality != MatchQuality::firm) {
+    // The target may be a small part of the source.
+    for (Vector3& point : target_sample) point = moved_back_by(pose, point);
+    quality = std::max(quality, judge_queries(target_sample, sources, widest));
+  }
+  if (quality == MatchQuality::none) return quality;
+
+  std::vector<Vector3> moved = sample_of(sources, points_for_planes);
+  for (Vector3& point : moved) point = moved_by(pose, point);
+  const PlaneMatch planes = judge_planes(moved, sample_of(targets, points_for_planes), widest);
+  // A firm match may have an object that only one scan shows.
+  const int tolerated_scans = quality == MatchQuality::firm ? 1 : 0;
+  if (planes.contradicting_scans > tolerated_scans) return MatchQuality::planes_only;
+  return planes.slides ? MatchQuality::partial : quality;
 }
 
 }  // namespace registration

@@ -9,8 +9,9 @@
 namespace registration {
 
 enum class MatchQuality : std::uint8_t {
-  none,     // No better than chance.
-  partial,  // Under half of the points match, or the scans could slide along each other.
+  none,         // No better than chance.
+  planes_only,  // A floor or walls match, but what stands on them does not.
+  partial,      // Under half of the points match, or the scans could slide along each other.
   firm,
 };
 

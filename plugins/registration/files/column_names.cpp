@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "plugins/common/input.hpp"
 
 namespace registration {
@@ -24,13 +25,22 @@ constexpr std::string_view other_vector_words =
     " n nor norm normal normals v vel velocity dir direction d s sd std sigma err error scale q rot ";
 constexpr std::string_view index_words =
     " id idx index i no nr num number row label name point pt p pid pointid pointno pointnumber pointname"
-    " fid objectid unnamed0 ";
+    " fid objectid unnamed0 node nodeid nodenumber punkt punktnr punktnummer nummer numero matricule ";
 constexpr std::string_view angle_words = " lat latitude lon lng long longitude azimuth theta phi ";
 constexpr std::string_view attribute_words =
     " intensity i r g b red green blue rgb time timestamp t label class id ";
+constexpr std::string_view measurement_words =
+    " range distance dist ring row col column line frame channel beam laser return returns reflectivity"
+    " reflectance amplitude signal ambient classification type tag code element atom species mass charge"
+    " radius weight temperature temp pressure density curvature confidence alpha rgba gray grey stamp"
+    " gpstime date step roll pitch yaw ";
+constexpr std::string_view prose_words =
+    " format fields columns cols header layout order exported export generated created written saved"
+    " converted units unit contains of the is are as in by from for with to each per cloud pointcloud scan"
+    " file points coordinates coords positions vertices ascii ";
 // The likeliest comes first.
 constexpr std::array<std::string_view, 3> survey_words{
-    " easting eastings east e rechtswert ", " northing northings north n hochwert ",
+    " easting eastings east e rechtswert ost est ", " northing northings north n hochwert nord ",
     " elevation elev height altitude alt h\u00F6he hoehe h up u level rl depth el "};
 
 bool is_listed(std::string_view list, const std::string& word) {
@@ -144,7 +154,47 @@ std::string common_unit(const Names& names, const Axes& axes, const std::string&
   return unit;
 }
 
+// "X m Y m Z m" and "Position X Position Y Position Z" are three names each.
+void join_repeated_word(Names& names) {
+  const auto is_axis = [&](std::size_t at) {
+    return names[at].size() == 1 && names[at].find_first_of("xyzXYZ") == 0;
+  };
+  for (std::size_t at = 0; at + 4 < names.size(); ++at) {
+    const std::string word = names[at + 1];
+    if (!is_axis(at) || !is_axis(at + 2) || !is_axis(at + 4) || word != names[at + 3]) continue;
+    const bool follows = at + 5 < names.size() && names[at + 5] == word;
+    const bool precedes = at > 0 && names[at - 1] == word;
+    if ((!follows && !precedes) || tune::parse_number(word)) continue;
+    const Names joined{names[at] + " " + word, names[at + 2] + " " + word, names[at + 4] + " " + word};
+    const auto first = names.begin() + static_cast<std::ptrdiff_t>(follows ? at : at - 1);
+    names.insert(names.erase(first, first + 6), joined.begin(), joined.end());
+    return;
+  }
+}
+
 }  // namespace
+
+bool names_an_index(const std::string& name) {
+  return is_listed(index_words, ColumnName(name).joined());
+}
+
+bool names_a_column(const std::string& name) {
+  const ColumnName parsed(name);
+  const std::string whole = parsed.joined();
+  if (whole.size() <= 2 || name.find_first_of("_[(") != std::string::npos) return true;
+  if (whole.ends_with("id") || axis_letters.find(whole.back()) != std::string_view::npos) {
+    const std::string stem = whole.substr(0, whole.size() - (whole.ends_with("id") ? 2 : 1));
+    if (is_listed(other_vector_words, stem) || is_listed(measurement_words, stem)) return true;
+  }
+  return std::ranges::any_of(parsed.words, [](const std::string& word) {
+    return is_listed(index_words, word) || is_listed(attribute_words, word) || is_listed(angle_words, word) ||
+           is_listed(measurement_words, word);
+  });
+}
+
+bool is_prose(const std::string& word) {
+  return is_listed(prose_words, ColumnName(word).joined()) || tune::parse_number(word).has_value();
+}
 
 Names split_names(std::string_view line) {
   for (const char separator : {';', ',', '\t', '|'}) {
@@ -167,10 +217,11 @@ Names names_from_words(const Names& words) {
       names.clear();
     } else if (!names.empty() && word.find_first_of("([{<") == 0) {
       names.back() += word;
-    } else if (!is_mark) {
+    } else if (!is_mark && word != "and") {
       names.push_back(word);
     }
   }
+  join_repeated_word(names);
   return names;
 }
 

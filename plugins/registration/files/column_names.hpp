@@ -23,6 +23,12 @@ Names split_names(std::string_view line);
 // For words between spaces: leaves out a leading mark or label, and joins a unit such as "[m]" to its name.
 Names names_from_words(const Names& words);
 
+bool names_an_index(const std::string& name);
+// Whether tables of points are known to have such a column, or the name is spelt as no word is.
+bool names_a_column(const std::string& name);
+// A number, or a word of a sentence about the columns.
+bool is_prose(const std::string& word);
+
 // Null unless all three are named. Throws tune::BadInput if they are named twice, or in different units.
 std::optional<Axes> find_axes(const Names& names, const std::string& place);
 

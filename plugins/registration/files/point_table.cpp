@@ -39,6 +39,11 @@ class PointTable {
     if (announced_ && rows_ < *announced_)
       refuse(cells_.place(), "the file ends after {} of the {} points that its count announces", rows_,
              *announced_);
+    if (announced_ && rows_ == *announced_ + 1)
+      refuse(scan_.name,
+             "{} rows follow a count of {}, so the first may be a title or a point; remove it or correct the "
+             "count",
+             rows_, *announced_);
     if (announced_ && rows_ > *announced_)
       scan_.notes.push_back(
           fmt::format("{}: {} points follow a count of {}; all are read", scan_.name, rows_, *announced_));
@@ -113,10 +118,37 @@ class PointTable {
   double rows_ = 0;                  // Since then.
 };
 
+// Null unless the file is Tecplot's. Its list of variables has commas though its rows have none, so the copy
+// has spaces there.
+std::optional<std::string> tecplot_as_table(const common::File& file) {
+  constexpr std::size_t header_bytes = 4096;
+  const std::string start = "\n" + tune::lower_case(file.bytes.substr(0, header_bytes));
+  const std::size_t list = start.find("\nvariables");
+  const std::size_t zone = start.find("\nzone");
+  if (list == std::string::npos || zone == std::string::npos || zone < list) return std::nullopt;
+  std::string packing = start.substr(zone);
+  std::erase(packing, ' ');
+  if (packing.find("=block") != std::string::npos || packing.find("=fe") != std::string::npos)
+    refuse(file.name,
+           "it is a Tecplot file with blocks or elements; export an ordered zone with POINT packing");
+  std::string table = file.bytes;
+  std::string names = table.substr(list, zone - 1 - list);
+  std::ranges::replace_if(names, [](char c) { return c == ',' || c == '\r' || c == '\n'; }, ' ');
+  // What is left of "VARIABLES =" is a label.
+  if (const std::size_t equals = names.find('='); equals != std::string::npos)
+    names.replace(equals, 1, " = ");
+  return table.replace(list, zone - 1 - list, names);
+}
+
 }  // namespace
 
 void read_point_table(const common::File& file, Scan& scan) {
-  PointTable(file, scan).read();
+  if (std::optional<std::string> table = tecplot_as_table(file)) {
+    const common::File plain{.name = file.name, .bytes = std::move(*table)};
+    PointTable(plain, scan).read();
+  } else {
+    PointTable(file, scan).read();
+  }
 }
 
 }  // namespace registration

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plugins/common/input.hpp"
-#include "plugins/registration/files/column_names.hpp"
+#include "plugins/registration/files/header_fit.hpp"
 
 namespace registration {
 
@@ -18,8 +18,5 @@ struct TableLayout {
 
 // Throws tune::BadInput if the layout is ambiguous.
 TableLayout find_layout(const common::File& file);
-
-// Digits alone, as in a count or an index.
-bool is_plain_integer(std::string_view cell);
 
 }  // namespace registration

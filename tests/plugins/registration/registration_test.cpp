@@ -96,7 +96,49 @@ std::vector<float> sampled_ground(std::uint64_t seed, std::size_t points, double
   return values;
 }
 
+// By channel: a floor with a side of 30 from `west` on, and the pillars of `layout` that stand on it. All is
+// then tilted about y.
+std::vector<float> sampled_hall(std::uint64_t seed, std::uint64_t layout, double west, double tilt) {
+  constexpr std::size_t points = 2000;
+  Random places(layout);
+  std::vector<std::array<double, 2>> pillars;
+  for (int i = 0; i < 12; ++i) {
+    const std::array at{2.0 + 4 * i, 2 + 26 * places.unit()};
+    if (at[0] > west && at[0] < west + 30) pillars.push_back(at);
+  }
+  Random random(seed);
+  std::vector<float> values(3 * points);
+  for (std::size_t i = 0; i < points; ++i) {
+    std::array at{west + 30 * random.unit(), 30 * random.unit(), 0.02 * random.unit()};
+    if (random.unit() < 0.4) {
+      const auto [x, y] = pillars[random.below(pillars.size())];
+      const double angle = 2 * M_PI * random.unit();
+      at = {x + std::cos(angle), y + std::sin(angle), 4 * random.unit()};
+    }
+    values[i] = static_cast<float>(std::cos(tilt) * at[0] - std::sin(tilt) * at[2]);
+    values[points + i] = static_cast<float>(at[1]);
+    values[2 * points + i] = static_cast<float>(std::sin(tilt) * at[0] + std::cos(tilt) * at[2]);
+  }
+  return values;
+}
+
 }  // namespace
+
+TEST_CASE("a floor alone is no match if what stands on it differs") {
+  using registration::MatchQuality;
+  for (const double tilt : {0.0, 0.4}) {
+    const std::vector<float> source = sampled_hall(1, 1, 0, tilt);
+    const auto judge = [&](std::uint64_t layout, double west, double shift) {
+      const std::vector<float> target = sampled_hall(2, layout, west, tilt);
+      const std::array<double, 12> pose{1, 0, 0, 0, 0, 1, 0, shift, 0, 0, 1, 0};
+      return registration::judge_match({source.data(), 1, 3, 2000}, {target.data(), 1, 3, 2000}, pose, 1);
+    };
+    CHECK(judge(1, 0, 0) == MatchQuality::firm);
+    CHECK(judge(1, 16, 0) >= MatchQuality::partial);
+    CHECK(judge(1, 0, 4) < MatchQuality::partial);
+    CHECK(judge(7, 0, 0) < MatchQuality::partial);
+  }
+}
 
 TEST_CASE("surfaces match where they overlap, and not where they only cross") {
   using registration::MatchQuality;

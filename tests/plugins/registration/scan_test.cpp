@@ -192,6 +192,55 @@ TEST_CASE("the headers that programs write are understood, and none is read as a
   CHECK(holes.notes == Words{"f: 3 points are skipped as missing or not finite, the first at f:7"});
 }
 
+TEST_CASE("prose, titles and an index are not taken for coordinates") {
+  const Positions points{{1.5, 2, 3}, {4, 5.5, 6}, {7, 8, 9.5}, {2, 9, 4}, {8, 1, 3}, {3, 3, 7}};
+  const std::string point = "{x} {y} {z}";
+  for (const auto& [header, row] : std::vector<std::pair<std::string, std::string>>{
+           {"# Format x y z r g b\n", point + " 0.1 0.2 0.3 0.4"},
+           {"# Format x y z r g b\n", point + " 9 9 9"},
+           {"Exported x y z\n", point + " 0.5"},
+           {"# units of x y z are metres\n", point + " 9 9 9 9"},
+           {"# x is east y is north z is up\n", point + " 1 2 3 4 5 6"},
+           {"# x, y and z\n", point + " 0.5"},
+           {"# fields time x y z\n", "0.{i} " + point},
+           {"# range ring x y z\n", "0.{i} 7 " + point},
+           {"# sweep x y z\n", "7 " + point},
+           {"# id x y z\n# x y z in metres\n", "1{i}0 " + point},
+           {" x y z\n", "0.{i} " + point},
+           {"      x   y   z\n", "0.{i} " + point},
+           {"  x y z\n", "  " + point + " 7"},
+           {"Point ID X Y Z\n", "1{i}0 " + point + " 7"},
+           {"X m Y m Z m\n", point + " 9 9 9"},
+           {"Position X Position Y Position Z\n", point + " 9 9 9"},
+           {"node,X1,X2,X3\n", "1{i}0,{x},{y},{z}"},
+           {"Punktnummer;Nord;Ost;Hoehe\n", "1{i}0;{y};{x};{z}"},
+           {"id,x,y,z,450,550,650\n", "{i},{x},{y},{z},0.1,0.2,0.3"},
+           {"6\nEnergy -12.5 3.2 1.0\n", "C " + point},
+           {"6\nLattice=\"5.4 0 0 0 5.4 0 0 0 5.4\" Properties=species:S:1:pos:R:3\n", "Si " + point},
+           {"3 2\n", point},
+           {"samples\n4\ngrade\nx\ny\nz\n", "0.{i} " + point},
+           {"Scanner position: 100.5 200.5 30.5\n", point},
+           {"TITLE = \"a\"\nVARIABLES = \"P\", \"X\", \"Y\", \"Z\"\nZONE I=6, F=POINT\n", "0.5 " + point}}) {
+    INFO(header);
+    CHECK(scan_of(header + scan_rows(points, row + "\n")).points == points);
+  }
+  CHECK(scan_of("# t x y z\n" + scan_rows(points, "0.5 {x} {y} {z}\n")).notes ==
+        Words{"f:1: by this comment, x, y and z are columns 2, 3 and 4"});
+  CHECK(scan_of(scan_rows(points, "0 {i} {z} 0.1 0.2 0.3\n")).points.back() ==
+        registration::Position{0, 5, 7});
+
+  const auto error = [&](const std::string& header, const std::string& row) {
+    return scan_error(header + scan_rows(points, row + "\n"));
+  };
+  CHECK_CONTAINS(error("# Leica x y z\n", point + " 0.5"), "'Leica' may name a column");
+  CHECK_CONTAINS(error("# t x y z\n# x y z t\n", point + " 0.5"), "in different columns");
+  CHECK_CONTAINS(error("", "1{i}0,{x},{y},{z},TREE"), "may be x or an index");
+  CHECK_CONTAINS(error("", "0 {i} " + point + " 9 9 9"), "may be x or an index");
+  CHECK_CONTAINS(error("x y z\n", "7 " + point), "may be x or an index");
+  CHECK_CONTAINS(error("6\n0.5 0.5 0.5\n", point), "may be a title or a point");
+  CHECK_CONTAINS(error("VARIABLES = X, Y, Z\nZONE I=6, F=BLOCK\n", point), "Tecplot");
+}
+
 TEST_CASE("the scans of a PTX file are placed by their matrices") {
   // The second is turned by 90 degrees about z, and shifted.
   const registration::Scan scan =
