@@ -29,7 +29,6 @@ struct Dialect {
   bool is_isotropic = false;  // It has one.
   bool has_rgb = false;       // nerfstudio may write red, green and blue for f_dc.
   bool has_filter = false;    // Mip-Splatting's filter_3D.
-  double full_colour = 1;
 };
 
 Dialect dialect_of(const Element& vertices, const std::string& name) {
@@ -41,13 +40,35 @@ Dialect dialect_of(const Element& vertices, const std::string& name) {
     refuse(name,
            "its vertices have no f_dc_0 or scale_0, so it is a point cloud or a mesh and not a trained splat "
            "model");
-  Dialect dialect{.is_flat = vertices.has("scale_1") && !vertices.has("scale_2"),
-                  .is_isotropic = !vertices.has("scale_1") && !vertices.has("scale_2"),
-                  .has_rgb = vertices.has("red") && !vertices.has("f_dc_0"),
-                  .has_filter = vertices.has("filter_3d")};
-  if (dialect.has_rgb && !vertices.find("red")->type->is_real)
-    dialect.full_colour = std::exp2(8 * vertices.find("red")->type->bytes) - 1;
-  return dialect;
+  return {.is_flat = vertices.has("scale_1") && !vertices.has("scale_2"),
+          .is_isotropic = !vertices.has("scale_1") && !vertices.has("scale_2"),
+          .has_rgb = vertices.has("red") && !vertices.has("f_dc_0"),
+          .has_filter = vertices.has("filter_3d")};
+}
+
+// The value of red, green and blue that stands for white. Real numbers may go up to 1 or to 255, and a few
+// bright Gaussians may exceed 1.
+double full_colour_of(const common::Ply& ply, const std::string& name, ModelBuilder& builder) {
+  const Element& vertices = ply.vertices();
+  const auto& type = *vertices.find("red")->type;
+  if (!type.is_real) return std::exp2(8 * type.bytes) - 1;
+  constexpr double far_over_one = 2;
+  constexpr double full_byte = 255;
+  std::size_t lit = 0;
+  std::size_t bright = 0;
+  std::size_t over_a_byte = 0;
+  ply.read(vertices, tune::split("red green blue", ' '), [&](std::span<const double> colours) {
+    for (const double colour : colours) {
+      if (colour > 0) ++lit;
+      if (colour > far_over_one) ++bright;
+      if (colour > far_over_one * full_byte) ++over_a_byte;
+    }
+  });
+  if (2 * bright <= lit) return 1;
+  if (2 * over_a_byte > lit)
+    refuse(name, "most of its red, green and blue are far over 255; scale them to go from 0 to 1");
+  builder.note("its red, green and blue are real numbers far over 1, so 255 is taken for white");
+  return full_byte;
 }
 
 // In the order of a Gaussian's numbers, and then the filter. A scale that the file lacks is its first.
@@ -111,12 +132,13 @@ ModelFile read_plain_ply(const common::Ply& ply, const std::string& name, int mo
     builder.note("it is a Mip-Splatting model; its 3D filter is applied, but not its 2D one");
   note_unused(vertices, properties, builder);
 
+  const double full_colour = dialect.has_rgb ? full_colour_of(ply, name, builder) : 1;
   std::vector<double> numbers(builder.parameters());
   ply.read(vertices, properties, [&](std::span<const double> values) {
     std::ranges::copy(values.first(numbers.size()), numbers.begin());
     if (dialect.has_rgb) {
       for (double& colour : std::span(numbers).subspan(colour_offset, 3))
-        colour = coefficient_for(colour / dialect.full_colour);
+        colour = coefficient_for(colour / full_colour);
     }
     if (dialect.has_filter) apply_filter(numbers, dialect.is_flat ? 2 : 3, values.back());
     if (dialect.is_flat) numbers[scale_offset + 2] = -INFINITY;

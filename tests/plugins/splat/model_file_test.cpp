@@ -114,6 +114,11 @@ TEST_CASE("the dialects of the splat PLY become standard Gaussians") {
   check_parameters(bytes, splat::colour_offset,
                    {0.5 / degree_0_harmonic, -0.5 / degree_0_harmonic, -0.3 / degree_0_harmonic});
   CHECK(bytes.notes == Words{"f: the picture does not use the properties label"});
+
+  for (const char* colours : {"255 0 51", "1 0 0.2"})
+    check_parameters(read("float", "red green blue", colours), splat::colour_offset,
+                     {0.5 / degree_0_harmonic, -0.5 / degree_0_harmonic, -0.3 / degree_0_harmonic});
+  CHECK_CONTAINS(error_of([&] { read("float", "red green blue", "65535 0 13107"); }), "far over 255");
 }
 
 TEST_CASE("a compressed PLY and a .splat file are unpacked") {
