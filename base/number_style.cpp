@@ -83,6 +83,10 @@ std::optional<DecimalMark> only_mark(bool point, bool comma) {
   return point ? DecimalMark::point : DecimalMark::comma;
 }
 
+bool is_spreadsheet_separator(char separator) {
+  return separator == ';' || separator == '\t';
+}
+
 }  // namespace
 
 bool Readings::is_ambiguous() const {
@@ -109,6 +113,13 @@ std::string describe_ambiguity(std::string_view cell) {
       readings.with_point.value_or(0), readings.with_comma.value_or(0));
 }
 
+std::string describe_doubt(std::string_view cell, double number) {
+  return fmt::format(
+      "'{}' is read as {}, and its like in the same way, though no cell shows the decimal mark; if that is "
+      "wrong, save the numbers without grouped digits",
+      cell, number);
+}
+
 void NumberStyle::learn(std::size_t column, std::string_view cell) {
   if (cell.empty()) return;
   if (column >= columns_.size()) columns_.resize(column + 1);
@@ -122,7 +133,11 @@ void NumberStyle::learn(std::size_t column, std::string_view cell) {
   ++evidence.numbers;
   if (!readings.with_comma) evidence.point = true;
   if (!readings.with_point) evidence.comma = true;
-  if (cell.find_first_of(".,") == std::string_view::npos) evidence.bare_integer = true;
+  if (cell.find_first_of(".,") == std::string_view::npos) {
+    evidence.bare_integer = true;
+  } else if (!cell.ends_with('0')) {
+    evidence.unround = true;
+  }
 }
 
 std::optional<DecimalMark> NumberStyle::mark_in(std::size_t column) const {
@@ -132,12 +147,13 @@ std::optional<DecimalMark> NumberStyle::mark_in(std::size_t column) const {
 
 const NumberStyle::Evidence& NumberStyle::table_evidence() const {
   if (table_) return *table_;
-  Evidence& table = table_.emplace();
+  Evidence& table = table_.emplace(Evidence{});
   for (const Evidence& column : columns_) {
     // A column of remarks may hold a "1,2" that is no number.
     if (column.texts > 2 * column.numbers) continue;
     if (column.point) table.point = true;
     if (column.comma) table.comma = true;
+    if (column.bare_integer) table.bare_integer = true;
   }
   return table;
 }
@@ -154,15 +170,24 @@ std::optional<DecimalMark> NumberStyle::mark_for(std::size_t column, std::string
     return std::nullopt;
   }
   if (table.point || table.comma) return only_mark(table.point, table.comma);
-  if (!has_point) {
-    if (separator_ == ';') return DecimalMark::comma;
-    return std::nullopt;
-  }
-  // Spreadsheets that group by points write semicolons or tabs. Beside 950, a writer of decimals would have
-  // put 1.25 and not 1.250.
-  const bool may_be_grouped = separator_ == ';' || (separator_ == '\t' && cell.ends_with('0'));
-  if (may_be_grouped && own.bare_integer) return std::nullopt;
-  return DecimalMark::point;
+  // Spreadsheets that group digits write semicolons or tabs, and there 950 may well stand beside 1.250.
+  // A column of nothing but round figures such as 15.000 is as suspect beside another of whole numbers.
+  const bool may_be_grouped = own.bare_integer || (table.bare_integer && !own.unround);
+  if (may_be_grouped && is_spreadsheet_separator(separator_)) return std::nullopt;
+  if (has_point) return DecimalMark::point;
+  if (separator_ == ';') return DecimalMark::comma;
+  return std::nullopt;
+}
+
+bool NumberStyle::is_doubtful(std::size_t column, std::string_view cell) const {
+  if (assumed_ || column >= columns_.size()) return false;
+  const Evidence& own = columns_[column];
+  const Evidence& table = table_evidence();
+  if (own.point || own.comma || table.point || table.comma) return false;
+  if (!readings_of(cell).is_ambiguous() || !mark_for(column, cell)) return false;
+  if (is_spreadsheet_separator(separator_)) return true;
+  // A program that writes 950 for a real writes 1.25 and not 1.250.
+  return own.bare_integer && (separator_ == '|' || cell.ends_with('0'));
 }
 
 std::optional<double> NumberStyle::number(std::size_t column, std::string_view cell) const {

@@ -27,6 +27,9 @@ Readings readings_of(std::string_view cell);
 // "could be 1.25 or 1250, and ...", for a message that names the cell first.
 std::string describe_ambiguity(std::string_view cell);
 
+// "'1.250' is read as 1.25, ...", for a note on a doubtful cell.
+std::string describe_doubt(std::string_view cell, double number);
+
 // Show it every cell of a table, then ask it for their numbers.
 class NumberStyle {
  public:
@@ -41,12 +44,15 @@ class NumberStyle {
   // An ambiguous cell follows its column, else the other columns, else the habit of those who write this
   // separator. Null if the cell is no number, or if these do not settle it.
   [[nodiscard]] std::optional<double> number(std::size_t column, std::string_view cell) const;
+  // Whether only that habit settles the cell, and the other reading is plausible enough to be worth a note.
+  [[nodiscard]] bool is_doubtful(std::size_t column, std::string_view cell) const;
 
  private:
   struct Evidence {
     bool point = false;
     bool comma = false;
     bool bare_integer = false;
+    bool unround = false;  // A cell with a mark does not end in 0.
     std::size_t numbers = 0;
     std::size_t texts = 0;
   };

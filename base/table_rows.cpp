@@ -70,8 +70,10 @@ bool TableRows::take_comment() {
 }
 
 bool TableRows::next() {
+  empty_row_line_ = 0;
   while (!unread_.empty()) {
     line_ = next_line_;
+    starts_with_quote_ = unread_.starts_with('"');
     is_comment_ = take_comment();
     if (!is_comment_) {
       const std::string_view before = unread_;
@@ -79,6 +81,8 @@ bool TableRows::next() {
       next_line_ += line_endings_in(before.substr(0, before.size() - unread_.size()));
     }
     if (splitter_.is_full() || !std::ranges::all_of(cells_, &std::string_view::empty)) return true;
+    const bool has_cells = !is_comment_ && (cells_.size() > 1 || starts_with_quote_);
+    if (has_cells && empty_row_line_ == 0) empty_row_line_ = line_;
   }
   cells_ = {};
   return false;

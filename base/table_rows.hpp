@@ -28,6 +28,9 @@ class TableRows {
   [[nodiscard]] bool may_start_with_name() const;
   // Whether a quote that was not closed has taken the following lines into a cell.
   [[nodiscard]] bool has_stray_quote() const { return splitter_.has_stray_quote(); }
+  [[nodiscard]] bool starts_with_quote() const { return starts_with_quote_; }
+  // The line of the first row of empty cells that the last move passed, or 0. A blank line is no such row.
+  [[nodiscard]] std::size_t empty_row_line() const { return empty_row_line_; }
   // Where it starts, from 1.
   [[nodiscard]] std::size_t line() const { return line_; }
   [[nodiscard]] std::string_view unread() const { return unread_; }
@@ -41,6 +44,8 @@ class TableRows {
   CsvSplitter splitter_;
   std::span<const std::string_view> cells_;
   bool is_comment_ = false;
+  bool starts_with_quote_ = false;
+  std::size_t empty_row_line_ = 0;
   std::size_t line_ = 0;
   std::size_t next_line_ = 1;
 };

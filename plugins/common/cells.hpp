@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "base/number_style.hpp"
 #include "base/table_rows.hpp"
@@ -30,6 +31,7 @@ class Cells {
   [[nodiscard]] bool is_last() const {
     return rows_.unread().find_first_not_of(" \t\r\n,;") == std::string_view::npos;
   }
+  [[nodiscard]] bool starts_with_quote() const { return rows_.starts_with_quote(); }
   // "file:line"
   [[nodiscard]] std::string place() const;
   [[nodiscard]] char separator() const { return rows_.separator(); }
@@ -41,17 +43,21 @@ class Cells {
 
   // Names the comments so far that look like rows; empty if there is none.
   [[nodiscard]] std::string note_on_comments() const;
+  // Name the rows of empty cells that were passed so far, and the readings that are in doubt.
+  [[nodiscard]] std::vector<std::string> notes_on_cells() const;
 
  private:
   // What a row of data looks like.
   struct Shape {
     std::size_t cells = 0;
+    std::size_t width = 0;  // With the empty cells at its end.
     std::size_t numbers = 0;
     bool starts_with_text = false;
   };
 
   [[nodiscard]] Shape sample_shape() const;
   bool comment_is_row();
+  void note_doubt(std::size_t column, double number) const;
   [[nodiscard]] const tune::NumberStyle& style() const;
 
   std::string name_;
@@ -60,11 +66,15 @@ class Cells {
   tune::TableRows::Options options_;
   tune::TableRows rows_;
   Shape shape_;
+  bool shows_point_;                                // In its first rows.
   bool has_only_points_;                            // No cell holds a comma, and no point groups digits.
   mutable std::optional<tune::NumberStyle> style_;  // It takes a pass over the file, which few files need.
   std::span<const std::string_view> cells_;
   std::size_t commented_rows_ = 0;
   std::string first_commented_row_;
+  bool has_met_numbers_ = false;
+  std::size_t first_empty_row_ = 0;  // Its line, or 0.
+  mutable std::string doubt_;        // Of the first cell that is in doubt.
 };
 
 }  // namespace common

@@ -40,6 +40,9 @@ TEST_CASE("an ambiguous number follows its column, then its table, then the sepa
   CHECK(read('\t', {"2.500"}, {"a", "b", "c", "1,2"}) == 2.5);
   CHECK(!read(';', {"2.500", "7,5", "7.5"}, {}));
   CHECK(!read(';', {"2.500", "950"}, {}));
+  CHECK(!read(';', {"2,500", "950"}, {}));
+  CHECK(!read('\t', {"1.234", "950"}, {}));
+  CHECK(read(',', {"1.234", "2"}, {}) == 1.234);
   CHECK(!read('\t', {"2,500"}, {}));
   CHECK(!read(',', {"2.500"}, {"1,2"}));
 }

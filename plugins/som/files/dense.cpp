@@ -39,6 +39,7 @@ class DenseReader {
   struct Footer {
     std::string place;
     bool is_total = false;
+    bool may_be_name = false;  // As "Max" or "SD" is, in a column of names.
     std::vector<float> values;
     std::string fault;  // Why it cannot be a sample.
   };
@@ -157,6 +158,20 @@ class DenseReader {
            std::ranges::any_of(values, std::identity());
   }
 
+  // Whether the current row is the sum or the mean of rows that include the footers, as of a sample "Max".
+  [[nodiscard]] bool counts_footers_in() const {
+    if (footers_.empty()) return false;
+    std::vector<double> sums = sums_;
+    for (const Footer& footer : footers_) {
+      if (!footer.may_be_name || !footer.fault.empty()) return false;
+      for (std::size_t column = 0; column < sums.size(); ++column) sums[column] += footer.values[column];
+    }
+    const auto rows = static_cast<double>(summed_rows_ + footers_.size());
+    const auto is_mean = [rows](double mean, double sum) { return tune::is_rounded_sum(mean * rows, sum); };
+    return std::ranges::equal(values_, sums, tune::is_rounded_sum) ||
+           std::ranges::equal(values_, sums, is_mean);
+  }
+
   void take_row() {
     // Files that were joined repeat their heading.
     if (preamble_.dimension == 0 && std::ranges::equal(cells_.all(), preamble_.names)) return;
@@ -164,12 +179,18 @@ class DenseReader {
     const std::string fault = read_values();
     const tune::SummaryLabel label = summary_label();
     const bool is_total = label == tune::SummaryLabel::total;
+    if (is_total && fault.empty() && counts_footers_in()) keep_footers();
     if (is_total && fault.empty() && footers_.empty() && are_sums(values_)) {
       leave_out_total(cells_.place());
     } else if (label != tune::SummaryLabel::none || is_remark()) {
       // Totals do not come twice under one name.
       if (fault.empty() && !footer_labels_.emplace(first_cell()).second) has_rows_named_as_totals_ = true;
-      footers_.push_back({.place = cells_.place(), .is_total = is_total, .values = values_, .fault = fault});
+      const bool may_be_name = label == tune::SummaryLabel::statistic && roles_.front() != Role::feature;
+      footers_.push_back({.place = cells_.place(),
+                          .is_total = is_total,
+                          .may_be_name = may_be_name,
+                          .values = values_,
+                          .fault = fault});
     } else {
       keep_footers();
       if (!fault.empty()) throw tune::BadInput(fault);
@@ -214,7 +235,9 @@ class DenseReader {
   void finish() {
     const bool has_total = follows_total_ || std::ranges::any_of(footers_, &Footer::is_total);
     const bool are_samples = !has_total || has_rows_named_as_totals_ || rows_ == 0;
+    const bool has_lone_name = are_samples && std::ranges::count_if(footers_, &Footer::may_be_name) == 1;
     for (const Footer& footer : footers_) {
+      if (has_lone_name && footer.may_be_name && !footer.fault.empty()) throw tune::BadInput(footer.fault);
       if (footer.fault.empty() && are_samples) {
         keep(footer.values);
       } else {
@@ -233,6 +256,7 @@ class DenseReader {
     }
     const std::string comments = cells_.note_on_comments();
     if (!comments.empty() && !preamble_.announced_rows) table_.notes.push_back(comments);
+    for (std::string& note : cells_.notes_on_cells()) table_.notes.push_back(std::move(note));
   }
 
   const common::File& file_;

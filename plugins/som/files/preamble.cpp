@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 #include "base/spreadsheet.hpp"
 #include "base/text.hpp"
@@ -23,6 +24,7 @@ struct Line {
   std::vector<CellKind> kinds;
   std::size_t width = 0;  // With the empty cells at its end.
   std::size_t numbers = 0;
+  bool starts_with_quote = false;
 
   [[nodiscard]] bool has(CellKind kind) const { return std::ranges::count(kinds, kind) > 0; }
 };
@@ -37,8 +39,10 @@ std::vector<Line> first_lines(Cells& cells) {
   std::size_t held_cells = 0;
   while (lines.size() < 2 * max_heading_lines && (held_cells < enough_cells || lines.size() < enough_lines)) {
     if (!cells.next()) break;
-    Line line{
-        .place = cells.place(), .cells = {cells.all().begin(), cells.all().end()}, .width = cells.width()};
+    Line line{.place = cells.place(),
+              .cells = {cells.all().begin(), cells.all().end()},
+              .width = cells.width(),
+              .starts_with_quote = cells.starts_with_quote()};
     for (std::size_t column = 0; column < line.cells.size(); ++column)
       line.kinds.push_back(kind_of_cell(cells, column));
     line.numbers = std::ranges::count_if(line.kinds, is_numeric);
@@ -122,6 +126,48 @@ std::optional<Preamble> read_size_line(const common::File& file, Sample lines) {
   return preamble;
 }
 
+// An ambiguous cell is taken to have a decimal mark.
+std::optional<double> value_at(const Line& line, std::size_t column) {
+  if (column >= line.cells.size() || !is_numeric(line.kinds[column])) return std::nullopt;
+  const tune::Readings readings = tune::readings_of(line.cells[column]);
+  if (readings.is_ambiguous() && line.cells[column].find(',') != std::string::npos)
+    return readings.with_comma;
+  return readings.with_point ? readings.with_point : readings.with_comma;
+}
+
+// The numbers of `row` in the columns where `line` has numbers.
+std::vector<double> numbers_under(const Line& line, const Line& row) {
+  std::vector<double> numbers;
+  for (std::size_t column = 0; column < line.cells.size(); ++column) {
+    const std::optional<double> value = value_at(row, column);
+    if (value && is_numeric(line.kinds[column])) numbers.push_back(*value);
+  }
+  return numbers;
+}
+
+bool is_whole_above_fractions(const Line& line, Sample later) {
+  const auto is_fraction = [](double number) { return number != std::floor(number); };
+  const auto has_fraction = [&](const Line& row) {
+    return std::ranges::any_of(numbers_under(line, row), is_fraction);
+  };
+  return !line.has(CellKind::real) && later.size() > 1 && std::ranges::all_of(later, has_fraction);
+}
+
+// A first line of the numbers of rows and columns. Above two columns it could be a row, too.
+std::optional<Preamble> read_shape_line(const common::File& file, Sample lines) {
+  if (lines.size() < 2 || lines[0].cells.size() != 2 || lines[0].has(CellKind::real)) return std::nullopt;
+  const std::size_t rows = size_in(lines[0].cells, 0);
+  const std::size_t columns = size_in(lines[0].cells, 1);
+  if (rows == 0 || columns != lines[1].numbers || count_rows(file) != rows + 1) return std::nullopt;
+  if (lines[1].cells.size() == 2 && !is_whole_above_fractions(lines[0], lines.subspan(1))) {
+    return Preamble{
+        .notes = {lines[0].place + " is taken for a row; if it is the table's shape, start it with #"}};
+  }
+  return Preamble{.lines = 1,
+                  .announced_rows = rows,
+                  .notes = {lines[0].place + " is taken for the numbers of rows and columns"}};
+}
+
 bool starts_like_number(std::string_view cell) {
   const std::size_t start = cell.find_first_not_of("+-.($<>~ ");
   return start != std::string_view::npos && cell[start] >= '0' && cell[start] <= '9';
@@ -152,11 +198,70 @@ bool has_numbers_for_names(const Line& line, const Line& next) {
   return !line.cells[0].empty() || !line.has(CellKind::real);
 }
 
+bool rises(const std::vector<double>& numbers) {
+  return std::ranges::adjacent_find(numbers, std::greater_equal()) == numbers.end();
+}
+
+bool falls(const std::vector<double>& numbers) {
+  return std::ranges::adjacent_find(numbers, std::less_equal()) == numbers.end();
+}
+
+// Whether it has several numbers, and its other cells could be names: a row's label comes again further down.
+bool has_numbers_among_names(const Line& line, Sample later) {
+  for (std::size_t column = 0; column < line.cells.size(); ++column) {
+    const std::string& cell = line.cells[column];
+    if (is_numeric(line.kinds[column]) || (column == 0 && cell.empty())) continue;
+    const auto repeats_it = [&](const Line& row) {
+      return column < row.cells.size() && row.cells[column] == cell;
+    };
+    if (line.kinds[column] == CellKind::missing || starts_like_number(cell) ||
+        std::ranges::any_of(later, repeats_it))
+      return false;
+  }
+  return line.numbers > 1;
+}
+
+bool are_years(const std::vector<double>& numbers) {
+  return std::ranges::all_of(numbers, [](double number) { return number >= 1800 && number <= 2200; });
+}
+
+// Rising whole numbers above fractions, or years above other numbers, whatever the corner says. Two numbers
+// rise by chance too often.
+bool is_scale_heading(const Line& line, Sample later) {
+  if (line.has(CellKind::real) || later.size() < 2 || !has_numbers_among_names(line, later)) return false;
+  const std::vector<double> numbers = numbers_under(line, line);
+  if (!rises(numbers)) return false;
+  if (numbers.size() > 2 && is_whole_above_fractions(line, later)) return true;
+  const auto has_year = [&](const Line& row) {
+    return std::ranges::any_of(numbers_under(line, row), [](double number) { return are_years({number}); });
+  };
+  return are_years(numbers) && std::ranges::none_of(later, has_year);
+}
+
+// Numbers in order that are unlike the rows under them, in their kind, their order or their size.
+bool may_be_scale_heading(const Line& line, Sample later) {
+  if (later.empty() || !has_numbers_among_names(line, later)) return false;
+  const std::vector<double> numbers = numbers_under(line, line);
+  const auto is_in_order = rises(numbers) ? rises : falls;
+  if (!is_in_order(numbers)) return false;
+  if (is_whole_above_fractions(line, later) || are_years(numbers)) return true;
+  const double least = std::min(numbers.front(), numbers.back());
+  bool has_other_order = numbers.size() > 2 && later.size() > 1;
+  bool is_far_larger = true;
+  for (const Line& row : later) {
+    const std::vector<double> below = numbers_under(line, row);
+    if (is_in_order(below)) has_other_order = false;
+    if (std::ranges::any_of(below, [least](double number) { return 10 * std::abs(number) >= least; }))
+      is_far_larger = false;
+  }
+  return has_other_order || is_far_larger;
+}
+
 // pandas writes every real with its point.
 bool is_pandas_heading(const Line& line, Sample later) {
   if (line.cells.size() > 1 && line.cells[0].empty() && counts_from_zero(line, 1)) return true;
   const auto has_integer = [](const Line& row) { return row.has(CellKind::integer); };
-  return line.cells.size() > 2 && counts_from_zero(line, 0) && later.size() > 1 &&
+  return line.cells.size() > 1 && counts_from_zero(line, 0) && later.size() > 1 &&
          std::ranges::none_of(later, has_integer);
 }
 
@@ -184,8 +289,14 @@ std::size_t count_heading_lines(Sample lines, char separator) {
   bool has_names = false;
   while (count + 1 < lines.size() && count < max_heading_lines) {
     const Line& line = lines[count];
-    const bool is_of_numbers = has_numbers_for_names(line, lines[count + 1]) ||
-                               (separator != ' ' && is_pandas_heading(line, lines.subspan(count + 1)));
+    const Sample later = lines.subspan(count + 1);
+    // Under the names, a line with a number is a row, whatever else it holds.
+    if (has_names && line.numbers > 0 && line.width == row.width) break;
+    // R names one column fewer than its rows have.
+    const bool follows_short_names = count > 0 && lines[count - 1].cells.size() + 1 == line.cells.size();
+    const bool is_of_numbers = has_numbers_for_names(line, later.front()) ||
+                               (separator != ' ' && is_pandas_heading(line, later)) ||
+                               (!follows_short_names && is_scale_heading(line, later));
     if (!is_title_or_names(line, row) && (has_names || !is_of_numbers)) break;
     if (line.cells.size() == row.cells.size()) has_names = true;
     ++count;
@@ -201,13 +312,25 @@ bool starts_with_row_numbers(Sample rows) {
   return rows.size() > 1;
 }
 
+// Rows that were filtered or sorted keep their numbers. R quotes them, unless it is told not to.
+bool starts_with_row_names(Sample rows, char separator) {
+  if (rows.front().kinds[0] == CellKind::text || starts_with_row_numbers(rows)) return true;
+  // Without quotes, a title has spaces too, and a decimal comma makes one more cell.
+  if (!rows.front().starts_with_quote && (separator == ' ' || separator == ',')) return false;
+  std::set<std::string_view> names;
+  for (const Line& row : rows) {
+    if (row.kinds[0] == CellKind::integer || row.starts_with_quote) names.insert(row.cells[0]);
+  }
+  return names.size() == rows.size();
+}
+
 // The last heading names the columns, if it is as wide as they are.
 void take_names(const Line& heading, Sample rows, char separator, Preamble& preamble) {
   const Line& row = rows.front();
   preamble.names = heading.cells;
   const bool is_too_short =
       heading.width < row.cells.size() && heading.cells.size() > 1 && heading.numbers == 0;
-  const bool has_row_names = row.kinds[0] == CellKind::text || starts_with_row_numbers(rows);
+  const bool has_row_names = starts_with_row_names(rows, separator);
   if (is_too_short && heading.width + 1 == row.cells.size() && has_row_names) {
     preamble.names.insert(preamble.names.begin(), "");
   } else if (is_too_short && separator == ',') {
@@ -221,9 +344,10 @@ void take_names(const Line& heading, Sample rows, char separator, Preamble& prea
   }
 }
 
-// The columns' numbers, or the dimension of a SOM_PAK table of one column.
+// The columns' numbers, a scale, or the dimension of a SOM_PAK table of one column.
 bool may_be_heading(Sample rows) {
   const Line& first = rows.front();
+  if (may_be_scale_heading(first, rows.subspan(1))) return true;
   if (first.cells.size() > 2) return counts_from_zero(first, 0);
   return first.cells == std::vector<std::string>{"1"} && rows.size() > 1 && rows[1].has(CellKind::real);
 }
@@ -242,9 +366,9 @@ Preamble read_headings(Sample lines, char separator) {
       preamble.notes.push_back(heading.place + " is taken for a heading");
     if (is_as_wide) follows_names = true;
   }
-  if (preamble.lines > 0) {
-    take_names(lines[preamble.lines - 1], rows, separator, preamble);
-  } else if (may_be_heading(rows)) {
+  if (preamble.lines > 0) take_names(lines[preamble.lines - 1], rows, separator, preamble);
+  const bool has_names = follows_names || preamble.names.size() >= rows.front().cells.size();
+  if (!has_names && may_be_heading(rows)) {
     preamble.notes.push_back(rows[0].place + " is taken for a row; if it is a heading, start it with #");
   }
   return preamble;
@@ -272,8 +396,8 @@ CellKind kind_of_cell(const Cells& cells, std::size_t column) {
   if (cells.is_number(column))
     return cell.find_first_not_of("0123456789") == std::string_view::npos ? CellKind::integer
                                                                           : CellKind::real;
-  static constexpr std::array missing{"",  "na", "n/a", "#n/a", "<na>",   "null",  "none",
-                                      "?", "-",  "--",  ".",    "\u2013", "\u2014"};
+  static constexpr std::array missing{"",  "na", "n/a", "#n/a",   "<na>",   "null", "none", "?",
+                                      "-", "--", ".",   "\u2013", "\u2014", "n.a.", "n.d."};
   const bool is_missing =
       std::ranges::count(missing, tune::lower_case(cell)) > 0 || tune::is_spreadsheet_error(cell);
   return is_missing ? CellKind::missing : CellKind::text;
@@ -292,6 +416,7 @@ Preamble read_preamble(const common::File& file) {
     refuse(lines[0].place, "it is JSON or sparse ARFF, which is not read here; save the table as CSV");
   std::optional<Preamble> declared = read_esom_header(file);
   if (!declared) declared = read_size_line(file, lines);
+  if (!declared) declared = read_shape_line(file, lines);
   Preamble preamble = declared ? std::move(*declared) : read_headings(lines, cells.separator());
   preamble.columns = column_kinds(Sample(lines).subspan(preamble.lines), preamble.names.size());
   return preamble;
