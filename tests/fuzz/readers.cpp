@@ -204,7 +204,10 @@ void read_quantity(const std::string& text) {
 void read_recorded_space(const std::string& bytes) {
   const Recording recording = parse_recording(bytes, "f");
   const RecordedTrials& table = recording.rows;
-  if (recording.format != run_file_format) write_every_format(imported_run(recording, "f", {}));
+  if (recording.format != run_file_format) {
+    for (const Recording& tuning : split_by_date(recording, "f"))
+      write_every_format(imported_run(tuning, "f", {}));
+  }
   const Replay replay(table);
   for (const std::size_t row : replay.run("model", 0, 6, {prior_from(table, replay.space(), {})}, [] {}))
     ensure(row < table.size());
@@ -345,7 +348,8 @@ const std::vector<Reader>& readers() {
           },
           {"title\n;a;\"b;c\";kind\n0;1,5;2;x\n1;3;4e2;y\n", "% 2\n% 3\n% 9 1 1\n% k a b\n1\t2 3\n2\t4 5\n",
            "%1 2\n%2\n1 2\n3 4\n", "+1 1:0.5 3:2 # c\n-1\n1 qid:2 2:1\n", "3\n#n a b c\n1 2 3 label\n4 5 6\n",
-           "2 hexa 1 2 bubble\n1 2\n3 4\n",
+           "2 hexa 1 2 bubble\n1 2\n3 4\n", "k,0,6,12\n#1,1.5,2,3\n,,,\nMax,2.5,1,1\nSum,4,3,4\n",
+           "2 2\n1.5 2\n3 4.5\n", "a\n1,5\n\"\"\n2,25\n",
            "sep=;\nk;a;b\n\"x\ny\";1.250,5;15.000\n#z;1 000;2\nTotal;2.250,5;15.002\nMax;1;2\nsource\n",
            "@relation r\n@data\n1,2\n%3,4\n", "a,b\n1,\"1,234.5\",2\n2,3,4\n",
            common::encode_npy({"u1", {1, 2}, {std::byte{1}, std::byte{2}}})}),
@@ -371,6 +375,7 @@ const std::vector<Reader>& readers() {
       reader("run_file", read_run_file, {sample_run}),
       reader("table", read_recorded_space,
              {sample_run, sample_cache, sample_t4, sample_energy_t4,
+              "#date,p,time (min)\n2026-03-01,1,2\n,2,1.250\n2026-03-01T09:00+02:00,1,3\n",
               "sep=,\np,time (us)\n3.1,\"1,250.5\"\n3.10,2 ms\n#4,5\n7,#N/A\nTotal,9\n",
               "a;b;time_ms\n1;x;2,5\n2;\"y\";\n4;;1\n8;x;3\n0.5;x;3\n16;x;1e-3\n", gzipped(sample_cache)}),
       reader("binary_model", [](const std::string& bytes) { read_model(bytes, stereo::parse_binary_model); },

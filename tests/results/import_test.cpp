@@ -74,6 +74,8 @@ TEST_CASE("an import ranks by the file's objective") {
   CHECK(winner_of(import_text(cache_tuned_for(R"(["time"])"))) == Value(1));
   CHECK(winner_of(import_text(cache_tuned_for(R"("nvml_energy")"))) == Value(2));
   CHECK(winner_of(import_text(cache_tuned_for(R"("GB/s")"))) == Value(3));
+  CHECK(winner_of(import_text(replace_all(cache_tuned_for(R"("GB/s")"), ": 4, \"psnr", ": 1e20, \"psnr"))) ==
+        Value(3));
   CHECK_CONTAINS(import_refusal(cache_tuned_for(R"("psnr")")), "give --maximize psnr");
   CHECK_CONTAINS(import_refusal(cache_tuned_for(R"(["time", "GB/s"])")), "the objectives time, GB/s");
   CHECK_CONTAINS(import_refusal(cache_tuned_for(R"("loss")")), "no value of the objective 'loss'");
@@ -85,6 +87,55 @@ TEST_CASE("an import ranks by the file's objective") {
       import_text(cache_tuned_for(R"("psnr")"), {.goal = goal_for("psnr", Direction::maximize)});
   CHECK(winner_of(chosen) == Value(3));
   CHECK(winner_of(import_text(t4_json(chosen))) == Value(3));
+}
+
+TEST_CASE("an import ranks by the objective's own figure, in one unit") {
+  for (const char* other : {"ps_energy", "energy"}) {
+    const std::string cache = R"({"tune_params_keys": ["w"], "objective": "nvml_energy", "cache": {
+      "1": {"w": 1, "time": 1, "nvml_energy": 3, "OTHER": 1}, "2": {"w": 2, "time": 2, "nvml_energy": 2, "OTHER": 5}}})";
+    CHECK(import_text(replace_all(cache, "OTHER", other)).leader()->energy_j == 2);
+  }
+  const auto t4 = [](const std::string& name, const std::string& first_unit, const std::string& second_unit) {
+    const std::string entry = R"({"configuration": {"w": #}, "objectives": ["NAME"], "measurements": [)" +
+                              timed_in("ms") + R"(, {"name": "NAME", "value": #, "unit": ")";
+    const std::string entries = replace_all(entry, "#", "2") + first_unit + "\"}]}," +
+                                replace_all(entry, "#", "900") + second_unit + "\"}]}";
+    return replace_all(R"({"results": [)" + entries + "]}", "NAME", name);
+  };
+  CHECK(winner_of(import_text(t4("cost", "s", "ms"))) == Value(900));
+  CHECK(import_text(t4("GB/s", "TB/s", "GB/s")).leader()->metrics == Metrics{{"GB/s", 2000}});
+  CHECK_CONTAINS(import_refusal(t4("cost", "EUR", "USD")), "gives the objective as 'cost (USD)'");
+  CHECK_CONTAINS(import_refusal(t4("energy", "J", "")), "gives the objective as 'energy (no unit)'");
+  const Run unitless = import_text(t4("energy", "", ""));
+  CHECK(!unitless.leader()->energy_j);
+  CHECK(unitless.leader()->metrics == Metrics{{"energy (no unit)", 2}});
+}
+
+TEST_CASE("a CSV table's column of dates dates its runs") {
+  const auto starts = [](const std::string& text) {
+    Words dates;
+    for (const Recording& part : split_by_date(parse_recording(text, "f"), "f")) {
+      const Run run = imported_run(part, "f", {});
+      CHECK(run.leader()->config.parameters.size() == 1);
+      dates.push_back(run.header.started.substr(5, 8));
+    }
+    return dates;
+  };
+  CHECK(starts("w,time_ms,timestamp\n1,2,2026-03-02 08:00+09:00\n2,1,2026-03-05 08:00+09:00\n") ==
+        Words{"03-01T23"});
+  CHECK(starts("w,time_ms,at\n1,2,2026-03-02T08:00Z\n1,1,2026-03-02T08:01Z\n1,1,2026-03-02T12:00Z\n") ==
+        Words{"03-02T08", "03-02T12"});
+  CHECK(starts("Date,w,time_ms\n2026-04-01,1,2\n,2,1\n2026-03-01,3,5\n") == Words{"03-01T00", "04-01T00"});
+  CHECK_CONTAINS(error_of([&] { starts("date,w,time_ms\n01/02/2026,1,2\n"); }), "in the column 'date'");
+  CHECK_CONTAINS(error_of([&] { starts("date,w,time_ms\n01/02/2026,1,2\n02/02/2026,1,3\n"); }),
+                 "under several dates");
+  CHECK(import_text("use_timestamp,time_ms\n1,2\n").leader()->config.parameters.size() == 1);
+
+  const Sandbox sandbox;
+  sandbox.write("card.csv", "date,w,time_ms\n2026-03-01,1,2\n2026-03-02,1,3\n");
+  CHECK(sandbox.tune({"import", "card.csv", "--out", "one.jsonl"}).status == 2);
+  REQUIRE(sandbox.tune({"import", "card.csv", "--out", "runs"}).status == 0);
+  CHECK(run_files_in(sandbox.path("runs")).size() == 2);
 }
 
 TEST_CASE("a number keeps its spelling through CSV and T4") {

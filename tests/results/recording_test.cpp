@@ -50,6 +50,30 @@ TEST_CASE("a CSV table's time has the unit of its column or of its cell") {
   CHECK(error("PAR1,time_ms\n1,2\n").empty());
 }
 
+TEST_CASE("a column's min and h are units only in brackets or after a word that says so") {
+  for (const std::string name : {"time (min)", "Time [min]", "time_in_min", "time_minutes"})
+    CHECK(parse_recording("a," + name + "\n1,2\n", "f").rows.at(0).time_ms == 120'000);
+  CHECK(parse_recording("a,time_min,time\n1,2,3 ms\n", "f").rows.at(0).time_ms == 3);
+  CHECK(parse_recording("a,time_min,time_us\n1,2,3000\n", "f").rows.at(0).time_ms == 3);
+  for (const std::string names : {"time_min,b", "time_h,b", "time (min),time (max)"})
+    CHECK_CONTAINS(error_of([&] { parse_recording("a," + names + "\n1,2,3\n", "f"); }), "names no unit");
+}
+
+TEST_CASE("a recorded time whose digits may be grouped is refused or noted") {
+  for (const char* text : {"n;time_ns\n1;1,500\n2;950\n", "n\ttime_ns\n1\t1.234\n2\t950\n"})
+    CHECK_CONTAINS(error_of([&] { parse_recording(text, "f"); }),
+                   "f:2: time_ns must be a number beyond doubt");
+  const Recording noted = parse_recording("n;time_ns\n1;15.125\n2;1.200\n", "f");
+  CHECK_CONTAINS(noted.notes.at(0), "'15.125' is read as 15.125");
+  CHECK(parse_recording("n,time_ms\n1,1.234\n2,2\n", "f").notes.empty());
+}
+
+TEST_CASE("a header or a failed row may start with the mark of a comment") {
+  check_two_rows("# made by hand\n#block,mode,time_ms\n32,\"a,b\",1.5\n64,c,\n");
+  check_two_rows("# block;mode;time_ms\n32;a,b;1.5\n64;c;\n");
+  CHECK(parse_recording("c,time_ms\n#ff0000,2.5\n#00ff00,\n", "f").rows.at(1).status == Status::invalid);
+}
+
 TEST_CASE("different cells of a parameter stay different values") {
   const auto column = [](const std::string& rows) {
     std::vector<Value> values;

@@ -8,6 +8,7 @@
 #include "base/table_rows.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "results/formats/recordings/csv_dates.hpp"
 #include "results/formats/recordings/csv_parameters.hpp"
 #include "results/formats/recordings/recording.hpp"
 #include "results/formats/recordings/time_units.hpp"
@@ -47,6 +48,18 @@ std::optional<std::string> unit_in_column_name(const std::string& name) {
   return std::string(trim(unit));
 }
 
+// "time_min" is as likely the least time, and "time_h" the host's. So is "time (min)" beside "time (max)".
+bool is_doubtful_unit(const std::string& unit, const std::string& name, const Cells& header) {
+  if (unit != "min" && unit != "h") return false;
+  if (std::ranges::count(split_list(lower_case(name), " _-."), "in") > 0) return false;
+  const auto is_statistic = [](const std::string& other) {
+    const std::string word = unit_in_column_name(other).value_or("");
+    return word != "min" && summary_label(word) != SummaryLabel::none;
+  };
+  const bool is_bracketed = name.ends_with(')') || name.ends_with(']');
+  return !is_bracketed || (unit == "min" && std::ranges::any_of(header, is_statistic));
+}
+
 struct TimeColumn {
   std::size_t index = 0;
   std::optional<double> unit_ms;  // Without one, each cell must name its own.
@@ -60,6 +73,10 @@ std::optional<TimeColumn> time_column_in(const Cells& header) {
   for (std::size_t index = 0; index < header.size(); ++index) {
     const std::optional<std::string> unit = unit_in_column_name(header[index]);
     if (!unit) continue;
+    if (is_doubtful_unit(*unit, header[index], header)) {
+      if (!without_unit) without_unit = TimeColumn{.index = index};
+      continue;
+    }
     const TimeColumn column{.index = index, .unit_ms = milliseconds_per(*unit)};
     if (column.unit_ms == 1) return column;
     const bool is_bracketed = header[index].ends_with(')') || header[index].ends_with(']');
@@ -83,6 +100,9 @@ bool marks_failure(const std::string& cell) {
   return failures.contains(lower_case(cell)) || cell.ends_with("Config") || is_spreadsheet_error(cell);
 }
 
+// What a line must be like to be taken for the header.
+enum class HeaderForm : std::uint8_t { with_unit, without_unit, comment_with_unit };
+
 class CsvReader {
  public:
   CsvReader(std::string_view text, char separator, std::string name)
@@ -91,13 +111,16 @@ class CsvReader {
         style_(separator) {}
 
   // Reads up to the first line in which the time is a column of its own. False if none of the first is such.
-  bool find_header(bool needs_unit) {
+  bool find_header(HeaderForm form) {
+    const bool needs_unit = form != HeaderForm::without_unit;
     std::size_t titles = 0;
     while (titles < max_title_lines && rows_.next()) {
-      if (rows_.is_comment()) continue;
-      ++titles;
+      if (!rows_.is_comment()) ++titles;
+      if (rows_.is_comment() != (form == HeaderForm::comment_with_unit)) continue;
       line_ = rows_.line();
       header_ = cleaned_cells(rows_);
+      if (rows_.is_comment() && header_[0].starts_with('#'))
+        header_[0] = cleaned(trim(std::string_view(header_[0]).substr(1)));
       const std::optional<TimeColumn> time = time_column_in(header_);
       if (header_.size() < 2 || !time || (needs_unit && !time->unit_ms)) continue;
       time_ = *time;
@@ -109,8 +132,11 @@ class CsvReader {
   Recording read() {
     vet_header();
     read_rows();
+    find_date_columns();
     learn_style();
     drop_totals();
+    if (!date_columns_.empty())
+      set_row_dates(header_[date_columns_[0]], cells_in(date_columns_[0]), recording_);
     std::vector<Values> values(header_.size());
     for (std::size_t column = 0; column < header_.size(); ++column) {
       if (is_parameter(column)) values[column] = values_in(parameter_column(column), style_);
@@ -131,12 +157,39 @@ class CsvReader {
 
   // A column without a name is a data frame's index.
   [[nodiscard]] bool is_parameter(std::size_t column) const {
-    return column != time_.index && !header_[column].empty();
+    return column != time_.index && !header_[column].empty() &&
+           std::ranges::count(date_columns_, column) == 0;
+  }
+
+  [[nodiscard]] Cells cells_in(std::size_t column) const {
+    Cells cells;
+    // A label such as "Total" may stand in any column.
+    for (const Row& row : table_)
+      cells.push_back(summary_label(row.cells[column]) == SummaryLabel::none ? row.cells[column] : "");
+    return cells;
+  }
+
+  void find_date_columns() {
+    std::optional<std::size_t> clock;
+    for (std::size_t column = 0; column < header_.size(); ++column) {
+      if (!is_parameter(column)) continue;
+      const Cells cells = cells_in(column);
+      if (is_date_column(header_[column], cells)) date_columns_.push_back(column);
+      if (is_clock_column(header_[column], cells)) clock = column;
+    }
+    if (clock && !date_columns_.empty()) date_columns_.push_back(*clock);
   }
 
   // Only the first of each kind is noted.
   void note(std::size_t line, const std::string& text) {
     if (noted_.insert(text).second) recording_.notes.push_back(fmt::format("{}: {}", place_of(line), text));
+  }
+
+  void note_doubt(std::size_t column, std::string_view cell) {
+    if (has_noted_doubt_ || !style_.is_doubtful(column, cell)) return;
+    has_noted_doubt_ = true;
+    note(line_, fmt::format("in {}, {}", shorten(header_[column], 40),
+                            describe_doubt(cell, style_.number(column, cell).value_or(0))));
   }
 
   void require_whole_row() const {
@@ -157,7 +210,8 @@ class CsvReader {
   bool comment_is_row(const Cells& cells) {
     if (cells.size() != header_.size() || time_.index == 0) return false;
     const std::string& time = cells[time_.index];
-    if (!readings_of(split_time_text(time).number).is_number()) return false;
+    const bool may_be_failure = marks_failure(time) && rows_.may_start_with_name();
+    if (!may_be_failure && !readings_of(split_time_text(time).number).is_number()) return false;
     const std::string_view rest = std::string_view(cells[0]).substr(1);
     const bool is_colour =
         rest.size() == 6 && rest.find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
@@ -274,6 +328,7 @@ class CsvReader {
     if (!number && readings_of(text.number).is_ambiguous())
       throw InputError("{} must be a number beyond doubt, not '{}': {}", column, cell,
                        describe_ambiguity(text.number));
+    note_doubt(time_.index, text.number);
     const std::optional<double> unit_ms = text.unit_ms ? text.unit_ms : time_.unit_ms;
     const double time_ms = number.value_or(0) * unit_ms.value_or(1);
     if (!(time_ms > 0) || !std::isfinite(time_ms))
@@ -297,6 +352,7 @@ class CsvReader {
       const auto value = values[column].find(cell);
       if (value == values[column].end())
         throw InputError("{} is '{}': {}", shorten(header_[column], 40), cell, describe_ambiguity(cell));
+      note_doubt(column, cell);
       parameters[header_[column]] = value->second;
     }
     return recorded_trial(std::move(parameters), time_in(row.cells[time_.index]));
@@ -308,7 +364,9 @@ class CsvReader {
   std::size_t line_ = 0;  // That an error is about.
   Cells header_;
   TimeColumn time_;
+  std::vector<std::size_t> date_columns_;  // The first dates the rows.
   std::vector<Row> table_;
+  bool has_noted_doubt_ = false;
   std::set<std::string> noted_;
   Recording recording_{.format = "CSV"};
 };
@@ -319,11 +377,12 @@ Recording parse_csv_recording(std::string_view text, const std::string& name) {
   std::string separators = ",;\t|";
   if (const std::optional<char> declared = declared_separator(text)) separators = *declared;
   // A title such as "Time,12:00" must not be taken for the header while a later line has the time's unit.
-  for (const bool needs_unit : {true, false}) {
+  for (const HeaderForm form :
+       {HeaderForm::with_unit, HeaderForm::without_unit, HeaderForm::comment_with_unit}) {
     for (const char separator : separators) {
       CsvReader reader(text, separator, name);
       try {
-        if (reader.find_header(needs_unit)) return reader.read();
+        if (reader.find_header(form)) return reader.read();
       } catch (const InputError& error) {
         throw InputError("{}: {}", reader.place(), error.what());
       }

@@ -8,8 +8,8 @@
 
 #include "base/timestamp.hpp"
 #include "base/units.hpp"
+#include "results/formats/recordings/figures.hpp"
 #include "results/formats/recordings/time_units.hpp"
-#include "results/records/measurement.hpp"
 
 namespace tune {
 namespace {
@@ -81,46 +81,12 @@ std::vector<double> t4_samples(const Json& times, double time_ms, double unit_ms
   return is_general ? general : own;
 }
 
-// How many of `base` the unit is. Kernel Tuner names no unit, and means the base.
-std::optional<double> scale_of(const std::string& unit, const std::string& base) {
-  static const std::map<std::string, std::pair<std::string, double>> units{
-      {"uJ", {"J", 1e-6}},    {"\u00B5J", {"J", 1e-6}}, {"\u03BCJ", {"J", 1e-6}}, {"mJ", {"J", 1e-3}},
-      {"kJ", {"J", 1e3}},     {"joules", {"J", 1}},     {"Joules", {"J", 1}},     {"Wh", {"J", 3600}},
-      {"mW", {"W", 1e-3}},    {"kW", {"W", 1e3}},       {"watts", {"W", 1}},      {"Watts", {"W", 1}},
-      {"bytes", {"B", 1}},    {"kB", {"B", 1e3}},       {"MB", {"B", 1e6}},       {"GB", {"B", 1e9}},
-      {"KiB", {"B", 0x1p10}}, {"MiB", {"B", 0x1p20}},   {"GiB", {"B", 0x1p30}}};
-  if (unit.empty() || unit == base) return 1;
-  const auto found = units.find(unit);
-  if (found == units.end() || found->second.first != base) return std::nullopt;
-  return found->second.second;
-}
-
-// Kernel Tuner's observers report joules and watts under their own prefixes.
-std::string measurement_name(const std::string& name) {
-  if (lower_case(name) == "time" || lower_case(name) == "totalduration") return "time";
-  if (name == "nvml_energy" || name == "ps_energy") return "energy";
-  if (name == "nvml_power" || name == "ps_power") return "power";
-  return name;
-}
-
-// A figure in a unit that is not understood becomes a metric, with the unit in its name.
-void add_figure(Trial& row, const std::string& given_name, const Json& json, const std::string& unit) {
-  const Measure measure = measure_named(measurement_name(given_name));
-  const bool is_bookkeeping = measure.name == "time" || measure.name.ends_with("_time");
-  if (!json.is_number() || is_bookkeeping || row.config.parameters.contains(given_name)) return;
-  const double value = json.get<double>();
-  if (measure.unit.empty()) {
-    row.metrics[measure.name] = value;
-    return;
-  }
-  const std::optional<double> scale = scale_of(unit, measure.unit);
-  const double scaled = value * scale.value_or(0);
-  const bool has_unknown_size = measure.name == "memory" && unit.empty() && !json.is_number_unsigned();
-  if (scale && scaled >= 0 && scaled < 0x1p63 && !has_unknown_size) {
-    set_measurement(row, measure.name, scaled);
-  } else {
-    row.metrics[fmt::format("{} ({})", given_name, unit.empty() ? "no unit" : unit)] = value;
-  }
+// Only a number is a figure.
+void collect_figure(const std::string& name, const Json& value, const std::string& unit,
+                    std::vector<RecordedFigure>& figures) {
+  if (!value.is_number()) return;
+  figures.push_back(
+      {.name = name, .value = value.get<double>(), .unit = unit, .is_count = value.is_number_unsigned()});
 }
 
 [[noreturn]] void refuse_untimed(const Recording& recording) {
@@ -149,11 +115,12 @@ std::optional<std::string> failure_in_cache(const Json& entry, const Recording& 
     const bool is_objective = std::ranges::count(recording.objectives, measurement_name(item.key())) > 0;
     if (is_objective && item.value().is_string() && text_in(item.value()).ends_with("Config"))
       return text_in(item.value());
+    if (is_objective && item.value() == 1e20) return text_in(item.value());
   }
   return std::nullopt;
 }
 
-Trial cache_row(const Json& entry, const std::vector<std::string>& names, const Recording& recording) {
+Trial cache_row(const Json& entry, const std::vector<std::string>& names, Recording& recording) {
   if (!entry.is_object()) throw InputError("it is not an object");
   Values parameters;
   for (const std::string& name : names) {
@@ -168,7 +135,9 @@ Trial cache_row(const Json& entry, const std::vector<std::string>& names, const 
   Trial row = recorded_trial(std::move(parameters), time_ms);
   std::vector<double> samples = samples_in(field(entry, "times"), 1);
   if (!samples.empty()) row.samples_ms.push_back(std::move(samples));
-  for (const auto& item : entry.items()) add_figure(row, item.key(), item.value(), "");
+  std::vector<RecordedFigure> figures;
+  for (const auto& item : entry.items()) collect_figure(item.key(), item.value(), "", figures);
+  add_figures(figures, row, recording);
   return row;
 }
 
@@ -219,9 +188,11 @@ Trial t4_row(const Json& entry, const Json& metadata, Recording& recording) {
   std::vector<double> samples = t4_samples(field(field(entry, "times"), "runtimes"), *time_ms, *unit_ms,
                                            metadata_unit_ms.value_or(*unit_ms));
   if (!samples.empty()) row.samples_ms.push_back(std::move(samples));
+  std::vector<RecordedFigure> figures;
   for (const Json& measurement : measurements)
-    add_figure(row, text_in(field(measurement, "name")), field(measurement, "value"),
-               text_in(field(measurement, "unit")));
+    collect_figure(text_in(field(measurement, "name")), field(measurement, "value"),
+                   text_in(field(measurement, "unit")), figures);
+  add_figures(figures, row, recording);
   return row;
 }
 
@@ -244,7 +215,12 @@ void add_t4_entry(const Json& entry, const Json& metadata, Recording& recording)
 void add_objectives(const Json& objectives, Recording& recording) {
   constexpr std::size_t max_objectives = 16;
   for (const Json& objective : objectives) {
-    const std::string name = measurement_name(text_in(objective));
+    const std::string key = text_in(objective);
+    if (recording.objective_key.empty()) recording.objective_key = key;
+    std::string name = measurement_name(key);
+    // The energies of two observers are two objectives.
+    if (name != "time" && key != recording.objective_key && name == measurement_name(recording.objective_key))
+      name = fmt::format("{} beside {}", key, recording.objective_key);
     if (name.empty() || std::ranges::count(recording.objectives, name) > 0) continue;
     if (recording.objectives.size() == max_objectives)
       throw InputError("it has more than {} objectives", max_objectives);

@@ -25,9 +25,12 @@ struct Recording {
   RecordedTrials rows;
   Provenance provenance;
   std::string date_fault;               // Why its date cannot be read, which matters only to an import.
+  std::vector<std::string> row_dates;   // From a CSV table's column; in UTC unless there is a fault.
   std::vector<std::string> objectives;  // What it was tuned for, by the names of measurements; may be empty.
-  std::optional<Direction> direction;   // Of the objective, if the file says it.
-  std::vector<std::string> notes;       // What was left out.
+  std::string objective_key;            // The first of them as the file spells it, such as nvml_energy.
+  std::map<std::string, std::string> metric_units;  // To which each metric is converted.
+  std::optional<Direction> direction;               // Of the objective, if the file says it.
+  std::vector<std::string> notes;                   // What was left out.
 };
 
 // Tells CSV, run files, Kernel Tuner caches and T4 apart by their contents, gzipped or not. Throws
