@@ -91,6 +91,7 @@ TEST_CASE("different cells of a parameter stay different values") {
   CHECK(column("\"8,8\",1.250\n") == Column{Value("8,8")});
   CHECK(column("#ff0000,1\n#00ff00,2\n") == Column{Value("#ff0000"), Value("#00ff00")});
   CHECK(column("tree,1\nscan,2\nsum,4\n") == Column{"tree", "scan", "sum"});
+  CHECK(column("tree,1\nscan,2\nAverage,1.5\n") == Column{"tree", "scan"});
   CHECK(column("1,1\n2,2\nTotal,3\nMin,1\n") == Column{1, 2});
   const Recording commented = parse_recording("p,time_ms\n1,1\n#2,2\n", "f");
   CHECK_CONTAINS(commented.notes.at(0), "f:3: this line looks like a row");
@@ -129,6 +130,9 @@ TEST_CASE("T4 is read with its units and its failures") {
   check_two_rows(R"({"results": [
     {"configuration": {"block": 32, "mode": "a,b"}, "invalidity": "correct", "measurements": [{"name": "TotalDuration", "value": 1500, "unit": "Microseconds"}]},
     {"configuration": {"block": 64, "mode": "c"}, "invalidity": "correctness", "measurements": [{"name": "time", "value": 0.1}]}]})");
+  const char* bound =
+      R"({"results": [{"configuration": {"a": 1}, "measurements": [{"name": "time", "value": "<0.1"}]}]})";
+  CHECK_CONTAINS(error_of([&] { parse_recording(bound, "f"); }), "must be one number");
 }
 
 TEST_CASE("a bad table is refused with its line") {

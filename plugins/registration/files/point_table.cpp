@@ -36,6 +36,7 @@ class PointTable {
       }
     }
     if (std::string note = cells_.note_on_comments(); !note.empty()) scan_.notes.push_back(std::move(note));
+    for (std::string& note : cells_.notes_on_cells()) scan_.notes.push_back(std::move(note));
     if (announced_ && rows_ < *announced_)
       refuse(cells_.place(), "the file ends after {} of the {} points that its count announces", rows_,
              *announced_);

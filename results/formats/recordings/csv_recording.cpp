@@ -259,13 +259,15 @@ class CsvReader {
     return first - row.cells.begin();
   }
 
-  [[nodiscard]] bool is_sum_of(const Row& total, std::span<const Row> rows) const {
+  [[nodiscard]] bool is_sum_or_mean_of(const Row& total, std::span<const Row> rows) const {
     const auto time = [&](const Row& row) {
       return style_.number(time_.index, split_time_text(row.cells[time_.index]).number).value_or(0);
     };
     double sum = 0;
     for (const Row& row : rows) sum += time(row);
-    return rows.size() > 1 && sum > 0 && is_rounded_sum(time(total), sum);
+    if (rows.size() < 2 || sum <= 0) return false;
+    return is_rounded_sum(time(total), sum) ||
+           is_rounded_sum(time(total), sum / static_cast<double>(rows.size()));
   }
 
   // "sum" and "mean" are also values of parameters, so the label alone does not make a row of totals.
@@ -277,7 +279,7 @@ class CsvReader {
     };
     const auto has_same_label = [&](const Row& other) { return other.cells[column] == row.cells[column]; };
     if (std::ranges::any_of(data, has_same_label)) return false;
-    return std::ranges::all_of(data, has_no_text) || is_sum_of(row, data) ||
+    return std::ranges::all_of(data, has_no_text) || is_sum_or_mean_of(row, data) ||
            lower_case(row.cells[column]).ends_with("total");
   }
 
@@ -293,7 +295,7 @@ class CsvReader {
       --count;
     const std::span<const Row> rows(table_);
     const auto is_total_of_data = [&](const Row& row) { return is_total(row, rows.first(count)); };
-    if (has_only_a_time(rows.back()) && is_sum_of(rows.back(), rows.first(rows.size() - 1))) {
+    if (has_only_a_time(rows.back()) && is_sum_or_mean_of(rows.back(), rows.first(rows.size() - 1))) {
       count = rows.size() - 1;
     } else if (std::ranges::none_of(rows.subspan(count), is_total_of_data)) {
       return;

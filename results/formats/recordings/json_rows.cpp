@@ -33,7 +33,10 @@ std::optional<double> time_in(const Json& json, double unit_ms) {
   const std::string whole = text_in(json);
   const TimeText text = split_time_text(whole);
   const std::optional<double> time = parse_number(text.number);
-  if (!time && (json.is_structured() || whole.find_first_of("0123456789") == 0))
+  // As "1.5x" or "<0.1" does, unlike the text of a failure.
+  const bool starts_like_a_number =
+      whole.find_first_of("0123456789") == whole.find_first_not_of("<>=~. ") && !whole.empty();
+  if (!time && (json.is_structured() || starts_like_a_number))
     throw InputError("its time must be one number such as 1.5, not '{}'", shorten(whole, 40));
   const double time_ms = time.value_or(0) * text.unit_ms.value_or(unit_ms);
   if (time_ms <= 0 || time >= 1e19) return std::nullopt;
