@@ -356,6 +356,9 @@ const std::vector<Reader>& readers() {
       reader(
           "scan", read_scan,
           {"x,y,z\n1,2,3\n4,5,6\n7,8,9\n",
+           "# Format x y z r g b\n1.5 2 3 1 1 1\n4 5.5 6 2 2 2\n7 8 9.5 3 3 3\n",
+           "3\nframe 1 of 2\nC 1.5 2 3\nH 4 5.5 6\nO 7 8 9.5\n",
+           "TITLE = \"a\"\nVARIABLES = \"X\", \"Y\", \"Z\"\nZONE I=3, F=POINT\n1.5 2 3\n4 5.5 6\n7 8 9.5\n",
            "Title 1\n# id Easting [m] Northing [m] h\n1 1 2 3\n2 0 0 0\n3 0 0 0\n4 4 5 6\n5 7 8 9\n",
            ",0,1,2\n0,1.5,2,3\n1,,,\n2,4,5,6\n3,7,8,9\n", "pos_x pos_y pos_z\na 1 2 3\nb 4 5 6\nc 7 8 9\n",
            "2\n1 2 3\n4 5 6\n1\n7 8 9\n", "COFF\n3 1 0\n1 2 3\n4 5 6\n7 8 9\n3 0 1 2\n",
