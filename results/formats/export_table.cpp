@@ -88,7 +88,9 @@ std::vector<WorkloadEvidence> by_workload(std::vector<SeriesEvidence> all, const
     if (!series.finished.empty())
       note(fmt::format("note: {} is left out: it has no checked winner", series.newest->path.string()));
     if (known == workloads.end()) continue;
-    const auto is_accused = [&](const SeriesEvidence& other) { return testifies_against(series, other); };
+    const auto is_accused = [&witness = series](const SeriesEvidence& other) {
+      return testifies_against(witness, other);
+    };
     if (std::ranges::any_of(*known, is_accused)) known->insert(known->begin(), std::move(series));
   }
   return workloads;

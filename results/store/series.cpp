@@ -41,14 +41,15 @@ std::vector<Entries> connected(const Entries& entries, const Relation& relation)
     const std::string family = relation.family != nullptr ? relation.family(header) : node->first;
     families[family].emplace_back(node->second, &header);
   }
+  const auto belong_together = [&](const Header& a, const Header& b) {
+    return relation.holds(a, b) && !has_closer_successor(a, b, later_labels);
+  };
   boost::disjoint_sets_with_storage<> sets(node_of_key.size());
   for (auto one = families.begin(); one != families.end(); ++one) {
     for (auto other = std::next(one); other != families.end(); ++other) {
       for (const auto& [node, header] : one->second) {
         for (const auto& [other_node, other_header] : other->second) {
-          if (sets.find_set(node) == sets.find_set(other_node)) continue;
-          if (relation.holds(*header, *other_header) &&
-              !has_closer_successor(*header, *other_header, later_labels))
+          if (sets.find_set(node) != sets.find_set(other_node) && belong_together(*header, *other_header))
             sets.union_set(node, other_node);
         }
       }

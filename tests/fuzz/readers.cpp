@@ -365,8 +365,9 @@ const std::vector<Reader>& readers() {
            "o a\nv 1 2 3\nv 4 5 6\nv 7 8 9\nf 1 2 3\n",
            "1\n3\n0 0 0\n1 0 0\n0 1 0\n0 0 1\n1 0 0 0\n0 1 0 0\n0 0 1 0\n0 0 0 1\n1 2 3\n4 5 6\n7 8 9\n",
            sample_las(), common::encode_npy({"u1", {3, 4}, std::vector(12, std::byte{1})}),
-           "ply\nformat binary_big_endian 1.0\nelement f 1\nproperty list uchar uchar i\nelement vertex 3\n"
-           "property char x\nproperty char y\nproperty short z\nend_header\n\1abcdefghijklm",
+           std::string("ply\nformat binary_big_endian 1.0\nelement f 1\nproperty list uchar uchar i\nelement "
+                       "vertex 3\n") +
+               "property char x\nproperty char y\nproperty short z\nend_header\n\1abcdefghijklm",
            "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nPOINTS 3\nDATA ascii\n1 2 3\n4 5 6\n7 8 9\n",
            std::string("FIELDS x y z\nSIZE 1 1 1\nTYPE U U U\nPOINTS 3\nDATA binary_compressed\n") +
                std::string("\6\0\0\0\11\0\0\0\2abc\200\2", 14)}),

@@ -222,7 +222,8 @@ TEST_CASE("prose, titles and an index are not taken for coordinates") {
            {"Scanner position: 100.5 200.5 30.5\n", point},
            {"TITLE = \"a\"\nVARIABLES = \"P\", \"X\", \"Y\", \"Z\"\nZONE I=6, F=POINT\n", "0.5 " + point}}) {
     INFO(header);
-    CHECK(scan_of(header + scan_rows(points, row + "\n")).points == points);
+    const std::string rows = scan_rows(points, row + "\n");
+    CHECK(scan_of(header + rows).points == points);
   }
   CHECK(scan_of("# t x y z\n" + scan_rows(points, "0.5 {x} {y} {z}\n")).notes ==
         Words{"f:1: by this comment, x, y and z are columns 2, 3 and 4"});
@@ -267,36 +268,37 @@ TEST_CASE("a scan that is ambiguous, incomplete or of another format is refused 
   const Positions points{{1, 2, 3}, {4, 5, 6}, {7, 8, 9}, {3, 2, 1}, {6, 5, 4}};
   std::string laz = scan_las(points, false);
   laz[104] = '\x83';
-  for (const auto& [bytes, message] : std::vector<std::pair<std::string, std::string>>{
-           {"4\n" + rows, "ends after 3 of the 4 points"},
-           {"2\n" + rows + "3\n" + rows, "f:5: a count follows 3 points"},
-           {"1 2\n" + rows, "f:1: the line ends before its z"},
-           {rows + "z y x\n" + rows, "f:4: this header's columns"},
-           {scan_rows(points, "{i}.0 {x} {y} {z}\n"), "may be x or an index"},
-           {"Point ID x y z I\n" + scan_rows(points, "{i} {x} {y} {z} 1\n"), "6 words for 5 columns"},
-           {"x1 y1 z1 x2 y2 z2\n1 2 3 4 5 6\n", "both 'x1' and 'x2'"},
-           {"x,y,z\nfive,2,3\n1,2,3\n", "f:2: x is 'five'"},
-           {"vp 1\nv 1 2 3\nv 4 5 6\nv 7 8 9\n1 2 3\n", "f:5: '1' is no keyword of OBJ"},
-           {"x,y,z\n#N/A,#N/A,#N/A\n1,2,3\n", "f:2: x is '#N/A'"},
-           {rows + "#DIV/0! 2 3\n", "f:4: x is '#DIV/0!'"},
-           {"x[m] y[m] z[ft]\n" + rows, "both m and ft"},
-           {"lat lon alt\n" + rows, "'lat' is an angle"},
-           {"x y intensity\n" + rows, "does not name all of x, y and z"},
-           {std::string("2\n2\n") + ptx_placement + rows, "PTX scan ends after 3 of its 4"},
-           {scan_pcd("ascii") + rows + rows, "more than the 3 points"},
-           {"ply\nformat ascii 1.0\nelement vertex 3\nproperty int x\nproperty int y\nproperty int "
-            "z\nend_header\n" +
-                rows + rows,
-            "more than the 3 of its element 'vertex'"},
-           {laz, "LAZ"},
-           {scan_las(points, true).substr(0, 400), "LAS file ends after 1 of its 5"},
-           {"ASTM-E57\1", "E57"},
-           {"solid a\nfacet normal 0 0 1\n", "STL"},
-           {std::string(80, ' ') + stored_as<std::uint32_t>({1}) + std::string(50, 'a'), "STL"},
-           {"# vtk DataFile Version 3.0\na\nASCII\nDATASET POLYDATA\nPOINTS 3 float\n" + rows, "VTK"},
-           {"ncols 3\nnrows 3\ncellsize 1\n" + rows, "Esri ASCII grid"},
-           {"%%MatrixMarket matrix coordinate real general\n9 9 3\n" + rows, "Matrix Market"},
-           {stored_as<float>({1, 2, 3, 4}), "binary"}}) {
+  const std::vector<std::pair<std::string, std::string>> faulty{
+      {"4\n" + rows, "ends after 3 of the 4 points"},
+      {"2\n" + rows + "3\n" + rows, "f:5: a count follows 3 points"},
+      {"1 2\n" + rows, "f:1: the line ends before its z"},
+      {rows + "z y x\n" + rows, "f:4: this header's columns"},
+      {scan_rows(points, "{i}.0 {x} {y} {z}\n"), "may be x or an index"},
+      {"Point ID x y z I\n" + scan_rows(points, "{i} {x} {y} {z} 1\n"), "6 words for 5 columns"},
+      {"x1 y1 z1 x2 y2 z2\n1 2 3 4 5 6\n", "both 'x1' and 'x2'"},
+      {"x,y,z\nfive,2,3\n1,2,3\n", "f:2: x is 'five'"},
+      {"vp 1\nv 1 2 3\nv 4 5 6\nv 7 8 9\n1 2 3\n", "f:5: '1' is no keyword of OBJ"},
+      {"x,y,z\n#N/A,#N/A,#N/A\n1,2,3\n", "f:2: x is '#N/A'"},
+      {rows + "#DIV/0! 2 3\n", "f:4: x is '#DIV/0!'"},
+      {"x[m] y[m] z[ft]\n" + rows, "both m and ft"},
+      {"lat lon alt\n" + rows, "'lat' is an angle"},
+      {"x y intensity\n" + rows, "does not name all of x, y and z"},
+      {std::string("2\n2\n") + ptx_placement + rows, "PTX scan ends after 3 of its 4"},
+      {scan_pcd("ascii") + rows + rows, "more than the 3 points"},
+      {"ply\nformat ascii 1.0\nelement vertex 3\nproperty int x\nproperty int y\nproperty int "
+       "z\nend_header\n" +
+           rows + rows,
+       "more than the 3 of its element 'vertex'"},
+      {laz, "LAZ"},
+      {scan_las(points, true).substr(0, 400), "LAS file ends after 1 of its 5"},
+      {"ASTM-E57\1", "E57"},
+      {"solid a\nfacet normal 0 0 1\n", "STL"},
+      {std::string(80, ' ') + stored_as<std::uint32_t>({1}) + std::string(50, 'a'), "STL"},
+      {"# vtk DataFile Version 3.0\na\nASCII\nDATASET POLYDATA\nPOINTS 3 float\n" + rows, "VTK"},
+      {"ncols 3\nnrows 3\ncellsize 1\n" + rows, "Esri ASCII grid"},
+      {"%%MatrixMarket matrix coordinate real general\n9 9 3\n" + rows, "Matrix Market"},
+      {stored_as<float>({1, 2, 3, 4}), "binary"}};
+  for (const auto& [bytes, message] : faulty) {
     CHECK_CONTAINS(scan_error(bytes), message);
   }
   CHECK_CONTAINS(error_of([] { registration::parse_scan({"0.bin", stored_as<float>({1, 2, 3, 4})}); }),
