@@ -246,12 +246,10 @@ TEST_CASE("constraints reach the header through a bench and a baseline, and thei
   sandbox.write("work/job.toml", "constraints = ['n % tile == 0']\n" + sandbox.read("work/job.toml"));
   REQUIRE(sandbox
               .tune(job + Words{"--sweep", "n=64,1000", "--constraint", "n < 2000 or tile < 8",
-                                "--constraint", "api_key == 'hunter22' or api_key != 'swordfish'", "--budget",
-                                "1s", "--out", "runs"})
+                                "--constraint", "api_key == 'hunter22' or api_key != 'swordfish'", "--trials",
+                                "3", "--out", "runs"})
               .status == 0);
-  REQUIRE(
-      sandbox.tune({"bench", "runs", "--budget", "1s", "--out", "benched", "--machine", "other"}).status ==
-      0);
+  REQUIRE(sandbox.tune({"bench", "runs", "--out", "benched", "--machine", "other"}).status == 0);
   sandbox.tune({"baseline", "accept", "benched", "--to", "base"});
   sandbox.tune({"export", "runs", "--out", "searched.hpp"});
   sandbox.tune({"export", "base", "--out", "benched.hpp"});
