@@ -13,8 +13,6 @@
 namespace registration {
 namespace {
 
-constexpr std::string_view last_pose_row = "0 0 0 1\n";
-
 struct Attempt {
   std::string pose;
   Overlap overlap;
@@ -31,7 +29,7 @@ std::string pose_text(std::span<const double> pose, const Task& task) {
     text += fmt::format("{} {} {} {}\n", row[0], row[1], row[2],
                         row[3] + task.target_origin.at(axis) - turned_origin);
   }
-  return text.append(last_pose_row);
+  return text + "0 0 0 1\n";
 }
 
 Attempt attempt_from(Start start, tune::Job& job, AddVariants add_variants) {

@@ -4,16 +4,13 @@
 #include <algorithm>
 #include <set>
 
+#include "base/lists.hpp"
 #include "base/secrets.hpp"
 #include "results/store/description.hpp"
 #include "results/store/identity.hpp"
 
 namespace tune {
 namespace {
-
-void add_constraint(std::vector<std::string>& constraints, const std::string& text) {
-  if (std::ranges::count(constraints, text) == 0) constraints.push_back(text);
-}
 
 VariantRules rules_of_variant(const VariantInfo& variant, bool with_values) {
   VariantRules rules{.backend = variant.backend, .name = variant.name, .constraints = variant.constraints};
@@ -74,13 +71,13 @@ SpaceRules recorded_rules(const Environment& environment, const Options& options
     rules.variants.push_back(rules_of_variant(variant, !environment.plugin.space_from_file()));
   for (const Constraint& constraint : options.constraints) {
     const bool is_flag = constraint.origin.starts_with("--");
-    add_constraint(is_flag ? rules.flag_constraints : rules.file_constraints, constraint.text);
+    append_new(is_flag ? rules.flag_constraints : rules.file_constraints, {constraint.text});
   }
   if (options.reuse == Reuse::always) inherit_constraints(options, header, rules);
   if (options.unapplied_constraints) {
     rules.file_constraints.clear();
     for (const Constraint& constraint : *options.unapplied_constraints)
-      add_constraint(rules.file_constraints, constraint.text);
+      append_new(rules.file_constraints, {constraint.text});
   }
   if (environment.gpu) {
     rules.gpu_name = environment.gpu->name;

@@ -16,7 +16,6 @@ using common::refuse;
 constexpr std::uint64_t max_matrix_file_bytes = 17ULL << 30;
 // A product such as B B' is symmetric only up to its rounding.
 constexpr double tolerated_asymmetry = 1e-5;
-constexpr std::string_view factor_banner = "%%MatrixMarket matrix coordinate real general\n";
 
 MatrixFile parse_array(const common::File& file) {
   const common::Array array = common::parse_npy(file.bytes, file.name);
@@ -89,7 +88,7 @@ std::string as_matrix_market(std::size_t n, std::span<const T> factor) {
       ++count;
     }
   }
-  return fmt::format("{0}{1} {1} {2}\n", factor_banner, n, count) + entries;
+  return fmt::format("%%MatrixMarket matrix coordinate real general\n{0} {0} {1}\n", n, count) + entries;
 }
 
 }  // namespace
