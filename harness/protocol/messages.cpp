@@ -38,9 +38,15 @@ bool take(std::string& bytes, Message& message) {
 }  // namespace
 
 std::span<const std::string_view> names_of(Action /*tag*/) {
-  static constexpr std::array<std::string_view, 15> names{
-      "probe",  "probe_cpu", "ceilings", "describe", "open",    "reference", "build", "attach",
-      "screen", "verify",    "sample",   "energy",   "profile", "job",       "quit"};
+  static constexpr std::array<std::string_view, 17> names{
+      "probe",   "probe_cpu", "ceilings", "describe",       "open",        "reference", "build",
+      "attach",  "screen",    "verify",   "compare_values", "first_sight", "sample",    "energy",
+      "profile", "job",       "quit"};
+  return names;
+}
+
+std::span<const std::string_view> names_of(ValueChange /*tag*/) {
+  static constexpr std::array<std::string_view, 3> names{"none", "shrunk", "scrambled"};
   return names;
 }
 

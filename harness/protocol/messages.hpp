@@ -17,12 +17,19 @@ struct Hardware {
   TUNE_FIELDS(cpu, gpus, driver, no_gpu_reason)
 };
 
+// How the harness makes other input values from a problem's own. value_changes.hpp has the rules.
+enum class ValueChange : std::uint8_t { none, shrunk, scrambled };
+std::span<const std::string_view> names_of(ValueChange);
+
 // A set of input values with its reference. The default is the problem as the user gave it. A problem that is
 // generated has any number of others, which the plugin makes when it is opened with their seed.
 struct Instance {
   std::uint64_t seed_offset = 0;  // Added to the problem's seed.
-  bool awkward = false;           // At a nearby size that divides by nothing.
-  TUNE_FIELDS(seed_offset, awkward)
+  int awkward = 0;                // From 1: at one of the sizes that divide by nothing.
+  int family = 0;                 // From 1: one of the declaration's families.
+  ValueChange change = ValueChange::none;
+  int change_step = 0;  // Each gives different values for the same change.
+  TUNE_FIELDS(seed_offset, awkward, family, change, change_step)
 
   auto operator<=>(const Instance&) const = default;
   [[nodiscard]] bool is_default() const { return *this == Instance{}; }
@@ -47,19 +54,22 @@ struct ProblemSpec {
 };
 
 enum class Action : std::uint8_t {
-  probe,      // -> hardware
-  probe_cpu,  // -> hardware, without waking the GPU driver
-  ceilings,   // -> cpu_ceilings
-  describe,   // -> plugin
-  open,       // Adds an instance to those that the worker holds. -> declaration
-  reference,  // Computes and stores the instance's.
-  build,      // Compiles a configuration.
-  attach,     // Starts the configuration's backend and gives the problem its buffers.
-  screen,     // One checked launch, then a few timed ones, of which the last is checked.
-  verify,     // Prepares, and makes `launches` checked launches.
-  sample,     // One timed launch, after `launches` untimed ones.
-  energy,     // A loop long enough for the energy counter.
-  profile,    // -> profile. The worker can time nothing after it.
+  probe,           // -> hardware
+  probe_cpu,       // -> hardware, without waking the GPU driver
+  ceilings,        // -> cpu_ceilings
+  describe,        // -> plugin
+  open,            // Adds an instance to those that the worker holds. -> declaration
+  reference,       // Computes and stores the instance's.
+  build,           // Compiles a configuration.
+  attach,          // Starts the configuration's backend and gives the problem its buffers.
+  screen,          // One checked launch, then a few timed ones, of which the last is checked.
+  verify,          // Prepares, and makes `launches` checked launches.
+  compare_values,  // Prepares, and launches on the other values and then on its own. -> response
+  first_sight,     // Launches twice on each of `launches` sets of values that are new to it. -> two lists of
+                   // samples
+  sample,          // One timed launch, after `launches` untimed ones.
+  energy,          // A loop long enough for the energy counter.
+  profile,         // -> profile. The worker can time nothing after it.
   job,
   quit
 };
@@ -72,11 +82,33 @@ struct Request {
   Configuration config;
   int launches = 0;
   bool checked = false;
-  std::optional<double> loser_ms;  // A first launch slower than this is the only one.
+  // For verify, sample and energy: values that take turns with the instance's own, in the same buffers and
+  // without a new preparation.
+  std::optional<Instance> other_values;
+  bool checks_other_values = false;  // Against their own reference, which must have been computed.
+  double extra_s = 0;                // For verify: it may go on past `launches` until it has taken this long.
+  std::optional<double> loser_ms;    // A first launch slower than this is the only one.
   std::string output;
   std::vector<std::string> inputs;  // Of a job: the files that it must not replace.
   bool overwrite = false;           // It may replace files that are not ours.
-  TUNE_FIELDS(action, problem, instance, config, launches, checked, loser_ms, output, inputs, overwrite)
+  TUNE_FIELDS(action, problem, instance, config, launches, checked, other_values, checks_other_values,
+              extra_s, loser_ms, output, inputs, overwrite)
+};
+
+// Enough of an output to tell whether it has changed, and by how much.
+struct OutputDigest {
+  std::string name;
+  std::string hash;
+  std::vector<double> sample;  // Of the same elements in every digest of this output.
+  TUNE_FIELDS(name, hash, sample)
+};
+
+// What a `compare_values` saw.
+struct ValueResponse {
+  std::vector<OutputDigest> own;
+  std::vector<OutputDigest> other;
+  std::optional<std::string> refusal;  // Why the check of the other values refused their outputs.
+  TUNE_FIELDS(own, other, refusal)
 };
 
 // The three limits of a Deadline.
@@ -102,13 +134,17 @@ struct Reply {
   std::vector<std::string> notes;
   std::vector<std::string> gate_steps;  // What the plugin has said that it checks.
   std::vector<Answer> answers;
+  ValueResponse response;
+  std::vector<std::string> check_misses;  // Faults that the check's self-test got past it.
+  int checked_launches = 0;
+  bool on_other_values = false;           // The failure came in a launch on the request's other values.
   double launch_cost_s = 0;               // Of one checked launch, with its check.
   bool broken_check = false;              // The check accepted a corrupted output.
   bool needs_restart = false;             // This process must not run another trial.
   std::optional<LimitKind> passed_limit;  // The one for which the client stopped the worker.
   TUNE_FIELDS(is_final, stage, progress, earlier_outputs, bad_input, hardware, cpu_ceilings, plugin,
-              declaration, trial, profile, no_profile, notes, gate_steps, answers, launch_cost_s,
-              broken_check, needs_restart, passed_limit)
+              declaration, trial, profile, no_profile, notes, gate_steps, answers, response, check_misses,
+              checked_launches, on_other_values, launch_cost_s, broken_check, needs_restart, passed_limit)
 };
 
 // A frame is its payload's length in four bytes, then the payload as CBOR, which unlike JSON text carries

@@ -167,13 +167,22 @@ struct Header {
               id, follows, source_hash, config, locations, continues, redacted)
 };
 
+// One thing that the gate promises of a winner.
+struct Promise {
+  std::string name;
+  bool established = false;
+  std::string detail;  // The evidence, or else why there is none.
+  TUNE_FIELDS(name, established, detail)
+};
+
 struct Summary {
   std::optional<Configuration> best;
   std::optional<Configuration> default_config;
-  std::vector<Configuration> ties;  // Cannot be told apart from the best.
-  double space_size = 0;            // Estimated, for a space too large to list.
-  bool exhausted = false;           // Every configuration was tried.
-  bool sanitized = false;           // The best is clean under compute-sanitizer.
+  std::vector<Configuration> ties;        // Shown to equal the best within the margin.
+  std::vector<Configuration> unresolved;  // Shown to be neither equal to the best nor worse.
+  double space_size = 0;                  // Estimated, for a space too large to list.
+  bool exhausted = false;                 // Every configuration was tried.
+  bool sanitized = false;                 // The best is clean under compute-sanitizer.
   // In a sweep: the best cuda configuration's time with transfers if the run is without, and the reverse.
   std::optional<double> cuda_other_way_ms;
   std::optional<Ceilings> cpu_ceilings;  // Measured if the winner runs on the CPU and states its work.
@@ -181,13 +190,17 @@ struct Summary {
   double elapsed_s = 0;
   std::optional<double> search_s;  // Of those, before the finals: start-up, compiling and screening.
   std::vector<std::string> notes;
-  std::optional<Explanation> explanation;  // tune explain appends the summary again, with this.
-  std::vector<Answer> answers;             // Of the outputs whose reference is the default configuration.
-  std::optional<std::string> failure;      // Why nothing could be measured.
-  bool reference_failed = false;           // That was the workload's own fault: it gave no reference.
-  std::optional<SpaceRules> rules;         // Null in the runs of release 0.1, and in imported ones.
-  TUNE_FIELDS(best, default_config, ties, space_size, exhausted, sanitized, cuda_other_way_ms, cpu_ceilings,
-              gate_steps, elapsed_s, search_s, notes, explanation, answers, failure, reference_failed, rules)
+  std::optional<Explanation> explanation;    // tune explain appends the summary again, with this.
+  std::vector<Answer> answers;               // Of the outputs whose reference is the default configuration.
+  std::optional<std::string> failure;        // Why nothing could be measured.
+  bool reference_failed = false;             // That was the workload's own fault: it gave no reference.
+  std::optional<SpaceRules> rules;           // Null in the runs of release 0.1, and in imported ones.
+  std::vector<std::string> sanitizer_tools;  // Those under which the best is clean.
+  std::optional<int> checked_launches;       // That the best passed in a row, alone in its process.
+  std::vector<Promise> promises;             // Empty in the runs of release 0.1, and without a best.
+  TUNE_FIELDS(best, default_config, ties, unresolved, space_size, exhausted, sanitized, cuda_other_way_ms,
+              cpu_ceilings, gate_steps, elapsed_s, search_s, notes, explanation, answers, failure,
+              reference_failed, rules, sanitizer_tools, checked_launches, promises)
 };
 
 // One trial per configuration, in the order first tried. A configuration's last record stands.

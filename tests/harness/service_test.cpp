@@ -115,7 +115,7 @@ tune_plugin table(const std::string& /*path*/) {
 }  // namespace doubling
 
 constexpr Instance other_values{.seed_offset = 1};
-constexpr Instance other_size{.seed_offset = 2, .awkward = true};
+constexpr Instance other_size{.seed_offset = 2, .awkward = 1};
 
 class InProcessWorker {
  public:

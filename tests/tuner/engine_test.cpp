@@ -111,7 +111,7 @@ TEST_CASE("the engine promotes the next configuration after a late failure") {
   const std::map<std::string, std::function<bool(const Request&)>> occasions{
       {"in a fresh worker", [](const Request& request) { return request.action == Action::verify; }},
       {"with a second seed", [](const Request& request) { return request.instance.seed_offset == 1; }},
-      {"at an awkward size", [](const Request& request) { return request.instance.awkward; }},
+      {"at an awkward size", [](const Request& request) { return request.instance.awkward > 0; }},
       {"while it was timed", [](const Request& request) { return request.action == Action::sample; }}};
   for (const auto& occasion : occasions) {
     INFO(occasion.first);

@@ -9,7 +9,7 @@ namespace tune {
 namespace {
 
 constexpr Instance second_seed{.seed_offset = 1};
-constexpr Instance awkward_size{.seed_offset = 2, .awkward = true};
+constexpr Instance awkward_size{.seed_offset = 2, .awkward = 1};
 constexpr const char* single_instance_warning =
     "its variant failed when a second seed followed the first in one process, and it passed with that seed "
     "alone: either the plugin keeps state from its first problem, or the launch keeps its answer and the "

@@ -8,10 +8,12 @@
 namespace tune {
 namespace {
 
+constexpr std::int32_t max_awkward_sizes = 8;
+
 tune_purpose purpose_of(const Host& host) {
   if (host.problem.for_job && host.stage == PluginStage::open) return TUNE_FOR_JOB;
   if (host.problem.for_build) return TUNE_FOR_BUILD;
-  if (host.instance->id.awkward) return TUNE_FOR_AWKWARD_SIZE;
+  if (host.instance->id.awkward > 0) return TUNE_FOR_AWKWARD_SIZE;
   return TUNE_FOR_SEARCH;
 }
 
@@ -37,6 +39,26 @@ void add_problem_calls(tune_host& table) {
   table.seed = [](tune_host* self) {
     host_of(self).instance->declaration.generated = true;
     return host_of(self).seed();
+  };
+  table.add_family = [](tune_host* self, const char* name) {
+    bool is_wanted = false;
+    serve_call(self, "add_family", {open, job}, [&](Host& host) {
+      std::vector<std::string>& families = host.instance->declaration.families;
+      auto found = std::ranges::find(families, text_of(name));
+      if (found == families.end()) found = families.insert(found, text_of(name));
+      is_wanted = found - families.begin() + 1 == host.instance->id.family;
+    });
+    return is_wanted ? 1 : 0;
+  };
+  table.awkward_size = [](tune_host* self, std::int32_t count) {
+    OpenInstance& instance = *host_of(self).instance;
+    instance.declaration.awkward_sizes = std::clamp(count, 0, max_awkward_sizes);
+    return instance.id.awkward;
+  };
+  table.set_build = [](tune_host* self, const char* compiler, const char* flags) {
+    serve_call(self, "set_build", {open}, [&](Host& host) {
+      host.instance->declaration.build = {.compiler = text_of(compiler), .flags = text_of(flags)};
+    });
   };
   table.memory_limit = [](tune_host* self) {
     const Host& host = host_of(self);

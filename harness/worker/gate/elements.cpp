@@ -76,7 +76,7 @@ const ElementType& element_type_of(tune_element element) {
       return element_type_of<float>();
     case TUNE_F64:
       return element_type_of<double>();
-    case TUNE_U8:
+    default:
       break;
   }
   return element_type_of<std::uint8_t>();

@@ -94,18 +94,39 @@ typedef struct tune_parameter {
   uint32_t flags;
 } tune_parameter;
 
-enum tune_element { TUNE_U8 = 0, TUNE_I32 = 1, TUNE_U32 = 2, TUNE_I64 = 3, TUNE_F32 = 4, TUNE_F64 = 5 };
+enum tune_element {
+  TUNE_U8 = 0,
+  TUNE_I32 = 1,
+  TUNE_U32 = 2,
+  TUNE_I64 = 3,
+  TUNE_F32 = 4,
+  TUNE_F64 = 5,
+  TUNE_F16 = 6,
+  TUNE_BF16 = 7,
+  TUNE_F8_E4M3 = 8, /* It has no infinity. */
+  TUNE_F8_E5M2 = 9,
+  TUNE_I8 = 10,
+  TUNE_I16 = 11,
+  TUNE_U16 = 12,
+  TUNE_U64 = 13
+};
 
 enum tune_access {
   TUNE_IN = 0,        /* Must be unchanged after a launch. */
-  TUNE_OUT = 1,       /* Poisoned before a checked launch; every element must be written. */
+  TUNE_OUT = 1,       /* Poisoned before every launch; every element must be written. */
   TUNE_IN_OUT = 2,    /* Restored before every launch. */
-  TUNE_SCRATCH = 3,   /* Poisoned before a checked launch. */
+  TUNE_SCRATCH = 3,   /* Poisoned before every launch. */
   TUNE_PERSISTENT = 4 /* Keeps what `prepare` wrote: tables that depend on shapes alone. */
 };
 
 /* On the cpu backend all three places are ordinary memory. */
 enum tune_place { TUNE_DEVICE = 0, TUNE_PINNED = 1, TUNE_HOST = 2 };
+
+enum tune_buffer_flags {
+  /* add_buffer may write other values to `initial`. A reference that reads them there then follows, which
+   * lets the gate check a problem that comes from files on other values too. */
+  TUNE_INITIAL_IS_WRITABLE = 1
+};
 
 typedef struct tune_buffer {
   size_t size;
@@ -119,6 +140,9 @@ typedef struct tune_buffer {
   /* Optional, for an input on the device: the name of a boolean parameter. In a configuration that has it
    * true, the buffer is in pinned memory instead, and the launch copies what it needs. */
   const char* streamed_if;
+  size_t record_bytes; /* For U8: the size of a struct that travels as bytes, which must stay together. Else
+                          0. */
+  uint32_t flags;
 } tune_buffer;
 
 typedef struct tune_view {
@@ -241,6 +265,18 @@ struct tune_host {
   /* job. Names a file that it will write, so that a refusal comes before the work. It fails for an input, and
    * for a file in the output folder that Truetune did not write. `flags` are tune_output_flags. */
   int32_t (*claim_output)(tune_host*, const char* path, uint32_t flags);
+
+  /* open. Names a family of input values, such as "large values", on which finalists must pass too. Returns 1
+   * if the inputs are now to be of this family, and else 0. Every `open` names the same ones in the same
+   * order. A family does not count if its `open` or `reference` fails with TUNE_BAD_INPUT, as the reference
+   * should where it is not finite or not well conditioned. A plugin with families must be able to hold
+   * several open problems in one process. */
+  int32_t (*add_family)(tune_host*, const char* name);
+  /* open. Says that there are `count` awkward sizes in place of one. Returns which is now wanted, from 1, or
+   * 0 for the usual size. */
+  int32_t (*awkward_size)(tune_host*, int32_t count);
+  /* open. How the timed code is compiled, where that is not how the plugin was. Either may be empty. */
+  void (*set_build)(tune_host*, const char* compiler, const char* flags);
 };
 
 /* The stages, in the order they run. Each returns a tune_status. Only `launch` is timed. */
