@@ -53,6 +53,9 @@ constexpr std::array<ElementNames, boost::mp11::mp_size<CppElementTypes>::value>
     {"u16", "uint16", "ushort", "u2"},
     {"u32", "uint32", "uint", "u4"},
     {"u64", "uint64", "ulong", "u8"},
+    {"bf16", "bfloat16", "__nv_bfloat16", ""},
+    {"f8e4m3", "float8_e4m3fn", "__nv_fp8_e4m3", ""},
+    {"f8e5m2", "float8_e5m2", "__nv_fp8_e5m2", ""},
 }};
 
 template <class T>
@@ -90,7 +93,7 @@ const ElementType* find_element_type(std::string_view name) {
 
 const ElementType* find_numpy_type(std::string_view kind_and_bytes) {
   for (const ElementType& type : element_table) {
-    if (kind_and_bytes == type.numpy) return &type;
+    if (!type.numpy.empty() && kind_and_bytes == type.numpy) return &type;
   }
   return nullptr;
 }

@@ -1,6 +1,8 @@
 // The types that an array's elements can have, for code that learns them only at run time.
 #pragma once
 
+#include <tune/narrow_float.hpp>
+
 #include <boost/mp11/algorithm.hpp>
 
 #include <cstddef>
@@ -11,23 +13,17 @@
 
 namespace tune {
 
-#ifdef __x86_64__
-using Float16 = _Float16;
-#else
-using Float16 = __fp16;
-#endif
-
 // In the order of element_types(). A new type is an entry in both.
-using CppElementTypes =
-    boost::mp11::mp_list<Float16, float, double, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
-                         std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>;
+using CppElementTypes = boost::mp11::mp_list<Float16, float, double, std::int8_t, std::int16_t, std::int32_t,
+                                             std::int64_t, std::uint8_t, std::uint16_t, std::uint32_t,
+                                             std::uint64_t, BFloat16, Float8E4M3, Float8E5M2>;
 
 // There is one object for each type, so their addresses can be compared.
 struct ElementType {
   std::string_view name;       // "f32"
   std::string_view long_name;  // "float32"
   std::string_view c_name;     // "float", "uchar": as OpenCL C and PLY spell it.
-  std::string_view numpy;      // NumPy's kind and bytes: "f4". Its "i8" is our "i64".
+  std::string_view numpy;      // NumPy's kind and bytes: "f4". Its "i8" is our "i64". Empty if it has none.
   std::size_t bytes;
   bool is_real;
   // Both take any alignment. Storing an integer saturates.

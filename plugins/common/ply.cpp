@@ -16,7 +16,7 @@ constexpr std::size_t max_ply_header_lines = 10'000;
 const tune::ElementType* ply_type(Lines& lines, std::string_view word) {
   const tune::ElementType* type = tune::find_element_type(word);
   const bool is_ply_name = type != nullptr && (word == type->c_name || word == type->long_name);
-  if (is_ply_name && type != &tune::element_type_of<tune::Float16>()) return type;
+  if (is_ply_name && (!type->is_real || type->bytes >= sizeof(float))) return type;
   refuse(lines.place(), "'{}' is no type of PLY", word.substr(0, 40));
 }
 

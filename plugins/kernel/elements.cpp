@@ -34,7 +34,7 @@ const ElementType& element_type(const std::string& name) {
 }
 
 tune_element abi_element(const ElementType& type) {
-  return tune::visit_element_type(type, []<class T>(T /*zero*/) { return tune::detail::element_of<T>(); });
+  return tune::visit_element_type(type, []<class T>(T /*zero*/) { return tune::element_of<T>; });
 }
 
 Bytes converted(const Bytes& values, const ElementType& from, const ElementType& to) {

@@ -10,6 +10,7 @@ namespace tune::test {
 
 TEST_CASE("each element type's names agree with its C++ type") {
   for (const ElementType& type : element_types()) {
+    if (type.numpy.empty()) continue;
     const std::string kind = visit_element_type(type, []<class T>(T /*zero*/) -> std::string {
       if (!std::is_integral_v<T>) return "f";
       return std::is_signed_v<T> ? "i" : "u";
@@ -24,6 +25,7 @@ TEST_CASE("each element type's names agree with its C++ type") {
   }
   CHECK(find_element_type("f4") == nullptr);
   CHECK(find_numpy_type("f1") == nullptr);
+  CHECK(find_numpy_type("") == nullptr);
 }
 
 TEST_CASE("storing an integer element saturates") {

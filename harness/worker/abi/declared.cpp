@@ -105,7 +105,7 @@ void add_parameter(VariantInfo& variant, const tune_parameter* raw) {
 BufferSpec buffer_spec(const tune_buffer* raw, bool allocated) {
   const tune_buffer given = copy_known(raw);
   const std::string name = text_of(given.name);
-  const bool known_element = given.element >= TUNE_U8 && given.element <= TUNE_F64;
+  const bool known_element = given.element >= TUNE_U8 && given.element <= TUNE_U64;
   const bool known_place = given.place >= TUNE_DEVICE && given.place <= TUNE_HOST;
   require_declared(known_element && known_place, "buffer", name, "has an unknown element type or place");
   const bool of_configuration = given.access == TUNE_SCRATCH || given.access == TUNE_PERSISTENT;

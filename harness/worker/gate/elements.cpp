@@ -1,6 +1,8 @@
 // Reads, scans and corrupts the elements of a buffer.
 #include "harness/worker/gate/elements.hpp"
 
+#include <tune/elements.hpp>
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -17,21 +19,27 @@ namespace {
 
 // What a T is computed and printed in.
 template <class T>
-using Computed = std::conditional_t<std::is_same_v<T, Float16>, float, T>;
+using Computed = std::conditional_t<is_narrow_real(element_of<T>), float, T>;
 
 template <class T>
 bool is_poison(T value) {
-  constexpr std::array words{poison_word, poison_word};
-  return sizeof(T) > 1 && std::memcmp(static_cast<const void*>(&value), words.data(), sizeof value) == 0;
+  if constexpr (std::is_integral_v<T> && sizeof(T) < sizeof(std::uint32_t)) {
+    return false;
+  } else {
+    const std::array words{poison_word_of(element_of<T>), poison_word_of(element_of<T>)};
+    return std::memcmp(static_cast<const void*>(&value), words.data(), sizeof value) == 0;
+  }
 }
 
 template <class T>
 bool is_unwritten(T value) {
   if constexpr (std::is_integral_v<T>) {
     return is_poison(value);
+  } else if constexpr (is_narrow_real(element_of<T>)) {
+    return !value.is_finite();
   } else {
     // Unlike std::isfinite, this is vectorised.
-    return !(std::abs(static_cast<Computed<T>>(value)) <= std::numeric_limits<Computed<T>>::max());
+    return !(std::abs(value) <= std::numeric_limits<T>::max());
   }
 }
 
@@ -64,22 +72,15 @@ void corrupt_values(std::span<T> values) {
 
 }  // namespace
 
+std::uint32_t poison_word_of(tune_element element) {
+  // Neither is the NaN that CUDA's arithmetic gives.
+  if (element == TUNE_F16 || element == TUNE_BF16) return 0x7FF57FF5;
+  if (element == TUNE_F8_E4M3 || element == TUNE_F8_E5M2) return 0xFFFFFFFF;
+  return poison_word;
+}
+
 const ElementType& element_type_of(tune_element element) {
-  switch (element) {
-    case TUNE_I32:
-      return element_type_of<std::int32_t>();
-    case TUNE_U32:
-      return element_type_of<std::uint32_t>();
-    case TUNE_I64:
-      return element_type_of<std::int64_t>();
-    case TUNE_F32:
-      return element_type_of<float>();
-    case TUNE_F64:
-      return element_type_of<double>();
-    default:
-      break;
-  }
-  return element_type_of<std::uint8_t>();
+  return *visit_element(element, []<class T>(T /*zero*/) { return &element_type_of<T>(); });
 }
 
 std::string format_element(tune_element element, const std::byte* value) {

@@ -9,11 +9,14 @@ namespace tune {
 // A NaN both as a float and, twice over, as a double, and an unlikely integer.
 inline constexpr std::uint32_t poison_word = 0x7FF5A5A5;
 
+// The word to repeat over a buffer of this type. For a floating-point type, each element is then a NaN.
+std::uint32_t poison_word_of(tune_element element);
+
 const ElementType& element_type_of(tune_element element);
 std::string format_element(tune_element element, const std::byte* value);
 
-// Throws Failure if `values` holds NaN, infinity or poison. Bytes can take any value, so only a check
-// can judge them.
+// Throws Failure if `values` holds NaN, infinity or poison. A sound integer of 8 or 16 bits may well equal
+// its poison, so only a check can judge those.
 void require_written(const std::string& name, tune_element element, ConstBytes values);
 
 // Makes every element finite and far from what it was.

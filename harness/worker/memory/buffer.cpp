@@ -106,7 +106,7 @@ void Buffer::change_values(const BufferSpec& spec) {
 }
 
 void Buffer::poison() {
-  memory_.fill(data(), poison_word);
+  memory_.fill(data(), poison_word_of(spec_.element));
 }
 
 void Buffer::restore() {

@@ -73,6 +73,7 @@ TEST_CASE("random matrices are read back from every type of Matrix Market and of
     REQUIRE(cholesky::parse_matrices({"f", text}).values == a);
 
     const ElementType& type = element_types()[random.below(element_types().size())];
+    if (type.numpy.empty()) continue;
     common::Array array{std::string(type.numpy), {n, n}, std::vector<std::byte>(a.size() * type.bytes)};
     for (std::size_t i = 0; i < a.size(); ++i) type.store(&array.data[i * type.bytes], a[i]);
     REQUIRE(cholesky::parse_matrices({"f", common::encode_npy(array)}).values == a);

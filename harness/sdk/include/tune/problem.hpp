@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tune/check.hpp>
+#include <tune/conditioning.hpp>
 #include <tune/variant.hpp>
 
 #include <cstring>
@@ -19,6 +20,9 @@ class Problem : public Stage {
   // Using the seed marks the problem as generated: finalists then also meet a second seed and awkward().
   [[nodiscard]] std::uint64_t seed() const { return host()->seed(host()); }
   [[nodiscard]] bool awkward() const { return host()->purpose(host()) == TUNE_FOR_AWKWARD_SIZE; }
+  // Asks for `count` awkward sizes, up to 8, in place of one. Which is now wanted, from 1; 0 for the usual
+  // size.
+  [[nodiscard]] int awkward_size(int count) const { return host()->awkward_size(host(), count); }
   // True when `tune run` only wants to know the variants.
   [[nodiscard]] bool for_job() const { return host()->purpose(host()) == TUNE_FOR_JOB; }
   // True in a worker that only builds, and so needs no buffers either.
@@ -33,6 +37,49 @@ class Problem : public Stage {
     return values;
   }
 
+  // Seeded values in [-1, 1). Finalists must also pass on each standard family of values in their place.
+  template <class T>
+  std::vector<T> random(std::size_t count) {
+    static_assert(is_real(element_of<T>), "random integers need a range");
+    return random<T>(count, -HUGE_VAL, HUGE_VAL);
+  }
+  // The same within [low, high), which no family leaves. A floating-point type may have an infinite end.
+  template <class T>
+  std::vector<T> random(std::size_t count, double low, double high) {
+    static_assert(is_real(element_of<T>) || std::is_integral_v<T>);
+    const ValueRange range{.low = low, .high = high};
+    if (range.is_empty()) throw std::logic_error("random values need a range whose low is below its high");
+    const std::uint64_t own_seed = 1000 * seed() + draws_++;
+    std::vector<T> values(count);
+    detail::fill_uniformly(element_of<T>, detail::usual_range(range), values.data(), count, own_seed);
+    if (const std::optional<ValueFamily> wanted = standard_family(element_of<T>, range))
+      apply_family(*wanted, element_of<T>, range, values.data(), count, ~own_seed);
+    return values;
+  }
+
+  // Names a family of your own, and says whether the inputs are now to be of it. Every `open` must name the
+  // same ones in the same order. A reference that throws BadInput on a family says that it does not count.
+  bool family(const char* name) {
+    const bool wanted = host()->add_family(host(), name) != 0;
+    in_family_ = in_family_ || wanted;
+    return wanted;
+  }
+  // Names the standard families that apply to such an input, and returns the one that is now wanted.
+  std::optional<ValueFamily> standard_family(tune_element element, ValueRange range = {}) {
+    std::optional<ValueFamily> wanted;
+    for (std::size_t index = 0; index < family_names.size(); ++index) {
+      const auto one = static_cast<ValueFamily>(index);
+      if (family_applies(one, element, range) && family(family_names[index])) wanted = one;
+    }
+    return wanted;
+  }
+  // Whether one of the families that were named so far is wanted.
+  [[nodiscard]] bool in_family() const { return in_family_; }
+
+  // How the timed code is compiled, where that is not how the plugin was.
+  void build(const std::string& compiler, const std::string& flags) const {
+    host()->set_build(host(), compiler.c_str(), flags.c_str());
+  }
   void input_file(const std::filesystem::path& path) const { host()->add_input_file(host(), path.c_str()); }
   // Code that is read at run time: when it changes, the problem is the same and the binary is not.
   void source_file(const std::filesystem::path& path) const { host()->add_source_file(host(), path.c_str()); }
@@ -64,9 +111,7 @@ class Problem : public Stage {
   template <class T>
   Input<T> input_image(const std::string& name, std::vector<T> pixels, std::size_t width) {
     const std::size_t count = pixels.size();
-    tune_buffer buffer = detail::describe_buffer<T>(name, TUNE_IN, TUNE_DEVICE, count);
-    buffer.image_width = width;
-    return {add(buffer, std::move(pixels)), count};
+    return {add(detail::describe_image<T>(name, TUNE_IN, count, width), std::move(pixels)), count};
   }
   template <class T>
   Output<T> in_out(const std::string& name, std::vector<T> values, tune_place place = TUNE_DEVICE) {
@@ -81,14 +126,13 @@ class Problem : public Stage {
   // For an element type that is known only at run time. `values` is empty for TUNE_OUT.
   Output<std::byte> untyped(const std::string& name, tune_element element, tune_access access,
                             std::size_t bytes, std::vector<std::byte> values) {
-    const std::size_t each = element == TUNE_U8 ? 1 : element == TUNE_I64 || element == TUNE_F64 ? 8 : 4;
-    return {add({sizeof(tune_buffer), name.c_str(), element, access, TUNE_DEVICE, bytes / each, 0, nullptr,
-                 nullptr},
-                std::move(values)),
+    const std::size_t count = bytes / element_size(element);
+    return {add(detail::describe_elements(name, element, access, TUNE_DEVICE, count), std::move(values)),
             bytes};
   }
 
-  // The values that an input was declared with, for references and checks.
+  // An input's values, for references and checks. The gate may change them as the input is declared, so
+  // read them here and not from a copy.
   template <class T>
   [[nodiscard]] std::span<const T> values(Input<T> buffer) const {
     return *static_cast<const std::vector<T>*>(buffers_.at(buffer.id).values.get());
@@ -116,36 +160,35 @@ class Problem : public Stage {
   }
 
   // The default check: element i of `buffer` must be near `expected(i)`, computed in double precision.
+  // Without a tolerance, floats may be off by 1e-5 of their size, and narrow ones by default_tolerance().
   template <class T, std::invocable<std::size_t> Expected>
-  void expect(Output<T> buffer, const Expected& expected, Tolerance tolerance = {}) {
-    if (std::is_integral_v<T>) tolerance.relative = 0;
-    check(
-        [=] {
-          std::vector<double> all(buffer.count);
-          for (std::size_t i = 0; i < all.size(); ++i) all[i] = expected(i);
-          return all;
-        },
-        [=, name = buffers_.at(buffer.id).name](Outputs& outputs, std::span<const double> all) {
-          compare(name, outputs[buffer], all, tolerance);
-        });
+  void expect(Output<T> buffer, const Expected& expected, Tolerance tolerance) {
+    expect_function(buffer, expected, tolerance);
+  }
+  template <class T, std::invocable<std::size_t> Expected>
+  void expect(Output<T> buffer, const Expected& expected) {
+    expect_function(buffer, expected, std::nullopt);
   }
 
   // The check for code without a reference: `buffer` must be near what the default configuration writes.
   template <class T>
-  void expect_default(Output<T> buffer, Tolerance tolerance = {}) {
-    note("the reference is the default configuration's output, so a fault that it shares goes unseen");
-    if (std::is_integral_v<T>) tolerance.relative = 0;
-    const std::string name = buffers_.at(buffer.id).name;
-    check(
-        [=, this] {
-          const std::span<const T> written = run_default()[buffer];
-          std::vector<double> all(written.begin(), written.end());
-          keep_answer(name, {}, all, tolerance);
-          return all;
-        },
-        [=](Outputs& outputs, std::span<const double> all) {
-          compare(name, outputs[buffer], all, tolerance);
-        });
+  void expect_default(Output<T> buffer, Tolerance tolerance) {
+    expect_default_output(buffer, tolerance);
+  }
+  template <class T>
+  void expect_default(Output<T> buffer) {
+    expect_default_output(buffer, std::nullopt);
+  }
+
+  // Within the reference of a family: the elements that `evaluate()` gives, followed by how far each may be
+  // off. It is called several times, on inputs that are nudged in place. Throws BadInput if they are not
+  // finite or not well conditioned. conditioning.hpp has the rules.
+  std::vector<double> family_reference(const std::string& name, tune_element element, Tolerance tolerance,
+                                       const std::function<std::vector<double>()>& evaluate) {
+    return detail::family_reference(name, element, tolerance, inputs_, [&] {
+      variant_run_.reset();
+      return evaluate();
+    });
   }
 
   // Within a reference that comes from run_default: what a baseline is to remember of an output. A later run
@@ -219,16 +262,105 @@ class Problem : public Stage {
 
   template <class T>
   std::int32_t add(tune_buffer buffer, std::vector<T> values) {
-    auto kept = std::make_shared<const std::vector<T>>(std::move(values));
+    auto kept = std::make_shared<std::vector<T>>(std::move(values));
     buffer.initial = kept->data();
+    if (buffer.access != TUNE_OUT) {
+      buffer.flags |= TUNE_INITIAL_IS_WRITABLE;
+      inputs_.push_back({.element = static_cast<tune_element>(buffer.element),
+                         .data = kept->data(),
+                         .count = buffer.count});
+    }
     buffers_.push_back({buffer.name, std::move(kept)});
     return detail::require(host()->add_buffer(host(), &buffer));
   }
 
+  // A double cannot hold every 64-bit integer.
+  template <class T, class Source>
+  using NumberFor = std::conditional_t<std::is_integral_v<T> && std::is_integral_v<Source> && sizeof(T) == 8,
+                                       long double, double>;
+
+  template <class T, class Expected>
+  void expect_function(Output<T> buffer, const Expected& expected, std::optional<Tolerance> tolerance) {
+    using Number = NumberFor<T, std::remove_cvref_t<std::invoke_result_t<const Expected&, std::size_t>>>;
+    const auto evaluate = [=] {
+      std::vector<Number> all(buffer.count);
+      for (std::size_t i = 0; i < all.size(); ++i) all[i] = static_cast<Number>(expected(i));
+      return all;
+    };
+    expect_elements<Number>(buffer, evaluate, tolerance);
+  }
+
+  template <class T>
+  void expect_default_output(Output<T> buffer, std::optional<Tolerance> tolerance) {
+    note("the reference is the default configuration's output, so a fault that it shares goes unseen");
+    using Number = NumberFor<T, T>;
+    const auto evaluate = [this, buffer, tolerance, name = buffers_.at(buffer.id).name] {
+      const std::span<const T> written = run_default()[buffer];
+      std::vector<double> all(written.size());
+      for (std::size_t i = 0; i < all.size(); ++i) all[i] = as_double(written[i]);
+      if (!in_family_) keep_answer(name, {}, all, tolerance_for<T, double>(tolerance, all));
+      if constexpr (std::is_same_v<Number, double>) {
+        return all;
+      } else {
+        return std::vector<Number>(written.begin(), written.end());
+      }
+    };
+    expect_elements<Number>(buffer, evaluate, tolerance);
+  }
+
+  template <class T, class Number>
+  static Tolerance tolerance_for(std::optional<Tolerance> given, std::span<const Number> expected) {
+    if constexpr (is_narrow_real(element_of<T>)) {
+      if (!given) return default_tolerance(element_of<T>, root_mean_square(expected));
+    }
+    Tolerance tolerance = given.value_or(Tolerance{});
+    if (std::is_integral_v<T>) tolerance.relative = 0;
+    return tolerance;
+  }
+
+  template <class Number, class T, class Evaluate>
+  void expect_elements(Output<T> buffer, const Evaluate& evaluate, std::optional<Tolerance> given) {
+    const std::string name = buffers_.at(buffer.id).name;
+    const auto reference = [=, this]() -> std::vector<Number> {
+      if (!in_family_) return evaluate();
+      // A type that travels as bytes is judged as a float.
+      const tune_element element =
+          element_of<T> == TUNE_U8 && !std::is_integral_v<T> ? TUNE_F32 : element_of<T>;
+      const std::vector<double> all =
+          family_reference(name, element, tolerance_for<T, double>(given, {}), [&] {
+            const std::vector<Number> exact = evaluate();
+            return std::vector<double>(exact.begin(), exact.end());
+          });
+      return std::vector<Number>(all.begin(), all.end());
+    };
+    check(reference, [=, this](Outputs& outputs, std::span<const Number> all) {
+      const std::span<const T> got = outputs[buffer];
+      if (in_family_) {
+        const std::size_t count = all.size() / 2;
+        // The reference of a family went through doubles.
+        detail::compare_within(name, got, all.first(count), [&](std::size_t i) {
+          return all[count + i] + std::abs(all[i]) * std::numeric_limits<double>::epsilon();
+        });
+        return;
+      }
+      const Tolerance tolerance = tolerance_for<T, Number>(given, all);
+      detail::compare_within(name, got, all, [&](std::size_t i) {
+        return tolerance.absolute + tolerance.relative * std::abs(all[i]);
+      });
+      if constexpr (is_narrow_real(element_of<T>)) {
+        if (!given)
+          require_unbiased(name, element_of<T>, got.data(), got.size(),
+                           [&](std::size_t i) { return all[i]; });
+      }
+    });
+  }
+
   std::vector<Declared> buffers_;
+  std::vector<detail::InputValues> inputs_;
   std::vector<Check> checks_;
   std::deque<Variant> variants_;
   std::uint64_t draws_ = 0;
+  bool in_family_ = false;
   std::optional<std::int32_t> variant_run_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tune/abi.h>
+#include <tune/elements.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -70,21 +71,24 @@ T from_value(const char* name, const tune_value& value) {
   throw std::logic_error(std::string("'") + name + "' is read as another type than it was declared with");
 }
 
+inline tune_buffer describe_elements(const std::string& name, tune_element element, tune_access access,
+                                     tune_place place, std::size_t count) {
+  tune_buffer buffer{};
+  buffer.size = sizeof buffer;
+  buffer.name = name.c_str();
+  buffer.element = element;
+  buffer.access = access;
+  buffer.place = place;
+  buffer.count = count;
+  return buffer;
+}
+
 template <class T>
-constexpr tune_element element_of() {
-  if constexpr (std::is_same_v<T, float>) {
-    return TUNE_F32;
-  } else if constexpr (std::is_same_v<T, double>) {
-    return TUNE_F64;
-  } else if constexpr (std::is_same_v<T, std::int32_t>) {
-    return TUNE_I32;
-  } else if constexpr (std::is_same_v<T, std::uint32_t>) {
-    return TUNE_U32;
-  } else if constexpr (std::is_same_v<T, std::int64_t>) {
-    return TUNE_I64;
-  } else {
-    return TUNE_U8;
-  }
+tune_buffer describe_bytes(const std::string& name, tune_access access, tune_place place, std::size_t count) {
+  if (count > SIZE_MAX / sizeof(T)) throw std::bad_alloc();
+  tune_buffer buffer = describe_elements(name, TUNE_U8, access, place, count * sizeof(T));
+  if (!std::is_same_v<T, std::uint8_t>) buffer.record_bytes = sizeof(T);
+  return buffer;
 }
 
 // Types that the ABI has no name for travel as bytes.
@@ -92,10 +96,18 @@ template <class T>
 tune_buffer describe_buffer(const std::string& name, tune_access access, tune_place place,
                             std::size_t count) {
   static_assert(std::is_trivially_copyable_v<T>);
-  const std::size_t scale = element_of<T>() == TUNE_U8 ? sizeof(T) : 1;
-  if (count > SIZE_MAX / scale) throw std::bad_alloc();
-  return {
-      sizeof(tune_buffer), name.c_str(), element_of<T>(), access, place, count * scale, 0, nullptr, nullptr};
+  if (element_of<T> == TUNE_U8) return describe_bytes<T>(name, access, place, count);
+  return describe_elements(name, element_of<T>, access, place, count);
+}
+
+// A texture holds floats or bytes.
+template <class T>
+tune_buffer describe_image(const std::string& name, tune_access access, std::size_t count,
+                           std::size_t width) {
+  tune_buffer buffer = sizeof(T) < sizeof(float) ? describe_bytes<T>(name, access, TUNE_DEVICE, count)
+                                                 : describe_buffer<T>(name, access, TUNE_DEVICE, count);
+  buffer.image_width = width;
+  return buffer;
 }
 
 }  // namespace detail

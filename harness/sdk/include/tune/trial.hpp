@@ -38,16 +38,14 @@ class Trial : public ConfiguredStage {
     return as_image<const T>(view(buffer.id));
   }
 
-  // Poisoned before every checked launch. Asking again under a name returns the same memory.
+  // Poisoned before every launch. Asking again under a name returns the same memory.
   template <class T>
   T* scratch(const std::string& name, std::size_t count, tune_place place = TUNE_DEVICE) {
     return static_cast<T*>(allocate(detail::describe_buffer<T>(name, TUNE_SCRATCH, place, count)).data);
   }
   template <class T>
   Image<T> scratch_image(const std::string& name, std::size_t width, std::size_t height) {
-    tune_buffer buffer = detail::describe_buffer<T>(name, TUNE_SCRATCH, TUNE_DEVICE, width * height);
-    buffer.image_width = width;
-    return as_image<T>(allocate(buffer));
+    return as_image<T>(allocate(detail::describe_image<T>(name, TUNE_SCRATCH, width * height, width)));
   }
   // Keeps what `prepare` writes to it: for tables that depend on shapes alone.
   template <class T>
