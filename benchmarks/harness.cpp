@@ -64,7 +64,10 @@ class HarnessBenchmark {
       const std::string seed = std::to_string(i);
       tied += tune(delay_, {"--seed", seed}).summary->ties.size() == 19 ? 1 : 0;
       const Run run = tune(delay_, {"--seed", seed, "--set", "advantage=0.05"});
-      won += run.best()->config.parameters.at("twin") == Value(7) && run.summary->ties.empty() ? 1 : 0;
+      won += run.best()->config.parameters.at("twin") == Value(7) && run.summary->ties.empty() &&
+                     run.summary->unresolved.empty()
+                 ? 1
+                 : 0;
     }
     fmt::print(
         "20 equal launches of 200 us all tie in {} of {} runs; one that is 5% shorter wins alone in {}\n",

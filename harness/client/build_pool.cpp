@@ -1,6 +1,7 @@
 // Extra workers that compile configurations. A thread waits on each.
 #include "harness/client/build_pool.hpp"
 
+#include "base/error.hpp"
 #include "base/stopwatch.hpp"
 #include "harness/client/interrupt.hpp"
 
@@ -52,15 +53,28 @@ void BuildPool::serve() try {
   events.waiting = [this] {
     if (stopping_) throw Interrupted();
   };
-  std::optional<Worker> worker;
-  while (const std::optional<Configuration> config = next_job()) {
-    if (!worker) {
-      worker.emplace(make_reference_file(), events);
-      worker->require({.action = Action::open, .problem = problem_});
+  std::unique_ptr<Worker> worker;
+  const auto build = [&](const Configuration& config) {
+    if (!worker)
+      worker =
+          start_worker(make_reference_file(), events, {.action = Action::open, .problem = problem_}, true)
+              .worker;
+    Reply reply;
+    try {
+      reply = worker->call({.action = Action::build, .config = config}, deadline_);
+    } catch (const InputError&) {
+      // Building ahead only saves time. Its trial meets the same refusal, and tells whose fault that is.
+      reply.needs_restart = true;
     }
-    const Stopwatch watch;
-    Reply reply = worker->call({.action = Action::build, .config = *config}, deadline_);
     if (reply.needs_restart) worker.reset();
+    return reply;
+  };
+  while (const std::optional<Configuration> config = next_job()) {
+    const bool has_built_others = worker != nullptr;
+    const Stopwatch watch;
+    Reply reply = build(*config);
+    // Unlike a compile error, a crash or a hang may come from an earlier build.
+    if (has_built_others && reply.needs_restart && reply.trial.status != Status::ok) reply = build(*config);
     reply.trial.config = *config;
     reply.trial.cost_s = watch.seconds();
     const std::scoped_lock lock(mutex_);

@@ -1,6 +1,7 @@
 // What runs the configurations of one problem: a pool of worker processes or, in tests, a fake.
 #pragma once
 
+#include "harness/client/sanitizer_verdict.hpp"
 #include "harness/client/worker.hpp"
 
 namespace tune {
@@ -33,16 +34,17 @@ class Runner {
   virtual void compute_reference(const Deadline::Limit& launch, const Instance& instance) = 0;
 
   // Sends a request to the worker of its configuration. Starting one, or opening the request's instance in
-  // it, does not count against `deadline`. The instance's reference must have been computed.
+  // it, does not count against `deadline`. The instance's reference must have been computed. A configuration
+  // for which the plugin says that the input is bad is `invalid`, and the reply has `bad_input` too.
   virtual Reply run(const Request& request, const Deadline& deadline) = 0;
 
-  // One checked launch in a worker of its own, under a tool of compute-sanitizer. A finding makes the trial
-  // `wrong`, and is its reason.
-  virtual Trial run_sanitized(const std::string& tool, const Configuration& config,
-                              const Deadline& deadline) = 0;
+  // Retires the workers, and makes one checked launch under each tool of compute-sanitizer.
+  virtual SanitizerVerdict sanitize(const SanitizerJob& job) = 0;
 
   // Ends all workers, so that the next request gets a fresh one.
   virtual void retire() = 0;
+  // Only the one that would get this configuration.
+  virtual void retire_worker_of(const Configuration& config) = 0;
   // Retires the workers, and times the next ones' launches the other way.
   virtual void toggle_transfers() = 0;
 

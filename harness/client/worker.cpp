@@ -7,9 +7,12 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <thread>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "harness/client/hang_watch.hpp"
 #include "harness/client/interrupt.hpp"
 
 namespace tune {
@@ -18,18 +21,18 @@ namespace {
 constexpr std::uint64_t max_printed_bytes = 16 << 20;  // In one request.
 constexpr std::size_t kept_output_bytes = 4096;
 constexpr int poll_ms = 50;
+constexpr int attempts_to_reopen = 4;
+constexpr auto pause_before_reopening = std::chrono::milliseconds(100);
 
 std::string last_line(std::string_view text) {
   text = trim(text);
   return shorten(trim(text.substr(text.rfind('\n') + 1)), 200);
 }
 
-std::optional<LimitKind> passed_limit(const Deadline& deadline, std::string_view stage, double stage_s,
-                                      double request_s) {
-  if (stage == "launch" && stage_s > deadline.launch.seconds) return LimitKind::launch;
-  if (stage_s > deadline.stage.seconds) return LimitKind::stage;
-  if (request_s > deadline.request.seconds) return LimitKind::request;
-  return std::nullopt;
+// No --timeout bounds these, since a large problem may well take longer to load or to solve plainly.
+bool is_set_up(Action action) {
+  return action == Action::open || action == Action::reference || action == Action::attach ||
+         action == Action::ceilings;
 }
 
 bool is_trial(Action action) {
@@ -37,12 +40,6 @@ bool is_trial(Action action) {
 }
 
 }  // namespace
-
-const Deadline::Limit& Deadline::limit(LimitKind kind) const {
-  if (kind == LimitKind::stage) return stage;
-  if (kind == LimitKind::launch) return launch;
-  return request;
-}
 
 Deadline::Limit timeout_limit(double timeout_s) {
   return {.seconds = timeout_s,
@@ -89,7 +86,6 @@ void Worker::read_output() {
   const std::string_view text(chunk.data(), static_cast<std::size_t>(count));
   if (events_.printed) events_.printed(text);
   printed_bytes_ += text.size();
-  head_ += text.substr(0, kept_output_bytes - head_.size());
   tail_ += text;
   tail_.erase(0, tail_.size() - std::min(tail_.size(), kept_output_bytes));
 }
@@ -114,6 +110,22 @@ Reply Worker::died() {
   return lost(Status::crashed, fmt::format("the worker {} in {}", ending, stage_));
 }
 
+Reply Worker::stopped(const std::string& reason, LimitKind kind) {
+  Reply reply = lost(Status::timeout, fmt::format("stopped in {}: {}", stage_, reason));
+  reply.passed_limit = kind;
+  reply.in_first_launch = stage_ == "launch" && !has_checked_;
+  return reply;
+}
+
+std::optional<Reply> Worker::stop_if_late(const Deadline& deadline, double stage_s, double request_s) {
+  const Deadline::Limit& launch =
+      deadline.first_launch && !has_checked_ ? *deadline.first_launch : deadline.launch;
+  if (stage_ == "launch" && stage_s > launch.seconds) return stopped(launch.reason, LimitKind::launch);
+  if (stage_s > deadline.stage.seconds) return stopped(deadline.stage.reason, LimitKind::stage);
+  if (request_s > deadline.request.seconds) return stopped(deadline.request.reason, LimitKind::request);
+  return std::nullopt;
+}
+
 // Follows the replies that have arrived, and returns the final one if it is among them.
 std::optional<Reply> Worker::take_replies(Stopwatch& in_stage) {
   try {
@@ -126,6 +138,7 @@ std::optional<Reply> Worker::take_replies(Stopwatch& in_stage) {
       }
       earlier_outputs_.merge(reply.earlier_outputs);
       stage_ = reply.stage.value_or(stage_);
+      has_checked_ = has_checked_ || stage_ == "check";
       peak_bytes_ = std::max(peak_bytes_, reply.trial.peak_bytes);
       in_stage = {};
     }
@@ -139,7 +152,8 @@ Reply Worker::call(const Request& request, const Deadline& deadline) {
   throw_if_interrupted();
   stage_ = name_of(request.action);
   peak_bytes_.reset();
-  head_.clear();
+  has_checked_ = false;
+  if (request.action == Action::open) timeout_s_ = request.problem.timeout_s;
   tail_.clear();
   printed_bytes_ = 0;
   const std::string bytes = frame(request);
@@ -147,6 +161,7 @@ Reply Worker::call(const Request& request, const Deadline& deadline) {
 
   const Stopwatch in_request;
   Stopwatch in_stage;
+  HangWatch hang_watch(timeout_s_);
   while (true) {
     std::array<pollfd, 2> watched{{{channel_.get(), POLLIN, 0}, {output_.get(), POLLIN, 0}}};
     const bool idle = poll(watched.data(), watched.size(), poll_ms) == 0;
@@ -163,11 +178,9 @@ Reply Worker::call(const Request& request, const Deadline& deadline) {
       return lost(Status::crashed, fmt::format("stopped in {} for flooding its output with more than {}",
                                                stage_, format_bytes(max_printed_bytes)));
     }
-    if (const auto kind = passed_limit(deadline, stage_, in_stage.seconds(), in_request.seconds())) {
-      Reply reply =
-          lost(Status::timeout, fmt::format("stopped in {}: {}", stage_, deadline.limit(*kind).reason));
-      reply.passed_limit = kind;
-      return reply;
+    if (const auto late = stop_if_late(deadline, in_stage.seconds(), in_request.seconds())) return *late;
+    if (is_set_up(request.action)) {
+      if (const auto hang = hang_watch.look(in_request.seconds())) return stopped(*hang, LimitKind::stage);
     }
     if (idle && events_.waiting) events_.waiting();
   }
@@ -178,6 +191,20 @@ Reply Worker::require(const Request& request, const Deadline& deadline) {
   if (reply.trial.status == Status::ok) return reply;
   throw InputError("{}: {} failed: {}", request.problem.plugin_path, name_of(request.action),
                    reply.trial.reason);
+}
+
+OpenedWorker start_worker(const Descriptor& reference, const WorkerEvents& events, const Request& open,
+                          bool has_opened) {
+  for (int attempt = 1;; ++attempt) {
+    try {
+      auto worker = std::make_unique<Worker>(reference, events);
+      Reply reply = worker->require(open);
+      return {.worker = std::move(worker), .reply = std::move(reply)};
+    } catch (const InputError&) {
+      if (!has_opened || attempt == attempts_to_reopen) throw;
+    }
+    std::this_thread::sleep_for(attempt * attempt * pause_before_reopening);
+  }
 }
 
 std::optional<int> Worker::quit(double seconds) {

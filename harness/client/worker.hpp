@@ -21,8 +21,7 @@ struct Deadline {
   Limit stage;   // For each preparation, launch and check.
   Limit launch;  // For each launch.
   Limit request;
-
-  [[nodiscard]] const Limit& limit(LimitKind kind) const;
+  std::optional<Limit> first_launch;  // In place of `launch`, until the request's first check.
 };
 
 // The limit that --timeout sets.
@@ -41,15 +40,14 @@ class Worker {
   Worker(const Descriptor& reference, WorkerEvents events, std::vector<std::string> wrapper = {});
 
   // A death or a missed deadline comes back as a reply that needs a restart, whose trial says what happened.
-  // Throws InputError for the plugin's bad input, and Interrupted.
+  // Opening, the reference and attaching have a HangWatch as well. Throws InputError for the plugin's bad
+  // input, and Interrupted.
   Reply call(const Request& request, const Deadline& deadline = {});
   // For requests outside any trial, where every failure is an InputError.
   Reply require(const Request& request, const Deadline& deadline = {});
 
   // Asks the worker to end, and returns its exit status; null if it had to be killed.
   std::optional<int> quit(double seconds);
-  // The start of what it printed during the last request and since.
-  [[nodiscard]] const std::string& printed_head() const { return head_; }
   // The files that its job meant to replace, with the stamps that they had.
   [[nodiscard]] const std::map<std::string, std::string>& earlier_outputs() const { return earlier_outputs_; }
 
@@ -58,6 +56,8 @@ class Worker {
   void read_output();
   Reply lost(Status status, const std::string& reason);
   Reply died();
+  Reply stopped(const std::string& reason, LimitKind kind);
+  std::optional<Reply> stop_if_late(const Deadline& deadline, double stage_s, double request_s);
   std::optional<Reply> take_replies(Stopwatch& in_stage);
 
   WorkerEvents events_;
@@ -68,10 +68,21 @@ class Worker {
   std::string stage_;
   std::optional<std::uint64_t> peak_bytes_;  // As of that stage.
   std::map<std::string, std::string> earlier_outputs_;
-  std::string head_;
+  double timeout_s_ = ProblemSpec().timeout_s;  // Of the problem that it has opened.
+  bool has_checked_ = false;                    // In this request.
   std::string tail_;
   std::uint64_t printed_bytes_ = 0;
 };
+
+struct OpenedWorker {
+  std::unique_ptr<Worker> worker;
+  Reply reply;
+};
+
+// Starts a worker and sends it `open`. If that instance `has_opened` before, a failure is taken for a passing
+// event, and another worker tries. Throws InputError.
+OpenedWorker start_worker(const Descriptor& reference, const WorkerEvents& events, const Request& open,
+                          bool has_opened);
 
 // An empty memory file, for a problem's references.
 Descriptor make_reference_file();

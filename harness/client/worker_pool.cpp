@@ -4,13 +4,12 @@
 #include <algorithm>
 #include <ranges>
 
-#include "base/cuda_toolkit.hpp"
 #include "base/error.hpp"
 #include "base/lists.hpp"
 #include "base/stopwatch.hpp"
-#include "base/text.hpp"
 #include "harness/client/build_pool.hpp"
 #include "harness/client/plugins.hpp"
+#include "harness/client/sanitizer.hpp"
 #include "results/records/backends.hpp"
 
 namespace tune {
@@ -18,20 +17,17 @@ namespace {
 
 // Each holds a copy of the problem.
 constexpr std::ptrdiff_t max_workers_of_backend = 6;
-constexpr std::size_t max_report_lines = 4;
 
-// compute-sanitizer starts its lines with a row of '=' and opens with its own name.
-std::string first_report(const std::string& printed) {
-  std::vector<std::string> lines;
-  for (const std::string& line : split(printed, '\n')) {
-    if (!line.starts_with("=====")) continue;
-    const std::size_t start = std::min(line.find_first_not_of('='), line.size());
-    const std::string_view text = trim(std::string_view(line).substr(start));
-    if (text.empty() || text == "COMPUTE-SANITIZER") continue;
-    lines.emplace_back(text);
-    if (lines.size() == max_report_lines) break;
+// What an external program does to its files or its build bears on every trial, so there it ends the run.
+Reply call_for_trial(Worker& worker, const Request& request, const Deadline& deadline) {
+  try {
+    return worker.call(request, deadline);
+  } catch (const InputError& error) {
+    if (backend_traits(request.config.backend).runs_outside_worker) throw;
+    return {.bad_input = error.what(),
+            .trial = {.status = Status::invalid, .reason = error.what()},
+            .needs_restart = true};
   }
-  return shorten(join(lines, " "), 600);
 }
 
 // The instance has opened in a worker of its own before, so a refusal here is no fault of the input.
@@ -57,12 +53,15 @@ WorkerPool::Entry WorkerPool::open_worker(const Instance& instance) {
   if (spare && spare->instances.contains(instance)) return std::move(*spare);
   spare.reset();
   const Stopwatch watch;
-  Entry entry{.worker = std::make_unique<Worker>(references_, events_), .instances = {instance}};
-  const Reply reply =
-      entry.worker->require({.action = Action::open, .problem = problem_, .instance = instance});
+  const bool has_opened =
+      instance.is_default() ? !declaration_.variants.empty() : with_reference_.contains(instance);
+  auto [worker, reply] = start_worker(
+      references_, events_, {.action = Action::open, .problem = problem_, .instance = instance}, has_opened);
+  Entry entry{.worker = std::move(worker), .instances = {instance}};
   if (!instance.is_default()) return entry;
   if (declaration_.variants.empty()) {
     declaration_ = reply.declaration;
+    all_variants_ = declaration_.variants;
     std::erase_if(declaration_.variants, [](const VariantInfo& variant) { return variant.reference_only; });
   }
   keep_notes(reply);
@@ -156,7 +155,9 @@ Reply WorkerPool::bring_worker_to_front(const Request& request, const Deadline& 
 
 Reply WorkerPool::run(const Request& request, const Deadline& deadline) {
   Reply reply = bring_worker_to_front(request, deadline);
-  if (reply.trial.status == Status::ok) reply = workers_.front().worker->call(request, deadline);
+  if (reply.trial.status == Status::ok) reply = call_for_trial(*workers_.front().worker, request, deadline);
+  if (workers_.front().number == 0) workers_.front().number = ++numbered_workers_;
+  reply.worker_number = workers_.front().number;
   if (request.action == Action::verify && reply.trial.status == Status::ok)
     workers_.front().verified.insert(request.config);
   if (reply.needs_restart) workers_.pop_front();
@@ -165,37 +166,14 @@ Reply WorkerPool::run(const Request& request, const Deadline& deadline) {
   return reply;
 }
 
-std::string find_compute_sanitizer() {
-  const auto program = find_toolkit_program("compute-sanitizer");
-  if (program && output_of({program->string(), "--version"})) return *program;
-  throw InputError("--sanitize needs the CUDA Toolkit's compute-sanitizer, on PATH or under CUDA_HOME");
+SanitizerVerdict WorkerPool::sanitize(const SanitizerJob& job) {
+  retire();
+  return run_sanitizer(job, problem_, with_reference_, references_, events_);
 }
 
-Trial WorkerPool::run_sanitized(const std::string& tool, const Configuration& config,
-                                const Deadline& deadline) {
-  static const std::string program = find_compute_sanitizer();
-  std::vector<std::string> wrapper{program, "--tool", tool, "--error-exitcode", "99", "--print-limit", "1"};
-  // Without padding, what lies just past one buffer is the next one.
-  if (tool == "memcheck") wrapper.insert(wrapper.end(), {"--padding", "4096"});
-  retire();
-  ProblemSpec bare = problem_;
-  bare.guards = false;
-  bare.method = {.warm_cache = true, .with_transfers = false, .max_memory_bytes = std::nullopt};
-  Worker worker(references_, events_, wrapper);
-  worker.require({.action = Action::open, .problem = bare});
-  Trial trial = worker.call({.action = Action::verify, .config = config, .launches = 1}, deadline).trial;
-  trial.config = config;
-  const bool clean = worker.quit(30) == 0;
-  const std::string report = first_report(worker.printed_head());
-  if (clean || trial.status == Status::timeout) return trial;
-  if (!report.empty()) {
-    trial.status = Status::wrong;
-    trial.reason = report;
-  } else if (trial.status == Status::ok) {
-    trial.status = Status::wrong;
-    trial.reason = "it failed without a report";
-  }
-  return trial;
+void WorkerPool::retire_worker_of(const Configuration& config) {
+  const Configuration key = worker_key(config);
+  workers_.remove_if([&](const Entry& entry) { return entry.key == key; });
 }
 
 void WorkerPool::toggle_transfers() {

@@ -14,6 +14,11 @@ class WorkerPool final : public Runner {
   // Opens the problem. Throws InputError if it is bad.
   WorkerPool(ProblemSpec problem, WorkerEvents events);
 
+  // With the variants that are only for the reference.
+  [[nodiscard]] const std::vector<VariantInfo>& all_variants() const { return all_variants_; }
+  // What a reference gets from run_default. Give them before the first reference is computed.
+  void set_defaults(std::vector<Configuration> defaults) { problem_.defaults = std::move(defaults); }
+
   // What the plugin has said of the default instance, each once.
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
   [[nodiscard]] const std::vector<std::string>& gate_steps() const { return gate_steps_; }
@@ -22,9 +27,9 @@ class WorkerPool final : public Runner {
   [[nodiscard]] const Declaration& declaration() const override { return declaration_; }
   void compute_reference(const Deadline::Limit& launch, const Instance& instance) override;
   Reply run(const Request& request, const Deadline& deadline) override;
-  Trial run_sanitized(const std::string& tool, const Configuration& config,
-                      const Deadline& deadline) override;
+  SanitizerVerdict sanitize(const SanitizerJob& job) override;
   void retire() override;
+  void retire_worker_of(const Configuration& config) override;
   void toggle_transfers() override;
   std::unique_ptr<Builder> start_builder(int workers, const Deadline& deadline) override;
   std::optional<Ceilings> measure_cpu_ceilings() override;
@@ -38,6 +43,7 @@ class WorkerPool final : public Runner {
     std::set<Instance> instances;  // Those that it has opened.
     std::set<Configuration> verified;
     Configuration key;
+    std::uint64_t number = 0;  // 0 until it serves a request.
   };
 
   Entry open_worker(const Instance& instance);
@@ -51,6 +57,7 @@ class WorkerPool final : public Runner {
   Descriptor references_;
   std::set<Instance> with_reference_;
   Declaration declaration_;
+  std::vector<VariantInfo> all_variants_;
   std::vector<std::string> notes_;
   std::vector<std::string> gate_steps_;
   std::vector<Answer> answers_;
@@ -59,9 +66,7 @@ class WorkerPool final : public Runner {
   std::map<std::string, double> start_cost_s_;
   double reference_cost_s_ = 0;
   double open_cost_s_ = 0;
+  std::uint64_t numbered_workers_ = 0;
 };
-
-// Throws InputError if it is not installed.
-std::string find_compute_sanitizer();
 
 }  // namespace tune

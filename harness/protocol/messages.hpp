@@ -48,9 +48,13 @@ struct ProblemSpec {
   int compute_capability = 0;
   std::uint64_t gpu_memory_bytes = 0;
   std::string workspace;
-  bool guards = true;  // Off under a sanitizer, to which a guard band is valid memory.
+  bool guards = true;     // Off under a sanitizer, to which a guard band is valid memory.
+  double timeout_s = 30;  // The limits on opening and on the reference follow from it.
+  // For `reference`: what run_default launches, which is each variant's default as the constraints allow it.
+  // Without one for a variant, its parameters have their first values.
+  std::vector<Configuration> defaults;
   TUNE_FIELDS(plugin_path, settings, seed, for_job, for_build, method, device, device_uuid,
-              compute_capability, gpu_memory_bytes, workspace, guards)
+              compute_capability, gpu_memory_bytes, workspace, guards, timeout_s, defaults)
 };
 
 enum class Action : std::uint8_t {
@@ -142,9 +146,14 @@ struct Reply {
   bool broken_check = false;              // The check accepted a corrupted output.
   bool needs_restart = false;             // This process must not run another trial.
   std::optional<LimitKind> passed_limit;  // The one for which the client stopped the worker.
+  bool in_first_launch = false;           // It was stopped in a launch before the request's first check.
+  std::uint64_t worker_number = 0;        // The runner gives each of its workers another.
+  std::uint64_t buffer_elements = 0;      // Of an `open`: in all of the instance's buffers.
+  std::string loaded_code;                // Of an `open`: it changes with any library of the process.
   TUNE_FIELDS(is_final, stage, progress, earlier_outputs, bad_input, hardware, cpu_ceilings, plugin,
               declaration, trial, profile, no_profile, notes, gate_steps, answers, response, check_misses,
-              checked_launches, on_other_values, launch_cost_s, broken_check, needs_restart, passed_limit)
+              checked_launches, on_other_values, launch_cost_s, broken_check, needs_restart, passed_limit,
+              in_first_launch, worker_number, buffer_elements, loaded_code)
 };
 
 // A frame is its payload's length in four bytes, then the payload as CBOR, which unlike JSON text carries

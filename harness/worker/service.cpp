@@ -3,9 +3,10 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "harness/worker/abi/declared.hpp"
+#include "harness/worker/abi/defaults.hpp"
 #include "harness/worker/backends/hardware.hpp"
-#include "results/records/backends.hpp"
 #include "results/store/file_kinds.hpp"
 #include "results/store/run_file.hpp"
 
@@ -14,22 +15,6 @@ namespace {
 
 // Waking the client for every short launch would disturb the launches.
 constexpr double announcement_interval_s = 0.05;
-
-// `wanted` is a variant's number, or -1 for the first that is searched and can run here.
-Configuration default_configuration(const Host& host, std::int32_t wanted) {
-  const std::vector<VariantInfo>& variants = host.instance->declaration.variants;
-  for (std::size_t index = 0; index < variants.size(); ++index) {
-    const VariantInfo& variant = variants[index];
-    const bool is_wanted = wanted < 0 ? !variant.reference_only : std::cmp_equal(index, wanted);
-    const bool lacks_device = backend_traits(variant.backend).has_device && host.problem.device_uuid.empty();
-    if (!is_wanted || lacks_device) continue;
-    Configuration config{.backend = variant.backend, .variant = variant.name};
-    for (const Parameter& parameter : variant.parameters)
-      config.parameters[parameter.name] = parameter.values.front();
-    return config;
-  }
-  throw InputError("the variant that gives the plugin's reference cannot run here");
-}
 
 void close_problem(const tune_plugin& plugin, OpenInstance& instance) {
   void* problem = std::exchange(instance.problem, nullptr);
@@ -76,8 +61,9 @@ PluginInfo Service::describe() {
   const tune_plugin& plugin = host_->plugin;
   host_->settings.clear();
   host_->run(PluginStage::describe, plugin.describe);
+  // CMake marks an option of several words with SHELL:, which no compiler sees.
   Build build{.compiler = text_of(plugin.compiler),
-              .flags = text_of(plugin.flags),
+              .flags = join(split_list(replace_all(text_of(plugin.flags), "SHELL:", ""), " "), " "),
               .optimised = plugin.optimised != 0};
   // nvcc's -G turns the optimiser off for device code alone.
   if ((" " + build.flags + " ").find(" -G ") != std::string::npos) build.optimised = false;
@@ -202,9 +188,12 @@ void Service::dispatch(const Request& request, Reply& reply) {
       load(request.problem.plugin_path);
       open(request.problem, request.instance);
       reply.declaration = host_->instance->declaration;
+      for (const BufferSpec& buffer : host_->instance->buffers) reply.buffer_elements += buffer.count;
+      reply.loaded_code = loaded_code_digest();
       break;
     case Action::reference:
       runner_->select_instance(request.instance);
+      host_->problem.defaults = request.problem.defaults;
       compute_reference(reply);
       break;
     case Action::build:

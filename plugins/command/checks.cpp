@@ -232,11 +232,18 @@ class CheckCommand {
   const Recipe& recipe_;
 };
 
+// Within a reference, the parameters are the default configuration's, as the constraints allow it.
+class ReferenceStage : public tune::Stage {
+ public:
+  explicit ReferenceStage(const tune::Stage& stage) : tune::Stage(stage) {}
+  [[nodiscard]] tune::ConfiguredStage configured() const { return tune::ConfiguredStage(host()); }
+};
+
 // An output that the check ignores is compared with the default's, so the check is tested on that one if it
 // passes.
-void try_default(Runner& runner) {
+void try_default(const tune::Problem& problem, Runner& runner) {
   try {
-    runner.prepare(default_values(runner.recipe().description));
+    runner.prepare(values_of(ReferenceStage(problem).configured(), runner.recipe().description));
     runner.launch();
     CheckCommand(runner).judge(true);
   } catch (const tune::StageError& error) {
@@ -247,8 +254,9 @@ void try_default(Runner& runner) {
 
 void check_by_command(tune::Problem& problem, const std::shared_ptr<Runner>& runner) {
   problem.check(
-      [runner] {
-        if (!runner->recipe().outputs.empty() || !runner->recipe().build.empty()) try_default(*runner);
+      [&problem, runner] {
+        if (!runner->recipe().outputs.empty() || !runner->recipe().build.empty())
+          try_default(problem, *runner);
         return std::vector<char>();
       },
       [runner](tune::Outputs&, std::span<const char>) { CheckCommand(*runner).judge(false); });

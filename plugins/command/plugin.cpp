@@ -2,6 +2,7 @@
 #include <tune/plugin.hpp>
 
 #include "base/error.hpp"
+#include "plugins/command/build_flags.hpp"
 #include "plugins/command/checks.hpp"
 
 namespace command {
@@ -32,6 +33,8 @@ void open(tune::Problem& problem) {
   const Recipe& recipe = runner->recipe();
   recover_files(recipe.description.folder, [&](const std::string& text) { problem.note(text); });
   declare_code(problem, recipe);
+  const BuildFlags build = build_flags_of(recipe.build);
+  problem.build(build.compiler, build.flags);
   declare_checks(problem, runner);
   tune::Variant& variant =
       problem.variant("external", "command", recipe.time_pattern.empty() ? 0 : TUNE_OWN_CLOCK);

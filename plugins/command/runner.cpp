@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <fstream>
 #include <ranges>
 
 #include "base/error.hpp"
@@ -49,6 +50,8 @@ void Runner::prepare(common::Json values) {
           "next may go unseen");
   }
   values_ = std::move(values);
+  is_first_launch_ = true;
+  markers_.clear();
   values_["dir"] = context_->trial_folder.path().string();
   values_["stdout"] = stdout_path().string();
   reset_files();
@@ -79,6 +82,10 @@ void Runner::reset_files() {
   WorkerContext& context = *context_;
   restore_inputs();
   prepare_trial_dir(context, values_);
+  for (const fs::path& marker : markers_) {
+    tune::create_parent_folders(marker);
+    std::ofstream(marker).close();
+  }
   for (const fs::path& leftover : context.state.leftovers) context.user_files.clear(leftover);
   for (const fs::path& output : output_paths()) {
     // One that the program updates in place has just been restored.
@@ -263,7 +270,38 @@ Outcome Runner::probe_new_files(const Paths& files) {
   return markers.empty() ? outcome : launch_once();
 }
 
+// A program may mark in {dir} that it has set itself up. An empty file cannot hold an answer, so the
+// configuration's later launches find it again, provided that they still give the same results. Null if the
+// last launch left no such file.
+std::optional<Outcome> Runner::launch_with_markers() {
+  Paths markers = context_->trial_folder.written();
+  std::erase_if(markers,
+                [&](const fs::path& path) { return !fs::is_empty(path) || output_stamps_.contains(path); });
+  if (markers.empty()) return std::nullopt;
+  try {
+    const Words without_markers = results();
+    markers_ = std::move(markers);
+    const Outcome outcome = launch_in_isolation();
+    if (results() == without_markers) {
+      problem_.note(
+          "a configuration's first launch leaves an empty file in {dir}, and is not timed; its later "
+          "launches find that file");
+      return outcome;
+    }
+  } catch (const tune::StageError& error) {
+    if (error.status() == TUNE_BAD_INPUT) throw;
+  }
+  markers_.clear();
+  return launch_in_isolation();
+}
+
 Outcome Runner::launch() {
+  const Outcome outcome = launch_in_isolation();
+  if (!std::exchange(is_first_launch_, false)) return outcome;
+  return launch_with_markers().value_or(outcome);
+}
+
+Outcome Runner::launch_in_isolation() {
   Outcome outcome = launch_once();
   if (outcome.failure.empty() && context_->state.fruitless_probes < max_fruitless_probes) {
     if (const Paths files = new_files(); !files.empty()) outcome = probe_new_files(files);

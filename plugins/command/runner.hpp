@@ -33,6 +33,8 @@ class Runner {
   void reset_files();
   Outcome run_command();
   Outcome launch_once();
+  Outcome launch_in_isolation();
+  std::optional<Outcome> launch_with_markers();
   void find_appended_files();
   [[nodiscard]] Paths new_files() const;
   Outcome probe_new_files(const Paths& files);
@@ -58,6 +60,8 @@ class Runner {
   std::map<std::filesystem::path, int> noted_changes_;   // Of each input.
   Paths noted_logs_;
   Paths probed_;
+  bool is_first_launch_ = false;  // Of this preparation.
+  Paths markers_;                 // Empty files in {dir}, which its later launches find again.
 };
 
 }  // namespace command

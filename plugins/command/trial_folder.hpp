@@ -1,5 +1,5 @@
-// {dir}: a folder that holds a private copy of a build's products, and nothing else, whenever a launch
-// begins.
+// {dir}: a folder that holds a private copy of a build's products, and nothing else, after each
+// reset.
 #pragma once
 
 #include "plugins/command/run_state.hpp"

@@ -57,8 +57,8 @@ tune::Variant& add_variant(tune::Problem& problem, const std::shared_ptr<const S
       problem.note(fmt::format("the parameter {} changes nothing: neither the source nor the launch names it",
                                parameter.key()));
   }
-  const auto values_in = [spec, reference](const tune::ConfiguredStage& stage) {
-    return reference ? default_values(spec->description) : values_of(stage, spec->description);
+  const auto values_in = [spec](const tune::ConfiguredStage& stage) {
+    return values_of(stage, spec->description);
   };
   const auto compile = [=](const tune::ConfiguredStage& stage) {
     return compiler->compile(values_in(stage), stage.compute_capability(), stage.workspace());

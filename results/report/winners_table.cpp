@@ -45,7 +45,11 @@ std::vector<Cell> winner_row(const Run& run) {
     }
     configuration.text = to_string(winner->config);
   }
-  if (!run.summary->ties.empty()) configuration.detail = counted(run.summary->ties.size(), "tie");
+  std::vector<std::string> equals;
+  if (!run.summary->ties.empty()) equals.push_back(counted(run.summary->ties.size(), "tie"));
+  if (!run.summary->unresolved.empty())
+    equals.push_back(fmt::format("{} not resolved", run.summary->unresolved.size()));
+  configuration.detail = join(equals, ", ");
   return {{.text = case_label(header)},
           {.text = header.machine},
           time_cell(winner),

@@ -74,6 +74,23 @@ double residual_variance(const std::vector<Series>& rows) {
   return sum / static_cast<double>(rows.size() - 1);
 }
 
+// By a one-sided test at 5%.
+bool may_be_zero(const Series& differences) {
+  const auto rounds = static_cast<double>(differences.size());
+  return mean(differences) <= critical_t(rounds - 1, 0.1) * std::sqrt(variance(differences) / rounds);
+}
+
+// The far end of the 90% interval of two rivals' difference, which is what two one-sided tests at 5% hold
+// against the margin. The pooled error has more degrees of freedom, but stands in only for a quieter pair.
+double largest_difference(const Series& by_round, double pooled_error, double pooled_freedom) {
+  constexpr double alpha = 0.1;
+  const auto rounds = static_cast<double>(by_round.size());
+  const double own_error = std::sqrt(variance(by_round) / rounds);
+  double reach = critical_t(rounds - 1, alpha) * own_error;
+  if (own_error <= pooled_error) reach = std::min(reach, critical_t(pooled_freedom, alpha) * pooled_error);
+  return std::abs(mean(by_round)) + reach;
+}
+
 }  // namespace
 
 double median(std::vector<double> values) {
@@ -137,9 +154,12 @@ std::vector<bool> holm_reject(const std::vector<double>& p_values, double risk) 
   return real;
 }
 
-std::vector<bool> ties_with(const std::vector<Samples>& rivals, std::size_t best, const Measure& measure) {
-  // Only rivals this close share their noise with the best. The others are slower by any standard.
+std::vector<Standing> standings_against(const std::vector<Samples>& rivals, std::size_t best,
+                                        const Measure& measure) {
+  // Only rivals this close share their noise with the best. The others are judged by their own noise, and the
+  // far ones are worse by any standard.
   const double close = std::log(1.25);
+  const double far = std::log(2);
   std::vector<Series> logs = relative_losses(rivals, best, measure);
   const std::size_t rounds = std::ranges::min(logs, {}, &Series::size).size();
   for (Series& row : logs) row.resize(rounds);
@@ -147,19 +167,33 @@ std::vector<bool> ties_with(const std::vector<Samples>& rivals, std::size_t best
 
   std::vector<Series> pool;
   std::ranges::copy_if(logs, std::back_inserter(pool), [&](const Series& row) { return gap(row) < close; });
+  const double margin = std::log1p(negligible_difference);
+  const bool has_noise_estimate = rounds >= 2 && pool.size() >= 2;
+  const auto count = static_cast<double>(pool.size());
+  const double freedom = (count - 1) * (static_cast<double>(rounds) - 1);
   double least_difference = close;
-  if (rounds >= 2 && pool.size() >= 2) {
+  double error = 0;
+  if (has_noise_estimate) {
     // The best was picked after seeing the data, so correct for every pair that could have been compared.
-    const auto count = static_cast<double>(pool.size());
-    const double t =
-        critical_t((count - 1) * static_cast<double>(rounds - 1), 0.01 / (count * (count - 1) / 2));
-    const double error = std::sqrt(2 * residual_variance(pool) / static_cast<double>(rounds));
-    least_difference = std::clamp(t * error, std::log1p(negligible_difference), close);
+    const double t = critical_t(freedom, 0.01 / (count * (count - 1) / 2));
+    error = std::sqrt(2 * residual_variance(pool) / static_cast<double>(rounds));
+    least_difference = std::clamp(t * error, margin, close);
   }
-  std::vector<bool> tied;
-  tied.reserve(logs.size());
-  for (const Series& row : logs) tied.push_back(gap(row) < least_difference);
-  return tied;
+  std::vector<Standing> standings(logs.size(), Standing::worse);
+  for (std::size_t i = 0; i < logs.size(); ++i) {
+    const bool is_blurred =
+        rounds >= 2 && gap(logs[i]) >= close && gap(logs[i]) < far && may_be_zero(minus(logs[i], logs[best]));
+    if (is_blurred) {
+      standings[i] = Standing::unresolved;
+      continue;
+    }
+    if (gap(logs[i]) < least_difference) standings[i] = Standing::unresolved;
+    if (standings[i] == Standing::worse || !has_noise_estimate) continue;
+    if (largest_difference(minus(logs[i], logs[best]), error, freedom) < margin)
+      standings[i] = Standing::tied;
+  }
+  standings[best] = Standing::tied;
+  return standings;
 }
 
 }  // namespace tune

@@ -44,13 +44,18 @@ Ratio ratio_of(const Trial& after, const Trial& before, std::string_view measure
 // probability `risk`.
 std::vector<bool> holm_reject(const std::vector<double>& p_values, double risk);
 
-// Differences below this share are ties however certain they are.
+// The margin of a tie: a difference below this share is none, however certain it is.
 inline constexpr double negligible_difference = 0.01;
 
-// For each of `rivals`, whether it cannot be told apart from rivals[best]. Process i of every rival must
-// come from the same round of measurement. The chance that equal rivals are told apart anywhere in the
-// list is about 1%.
-std::vector<bool> ties_with(const std::vector<Samples>& rivals, std::size_t best,
-                            const Measure& measure = {});
+enum class Standing : std::uint8_t {
+  tied,        // Shown, with 95% confidence, to be within the margin of the best.
+  unresolved,  // The samples show neither.
+  worse        // The chance that this is said of an equal rival anywhere in the list is about 1%.
+};
+
+// Of each of `rivals` against rivals[best]. Process i of every rival must come from the same round of
+// measurement.
+std::vector<Standing> standings_against(const std::vector<Samples>& rivals, std::size_t best,
+                                        const Measure& measure = {});
 
 }  // namespace tune

@@ -271,6 +271,8 @@ void Redaction::apply_to(Summary& summary) const {
     if (*config) *config = apply(**config);
   }
   for (Configuration& config : summary.ties) config = apply(config);
+  for (Configuration& config : summary.unresolved) config = apply(config);
+  for (Promise& promise : summary.promises) promise.detail = apply(promise.detail);
   for (std::string& note : summary.notes) note = apply(note);
   for (std::string& step : summary.gate_steps) step = apply(step);
   for (Answer& answer : summary.answers) answer.name = apply(answer.name);

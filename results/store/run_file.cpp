@@ -166,8 +166,11 @@ bool holds_only_a_failure(const std::filesystem::path& path) {
 
 std::string result_json(const Run& run, const std::filesystem::path& path) {
   const Summary summary = run.summary.value_or(Summary{});
-  Json ties = Json::array();
-  for (const Configuration& config : summary.ties) ties.push_back(encode_or_null(run.trials.find(config)));
+  const auto trials_of = [&](const std::vector<Configuration>& configs) {
+    Json trials = Json::array();
+    for (const Configuration& config : configs) trials.push_back(encode_or_null(run.trials.find(config)));
+    return trials;
+  };
   Json front = Json::array();
   for (const Trial* trial : time_memory_front(run)) front.push_back(encode(*trial));
   Json json{{"plugin", run.header.plugin},
@@ -176,12 +179,13 @@ std::string result_json(const Run& run, const std::filesystem::path& path) {
             {"run_file", path.string()},
             {"best", encode_or_null(run.best())},
             {"default", encode_or_null(run.default_trial())},
-            {"ties", std::move(ties)},
+            {"ties", trials_of(summary.ties)},
+            {"unresolved", trials_of(summary.unresolved)},
             {"trials", encode(run.trials.all())},
             {"front", std::move(front)},
             {"complete", run.summary.has_value()},
             {"exhausted", summary.exhausted},
-            {"sanitized", summary.sanitized},
+            {"sanitized", summary.sanitizer_tools.empty() ? Json(false) : encode(summary.sanitizer_tools)},
             {"cuda_other_way_ms", encode(summary.cuda_other_way_ms)},
             {"notes", encode(summary.notes)}};
   if (!run.summary) {

@@ -5,6 +5,10 @@ tune_add_plugin(compiled SOURCES compiled.cpp FOLDER "${test_plugins}")
 tune_build_quickly(compiled_plugin)
 tune_add_plugin(stateful SOURCES stateful.cpp FOLDER "${test_plugins}")
 tune_build_quickly(stateful_plugin)
+tune_add_plugin(blame SOURCES blame.cpp CUDA_SOURCES blame.cu FOLDER "${test_plugins}")
+# Options that come late, for one language and for one file, must all be recorded.
+target_compile_options(blame_plugin PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O1>" "$<$<COMPILE_LANGUAGE:CUDA>:--use_fast_math>")
+set_source_files_properties(blame.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 
 foreach(name plain future_abi missing_symbol missing_library)
   tune_add_plugin(${name} SOURCES plain.c FOLDER "${test_plugins}")

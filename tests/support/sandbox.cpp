@@ -26,7 +26,9 @@ const Trial& Report::trial(const std::string& name, const Value& value) const {
 std::vector<Report> parse_reports(const std::string& out) {
   std::vector<Report> reports;
   for (const std::string& line : split(trim(out), '\n')) {
-    const Json json = parse_json(line);
+    Json json = parse_json(line);
+    // Of the tools, a report keeps only whether all four passed.
+    json["sanitized"] = json["sanitized"].is_array() && json["sanitized"].size() == 4;
     decode(json, reports.emplace_back());
     decode(json.at("default"), reports.back().default_trial);
   }

@@ -31,7 +31,8 @@ TEST_CASE("the JSON has every key of the interface") {
       Sandbox()
           .tune({"--plugin", "vector", "--backend", "cpu", "--set", "n=1000", "--trials", "1", "--json"})
           .out);
-  for (const char* key : {"plugin", "problem", "machine", "run_file", "best", "default", "ties", "trials"})
+  for (const char* key :
+       {"plugin", "problem", "machine", "run_file", "best", "default", "ties", "unresolved", "trials"})
     CHECK(json.contains(key));
   for (const char* key :
        {"config", "status", "verified", "reason", "time_ms", "interval_ms", "peak_bytes", "metrics"}) {

@@ -19,6 +19,10 @@ class FakeRunner : public Runner {
 
   [[nodiscard]] const std::vector<Request>& requests() const { return requests_; }
 
+  std::function<SanitizerVerdict(const SanitizerJob&)> sanitizer;
+
+  // All that the present worker has served.
+  [[nodiscard]] const std::vector<Request>& served() const { return served_; }
   // What the present worker was asked to verify. A crash ends the worker.
   [[nodiscard]] const std::vector<Request>& verified() const { return verified_; }
   [[nodiscard]] bool worker_has_verified(const Configuration& config) const override {
@@ -29,9 +33,18 @@ class FakeRunner : public Runner {
     requests_.push_back(request);
     Reply reply{.trial = workload_(request)};
     reply.trial.config = request.config;
+    reply.worker_number = worker_number_;
+    served_.push_back(request);
     if (request.action == Action::verify) verified_.push_back(request);
     if (reply.trial.status == Status::crashed) retire();
     reply.launch_cost_s = reply.trial.time_ms.value_or(0) / 1000;
+    if (reply.launch_cost_s > deadline.launch.seconds) {
+      clock_s_ += deadline.launch.seconds;
+      retire();
+      reply.trial = {.config = request.config, .status = Status::timeout, .reason = deadline.launch.reason};
+      reply.passed_limit = LimitKind::launch;
+      return reply;
+    }
     const double needed_s = launches_of(request) * reply.launch_cost_s;
     if (needed_s > deadline.request.seconds) reply.passed_limit = LimitKind::request;
     clock_s_ += std::min(needed_s, deadline.request.seconds);
@@ -40,16 +53,18 @@ class FakeRunner : public Runner {
 
   [[nodiscard]] const Declaration& declaration() const override { return declaration_; }
   void compute_reference(const Deadline::Limit& /*launch*/, const Instance& /*instance*/) override {}
-  void retire() override { verified_.clear(); }
+  void retire() override {
+    verified_.clear();
+    served_.clear();
+    ++worker_number_;
+  }
+  void retire_worker_of(const Configuration& /*config*/) override { retire(); }
   void toggle_transfers() override {}
   std::optional<Ceilings> measure_cpu_ceilings() override { return std::nullopt; }
   [[nodiscard]] Configuration worker_key(const Configuration& /*config*/) const override { return {}; }
   [[nodiscard]] RunnerCosts costs(const std::string& /*backend*/) const override { return {}; }
 
-  Trial run_sanitized(const std::string& /*tool*/, const Configuration& /*config*/,
-                      const Deadline& /*deadline*/) override {
-    throw std::logic_error("the fake runner has no sanitizer");
-  }
+  SanitizerVerdict sanitize(const SanitizerJob& job) override { return sanitizer(job); }
   std::unique_ptr<Builder> start_builder(int /*workers*/, const Deadline& /*deadline*/) override {
     throw std::logic_error("the fake runner has no builder");
   }
@@ -66,6 +81,8 @@ class FakeRunner : public Runner {
   double& clock_s_;
   std::vector<Request> requests_;
   std::vector<Request> verified_;
+  std::vector<Request> served_;
+  std::uint64_t worker_number_ = 1;
 };
 
 }  // namespace tune::test

@@ -95,7 +95,7 @@ std::vector<OptionSpec> search_options() {
        [](Options& o, const Given& g) { o.method.warm_cache = parse_switch(g.text); }},
       {"with-transfers", "", "Time the copies to and from the GPU too", false,
        [](Options& o, const Given& g) { o.method.with_transfers = parse_switch(g.text); }},
-      {"sanitize", "", "Also run the winner under compute-sanitizer", false,
+      {"sanitize", "", "Run compute-sanitizer at the full size, or with =false not at all", false,
        [](Options& o, const Given& g) { o.sanitize = parse_switch(g.text); }},
   };
 }

@@ -11,6 +11,7 @@
 #include "base/units.hpp"
 #include "results/records/standings.hpp"
 #include "results/report/phrases.hpp"
+#include "results/stats/statistics.hpp"
 
 namespace tune {
 namespace {
@@ -79,24 +80,43 @@ std::string table(const Run& run, const Trial& best) {
   return '\n' + align_columns(rows) + '\n';
 }
 
-std::string about_winner(const Run& run, const Summary& summary, const Trial& best) {
-  std::string text;
-  if (summary.exhausted)
-    text += "Every configuration was tried, so the winner is the optimum of this space.\n";
-  if (summary.sanitized) text += "The winner is clean under compute-sanitizer.\n";
-  if (!summary.gate_steps.empty()) text += line("Checked: " + join(summary.gate_steps, "; "));
-  if (!summary.ties.empty()) {
-    const bool with_default = std::ranges::count(summary.ties, summary.default_config) > 0;
-    text += fmt::format("Tie: {} more cannot be told apart from the winner{}\n", summary.ties.size(),
-                        with_default ? ", the default among them" : "");
-    Rows rows;
-    for (const Configuration& config : summary.ties) {
-      const Trial* tie = run.trials.find(config);
-      if (tie != nullptr && rows.size() < listed_ties)
-        rows.push_back({goal_figure(*tie, run.header.goal), to_string(config)});
-    }
-    text += align_columns(rows, "  ");
+std::string about_coverage(const Run& run, const Summary& summary) {
+  if (!summary.exhausted) return "";
+  const auto stopped = std::ranges::count(run.trials.all(), Status::timeout, &Trial::status);
+  if (stopped > 0)
+    return fmt::format("Every configuration was tried, but {} {} stopped before {} timed.\n", stopped,
+                       stopped == 1 ? "was" : "were", stopped == 1 ? "it was" : "they were");
+  if (!summary.unresolved.empty())
+    return "Every configuration was tried, so the optimum of this space is the winner or one that is not "
+           "resolved.\n";
+  return "Every configuration was tried, so the winner is the optimum of this space.\n";
+}
+
+// `claim` is what holds for all of `configs`.
+std::string equals_text(const Run& run, const Summary& summary, const std::vector<Configuration>& configs,
+                        std::string_view label, const std::string& claim) {
+  if (configs.empty()) return "";
+  const bool with_default = std::ranges::count(configs, summary.default_config) > 0;
+  Rows rows;
+  for (const Configuration& config : configs) {
+    const Trial* trial = run.trials.find(config);
+    if (trial != nullptr && rows.size() < listed_ties)
+      rows.push_back({goal_figure(*trial, run.header.goal), to_string(config)});
   }
+  return fmt::format("{}: {} more {}{}\n{}", label, configs.size(), claim,
+                     with_default ? ", the default among them" : "", align_columns(rows, "  "));
+}
+
+std::string about_winner(const Run& run, const Summary& summary, const Trial& best) {
+  std::string text = about_coverage(run, summary);
+  if (!summary.sanitizer_tools.empty())
+    text +=
+        line("The winner is clean under compute-sanitizer's " + join(summary.sanitizer_tools, ", ") + ".");
+  if (!summary.gate_steps.empty()) text += line("Checked: " + join(summary.gate_steps, "; "));
+  text += equals_text(run, summary, summary.ties, "Tie",
+                      fmt::format("within {:g}% of the winner", 100 * negligible_difference));
+  text += equals_text(run, summary, summary.unresolved, "Not resolved",
+                      "that the measurements show to be neither equal to the winner nor worse");
   if (!best.metrics.empty()) text += line("Metrics: " + metrics_text(best.metrics));
   std::vector<std::string> steps;
   for (const auto& [name, time_ms] : best.steps_ms) steps.push_back(name + " " + format_ms(time_ms));

@@ -41,9 +41,8 @@ void measure_energy(RunContext& context, const Configuration& winner) {
   Trial trial = *context.trials().find(winner);
   if (trial.energy_j) return;
   context.observer().on_activity("measuring the winner's energy");
-  const Trial loop = context.budget().uncounted([&] {
-    return context.runner().run({.action = Action::energy, .config = winner}, context.deadline()).trial;
-  });
+  const Trial loop = context.budget().uncounted(
+      [&] { return context.run({.action = Action::energy, .config = winner}, context.deadline()).trial; });
   if (loop.status != Status::ok) {
     context.record_late_failure(loop, "while its energy was measured");
     return;
@@ -58,7 +57,8 @@ void describe_search(const RunContext& context, const Space& space, Summary& sum
   summary.search_s = context.budget().elapsed_s();
   const auto is_in_space = [&](const Trial& trial) { return space.find(trial.config).has_value(); };
   const auto tried = static_cast<std::uint64_t>(std::ranges::count_if(context.trials().all(), is_in_space));
-  summary.exhausted = space.listed() && static_cast<double>(tried) == space.size();
+  summary.exhausted =
+      !context.check_is_broken() && space.listed() && static_cast<double>(tried) == space.size();
   const double remaining_s = context.budget().remaining_s();
   const bool was_cut_short = !summary.exhausted && !context.check_is_broken() && remaining_s > 0;
   if (was_cut_short &&

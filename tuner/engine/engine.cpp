@@ -19,6 +19,8 @@ constexpr double finals_margin = 1.3;
 // Planning sorts all trials, so past this many it is done only at intervals.
 constexpr std::size_t few_trials_to_plan = 200;
 constexpr double planning_interval_s = 0.2;
+constexpr double slow_starters_share = 0.2;  // Of the budget.
+constexpr double least_slow_start_s = 3;
 
 }  // namespace
 
@@ -58,12 +60,13 @@ bool Engine::step() {
   if (strategy_ && search_step()) return true;
   // Its builders must not disturb the finals.
   lookahead_.reset();
-  return false;
+  return strategy_ && context_.retry_slow_starter(seconds_left_to_search());
 }
 
 bool Engine::search_step() {
   const std::uint64_t max_trials = context_.specification().max_trials.value_or(UINT64_MAX);
   if (context_.check_is_broken() || trials().all().size() >= max_trials) return false;
+  if (retry_slow_starter_early()) return true;
   if (!lookahead_) lookahead_.emplace(context_, space_, *strategy_);
   const std::optional<Lookahead::Candidate> next =
       lookahead_->next(max_trials - trials().all().size(), seconds_left_to_search());
@@ -77,6 +80,19 @@ bool Engine::search_step() {
   const std::optional<Point> overlooked = default_of_untried_variant();
   const double remaining_s = context_.budget().remaining_s();
   return overlooked && remaining_s > 0 && screen(*overlooked, remaining_s / 2);
+}
+
+// A first launch that was stopped is more often a hang than a slow start, so it waits for the end of the
+// search. A search that the budget ends would never get there, and gives such launches a share of its time.
+bool Engine::retry_slow_starter_early() {
+  const Budget& budget = context_.budget();
+  if (!budget.is_limited()) return false;
+  const double start_s = budget.elapsed_s();
+  const double share_s = slow_starters_share * budget.limit_s() - slow_starters_s_;
+  if (share_s < least_slow_start_s) return false;
+  const bool has_ended = context_.retry_slow_starter(std::min(share_s, seconds_left_to_search()));
+  slow_starters_s_ += budget.elapsed_s() - start_s;
+  return has_ended;
 }
 
 std::optional<Point> Engine::default_of_untried_variant() const {
@@ -125,6 +141,7 @@ double Engine::seconds_left_to_search() {
 
 Summary Engine::conclude() {
   lookahead_.reset();
+  context_.require_sound_problem();
   return conclude_run(context_, space_);
 }
 

@@ -17,7 +17,7 @@ class Engine {
   // with none tried, once only the finals' share of the budget is left, or nothing is left to try.
   bool step();
 
-  // Holds the finals.
+  // Holds the finals. Throws InputError if the plugin has refused every configuration as the same bad input.
   Summary conclude();
 
   [[nodiscard]] const Trials& trials() const { return context_.trials(); }
@@ -26,6 +26,7 @@ class Engine {
   [[nodiscard]] std::optional<Configuration> next_required() const;
   [[nodiscard]] std::optional<Point> default_of_untried_variant() const;
   bool search_step();
+  bool retry_slow_starter_early();
   bool screen(const Point& point, double seconds);
   bool tell_strategy(const Point& point, const Trial& trial);
   double seconds_left_to_search();
@@ -39,6 +40,7 @@ class Engine {
   std::string best_figure_ = "none";
   double reserve_s_ = 0;  // For the finals.
   double reserved_at_s_ = 0;
+  double slow_starters_s_ = 0;  // Spent on them while the search went on.
 };
 
 }  // namespace tune

@@ -1,8 +1,6 @@
 // The last step of the gate.
 #include "tuner/engine/final_checks.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace tune {
@@ -20,7 +18,7 @@ constexpr const char* single_instance_warning =
 Trial FinalChecks::verify(const Configuration& config, const Instance& instance, int launches) {
   const Request request{
       .action = Action::verify, .instance = instance, .config = config, .launches = launches};
-  return context_.runner().run(request, context_.deadline()).trial;
+  return context_.run(request, context_.deadline()).trial;
 }
 
 bool FinalChecks::accept(const Trial& outcome, const std::string& occasion) {
@@ -142,19 +140,6 @@ bool FinalChecks::confirm(const Configuration& config, double spare_s) {
     launches_[config] = launches;
   }
   return accept(outcome, "alone in a fresh worker");
-}
-
-bool FinalChecks::sanitize(const Configuration& config) {
-  constexpr double slowdown = 20;
-  Deadline deadline = context_.deadline();
-  deadline.stage.seconds *= slowdown;
-  deadline.stage.reason = fmt::format("it took {} times the --timeout", slowdown);
-  return std::ranges::all_of(std::array{"memcheck", "racecheck", "synccheck"}, [&](const char* tool) {
-    context_.observer().on_activity(fmt::format("running the winner under compute-sanitizer's {}", tool));
-    const Trial outcome =
-        context_.budget().uncounted([&] { return context_.runner().run_sanitized(tool, config, deadline); });
-    return accept(outcome, fmt::format("under compute-sanitizer's {}", tool));
-  });
 }
 
 }  // namespace tune

@@ -18,8 +18,6 @@ class FinalChecks {
   // The winner once more, alone in its process, so that it cannot owe its result to what another
   // configuration left behind. Records a failure. `spare_s` go to the checked launches that it still lacks.
   bool confirm(const Configuration& config, double spare_s);
-  // Under each of compute-sanitizer's tools for memory, races and barriers. Records a failure.
-  bool sanitize(const Configuration& config);
 
   // With their steps, metrics and peaks.
   [[nodiscard]] const std::map<Configuration, Trial>& passed() const { return passed_; }

@@ -40,7 +40,7 @@ class Entrant {
 
  private:
   std::optional<Trial> ask(const Request& request) {
-    Trial outcome = context_.runner().run(request, context_.deadline()).trial;
+    Trial outcome = context_.run(request, context_.deadline()).trial;
     if (outcome.status == Status::ok) return outcome;
     failed_ = true;
     context_.record_late_failure(outcome, "while it was timed");

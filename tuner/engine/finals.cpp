@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
-#include "results/records/backends.hpp"
 #include "results/records/measurement.hpp"
 #include "results/records/standings.hpp"
 #include "results/stats/statistics.hpp"
 #include "tuner/engine/final_checks.hpp"
 #include "tuner/engine/final_timing.hpp"
+#include "tuner/engine/sanitizing.hpp"
 
 namespace tune {
 namespace {
@@ -21,7 +21,7 @@ constexpr double longest_finals_s = 20;
 constexpr double planned_share = 0.85;
 constexpr double unspent_share = 0.03;  // Of the budget: extra checks must not make a run overrun.
 
-std::vector<Configuration> ties_of(const std::vector<const Trial*>& order, const Goal& goal) {
+void name_equals(const std::vector<const Trial*>& order, const Goal& goal, Summary& summary) {
   std::vector<const Trial*> rivals;
   std::vector<Samples> samples;
   // Time decides between equal peaks.
@@ -32,12 +32,11 @@ std::vector<Configuration> ties_of(const std::vector<const Trial*>& order, const
     rivals.push_back(timed);
     samples.push_back(measurement_of(*timed, decisive.name).value_or(Measurement{}).samples);
   }
-  const std::vector<bool> tied = ties_with(samples, 0, decisive);
-  std::vector<Configuration> ties;
+  const std::vector<Standing> standings = standings_against(samples, 0, decisive);
   for (std::size_t i = 1; i < rivals.size(); ++i) {
-    if (tied[i]) ties.push_back(rivals[i]->config);
+    if (standings[i] == Standing::tied) summary.ties.push_back(rivals[i]->config);
+    if (standings[i] == Standing::unresolved) summary.unresolved.push_back(rivals[i]->config);
   }
-  return ties;
 }
 
 class Finals {
@@ -45,7 +44,8 @@ class Finals {
   Finals(RunContext& context, const Space& space, const Configuration& default_config)
       : context_(context),
         default_config_(default_config),
-        checks_(context, space.configuration(space.default_point())) {}
+        checks_(context, space.configuration(space.default_point())),
+        sanitizing_(context) {}
 
   // False if every contender fell at the last hurdle, so that others must be promoted.
   bool attempt(Summary& summary) {
@@ -61,15 +61,13 @@ class Finals {
       order.erase(order.begin());
     }
     for (const Trial& one : timed) {
-      if (checks_.passed().contains(one.config)) context_.record(one);
+      if (context_.trials().find(one.config)->status == Status::ok) context_.record(one);
     }
-    if (std::ranges::none_of(order, is_contender)) return false;
+    if (std::ranges::none_of(order, is_contender) || context_.retry_unfairly_stopped()) return false;
     const Configuration& best = order.front()->config;
     summary.best = best;
-    summary.ties = ties_of(order, context_.goal());
-    summary.sanitized = is_to_be_sanitized(best);
-    if (context_.specification().sanitizes && !summary.sanitized)
-      summary.notes.emplace_back("--sanitize did nothing: the winner runs on the CPU");
+    name_equals(order, context_.goal(), summary);
+    sanitizing_.describe(best, summary);
     if (const int launches = checks_.launches_of(best); launches < full_checked_launches) {
       summary.notes.push_back(fmt::format("the budget allowed {} of the winner's {} final checked launches",
                                           launches, full_checked_launches));
@@ -80,6 +78,7 @@ class Finals {
  private:
   FinalPlan check_until_all_pass() {
     while (true) {
+      context_.retry_unfairly_stopped();
       const Budget& budget = context_.budget();
       const double seconds = budget.is_limited() ? planned_share * budget.remaining_s() : longest_finals_s;
       FinalPlan plan = plan_finals(context_, default_config_, seconds, checks_.passed());
@@ -98,22 +97,18 @@ class Finals {
     return order;
   }
 
-  [[nodiscard]] bool is_to_be_sanitized(const Configuration& config) const {
-    return context_.specification().sanitizes && backend_traits(config.backend).has_sanitizer;
-  }
-
   bool confirm(const Configuration& config) {
     const Budget& budget = context_.budget();
     double spare_s = 0;
     if (budget.is_limited())
       spare_s = planned_share * budget.remaining_s() - unspent_share * budget.limit_s();
-    if (!checks_.confirm(config, spare_s)) return false;
-    return !is_to_be_sanitized(config) || checks_.sanitize(config);
+    return checks_.confirm(config, spare_s) && sanitizing_.passes(config);
   }
 
   RunContext& context_;
   const Configuration& default_config_;
   FinalChecks checks_;
+  Sanitizing sanitizing_;
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 namespace tune {
 
-// Records the finalists' trials, and fills in the summary's best, ties and sanitized.
+// Records the finalists' trials, and fills in what the summary says of the winner and its equals.
 void run_finals(RunContext& context, const Space& space, const Configuration& default_config,
                 Summary& summary);
 

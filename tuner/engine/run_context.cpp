@@ -1,29 +1,13 @@
 // Screens configurations and records trials.
 #include "tuner/engine/run_context.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "base/lists.hpp"
-#include "base/units.hpp"
-#include "results/records/backends.hpp"
 #include "results/records/standings.hpp"
 
 namespace tune {
-namespace {
-
-// A first launch that takes this many times the best of its backend is the configuration's only one.
-constexpr double loser_factor = 2;
-// A launch that takes this many times the best of its variant, and a second more, is stopped.
-constexpr double stop_factor = 10;
-constexpr double stop_allowance_s = 1;
-
-std::string variant_key(const Configuration& config) {
-  return config.backend + "/" + config.variant;
-}
-
-}  // namespace
 
 void add_warnings(Trial& trial, const std::vector<std::string>& warnings) {
   append_new(trial.warnings, warnings);
@@ -34,8 +18,10 @@ RunContext::RunContext(Specification specification, Runner& runner, Observer& ob
       runner_(runner),
       observer_(observer),
       budget_(budget),
-      trials_(std::move(specification_.earlier_trials)) {
-  for (const Trial& trial : trials_.all()) learn_time(trial);
+      trials_(std::move(specification_.earlier_trials)),
+      blame_(runner, observer, budget, specification_.max_memory_bytes),
+      early_stopping_(specification_, runner.declaration()) {
+  early_stopping_.resume(trials_);
 }
 
 std::vector<const Trial*> RunContext::candidates() const {
@@ -44,47 +30,43 @@ std::vector<const Trial*> RunContext::candidates() const {
   return order;
 }
 
-bool RunContext::has_own_clock(const Configuration& config) const {
-  return std::ranges::any_of(runner_.declaration().variants, [&](const VariantInfo& variant) {
-    return variant.own_clock && variant.backend == config.backend && variant.name == config.variant;
-  });
+Reply RunContext::run(const Request& request, const Deadline& deadline) {
+  if (culprits_.contains(request.config)) return {.trial = *trials_.find(request.config)};
+  const BlamedReply blamed = blame_.run(request, deadline);
+  if (blamed.culprit) record_culprit(*blamed.culprit);
+  if (!blamed.warning.empty()) append_new(blame_warnings_[request.config], {blamed.warning});
+  return blamed.reply;
 }
 
-void RunContext::learn_time(const Trial& trial) {
-  if (trial.status != Status::ok || !trial.time_ms) return;
-  for (const std::string& key : {trial.config.backend, variant_key(trial.config)}) {
-    double& best = best_ms_.try_emplace(key, *trial.time_ms).first->second;
-    best = std::min(best, *trial.time_ms);
+void RunContext::record_culprit(const Trial& culprit) {
+  const Trial* earlier = trials_.find(culprit.config);
+  if (earlier == nullptr || culprits_.contains(culprit.config)) return;
+  Trial trial = *earlier;
+  if (trial.status == Status::ok) {
+    trial.status = culprit.status;
+    trial.reason = culprit.reason;
+  } else {
+    trial.reason += "; " + culprit.reason;
   }
-}
-
-void RunContext::stop_early_if_slow(Request& request, Deadline& limits) const {
-  const Configuration& config = request.config;
-  // Under another goal a slow configuration may still win.
-  if (measure_of(goal()).name != "time" || goal().min_power_w ||
-      std::ranges::count(specification_.pinned, config) > 0)
-    return;
-  if (const auto best = best_ms_.find(config.backend); best != best_ms_.end())
-    request.loser_ms = loser_factor * best->second + backend_traits(config.backend).first_launch_allowance_ms;
-  const auto best = best_ms_.find(variant_key(config));
-  if (best == best_ms_.end() || has_own_clock(config)) return;
-  limits.launch.seconds = stop_factor * best->second / 1000 + stop_allowance_s;
-  limits.launch.reason = fmt::format("after {} it was far slower than the best of its variant ({})",
-                                     format_ms(1000 * limits.launch.seconds), format_ms(best->second));
+  trial.interval_ms.reset();
+  trial.samples_ms.clear();
+  trial.samples.clear();
+  record(trial);
+  culprits_.insert(culprit.config);
 }
 
 std::optional<Trial> RunContext::screen(const Configuration& config, double seconds) {
   Request request{.action = Action::screen, .config = config};
   Deadline limits = deadline();
   limits.request = {.seconds = seconds, .reason = "the budget ran out"};
-  stop_early_if_slow(request, limits);
+  early_stopping_.limit(request, limits);
 
   const double start_s = budget_.elapsed_s();
-  const Reply reply = runner_.run(request, limits);
+  const Reply reply = run(request, limits);
   if (reply.passed_limit == LimitKind::request) return std::nullopt;
   Trial trial = reply.trial;
   if (trial.status == Status::ok && goal().needs_energy()) {
-    const Reply loop = runner_.run({.action = Action::energy, .config = config}, limits);
+    const Reply loop = run({.action = Action::energy, .config = config}, limits);
     if (loop.passed_limit == LimitKind::request) return std::nullopt;
     if (loop.trial.status != Status::ok) trial = loop.trial;
     trial.energy_j = loop.trial.energy_j;
@@ -95,14 +77,67 @@ std::optional<Trial> RunContext::screen(const Configuration& config, double seco
   trial.cost_s = budget_.elapsed_s() - start_s;
   launch_cost_s_[config] = reply.launch_cost_s;
   check_is_broken_ = check_is_broken_ || reply.broken_check;
-  learn_time(trial);
+  if (all_were_refused_as(reply)) {
+    trials_.record(trial);
+    held_back_.push_back(trial);
+    return trial;
+  }
   record(trial);
+  early_stopping_.learn(request, limits, reply, trial);
   return trial;
 }
 
+bool RunContext::all_were_refused_as(const Reply& reply) const {
+  if (!reply.bad_input || held_back_.size() != trials_.all().size()) return false;
+  return held_back_.empty() || without_digits(held_back_.front().reason) == without_digits(*reply.bad_input);
+}
+
+void RunContext::require_sound_problem() const {
+  if (!held_back_.empty()) throw InputError("{}", held_back_.front().reason);
+}
+
+bool RunContext::retry_slow_starter(double seconds) {
+  const std::optional<Configuration> config = early_stopping_.slow_starter();
+  if (!config || seconds <= 0 || check_is_broken_) return false;
+  observer_.on_activity("giving a slow first launch more time: " + to_string(*config));
+  return screen(*config, seconds).has_value();
+}
+
+bool RunContext::retry_unfairly_stopped() {
+  // The finals need the other half.
+  const double end_s = budget_.elapsed_s() + budget_.remaining_s() / 2;
+  bool has_passed = false;
+  for (const Configuration& config : early_stopping_.stopped_unfairly()) {
+    if (!may_win(config)) continue;
+    observer_.on_activity("trying again what a rejected configuration's time had stopped: " +
+                          to_string(config));
+    const double seconds = end_s - budget_.elapsed_s();
+    if (const std::optional<Trial> trial = seconds > 0 ? screen(config, seconds) : std::nullopt) {
+      has_passed = has_passed || trial->status == Status::ok;
+      continue;
+    }
+    early_stopping_.forget(config);
+    Trial stopped = *trials_.find(config);
+    if (stopped.status != Status::timeout) continue;
+    stopped.reason =
+        "the time that stopped it was that of a configuration that was rejected later, and the budget left "
+        "too little to try it again";
+    record(stopped);
+  }
+  return has_passed;
+}
+
 void RunContext::record(Trial trial) {
+  if (culprits_.contains(trial.config)) return;
+  for (const Trial& held : std::exchange(held_back_, {})) observer_.on_trial(held);
   if (trial.status != Status::ok) trial.verified.reset();
+  if (blame_warnings_.contains(trial.config)) add_warnings(trial, blame_warnings_.at(trial.config));
+  const Trial* earlier = trials_.find(trial.config);
+  const bool had_passed = earlier != nullptr && earlier->status == Status::ok;
   trials_.record(trial);
+  if (had_passed && (trial.status != Status::ok || trial.verified == Verified::final))
+    early_stopping_.forget(trial.config);
+  if (had_passed && trial.status != Status::ok) early_stopping_.learn_anew(trials_);
   observer_.on_trial(trial);
 }
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "harness/client/runner.hpp"
+#include "tuner/engine/blame.hpp"
 #include "tuner/engine/budget.hpp"
+#include "tuner/engine/early_stopping.hpp"
 #include "tuner/engine/observer.hpp"
 #include "tuner/engine/specification.hpp"
 
@@ -11,6 +13,8 @@ namespace tune {
 class RunContext {
  public:
   RunContext(Specification specification, Runner& runner, Observer& observer, Budget& budget);
+  RunContext(const RunContext&) = delete;
+  RunContext& operator=(const RunContext&) = delete;
 
   [[nodiscard]] const Specification& specification() const { return specification_; }
   [[nodiscard]] const Goal& goal() const { return specification_.goal; }
@@ -22,7 +26,7 @@ class RunContext {
   // A resumed run may hold trials that today's narrower space does not; those cannot win.
   void exclude(const Configuration& config) { specification_.excluded.insert(config); }
   [[nodiscard]] bool may_win(const Configuration& config) const {
-    return !specification_.excluded.contains(config);
+    return !specification_.excluded.contains(config) && !culprits_.contains(config);
   }
   // The trials that could win, best first.
   [[nodiscard]] std::vector<const Trial*> candidates() const;
@@ -30,9 +34,23 @@ class RunContext {
   // Only the user's --timeout.
   [[nodiscard]] Deadline deadline() const { return {.stage = timeout_limit(specification_.timeout_s)}; }
 
+  // As the runner's, but it fails only for a fault of the request's own configuration. Another that is found
+  // to be the cause is recorded as `wrong`. That record stands, and is the reply to its later requests.
+  Reply run(const Request& request, const Deadline& deadline);
+
   // Checks and briefly times a configuration, and records it. Null, with nothing recorded, if it is still
   // running after `seconds`.
   std::optional<Trial> screen(const Configuration& config, double seconds);
+
+  // Screens one again that was stopped in its first launch, with longer for that launch. False if there is
+  // none, or if it is still running after `seconds`.
+  bool retry_slow_starter(double seconds);
+  // Screens those again that were cut short by the time of a configuration that has been rejected since.
+  // True if one of them passed.
+  bool retry_unfairly_stopped();
+  // Throws InputError if the plugin has refused every configuration so far as the same bad input. Until one
+  // fares otherwise, the observer does not hear of those trials.
+  void require_sound_problem() const;
 
   void record(Trial trial);
   // For a configuration that had passed: it keeps the time that it would have won with.
@@ -41,12 +59,14 @@ class RunContext {
   // What one checked launch of a configuration costs in wall-clock time.
   [[nodiscard]] double launch_cost_s(const Trial& trial) const;
   // Whether its time says nothing of how long a launch lasts.
-  [[nodiscard]] bool has_own_clock(const Configuration& config) const;
+  [[nodiscard]] bool has_own_clock(const Configuration& config) const {
+    return early_stopping_.has_own_clock(config);
+  }
   [[nodiscard]] bool check_is_broken() const { return check_is_broken_; }
 
  private:
-  void learn_time(const Trial& trial);
-  void stop_early_if_slow(Request& request, Deadline& limits) const;
+  void record_culprit(const Trial& culprit);
+  [[nodiscard]] bool all_were_refused_as(const Reply& reply) const;
 
   Specification specification_;
   Runner& runner_;
@@ -54,7 +74,11 @@ class RunContext {
   Budget& budget_;
   Trials trials_;
   std::map<Configuration, double> launch_cost_s_;
-  std::map<std::string, double> best_ms_;  // By backend, and by backend/variant.
+  Blame blame_;
+  EarlyStopping early_stopping_;
+  std::set<Configuration> culprits_;
+  std::map<Configuration, std::vector<std::string>> blame_warnings_;  // Every record of the trial gets them.
+  std::vector<Trial> held_back_;                                      // From the observer.
   bool check_is_broken_ = false;
 };
 

@@ -7,9 +7,13 @@
 
 namespace tune {
 
+// Whether a winner on a GPU must pass compute-sanitizer.
+enum class Sanitize : std::uint8_t { never, small_size, full_size };
+
 struct Specification {
   Goal goal;
   double timeout_s = 0;  // For each preparation, launch and check.
+  std::optional<std::uint64_t> max_memory_bytes;
 
   // The search. Without one, only the pinned configurations are tried, and more thoroughly.
   bool searches = true;
@@ -24,7 +28,8 @@ struct Specification {
   std::set<Configuration> excluded;   // They cannot win.
 
   // What else is done with the winner.
-  bool sanitizes = false;
+  Sanitize sanitize = Sanitize::never;
+  std::string fingerprint;  // Of the code, inputs and device, for the cache of the sanitizer's verdicts.
   bool measures_energy = false;
   bool measures_cpu_ceilings = false;
   bool times_both_ways = false;  // The best configuration on a device, with transfers and without.

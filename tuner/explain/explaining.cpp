@@ -16,6 +16,7 @@
 #include "tuner/setup/narrowing.hpp"
 #include "tuner/setup/problems.hpp"
 #include "tuner/setup/provenance.hpp"
+#include "tuner/setup/reference_defaults.hpp"
 
 namespace tune {
 namespace {
@@ -33,6 +34,15 @@ class Explainer {
         deadline_{timeout_limit(options.timeout_s.value_or(default_timeout_s)), {}, {}} {
     folder_locks_ = lock_folders(pool_.declaration().locked_folders,
                                  [&](const std::string& text) { progress.say(text); });
+  }
+
+  // Call it before anything is timed.
+  void use_reference_of(const Run& run) {
+    Options of_bench = options_;
+    of_bench.reuse = Reuse::always;
+    const SpaceRules rules = run.summary.value_or(Summary{}).rules.value_or(SpaceRules{});
+    pool_.set_defaults(reference_defaults(environment_, pool_.all_variants(), settings_,
+                                          constraints_on_reference(of_bench, rules)));
   }
 
   [[nodiscard]] Header header() const {
@@ -166,6 +176,7 @@ Explanation explain_run(const Environment& environment, const Options& options, 
   Explanation explanation{utc_now(), {}, {}, {}, {}};
   progress.doing("opening the problem");
   Explainer explainer(environment, options, progress);
+  explainer.use_reference_of(run);
   const Run today{explainer.header(), run.trials, {}};
   if (today.header.input_hash != run.header.input_hash)
     throw InputError("the contents of the input have changed since the run");

@@ -56,7 +56,7 @@ Words search_arguments(const Options& options) {
   if (!options.strategy.empty()) add("strategy", options.strategy);
   if (options.seed) add("seed", *options.seed);
   for (const std::string& id : options.continues) add("continues", id);
-  if (options.sanitize) words.emplace_back("--sanitize");
+  if (options.sanitize) words.emplace_back(*options.sanitize ? "--sanitize" : "--sanitize=false");
   if (options.verbose) words.emplace_back("--verbose");
   for (const auto& [key, value] : options.tags) add("tag", fmt::format("{}={}", key, value));
   return words;

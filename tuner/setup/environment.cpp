@@ -49,6 +49,7 @@ ProblemSpec problem_spec(const Environment& environment, const Options& options,
   spec.settings = settings;
   spec.seed = options.seed.value_or(0);
   spec.method = options.method;
+  spec.timeout_s = options.timeout_s.value_or(default_timeout_s);
   spec.device = environment.device;
   if (environment.gpu) {
     spec.device_uuid = environment.gpu->uuid;

@@ -155,15 +155,20 @@ Space narrowed_space(const Environment& environment, const Options& options, con
     notes.push_back("the cuda backend is left out: " + environment.no_gpu_reason);
   }
 
-  Values constants = settings;
-  constants.emplace("cores", std::int64_t{environment.cpu.cores});
-  std::vector<Parameter> unused;
+  ConstraintScope scope = constraint_scope(environment, declared, settings);
+  return {variants, options.constraints, scope.constants, std::move(scope.parameters)};
+}
+
+ConstraintScope constraint_scope(const Environment& environment, const std::vector<VariantInfo>& declared,
+                                 const Values& settings) {
+  ConstraintScope scope{.constants = settings};
+  scope.constants.emplace("cores", std::int64_t{environment.cpu.cores});
   for (const VariantInfo& variant : declared)
-    unused.insert(unused.end(), variant.parameters.begin(), variant.parameters.end());
+    scope.parameters.insert(scope.parameters.end(), variant.parameters.begin(), variant.parameters.end());
   // Without a GPU, a constraint that names one of its limits does not apply.
-  for (const char* name : gpu_limit_names) unused.push_back({name, {std::int64_t{0}}, "", false});
-  if (environment.gpu) constants.insert(environment.gpu->limits.begin(), environment.gpu->limits.end());
-  return {variants, options.constraints, constants, std::move(unused)};
+  for (const char* name : gpu_limit_names) scope.parameters.push_back({name, {std::int64_t{0}}, "", false});
+  if (environment.gpu) scope.constants.insert(environment.gpu->limits.begin(), environment.gpu->limits.end());
+  return scope;
 }
 
 }  // namespace tune

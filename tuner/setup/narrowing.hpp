@@ -14,4 +14,13 @@ std::vector<Assignment> assignments_of(const Configuration& config, const std::s
 Space narrowed_space(const Environment& environment, const Options& options, const Declaration& declaration,
                      const Values& settings, std::vector<std::string>& notes);
 
+// The names that a constraint may use.
+struct ConstraintScope {
+  Values constants;
+  std::vector<Parameter> parameters;  // Of all variants.
+};
+
+ConstraintScope constraint_scope(const Environment& environment, const std::vector<VariantInfo>& declared,
+                                 const Values& settings);
+
 }  // namespace tune

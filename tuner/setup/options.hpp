@@ -40,7 +40,7 @@ struct Options {
   std::vector<std::filesystem::path> winner_files;
   std::vector<Run> earlier;  // Read from those. The ones of this problem have their winners tried.
   Reuse reuse = Reuse::never;
-  bool sanitize = false;
+  std::optional<bool> sanitize;  // Null: at a small size, where compute-sanitizer is installed.
   bool energy = false;
 
   std::filesystem::path out;

@@ -118,6 +118,16 @@ void record_hashes(const Environment& environment, const Options& options, const
   header.problem_hash = problem_hash(environment.plugin, settings, header.input_hash);
 }
 
+Build build_of_timed_code(const PluginInfo& plugin, const Declaration& declaration) {
+  if (!declaration.build) return plugin.build;
+  const Secrets secrets;
+  Build build{.compiler = secrets.mask(declaration.build->compiler),
+              .flags = secrets.mask(declaration.build->flags)};
+  // It turns the optimiser off for device code.
+  build.optimised = std::ranges::count(split_list(declaration.build->flags, " "), "-G") == 0;
+  return build;
+}
+
 std::string problem_flags(const Environment& environment, const Options& options) {
   if (!environment.plugin.space_from_file() || options.config_file.empty())
     return "--plugin " +
@@ -146,7 +156,7 @@ Header make_header(const Environment& environment, const Options& options, const
   header.plugin = environment.plugin.name;
   header.plugin_path = environment.plugin_path;
   if (is_plugin_path(options.plugin)) header.locations["--plugin"] = location_of(environment.plugin_path);
-  header.build = environment.plugin.build;
+  header.build = build_of_timed_code(environment.plugin, declaration);
   record_problem(environment.plugin, options, settings, header);
   record_hashes(environment, options, settings, declaration, header);
   header.flops = declaration.flops;
@@ -188,7 +198,8 @@ void remember_origin(const Header& header, const Environment& environment, const
     remember_own_run(header, std::move(run));
 }
 
-std::string rerun_command(const Environment& environment, const Options& options, const Values& settings) {
+std::string rerun_command(const Environment& environment, const Options& options, const Values& settings,
+                          const SpaceRules& rules) {
   std::string command = "tune " + problem_flags(environment, options);
   const bool has_config = command.starts_with("tune --config");
   const Values changed = changed_settings(environment.plugin, settings);
@@ -203,6 +214,11 @@ std::string rerun_command(const Environment& environment, const Options& options
     command +=
         is_input ? " --input " + shell_quote(to_string(shown)) : " " + flag + " " + shell_quote(argument);
   }
+  std::vector<std::string> constraints = rules.flag_constraints;
+  if (!has_config)
+    constraints.insert(constraints.end(), rules.file_constraints.begin(), rules.file_constraints.end());
+  for (const std::string& constraint : constraints) command += " --constraint " + shell_quote(constraint);
+  if (options.sanitize == true) command += " --sanitize";
   if (options.seed) command += fmt::format(" --seed {}", *options.seed);
   if (options.device) command += fmt::format(" --device {}", *options.device);
   if (options.timeout_s) command += fmt::format(" --timeout {}s", *options.timeout_s);

@@ -18,6 +18,8 @@ void remember_origin(const Header& header, const Environment& environment, const
                      const Values& settings);
 
 // The command line that names the problem: everything but the configuration.
-std::string rerun_command(const Environment& environment, const Options& options, const Values& settings);
+// It has the user's constraints among `rules`.
+std::string rerun_command(const Environment& environment, const Options& options, const Values& settings,
+                          const SpaceRules& rules);
 
 }  // namespace tune

@@ -32,7 +32,8 @@ void RunRecorder::on_trial(const Trial& trial) {
     ++rejections_;
     if (rejections_ <= max_rejections_shown)
       progress_.say(fmt::format("{}: {}: {}", name_of(trial.status), to_string(trial.config), record.reason));
-    if (trial.status != Status::wrong && trial.status != Status::out_of_memory)
+    // Alone, one that only damages others would pass.
+    if (trial.status != Status::out_of_memory && !trial.reason.starts_with(damage_reason))
       record.reason += std::string(rerun_marker) + rerun_ + flags_for(trial.config);
   }
   file_.append(record);

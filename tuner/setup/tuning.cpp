@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "harness/client/device_lock.hpp"
+#include "harness/client/sanitizer.hpp"
 #include "harness/client/worker_pool.hpp"
 #include "results/store/fingerprint.hpp"
 #include "tuner/engine/engine.hpp"
@@ -17,6 +18,7 @@
 #include "tuner/setup/problems.hpp"
 #include "tuner/setup/provenance.hpp"
 #include "tuner/setup/recorded_rules.hpp"
+#include "tuner/setup/reference_defaults.hpp"
 #include "tuner/setup/run_destination.hpp"
 #include "tuner/setup/run_recorder.hpp"
 
@@ -35,16 +37,25 @@ std::optional<Outcome> take_finished_run(const Options& options, const Header& h
   return Outcome{.run = run, .path = options.finished_run};
 }
 
+Sanitize sanitize_for(const Options& options) {
+  if (!options.sanitize) return Sanitize::small_size;
+  return *options.sanitize ? Sanitize::full_size : Sanitize::never;
+}
+
 Specification specification_for(const Environment& environment, const Options& options,
                                 const Header& header) {
   Specification specification{
       .goal = header.goal,
       .timeout_s = header.timeout_s,
+      .max_memory_bytes = header.method.max_memory_bytes,
       .searches = header.kind == RunKind::search,
       .strategy = header.strategy,
       .seed = header.seed,
       .max_trials = options.max_trials,
-      .sanitizes = options.sanitize,
+      .sanitize = sanitize_for(options),
+      .fingerprint = join({header.plugin_hash, header.problem_hash, header.gpu ? header.gpu->name : "",
+                           header.driver.value_or("")},
+                          " "),
       .measures_energy = options.energy && header.gpu && header.gpu->has_energy_counter,
       .measures_cpu_ceilings = header.flops || header.bytes,
       .times_both_ways = is_sweep(options)};
@@ -69,7 +80,7 @@ void announce_run(const RunFile& file, const Header& header, const Space& space,
 bool stands_as_it_is(const Run& run, const Space& space, const SpaceRules& rules, const Options& options) {
   const std::optional<Summary>& summary = run.summary;
   if (summary && summary->rules != rules) return false;
-  return summary && summary->best && space.find(*summary->best) && (!options.sanitize || summary->sanitized);
+  return summary && summary->best && space.find(*summary->best) && options.sanitize != true;
 }
 
 Summary with_statements(Summary summary, const std::vector<std::string>& opening_notes,
@@ -112,7 +123,7 @@ Outcome tune_problem(const Environment& environment, const Options& asked, const
   });
   const Space space = narrowed_space(environment, options, pool.declaration(), settings, notes);
   const std::optional<Gpu> gpu = uses_device(space) ? environment.gpu : std::nullopt;
-  if (options.sanitize && gpu) find_compute_sanitizer();
+  if (options.sanitize == true && gpu) require_compute_sanitizer();
 
   Header header = make_header(environment, options, settings, pool.declaration(), gpu);
   // Under a time budget the default goes on choosing, since it cannot know that the time will suffice; as
@@ -135,6 +146,16 @@ Outcome tune_problem(const Environment& environment, const Options& asked, const
   if (!options.priors.empty() && specification.searches && header.strategy != strategy_names().front())
     notes.push_back(fmt::format("the {} strategy does not use priors", header.strategy));
 
+  const SpaceRules rules = recorded_rules(environment, options, pool.declaration(), header);
+  const std::vector<Configuration> defaults = reference_defaults(environment, pool.all_variants(), settings,
+                                                                 constraints_on_reference(options, rules));
+  pool.set_defaults(defaults);
+  // A rerun must have the same reference.
+  const bool constraints_move_reference =
+      defaults != reference_defaults(environment, pool.all_variants(), settings, {});
+  const std::string rerun =
+      rerun_command(environment, options, settings, constraints_move_reference ? rules : SpaceRules{});
+
   RunFile file = open_run_file(options, header);
   remember_origin(file.run().header, environment, options, settings);
   announce_run(file, header, space, earlier.count(), progress);
@@ -151,10 +172,9 @@ Outcome tune_problem(const Environment& environment, const Options& asked, const
 
     earlier.enter(specification, file, notes);
     specification.earlier_trials = file.run().trials;
-    RunRecorder recorder(file, progress, rerun_command(environment, options, settings));
+    RunRecorder recorder(file, progress, rerun);
     Engine engine(std::move(specification), space, pool, recorder, budget);
     for (bool goes_on = true; goes_on;) goes_on = engine.step();
-    const SpaceRules rules = recorded_rules(environment, options, pool.declaration(), header);
     if (!stands_as_it_is(file.run(), space, rules, options))
       file.append(with_statements(engine.conclude(), notes, pool, rules));
     return {.run = file.run(), .path = file.path()};

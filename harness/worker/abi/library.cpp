@@ -1,7 +1,10 @@
 // Loads a plugin's shared library.
 #include "harness/worker/abi/library.hpp"
 
+#include <link.h>
+
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/shared_library.hpp"
 
 namespace tune {
@@ -22,6 +25,16 @@ tune_plugin load_plugin(const std::string& path) {
     throw InputError("{} lacks one of name, describe, open, prepare, launch and check", path);
   }
   return table;
+}
+
+std::string loaded_code_digest() {
+  std::string stamps = file_stamp("/proc/self/exe");
+  const auto add_library = [](dl_phdr_info* library, std::size_t /*bytes*/, void* all) {
+    *static_cast<std::string*>(all) += file_stamp(library->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(add_library, &stamps);
+  return hash_bytes(stamps);
 }
 
 }  // namespace tune

@@ -20,4 +20,7 @@ Struct copy_known(const Struct* theirs) {
   return ours;
 }
 
+// It changes when the file of the program, or of any library that is loaded now, is written or replaced.
+std::string loaded_code_digest();
+
 }  // namespace tune

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "harness/worker/abi/declared.hpp"
+#include "harness/worker/abi/defaults.hpp"
 #include "harness/worker/abi/host_calls.hpp"
 #include "results/records/backends.hpp"
 
@@ -36,8 +37,11 @@ tune_value parameter_of(const Configuration& config, const char* name) {
 void add_trial_calls(tune_host& table) {
   using enum PluginStage;
   table.parameter = [](tune_host* self, const char* name, tune_value* value) {
-    return serve_call(self, "parameter", {build, start, prepare, launch, job},
-                      [&](Host& host) { *value = parameter_of(host.config, name); });
+    return serve_call(self, "parameter", {reference, build, start, prepare, launch, job}, [&](Host& host) {
+      // A reference gets the default configuration's.
+      if (host.stage == reference) host.config = default_configuration(host, -1);
+      *value = parameter_of(host.config, name);
+    });
   };
   table.view = [](tune_host* self, std::int32_t id, tune_view* view) {
     return serve_call(self, "view", {prepare, launch, check, job, reference},

@@ -1,0 +1,50 @@
+// Asks the runner for compute-sanitizer's verdict, and puts it into words.
+#include "tuner/engine/sanitizing.hpp"
+
+#include <fmt/core.h>
+
+#include "base/secrets.hpp"
+#include "base/text.hpp"
+#include "results/records/backends.hpp"
+
+namespace tune {
+
+bool Sanitizing::passes(const Configuration& config) {
+  const Specification& specification = context_.specification();
+  if (specification.sanitize == Sanitize::never || !backend_traits(config.backend).has_sanitizer) return true;
+  const SanitizerJob job{
+      .config = config,
+      .at_full_size = specification.sanitize == Sanitize::full_size,
+      .fingerprint = specification.fingerprint,
+      // Configurations of one kernel tend to share a fault.
+      .first_tool = verdict_.finding_tool,
+      .on_tool = [&](const std::string& tool) {
+        context_.observer().on_activity("running the winner under compute-sanitizer's " + tool);
+      }};
+  verdict_ = context_.budget().uncounted([&] { return context_.runner().sanitize(job); });
+  if (verdict_.finding.empty()) return true;
+  context_.record_late_failure({.config = config, .status = Status::wrong, .reason = verdict_.finding},
+                               "under compute-sanitizer's " + verdict_.finding_tool);
+  return false;
+}
+
+void Sanitizing::describe(const Configuration& winner, Summary& summary) const {
+  const Sanitize asked = context_.specification().sanitize;
+  if (!backend_traits(winner.backend).has_sanitizer) {
+    if (asked == Sanitize::full_size)
+      summary.notes.emplace_back("--sanitize did nothing: the winner runs on the CPU");
+    return;
+  }
+  std::vector<std::string> clauses = verdict_.gaps;
+  if (asked == Sanitize::never) clauses.emplace_back("--sanitize=false was given");
+  summary.sanitizer_tools = verdict_.clean_tools;
+  summary.sanitized = clauses.empty();
+  if (!verdict_.clean_tools.empty())
+    clauses.insert(clauses.begin(),
+                   fmt::format("clean under {} {}", join(verdict_.clean_tools, ", "), verdict_.scope));
+  if (verdict_.is_cached) clauses.emplace_back("an earlier run of the same code found that");
+  summary.promises.push_back(
+      {.name = "sanitizer", .established = summary.sanitized, .detail = Secrets().mask(join(clauses, "; "))});
+}
+
+}  // namespace tune
