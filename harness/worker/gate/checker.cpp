@@ -3,6 +3,7 @@
 
 #include "harness/worker/gate/elements.hpp"
 #include "harness/worker/gate/failure.hpp"
+#include "harness/worker/gate/self_test.hpp"
 #include "results/records/backends.hpp"
 
 namespace tune {
@@ -41,26 +42,11 @@ void Checker::judge() {
     host_.run(PluginStage::check, host_.plugin.check, problem_);
     last_metrics_ = host_.metrics;
     keep_results();
-    if (!tested_) require_sensitive_check();
+    if (!tested_) test_check(host_, problem_, {}, 0);
     tested_ = true;
     host_.metrics = std::move(from_launch);
   }
   for (const auto& [name, value] : last_metrics_) host_.metrics[name] = value;
-}
-
-void Checker::require_sensitive_check() {
-  for (const auto& [id, bytes] : host_.results) corrupt(host_.instance->buffers[id].element, bytes);
-  try {
-    host_.run(PluginStage::check, host_.plugin.check, problem_);
-  } catch (const Failure& failure) {
-    if (failure.status == Status::wrong) return;
-    throw;
-  }
-  Failure broken(
-      Status::wrong,
-      "the plugin's check is broken: it accepts an output whose every element was corrupted on purpose");
-  broken.broken_check = true;
-  throw broken;  // NOLINT(misc-throw-by-value-catch-by-reference): it needs the field set first.
 }
 
 }  // namespace tune

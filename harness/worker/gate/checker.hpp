@@ -18,7 +18,6 @@ class Checker {
  private:
   [[nodiscard]] bool passed_before() const;
   void keep_results();
-  void require_sensitive_check();
 
   Host& host_;
   void* problem_;

@@ -22,4 +22,7 @@ void require_written(const std::string& name, tune_element element, ConstBytes v
 // Makes every element finite and far from what it was.
 void corrupt(tune_element element, Bytes values);
 
+// Leaves integers as they are, and an element that would not stay finite.
+void scale_reals(tune_element element, Bytes values, double factor);
+
 }  // namespace tune
