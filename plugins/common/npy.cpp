@@ -94,17 +94,21 @@ std::vector<std::byte> from_fortran_order(const Array& array, std::size_t size) 
 
 }  // namespace
 
-Array parse_npy(std::string_view bytes, const std::string& name) {
+Array parse_npy(std::string_view bytes, const std::string& name, std::size_t raw_bytes) {
   const std::string_view header = take_header(bytes, name);
   std::string_view descriptor = value_of(header, "descr");
   descriptor = descriptor.substr(0, descriptor.find_first_of("'\""));
-  if (tune::find_numpy_type(numpy_type_in(descriptor)) == nullptr)
+  std::string type(numpy_type_in(descriptor));
+  // ml_dtypes calls float8_e5m2 "f1", and its other types raw.
+  const bool is_raw = type == "V" + std::to_string(raw_bytes) || (type == "f1" && raw_bytes == 1);
+  if (is_raw) type.front() = 'u';
+  if (tune::find_numpy_type(type) == nullptr)
     refuse(name, "its elements are '{}', {}",
            descriptor.starts_with('[') ? "[...]" : descriptor.substr(0, 20), unsupported_kind(descriptor));
   const std::string_view shape = value_of(header, "shape");
   if (!shape.starts_with('(')) refuse(name, "its header has no shape");
 
-  Array array{.type = std::string(numpy_type_in(descriptor)), .shape = shape_in(shape)};
+  Array array{.type = type, .shape = shape_in(shape), .is_raw = is_raw};
   const std::size_t size = array.element_type().bytes;
   std::size_t total = size;
   for (const std::size_t extent : array.shape) {
@@ -123,9 +127,9 @@ Array parse_npy(std::string_view bytes, const std::string& name) {
   return array;
 }
 
-Array read_npy(const std::filesystem::path& path) {
+Array read_npy(const std::filesystem::path& path, std::size_t raw_bytes) {
   const File file = load_file(path, max_npy_bytes);
-  return parse_npy(file.bytes, file.name);
+  return parse_npy(file.bytes, file.name, raw_bytes);
 }
 
 bool is_npy(std::string_view bytes) {

@@ -22,11 +22,23 @@ bool is_npy(const Contents& contents) {
   return contents.file.extension() == ".npy";
 }
 
-Bytes from_file(const Contents& contents, const ElementType& type) {
-  if (is_npy(contents)) {
-    const common::Array array = common::read_npy(contents.file);
-    return converted(array.data, array.element_type(), type);
+// NumPy has no bf16 or fp8 of its own, and saves those of ml_dtypes as raw bytes.
+Bytes from_npy(const std::filesystem::path& file, const ElementType& type) {
+  const bool has_numpy_name = !type.numpy.empty();
+  const common::Array array = common::read_npy(file, has_numpy_name ? 0 : type.bytes);
+  if (array.is_raw) return array.data;
+  const ElementType& saved = array.element_type();
+  if (!has_numpy_name && !saved.is_real && saved.bytes == type.bytes) {
+    reject(
+        "{} holds {}, which may be numbers or the bits of {}; save numbers with .astype('f4'), and bits "
+        "with .view('V{}')",
+        file.string(), saved.long_name, type.name, type.bytes);
   }
+  return converted(array.data, saved, type);
+}
+
+Bytes from_file(const Contents& contents, const ElementType& type) {
+  if (is_npy(contents)) return from_npy(contents.file, type);
   const std::string text = tune::read_file(contents.file, max_argument_bytes);
   const auto bytes = std::as_bytes(std::span(text));
   return {bytes.begin(), bytes.end()};
@@ -72,6 +84,21 @@ std::size_t bytes_of(const Argument& argument, const Spec& spec) {
   return static_cast<std::size_t>(argument.size->count(spec.description.constants, 1)) * argument.type->bytes;
 }
 
+// What `expect` states holds for the described values only.
+bool has_families(const Spec& spec) {
+  return std::ranges::none_of(spec.arguments, [](const Argument& one) { return one.expected.has_value(); });
+}
+
+void apply_wanted_family(tune::Problem& problem, const Argument& argument, Bytes& values,
+                         std::uint64_t seed) {
+  const Contents& contents = argument.contents;
+  const tune_element element = abi_element(*argument.type);
+  tune::ValueRange range;
+  if (contents.has_range) range = {.low = contents.low, .high = contents.high};
+  if (const auto family = problem.standard_family(element, range))
+    tune::apply_family(*family, element, range, values.data(), values.size() / argument.type->bytes, seed);
+}
+
 tune::Output<std::byte> declare_buffer(tune::Problem& problem, const Spec& spec, const Argument& argument,
                                        std::uint64_t seed) {
   for (const Contents& contents : {argument.contents, argument.expected.value_or(Contents{})}) {
@@ -84,17 +111,10 @@ tune::Output<std::byte> declare_buffer(tune::Problem& problem, const Spec& spec,
   Bytes values = values_for(argument.contents, type,
                             whole_file ? std::nullopt : std::optional(bytes_of(argument, spec) / type.bytes),
                             spec.description.constants, seed);
+  if (argument.contents.random() && has_families(spec)) apply_wanted_family(problem, argument, values, seed);
   const std::size_t bytes = values.size();
   return problem.untyped(argument.name, abi_element(type),
                          argument.access == Access::in ? TUNE_IN : TUNE_IN_OUT, bytes, std::move(values));
-}
-
-// The gate sees a type that it does not know, such as f16, only as bytes.
-void require_finite_reference(const Argument& argument, std::span<const std::byte> values) {
-  for (std::size_t at = 0; at < values.size(); at += argument.type->bytes) {
-    if (std::isnan(argument.type->load(&values[at])))
-      reject("there is no reference: its {}[{}] is NaN", argument.name, at / argument.type->bytes);
-  }
 }
 
 void keep_answer(const tune::Problem& problem, const Argument& argument, std::span<const std::byte> written) {
@@ -104,12 +124,10 @@ void keep_answer(const tune::Problem& problem, const Argument& argument, std::sp
     problem.keep_answer(argument.name, written, {}, {});
     return;
   }
-  std::vector<double> values(written.size() / type.bytes);
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = type.load(&written[i * type.bytes]);
   // One element may take up all of a summed tolerance.
   const tune::Tolerance tolerance =
       closeness.summed ? tune::Tolerance{0, *closeness.summed} : tolerance_for(type, written, closeness);
-  problem.keep_answer(argument.name, {}, values, tolerance);
+  problem.keep_answer(argument.name, {}, numbers_in(type, written), tolerance);
 }
 
 void declare_check(tune::Problem& problem, const std::shared_ptr<const Spec>& spec, const Argument& argument,
@@ -120,12 +138,25 @@ void declare_check(tune::Problem& problem, const std::shared_ptr<const Spec>& sp
           return values_for(*argument.expected, *argument.type, buffer.count / argument.type->bytes,
                             spec->description.constants, 0);
         const std::span<const std::byte> written = problem.run_default(reference)[buffer];
-        require_finite_reference(argument, written);
         if (!spec->reference) keep_answer(problem, argument, written);
         return Bytes(written.begin(), written.end());
       },
       [&argument, buffer](tune::Outputs& outputs, std::span<const std::byte> expected) {
         require_close(argument.name, *argument.type, outputs[buffer], expected, argument.closeness);
+      });
+}
+
+void declare_family_check(tune::Problem& problem, const std::shared_ptr<const Spec>& spec,
+                          const Argument& argument, tune::Output<std::byte> buffer, std::int32_t reference) {
+  problem.check(
+      [&problem, &argument, spec, buffer, reference] {
+        const ElementType& type = *argument.type;
+        const auto evaluate = [&] { return numbers_in(type, problem.run_default(reference)[buffer]); };
+        return problem.family_reference(argument.name, abi_element(type),
+                                        family_tolerance(type, argument.closeness), evaluate);
+      },
+      [&argument, buffer](tune::Outputs& outputs, std::span<const double> expected) {
+        require_within_limits(argument.name, *argument.type, outputs[buffer], expected);
       });
 }
 
@@ -166,14 +197,13 @@ std::vector<tune::Output<std::byte>> declare_arguments(tune::Problem& problem,
   // A file of expected values holds for one seed and size only.
   const bool fixed = std::ranges::any_of(
       spec->arguments, [](const Argument& one) { return one.expected && !one.expected->file.empty(); });
+  const bool has_awkward_sizes = count_awkward_sizes(spec->description) > 0;
   const bool varies =
-      !fixed && (spec->description.keys.contains("awkward") ||
-                 std::ranges::any_of(spec->arguments, [](const Argument& one) {
+      !fixed && (has_awkward_sizes || std::ranges::any_of(spec->arguments, [](const Argument& one) {
                    return (one.access == Access::in || one.access == Access::in_out) && one.contents.random();
                  }));
   const std::uint64_t seed = varies ? problem.seed() : 0;
-  if (!varies || !spec->description.keys.contains("awkward"))
-    problem.note("finalists are checked at this one size only");
+  if (!varies || !has_awkward_sizes) problem.note("finalists are checked at this one size only");
 
   std::vector<tune::Output<std::byte>> buffers;
   for (const Argument& argument : spec->arguments) {
@@ -182,8 +212,13 @@ std::vector<tune::Output<std::byte>> declare_arguments(tune::Problem& problem,
     // Arguments with one RandomSeed hold the same numbers.
     const std::uint64_t own_seed = argument.contents.seed ? seed : 1000 * seed + buffers.size();
     buffer = declare_buffer(problem, *spec, argument, own_seed);
-    if (argument.access == Access::in) continue;
-    declare_check(problem, spec, argument, buffer, reference);
+  }
+  // Only now is it known whether a family is wanted.
+  const auto declare = problem.in_family() ? declare_family_check : declare_check;
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    const Argument& argument = spec->arguments[i];
+    if (argument.access != Access::out && argument.access != Access::in_out) continue;
+    declare(problem, spec, argument, buffers[i], reference);
     if (!argument.expected && !spec->reference)
       problem.note(
           "the reference is the default configuration's output, so a fault that it shares goes unseen");

@@ -110,6 +110,18 @@ Compiled through_cache(const Compilation& compilation, const std::string& name,
 
 }  // namespace
 
+std::string architecture_option(int compute_capability) {
+  return fmt::format("--gpu-architecture=sm_{}", compute_capability);
+}
+
+std::string nvrtc_name() {
+  try {
+    return "NVRTC " + nvrtc_version();
+  } catch (const tune::BadInput&) {
+    return "NVRTC";  // A description can be listed without it, and compiling says what is missing.
+  }
+}
+
 Compiler::Compiler(const Spec& spec, const Program& program)
     : spec_(spec), program_(program), folders_(spec.include_folders) {
   folders_.insert(folders_.begin(), program.source.parent_path());
@@ -158,7 +170,7 @@ void Compiler::read_sources() {
 Compilation Compiler::compilation_for(const Json& values, int compute_capability) const {
   // NVRTC looks for a header in quotes in the folder of the source's name first. Without one, that would be
   // the working folder.
-  Compilation job{program_.source, "", {fmt::format("--gpu-architecture=sm_{}", compute_capability)}, {}};
+  Compilation job{program_.source, "", {architecture_option(compute_capability)}, {}};
   common::Names placed;
   for (const Call& call : program_.calls) job.names.push_back(common::expand(call.name, values, &placed));
   for (const Argument& argument : spec_.arguments) {

@@ -6,6 +6,10 @@
 
 namespace kernel {
 
+std::string architecture_option(int compute_capability);
+// With its version, if it is installed.
+std::string nvrtc_name();
+
 class Compiler {
  public:
   // Reads the source and the headers of the user's that it includes. Throws BadInput.

@@ -9,18 +9,22 @@
 namespace kernel {
 namespace {
 
-// The default relative tolerance; 0 for integers.
-double accuracy_of(const ElementType& type) {
-  if (&type == &tune::element_type_of<tune::Float16>()) return 1e-2;
-  if (&type == &tune::element_type_of<float>()) return 1e-4;
-  if (&type == &tune::element_type_of<double>()) return 1e-10;
-  return 0;
-}
-
 double root_mean_square(const ElementType& type, std::span<const std::byte> values) {
   double sum = 0;
   for (std::size_t at = 0; at < values.size(); at += type.bytes) sum += std::pow(type.load(&values[at]), 2);
   return std::sqrt(sum * static_cast<double>(type.bytes) / static_cast<double>(values.size()));
+}
+
+// An integer keeps all its digits.
+std::string element_text(const ElementType& type, const std::byte* element) {
+  return tune::visit_element_type(type, [&]<class T>(T value) {
+    std::memcpy(&value, element, sizeof value);
+    if constexpr (std::is_integral_v<T>) {
+      return fmt::format("{}", value);
+    } else {
+      return fmt::format("{:.9g}", static_cast<double>(value));
+    }
+  });
 }
 
 }  // namespace
@@ -30,7 +34,8 @@ const ElementType& element_type(const std::string& name) {
   if (name == "unsigned") return tune::element_type_of<std::uint32_t>();
   if (name == "size_t") return tune::element_type_of<std::uint64_t>();
   if (const ElementType* type = tune::find_element_type(name)) return *type;
-  throw tune::BadInput(fmt::format("the type '{}' is none of f16, f32, f64, i8 to i64 and u8 to u64", name));
+  throw tune::BadInput(fmt::format(
+      "the type '{}' is none of f8e4m3, f8e5m2, f16, bf16, f32, f64, i8 to i64 and u8 to u64", name));
 }
 
 tune_element abi_element(const ElementType& type) {
@@ -48,7 +53,7 @@ Bytes converted(const Bytes& values, const ElementType& from, const ElementType&
 tune::Tolerance tolerance_for(const ElementType& type, std::span<const std::byte> expected,
                               const Closeness& closeness) {
   if (closeness.tolerance) return *closeness.tolerance;
-  return {accuracy_of(type), accuracy_of(type) * root_mean_square(type, expected)};
+  return tune::default_tolerance(abi_element(type), root_mean_square(type, expected));
 }
 
 void require_close(const std::string& name, const ElementType& type, std::span<const std::byte> got,
@@ -76,10 +81,46 @@ void require_close(const std::string& name, const ElementType& type, std::span<c
     throw tune::Wrong(
         fmt::format("{}: the differences sum to {:g}, but may to {:g}", name, total, *closeness.summed));
   }
+  const std::size_t count = got.size() / type.bytes;
+  if (wrong > 0) {
+    throw tune::Wrong(fmt::format("{}[{}]: got {}, expected {} ({} of {} elements are off)", name,
+                                  first / type.bytes, element_text(type, &got[first]),
+                                  element_text(type, &expected[first]), wrong, count));
+  }
+  if (tune::is_narrow_real(abi_element(type)) && !closeness.tolerance) {
+    tune::require_unbiased(name, abi_element(type), got.data(), count,
+                           [&](std::size_t i) { return type.load(&expected[i * type.bytes]); });
+  }
+}
+
+std::vector<double> numbers_in(const ElementType& type, std::span<const std::byte> values) {
+  std::vector<double> numbers(values.size() / type.bytes);
+  for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = type.load(&values[i * type.bytes]);
+  return numbers;
+}
+
+tune::Tolerance family_tolerance(const ElementType& type, const Closeness& closeness) {
+  // One element may take up all of a summed tolerance.
+  if (closeness.summed) return {.relative = 0, .absolute = *closeness.summed};
+  tune::Tolerance tolerance = closeness.tolerance.value_or(tune::default_tolerance(abi_element(type), 0));
+  tolerance.absolute = std::max(tolerance.absolute, closeness.negligible);
+  return tolerance;
+}
+
+void require_within_limits(const std::string& name, const ElementType& type, std::span<const std::byte> got,
+                           std::span<const double> reference) {
+  const std::size_t count = reference.size() / 2;
+  std::size_t first = 0;
+  std::size_t wrong = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (std::abs(type.load(&got[i * type.bytes]) - reference[i]) <= reference[count + i]) continue;
+    if (wrong == 0) first = i;
+    ++wrong;
+  }
   if (wrong == 0) return;
-  throw tune::Wrong(fmt::format("{}[{}]: got {:.9g}, expected {:.9g} ({} of {} elements are off)", name,
-                                first / type.bytes, type.load(&got[first]), type.load(&expected[first]),
-                                wrong, got.size() / type.bytes));
+  throw tune::Wrong(fmt::format("{}[{}]: got {}, expected {:.9g} ({} of {} elements are off)", name, first,
+                                element_text(type, &got[first * type.bytes]), reference[first], wrong,
+                                count));
 }
 
 }  // namespace kernel

@@ -16,14 +16,12 @@ using tune::ElementType;
 
 // By any of its names, or T1's. Throws BadInput.
 const ElementType& element_type(const std::string& name);
-// Types that the ABI has no name for travel as bytes.
 tune_element abi_element(const ElementType& type);
 
 Bytes converted(const Bytes& values, const ElementType& from, const ElementType& to);
 
 struct Closeness {
-  // Without one, floats may be off by a share of their own size plus the root mean square of all, since
-  // another order of summation changes a sum by a share of its terms.
+  // Without one, tune::default_tolerance applies, and a narrow float must be unbiased too.
   std::optional<tune::Tolerance> tolerance;
   std::optional<double> summed;  // Instead: a bound on the sum of all differences.
   double negligible = 0;         // A difference up to this passes, whatever the tolerance.
@@ -35,5 +33,13 @@ void require_close(const std::string& name, const ElementType& type, std::span<c
 // The given one, or else the type's own for these values.
 tune::Tolerance tolerance_for(const ElementType& type, std::span<const std::byte> expected,
                               const Closeness& closeness);
+
+std::vector<double> numbers_in(const ElementType& type, std::span<const std::byte> values);
+
+// What Problem::family_reference starts from.
+tune::Tolerance family_tolerance(const ElementType& type, const Closeness& closeness);
+// `reference` is what Problem::family_reference returns. Throws Wrong.
+void require_within_limits(const std::string& name, const ElementType& type, std::span<const std::byte> got,
+                           std::span<const double> reference);
 
 }  // namespace kernel

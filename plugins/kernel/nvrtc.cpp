@@ -105,11 +105,15 @@ Compiled run_nvrtc(const Compilation& compilation) {
   return compiled;
 }
 
-std::string nvrtc_identity() {
+std::string nvrtc_version() {
   int major = 0;
   int minor = 0;
   TUNE_NVRTC(nvrtcVersion)(&major, &minor);
-  return fmt::format("{}.{} {}", major, minor, library_path().string());
+  return fmt::format("{}.{}", major, minor);
+}
+
+std::string nvrtc_identity() {
+  return nvrtc_version() + " " + library_path().string();
 }
 
 std::vector<std::string> toolkit_include_folders() {

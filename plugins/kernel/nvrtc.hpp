@@ -22,6 +22,7 @@ struct Compiled {
 
 // These throw BadInput if there is no NVRTC.
 Compiled run_nvrtc(const Compilation& compilation);
+std::string nvrtc_version();
 // Its version and its file.
 std::string nvrtc_identity();
 // Those of the toolkit that it belongs to.

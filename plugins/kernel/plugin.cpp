@@ -3,6 +3,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "plugins/kernel/arguments.hpp"
 #include "plugins/kernel/launcher.hpp"
 
@@ -22,13 +23,16 @@ Spec spec_for(tune::Problem& problem) {
   common::Description description = common::read_description(problem, keys);
   description.constants.erase("t1");
   const auto t1 = problem.setting<std::filesystem::path>("t1");
-  if (t1.empty()) return read_spec(std::move(description), problem.awkward());
+  const int awkward = problem.awkward_size(count_awkward_sizes(description));
+  if (t1.empty()) return read_spec(std::move(description), awkward);
   if (!description.keys.empty() || !description.constants.empty())
     common::reject("a T1 file describes the whole problem, so it takes no other setting");
   std::vector<std::string> notes;
   Spec spec = parse_t1(tune::as_utf8(tune::read_file(t1, max_t1_bytes)), t1, notes);
   for (const std::string& note : notes) problem.note(note);
   problem.input_file(t1);
+  // T1 says which distribution a random array has, so a uniform one has a range even without a FillValue.
+  for (Argument& argument : spec.arguments) argument.contents.has_range = !argument.contents.is_normal;
   return spec;
 }
 
@@ -39,8 +43,10 @@ std::vector<Place> places_for(tune::Trial& trial, const Spec& spec, const Buffer
     const tune::Output<std::byte> buffer = buffers[places.size()];
     Place& place = places.emplace_back(Place{buffer.id >= 0 ? trial[buffer] : nullptr, buffer.count});
     if (argument.access != Access::scratch) continue;
-    place.bytes = static_cast<std::size_t>(argument.size->count(values, 0)) * argument.type->bytes;
-    place.data = trial.scratch<std::byte>(argument.name, place.bytes);
+    const auto count = static_cast<std::size_t>(argument.size->count(values, 0));
+    place.bytes = count * argument.type->bytes;
+    place.data = tune::visit_element_type(
+        *argument.type, [&]<class T>(T /*zero*/) -> void* { return trial.scratch<T>(argument.name, count); });
   }
   return places;
 }
@@ -75,6 +81,17 @@ tune::Variant& add_variant(tune::Problem& problem, const std::shared_ptr<const S
       });
 }
 
+// A parameter stays as its placeholder, since the options are those of every configuration.
+void report_build(const tune::Problem& problem, const Spec& spec) {
+  Json values = spec.description.constants;
+  for (const auto& parameter : spec.description.parameters.items())
+    values[parameter.key()] = "{" + parameter.key() + "}";
+  std::vector<std::string> options;
+  if (problem.compute_capability() > 0) options.push_back(architecture_option(problem.compute_capability()));
+  for (const std::string& option : spec.options) options.push_back(common::expand(option, values));
+  problem.build(nvrtc_name(), tune::join(options, " "));
+}
+
 void open(tune::Problem& problem) {
   const auto spec = std::make_shared<Spec>(spec_for(problem));
   const auto buffers = std::make_shared<Buffers>();
@@ -82,6 +99,7 @@ void open(tune::Problem& problem) {
   common::declare_parameters(tuned, spec->description.parameters);
   for (const std::string& constraint : spec->constraints) tuned.constraint(constraint);
   if (problem.for_build()) return;
+  report_build(problem, *spec);
   settle_types(*spec);
   *buffers = declare_arguments(problem, spec,
                                spec->reference ? add_variant(problem, spec, buffers, true).id() : tuned.id());

@@ -11,17 +11,25 @@ using common::member;
 using common::plain_text;
 using common::reject;
 
+constexpr std::size_t max_awkward_tables = 8;
+
+Json awkward_tables(const common::Description& description) {
+  const Json& given = member(description.keys, "awkward");
+  if (given.is_null()) return Json::array();
+  return given.is_array() ? given : Json::array({given});
+}
+
 class SpecReader {
  public:
   explicit SpecReader(common::Description description) : spec_{std::move(description)} {}
 
-  Spec read(bool awkward) && {
+  Spec read(int awkward) && {
     const Json& given = spec_.description.keys;
     for (const char* key : {"source", "kernel", "arguments"}) {
       if (!given.contains(key))
         reject("the kernel plugin needs a --config file with {} under [problem]", key);
     }
-    read_awkward(member(given, "awkward"), awkward);
+    read_awkward(awkward);
     if (!given["arguments"].is_object()) reject("arguments must be a table: [problem.arguments]");
     for (const auto& item : given["arguments"].items())
       spec_.arguments.push_back(argument(item.key(), item.value()));
@@ -56,15 +64,23 @@ class SpecReader {
         .lexically_normal();
   }
 
-  void read_awkward(const Json& sizes, bool apply) {
+  // Every table is evaluated, so that a mistake in one shows before the search.
+  void read_awkward(int wanted) {
     const Json usual = spec_.description.constants;
-    if (!sizes.is_null() && !sizes.is_object())
-      reject(R"(awkward must be a table, such as awkward = {{ n = "n // 2 + 1" }})");
-    for (const auto& size : sizes.items()) {
-      if (!usual.contains(size.key()))
-        reject("awkward names {}, which is no setting of the problem", size.key());
-      const Json value = Formula(plain_text(size.value())).evaluate(usual);
-      if (apply) spec_.description.constants[size.key()] = value;
+    const Json tables = awkward_tables(spec_.description);
+    if (tables.size() > max_awkward_tables)
+      reject("awkward has {} tables, but may have {}", tables.size(), max_awkward_tables);
+    int number = 0;
+    for (const Json& sizes : tables) {
+      ++number;
+      if (!sizes.is_object())
+        reject(R"(awkward must be a table, such as awkward = {{ n = "n // 2 + 1" }}, or a list of tables)");
+      for (const auto& size : sizes.items()) {
+        if (!usual.contains(size.key()))
+          reject("awkward names {}, which is no setting of the problem", size.key());
+        const Json value = Formula(plain_text(size.value())).evaluate(usual);
+        if (number == wanted) spec_.description.constants[size.key()] = value;
+      }
     }
   }
 
@@ -110,6 +126,7 @@ class SpecReader {
         reject("the range of {} must be two numbers", what);
       result.contents.low = range[0];
       result.contents.high = range[1];
+      result.contents.has_range = true;
     } else if (result.type != nullptr && !result.type->is_real) {
       result.contents.high = 100;
     }
@@ -169,7 +186,11 @@ class SpecReader {
 
 }  // namespace
 
-Spec read_spec(common::Description description, bool awkward) {
+int count_awkward_sizes(const common::Description& description) {
+  return static_cast<int>(awkward_tables(description).size());
+}
+
+Spec read_spec(common::Description description, int awkward) {
   return SpecReader(std::move(description)).read(awkward);
 }
 

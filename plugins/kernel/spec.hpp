@@ -15,7 +15,8 @@ inline constexpr std::array<common::Key, 10> keys{{
     {"include", "Folders of headers"},
     {"options", "For the compiler"},
     {"tolerance", "A relative one, or a table with relative and absolute"},
-    {"awkward", "Other values of the sizes, at which finalists are checked too"},
+    {"awkward",
+     "A table of other values of the sizes, or a list of such, at which finalists are checked too"},
     {"flops", "The useful work of one launch"},
     {"bytes", "The same in memory traffic"},
 }};
@@ -30,6 +31,7 @@ struct Contents {
   double high = 1;
   bool is_normal = false;            // Random numbers are standard normal, and not uniform from low to high.
   std::optional<std::int32_t> seed;  // T1's RandomSeed, which gives the numbers that KTT draws from it.
+  bool has_range = false;            // `low` and `high` were stated, so no family of values may leave them.
 
   [[nodiscard]] bool random() const { return file.empty() && !formula; }
 };
@@ -72,8 +74,11 @@ struct Spec {
   common::Names used;  // The constants and parameters that expressions and placeholders name.
 };
 
-// Throws BadInput.
-Spec read_spec(common::Description description, bool awkward);
+// How many tables `awkward` has.
+int count_awkward_sizes(const common::Description& description);
+
+// `awkward` is the table whose sizes apply, from 1, or 0 for the usual sizes. Throws BadInput.
+Spec read_spec(common::Description description, int awkward);
 
 // Reads a T1 file. `notes` gets what it leaves out. Throws BadInput, which names what is not supported.
 Spec parse_t1(std::string_view text, const std::filesystem::path& path, std::vector<std::string>& notes);

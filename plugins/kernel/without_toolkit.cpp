@@ -15,6 +15,10 @@ Compiled run_nvrtc(const Compilation& /*compilation*/) {
   throw_no_toolkit();
 }
 
+std::string nvrtc_version() {
+  throw_no_toolkit();
+}
+
 std::string nvrtc_identity() {
   throw_no_toolkit();
 }

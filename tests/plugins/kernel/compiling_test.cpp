@@ -29,7 +29,7 @@ kernel::Spec two_kernels(const Sandbox& sandbox) {
                     "t": {"type": "f32", "size": 3, "symbol": "table"}}})json"),
                             {{"n", 100}},
                             {{"tile", {4}}, {"SCALE", {1}}, {"block", {32}}}},
-                           false);
+                           0);
 }
 
 }  // namespace
