@@ -13,7 +13,8 @@ void describe(tune::Settings& settings) {
 void open(tune::Problem& problem) {
   // Finalists must also pass at a size that divides by nothing.
   const std::size_t n = problem.setting<std::size_t>("n") + (problem.awkward() ? 13 : 0);
-  const auto x = problem.input("x", problem.uniform(n, -1.0F, 1.0F));
+  // Timed on values in [-1, 1); finalists must also pass on large and small ones, zeros and others.
+  const auto x = problem.input("x", problem.random<float>(n));
   const auto y = problem.output<float>("y", n);
   // The reference: plain code, in double precision.
   problem.expect(y, [in = problem.values(x)](std::size_t i) { return double{in[i]} * in[i] + 1; });

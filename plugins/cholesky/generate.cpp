@@ -40,6 +40,25 @@ std::vector<T> generate(Shape shape, std::uint64_t seed) {
   return values;
 }
 
+template <class T>
+void scale_matrices(Shape shape, Scaling scaling, std::uint64_t seed, std::span<T> values) {
+  if (scaling == Scaling::none) return;
+  constexpr int max_exponent = 16;
+  const std::size_t n = shape.n;
+  std::vector<int> exponents(n, scaling == Scaling::large ? max_exponent : -max_exponent);
+  tune::Random random(seed);
+  for (std::size_t matrix = 0; matrix < shape.batch; ++matrix) {
+    if (scaling == Scaling::by_row) {
+      for (int& exponent : exponents)
+        exponent = static_cast<int>(random.below(2 * max_exponent + 1)) - max_exponent;
+    }
+    const std::span<T> a = values.subspan(matrix * shape.each(), shape.each());
+    for (std::size_t i = 0; i < a.size(); ++i) a[i] = std::ldexp(a[i], exponents[i / n] + exponents[i % n]);
+  }
+}
+
+template void scale_matrices(Shape, Scaling, std::uint64_t, std::span<float>);
+template void scale_matrices(Shape, Scaling, std::uint64_t, std::span<double>);
 template std::vector<float> generate(Shape, std::uint64_t);
 template std::vector<double> generate(Shape, std::uint64_t);
 

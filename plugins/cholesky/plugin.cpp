@@ -10,6 +10,8 @@
 namespace cholesky {
 namespace {
 
+constexpr Shape max_family_shape{.n = 256, .batch = 67};
+
 void describe(tune::Settings& settings) {
   settings.input("A Matrix Market or .npy file, in place of generated matrices");
   settings.add("n", 32, "Rows of a generated matrix", 1, max_order);
@@ -46,8 +48,18 @@ Workload<T> declare(tune::Problem& problem, const MatrixFile& source) {
   Shape shape = source.shape;
   if (!source.name.empty()) return declare_workload(problem, shape, values_as<T>(source), source.name);
   // Never larger, so that every kernel that fitted still does.
-  if (problem.awkward()) shape = {(shape.n - 1) | 1, shape.batch / 3 | 1};
-  return declare_workload(problem, shape, generate<T>(shape, problem.seed()), "");
+  const int awkward = problem.awkward_size(2);
+  if (awkward == 1) shape = {(shape.n - 1) | 1, shape.batch / 3 | 1};
+  if (awkward == 2) shape = {shape.n / 5 | 1, std::min<std::size_t>(shape.batch, 3)};
+  Scaling scaling = Scaling::none;
+  if (problem.family("large values")) scaling = Scaling::large;
+  if (problem.family("small values")) scaling = Scaling::small;
+  if (problem.family("rows of different scales")) scaling = Scaling::by_row;
+  if (problem.in_family())
+    shape = {std::min(shape.n, max_family_shape.n), std::min(shape.batch, max_family_shape.batch)};
+  std::vector<T> values = generate<T>(shape, problem.seed());
+  scale_matrices<T>(shape, scaling, problem.seed(), values);
+  return declare_workload(problem, shape, std::move(values), "");
 }
 
 void open(tune::Problem& problem) {

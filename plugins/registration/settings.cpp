@@ -24,6 +24,30 @@ constexpr float target_rotation_radians = std::numbers::pi_v<float> / 18;
 constexpr float max_target_shift = 0.05F;
 constexpr float target_noise = 0.001F;
 
+// Makes the task smaller for an awkward size or a family. ICP has no families: its distances are absolute,
+// and among tied matches no one pose is the right one.
+std::vector<float> generate_sources(tune::Problem& problem, Task& task) {
+  const bool has_families = task.op != Op::icp;
+  const bool large = has_families && problem.family("large values");
+  const bool small = has_families && problem.family("small values");
+  const bool repeated = has_families && problem.family("repeated values");
+  const int awkward = problem.awkward_size(has_families ? 2 : 1);
+  if (awkward > 0 || problem.in_family()) {
+    // Odd, so that no tile divides them, but with enough points for any k.
+    task.clouds = (task.clouds / 5) | 1;
+    task.points = (task.points / 3 + 2 * max_neighbours) | 1;
+    if (awkward == 2) task.points = task.k | 1;  // Every point is a neighbour, or all but one are.
+    task.target_points = task.points;
+  }
+  std::vector<float> sources = problem.uniform(task.rows() * task.channels, -1.0F, 1.0F);
+  for (float& value : sources) {
+    if (large) value *= 0x1p20F;
+    if (small) value *= 0x1p-20F;
+    if (repeated) value = std::round(4 * value) / 4;  // Points coincide, and distances tie.
+  }
+  return sources;
+}
+
 // Each cloud rotated about a random axis, shifted, with noise added, and shuffled.
 std::vector<float> moved_copies(const Task& task, const std::vector<float>& sources, std::uint64_t seed) {
   std::vector<float> targets(sources.size());
@@ -153,13 +177,7 @@ Workload load_workload(tune::Problem& problem, Start start) {
   const auto input = problem.setting<fs::path>("input");
   if (input.empty()) {
     require_sizes(task);
-    if (problem.awkward()) {
-      // Smaller and odd, so that no tile divides them, but with enough points for any k.
-      task.clouds = (task.clouds / 5) | 1;
-      task.points = (task.points / 3 + 2 * max_neighbours) | 1;
-      task.target_points = task.points;
-    }
-    std::vector<float> sources = problem.uniform(task.rows() * task.channels, -1.0F, 1.0F);
+    std::vector<float> sources = generate_sources(problem, task);
     std::vector<float> targets;
     if (task.op == Op::icp) targets = moved_copies(task, sources, problem.seed());
     return declare_workload(problem, task, std::move(sources), std::move(targets));

@@ -16,6 +16,8 @@ constexpr int max_side = 2048;
 constexpr int default_samples = 5000;
 constexpr int default_features = 32;
 constexpr float min_radius = 1e-3F;
+constexpr std::size_t samples_below_a_tile = 19;
+constexpr tune::ValueRange usual_range{.low = 0, .high = 1};
 
 // In single precision, so that a radius that equals a distance includes it whenever somoclu's does.
 float radius_in(int epoch, int epochs, float first, float last, bool linear) {
@@ -73,6 +75,14 @@ std::vector<float> random_rows(tune::CounterRandom draws, std::size_t rows, cons
     }
   });
   return values;
+}
+
+// The search works in half precision, whose range both families leave.
+tune::ValueRange range_of_family(tune::Problem& problem) {
+  tune::ValueRange range = usual_range;
+  if (problem.family("large values of both signs")) range = {.low = -0x1p20, .high = 0x1p20};
+  if (problem.family("small values")) range = {.low = 0, .high = 0x1p-20};
+  return range;
 }
 
 std::vector<float> given_codebook(tune::Problem& problem, const fs::path& path, const Map& map,
@@ -140,10 +150,13 @@ Workload load_workload(tune::Problem& problem, bool is_job) {
       problem.note("skip_columns is for an --input; generated samples keep all their features");
     require_size("samples", samples, data.columns);
     require_size("units", units, data.columns);
-    if (problem.awkward()) samples = samples / 7 | 1;
-    if (problem.awkward() && start.empty()) data.columns = data.columns / 3 | 1;
-    low.assign(data.columns, 0);
-    high.assign(data.columns, 1);
+    const int awkward = problem.awkward_size(2);
+    const tune::ValueRange range = start.empty() ? range_of_family(problem) : usual_range;
+    if (awkward == 1 || problem.in_family()) samples = samples / 7 | 1;
+    if (awkward == 1 && start.empty()) data.columns = data.columns / 3 | 1;
+    if (awkward == 2) samples = std::min(samples, samples_below_a_tile);
+    low.assign(data.columns, static_cast<float>(range.low));
+    high.assign(data.columns, static_cast<float>(range.high));
     data.values = random_rows({seed, 0}, samples, low, high);
   } else {
     data = read_samples(problem, input);

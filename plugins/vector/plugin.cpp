@@ -7,15 +7,23 @@
 namespace {
 
 constexpr float factor = 2.5F;
+constexpr std::size_t max_family_size = 16'411;  // Each family costs several references.
 
 void describe(tune::Settings& settings) {
   settings.add("n", 1'000'001, "Elements", 1, 2e9);
 }
 
+// Finalists must also pass at sizes that divide by nothing, and on other families of values.
+std::size_t size_for(tune::Problem& problem) {
+  const auto n = problem.setting<std::size_t>("n");
+  const std::array<std::size_t, 4> sizes{n, (n / 3 + 1000) | 1, 1031, 1};
+  const std::size_t size = sizes.at(problem.awkward_size(sizes.size() - 1));
+  return problem.standard_family(TUNE_F32) ? std::min(size, max_family_size) : size;
+}
+
 void open(tune::Problem& problem) {
-  auto n = problem.setting<std::size_t>("n");
-  if (problem.awkward()) n = (n / 3 + 1000) | 1;  // Another size, and an odd one.
-  const auto x = problem.input("x", problem.uniform(n, -1.0F, 1.0F));
+  const std::size_t n = size_for(problem);
+  const auto x = problem.input("x", problem.random<float>(n));
   const auto y = problem.output<float>("y", n);
   problem.work(static_cast<double>(n), static_cast<double>(2 * n * sizeof(float)));
   problem.expect(y, [in = problem.values(x)](std::size_t i) { return double{factor} * in[i]; },
