@@ -1,6 +1,8 @@
 // Checks configurations on one instance of a problem, such as a family of values, in a real worker.
 #pragma once
 
+#include <cmath>
+
 #include "base/error.hpp"
 #include "harness/client/plugins.hpp"
 #include "harness/client/worker.hpp"
@@ -15,6 +17,14 @@ class InstanceWorker {
     for (const Setting& setting : describe_plugin(plugin).settings)
       problem_.settings.try_emplace(setting.name, setting.fallback);
     problem_.method.warm_cache = true;
+  }
+
+  // Before the first `open`.
+  void use_gpu() {
+    const Gpu gpu = probe_machine(true).gpus.at(0);
+    problem_.device_uuid = gpu.uuid;
+    problem_.gpu_memory_bytes = gpu.memory_bytes;
+    problem_.compute_capability = static_cast<int>(std::lround(10 * std::stod(gpu.compute_capability)));
   }
 
   Declaration open(const Instance& instance = {}) {
