@@ -60,6 +60,14 @@ inline double shift(const Value& number, const Value& count, int direction) {
   return std::floor(std::ldexp(number.number(), direction * static_cast<int>(count.number())));
 }
 
+// A negative number has the bits of its two's complement.
+template <class Integer>
+Integer combine_bits(Op op, const Integer& left, const Integer& right) {
+  if (op == Op::bit_and) return left & right;
+  if (op == Op::bit_or) return left | right;
+  return left ^ right;
+}
+
 // Text is no number, but constraints compare it as often as numbers. False if either operand is not text.
 [[gnu::always_inline]] inline bool compare_text(const Value& left, const Value& right, bool true_if_equal,
                                                 Value& result) {

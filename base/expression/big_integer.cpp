@@ -68,10 +68,10 @@ Value make_big_integer(std::int64_t number) {
   return Value::big_integer(std::make_shared<const BigInteger>(BigInteger{number}));
 }
 
-Value parse_integer(std::string_view digits) {
+Value parse_integer(std::string_view digits, int base) {
   Exact number = 0;
   for (const char digit : digits) {
-    number = 10 * number + (digit - '0');
+    number = base * number + (digit <= '9' ? digit - '0' : std::tolower(digit) - 'a' + 10);
     if (bit_length(number) > max_bits) break;
   }
   return from_exact(std::move(number));
@@ -101,6 +101,10 @@ Value apply_to_big_integers(Op op, const Value& left, const Value& right) {
       return from_exact(a * shift_factor(b));
     case Op::shift_right:
       return from_exact(exact_floor_divide(a, shift_factor(b)));
+    case Op::bit_and:
+    case Op::bit_or:
+    case Op::bit_xor:
+      return from_exact(combine_bits(op, a, b));
     case Op::less:
       return Value::boolean(a < b);
     case Op::less_equal:

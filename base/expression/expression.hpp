@@ -1,6 +1,8 @@
 // A parsed expression. The language is a subset of Python, described under "Expressions" in docs/usage.md.
 #pragma once
 
+#include <set>
+
 #include "base/expression/op.hpp"
 #include "base/expression/value.hpp"
 
@@ -25,6 +27,8 @@ class Expression {
   [[nodiscard]] const std::string& text() const { return text_; }
   // Each comes after its operands, and the last is the whole expression.
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
+  // Those that need a value from outside, which a loop variable does not.
+  [[nodiscard]] std::set<std::string> names() const;
 
  private:
   std::string text_;

@@ -23,6 +23,9 @@ Value Interpreter::evaluate(NodeIndex index) {
       return range(node);
     case Op::comprehension:
       return comprehension(node, registers_[location.register_index]);
+    case Op::all_of:
+    case Op::any_of:
+      return all_or_any(node, registers_[location.register_index]);
     default:
       return operation(node);
   }
@@ -47,7 +50,7 @@ Value Interpreter::operation(const Node& node) {
   if (left.is_error()) return left;
   if (node.operands.size() == 1) return apply(node.op, left, left, node.position);
   Value result = apply(node.op, left, evaluate(node.operands.back()), node.position);
-  const bool copied_lists = node.op == Op::add && result.kind() == Kind::list;
+  const bool copied_lists = (node.op == Op::add || node.op == Op::multiply) && result.kind() == Kind::list;
   if (copied_lists) return charged(std::move(result), node);
   return result;
 }
@@ -87,6 +90,23 @@ Value Interpreter::comprehension(const Node& node, Value& variable) {
     items.push_back(std::move(element));
   }
   return Value::list(std::move(items));
+}
+
+Value Interpreter::all_or_any(const Node& node, Value& variable) {
+  Value source = evaluate(node.operands[0]);
+  if (source.is_error()) return source;
+  if (source.kind() != Kind::list) return Value::error(Error::not_a_list, node.position);
+  const bool deciding = node.op == Op::any_of;
+  for (const Value& item : source.items()) {
+    variable = item;
+    Value condition = evaluate(node.operands[1]);
+    if (condition.is_error()) return condition;
+    if (!condition.is_true()) continue;
+    Value element = evaluate(node.operands[2]);
+    if (element.is_error()) return element;
+    if (element.is_true() == deciding) return Value::boolean(deciding);
+  }
+  return Value::boolean(!deciding);
 }
 // NOLINTEND(misc-no-recursion)
 

@@ -15,9 +15,6 @@ struct Location {
 
 class Interpreter {
  public:
-  // A step is a node that is evaluated, or an item of a list that is made or read.
-  static constexpr std::int64_t max_steps = 2'000'000;
-
   // `locations` has one for each node. A comprehension keeps its loop variable in its own register.
   Interpreter(const Expression& expression, std::span<const Location> locations, std::span<Value> registers)
       : nodes_(expression.nodes()), locations_(locations), registers_(registers) {}
@@ -32,6 +29,7 @@ class Interpreter {
   Value list(const Node& node);
   Value range(const Node& node);
   Value comprehension(const Node& node, Value& variable);
+  Value all_or_any(const Node& node, Value& variable);
   Value charged(Value value, const Node& node);
 
   std::span<const Node> nodes_;

@@ -13,6 +13,7 @@ enum class Op : std::uint8_t {
   abs,
   ceil,
   floor,
+  round,
   to_integer,
   to_real,
   sqrt,
@@ -33,6 +34,10 @@ enum class Op : std::uint8_t {
   power,
   shift_left,
   shift_right,
+  bit_and,
+  bit_or,
+  bit_xor,
+  round_to_digits,
   min,
   max,
   less,
@@ -53,6 +58,10 @@ enum class Op : std::uint8_t {
   list,
   range,          // Start, stop and step.
   comprehension,  // The list that it runs through, the condition, and the element.
+
+  // These have a comprehension's operands, and stop at the first element that decides.
+  all_of,
+  any_of,
 
   // Of none.
   constant,

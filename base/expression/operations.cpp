@@ -1,6 +1,8 @@
 // What each operation gives for operands of any kind.
 #include "base/expression/operations.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <span>
 
@@ -109,6 +111,45 @@ Value concatenate(const Value& left, const Value& right) {
   return Value::list(std::move(items));
 }
 
+Value repeat(const Value& list, const Value& count) {
+  if (!is_whole(count)) return Value::error(Error::not_whole);
+  if (list.items().empty()) return list;
+  const double times = std::max(to_double(count), 0.0);
+  if (times * static_cast<double>(list.weight() - 1) > max_steps) return Value::error(Error::too_many_steps);
+  std::vector<Value> items;
+  for (int i = 0; i < static_cast<int>(times); ++i)
+    items.insert(items.end(), list.items().begin(), list.items().end());
+  return Value::list(std::move(items));
+}
+
+// Two truth values give one.
+Value bitwise(Op op, const Value& left, const Value& right) {
+  if (!left.is_number() || !right.is_number()) return Value::error(Error::not_a_number);
+  if (!is_whole(left) || !is_whole(right)) return Value::error(Error::not_whole);
+  if (!is_small_whole(left) || !is_small_whole(right)) return apply_to_big_integers(op, left, right);
+  const std::int64_t bits =
+      combine_bits(op, static_cast<std::int64_t>(left.number()), static_cast<std::int64_t>(right.number()));
+  if (left.kind() == Kind::boolean && right.kind() == Kind::boolean) return Value::boolean(bits != 0);
+  return Value::integer(bits);
+}
+
+// A half goes to the even neighbour.
+Value round_to_integer(const Value& number) {
+  if (!number.is_number()) return Value::error(Error::not_a_number);
+  const Value rounded = number.kind() == Kind::real ? Value::real(std::nearbyint(number.number())) : number;
+  return arithmetic(Op::to_integer, rounded, rounded);
+}
+
+// Through decimal digits, as in Python, since scaling by a power of ten would round twice.
+Value round_to_digits(const Value& number, const Value& digits) {
+  constexpr double enough_for_any_double = 330;
+  if (!number.is_number()) return Value::error(Error::not_a_number);
+  if (!is_whole(digits) || to_double(digits) < 0) return Value::error(Error::not_whole);
+  if (number.kind() != Kind::real) return round_to_integer(number);
+  const auto decimals = static_cast<int>(std::min(to_double(digits), enough_for_any_double));
+  return Value::real(std::strtod(fmt::format("{:.{}f}", number.number(), decimals).c_str(), nullptr));
+}
+
 Value apply_to_objects(Op op, const Value& left, const Value& right) {
   switch (op) {
     case Op::logical_not:
@@ -129,6 +170,18 @@ Value apply_to_objects(Op op, const Value& left, const Value& right) {
     case Op::add:
       if (left.kind() == Kind::list && right.kind() == Kind::list) return concatenate(left, right);
       return arithmetic(op, left, right);
+    case Op::multiply:
+      if (left.kind() == Kind::list) return repeat(left, right);
+      if (right.kind() == Kind::list) return repeat(right, left);
+      return arithmetic(op, left, right);
+    case Op::bit_and:
+    case Op::bit_or:
+    case Op::bit_xor:
+      return bitwise(op, left, right);
+    case Op::round:
+      return round_to_integer(left);
+    case Op::round_to_digits:
+      return round_to_digits(left, right);
     case Op::min:
     case Op::max:
       return min_or_max(op, left, right);
@@ -151,7 +204,11 @@ Value apply(Op op, const Value& left, const Value& right, std::uint32_t position
   if (left.is_error()) return left;
   if (right.is_error()) return right;
   Value result;
-  if (apply_to_numbers(op, left, right, result)) return result;
+  if (apply_to_numbers(op, left, right, result)) {
+    // No integer is a negative zero, which a product with a real would show.
+    if (result.kind() == Kind::integer && result.number() == 0) return Value::integer(0);
+    return result;
+  }
   result = apply_to_objects(op, left, right);
   if (result.is_error()) return Value::error(result.error(), position);
   return result;

@@ -31,16 +31,24 @@ constexpr std::array<Spelling, 7> comparison_signs{{{"<=", Op::less_equal},
                                                     {"<", Op::less},
                                                     {">", Op::greater},
                                                     {"in", Op::in}}};
+constexpr std::array<Spelling, 1> bit_or_signs{{{"|", Op::bit_or}}};
+constexpr std::array<Spelling, 1> bit_xor_signs{{{"^", Op::bit_xor}}};
+constexpr std::array<Spelling, 1> bit_and_signs{{{"&", Op::bit_and}}};
 constexpr std::array<Spelling, 2> shift_signs{{{"<<", Op::shift_left}, {">>", Op::shift_right}}};
 constexpr std::array<Spelling, 2> sum_signs{{{"+", Op::add}, {"-", Op::subtract}}};
 constexpr std::array<Spelling, 4> product_signs{
     {{"*", Op::multiply}, {"//", Op::floor_divide}, {"/", Op::divide}, {"%", Op::modulo}}};
 
-// With what each does to a single argument.
-constexpr std::array<Spelling, 13> function_names{{{"min", Op::list_min},
+// With what each does to a single argument, if it takes one.
+constexpr std::array<Spelling, 19> function_names{{{"min", Op::list_min},
                                                    {"max", Op::list_max},
                                                    {"sum", Op::list_sum},
+                                                   {"all", Op::all_of},
+                                                   {"any", Op::any_of},
                                                    {"abs", Op::abs},
+                                                   {"pow", Op::power},
+                                                   {"round", Op::round},
+                                                   {"bool", Op::to_boolean},
                                                    {"ceil", Op::ceil},
                                                    {"floor", Op::floor},
                                                    {"int", Op::to_integer},
@@ -49,6 +57,7 @@ constexpr std::array<Spelling, 13> function_names{{{"min", Op::list_min},
                                                    {"log2", Op::log2},
                                                    {"len", Op::length},
                                                    {"list", Op::to_list},
+                                                   {"tuple", Op::to_list},
                                                    {"range", Op::range}}};
 
 // Each rule returns the node of what it has read, which is the last one so far.
@@ -131,6 +140,7 @@ class Parser {
   }
 
   std::optional<Op> accept_sign(std::span<const Spelling> signs) {
+    if (scanner_.at("&&") || scanner_.at("||")) return std::nullopt;
     for (const Spelling& sign : signs) {
       if (scanner_.accept(sign.text)) return sign.op;
     }
@@ -186,7 +196,7 @@ class Parser {
 
   // a < b < c becomes a < b and b < c, with one node for b.
   NodeIndex comparison() {
-    NodeIndex left = shifted();
+    NodeIndex left = bit_disjunction();
     std::optional<NodeIndex> chain;
     while (true) {
       const std::uint32_t position = scanner_.position();
@@ -194,7 +204,7 @@ class Parser {
       if (not_in) scanner_.expect("in");
       const std::optional<Op> op = not_in ? Op::in : accept_sign(comparison_signs);
       if (!op) return chain.value_or(left);
-      const NodeIndex right = shifted();
+      const NodeIndex right = op == Op::in ? searched() : bit_disjunction();
       NodeIndex link = add_operation(*op, position, {left, right});
       if (not_in) link = add_operation(Op::logical_not, position, {link});
       chain = chain ? add_operation(Op::logical_and, position, {*chain, link}) : link;
@@ -202,6 +212,15 @@ class Parser {
     }
   }
 
+  // A set is a list here, where neither its order nor its repeats can show.
+  NodeIndex searched() {
+    const std::uint32_t position = scanner_.position();
+    return scanner_.accept("{") ? list_until("}", position) : bit_disjunction();
+  }
+
+  NodeIndex bit_disjunction() { return left_associative(bit_or_signs, &Parser::bit_difference); }
+  NodeIndex bit_difference() { return left_associative(bit_xor_signs, &Parser::bit_conjunction); }
+  NodeIndex bit_conjunction() { return left_associative(bit_and_signs, &Parser::shifted); }
   NodeIndex shifted() { return left_associative(shift_signs, &Parser::sum); }
   NodeIndex sum() { return left_associative(sum_signs, &Parser::product); }
   NodeIndex product() { return left_associative(product_signs, &Parser::unary); }
@@ -211,6 +230,10 @@ class Parser {
     const std::uint32_t position = scanner_.position();
     if (scanner_.accept("-")) return add_negation(nested(&Parser::unary), position);
     if (scanner_.accept("!")) return add_operation(Op::logical_not, position, {nested(&Parser::unary)});
+    if (scanner_.accept("~")) {
+      const NodeIndex all_bits = add_constant(Value::integer(-1), position);
+      return add_operation(Op::bit_xor, position, {all_bits, nested(&Parser::unary)});
+    }
     if (!scanner_.accept("+")) return exponentiation();
     const NodeIndex zero = add_constant(Value::integer(0), position);
     return add_operation(Op::add, position, {zero, nested(&Parser::unary)});
@@ -238,14 +261,16 @@ class Parser {
     const std::uint32_t position = scanner_.position();
     if (scanner_.at_literal()) return add_constant(scanner_.read_literal(), position);
     if (scanner_.at_word()) return name_or_call();
-    if (scanner_.accept("[")) {
-      const Items inside = items_until("]");
-      return inside.is_comprehension ? inside.nodes.front() : add_list(inside.nodes, position);
-    }
+    if (scanner_.accept("[")) return list_until("]", position);
     if (!scanner_.accept("(")) scanner_.fail_expecting("a number, a name or '('");
     const Items inside = items_until(")");
     const bool is_tuple = inside.has_comma || inside.nodes.empty();
     return is_tuple ? add_list(inside.nodes, position) : inside.nodes.front();
+  }
+
+  NodeIndex list_until(std::string_view closing, std::uint32_t position) {
+    const Items inside = items_until(closing);
+    return inside.is_comprehension ? inside.nodes.front() : add_list(inside.nodes, position);
   }
 
   Items items_until(std::string_view closing) {
@@ -285,12 +310,13 @@ class Parser {
   }
 
   NodeIndex name_or_call() {
+    const bool is_of_math = scanner_.at("math.");
     for (const std::string_view module : {"math.", "np.", "numpy."}) {
       if (scanner_.accept(module)) break;
     }
     const std::uint32_t position = scanner_.position();
     const std::string_view word = scanner_.read_word();
-    if (scanner_.accept("(")) return call(word, position);
+    if (scanner_.accept("(")) return call(word, is_of_math, position);
     const std::string lower = lower_case(word);
     if (lower == "true" || lower == "false") return add_constant(Value::boolean(lower == "true"), position);
     return add({.op = Op::name, .position = position, .name = std::string(word)});
@@ -305,16 +331,36 @@ class Parser {
     scanner_.fail(position, unknown_name("function", name, known));
   }
 
-  NodeIndex call(std::string_view name, std::uint32_t position) {
+  // A generator becomes the loop itself, so that what follows the deciding element is not computed.
+  NodeIndex all_or_any(Op op, const Items& inside, std::uint32_t position) {
+    const NodeIndex argument = inside.nodes.front();
+    if (inside.is_comprehension) {
+      nodes_[argument].op = op;
+      return argument;
+    }
+    const NodeIndex always = add_constant(Value::boolean(true), position);
+    const NodeIndex item = add({.op = Op::loop_variable, .position = position, .loop = next_index() + 1});
+    return add_operation(op, position, {argument, always, item});
+  }
+
+  NodeIndex call(std::string_view name, bool is_of_math, std::uint32_t position) {
     const Op op = function_named(name, position);
-    std::vector<NodeIndex> arguments = items_until(")").nodes;
+    const Items inside = items_until(")");
+    std::vector<NodeIndex> arguments = inside.nodes;
     const std::size_t count = arguments.size();
+    if (count == 1 && (op == Op::all_of || op == Op::any_of)) return all_or_any(op, inside, position);
+    if (count == 2 && op == Op::round) return add_operation(Op::round_to_digits, position, arguments);
+    if (count == 2 && op == Op::power) {
+      // math.pow gives a real even for integers.
+      if (is_of_math) arguments.front() = add_operation(Op::to_real, position, {arguments.front()});
+      return add_operation(op, position, arguments);
+    }
     if (op == Op::range && count >= 1 && count <= 3) {
       if (count == 1) arguments.insert(arguments.begin(), add_constant(Value::integer(0), position));
       if (count <= 2) arguments.push_back(add_constant(Value::integer(1), position));
       return add_operation(op, position, arguments);
     }
-    if (count == 1) return add_operation(op, position, arguments);
+    if (count == 1 && op != Op::power) return add_operation(op, position, arguments);
     if (count > 1 && op == Op::list_min) return pairwise(Op::min, position, arguments);
     if (count > 1 && op == Op::list_max) return pairwise(Op::max, position, arguments);
     if (count > 1 && op == Op::list_sum) return pairwise(Op::add, position, arguments);
@@ -341,6 +387,14 @@ Expression::Expression(std::string text) : text_(std::move(text)) {
   if (text_.size() > max_characters)
     throw InputError("an expression may have at most {} characters", max_characters);
   nodes_ = Parser(text_).parse();
+}
+
+std::set<std::string> Expression::names() const {
+  std::set<std::string> found;
+  for (const Node& node : nodes_) {
+    if (node.op == Op::name) found.insert(node.name);
+  }
+  return found;
 }
 
 }  // namespace tune::expression

@@ -88,7 +88,8 @@ Location Program::locate(const Node& node, const Expression& expression, const S
 // Variables hold no lists, so a list reaches a cheap operation only as a constant. It may be searched or
 // indexed there, but it never gets into the register of an operation's result.
 bool Program::is_cheap(const Node& node, std::span<const Location> locations) const {
-  if (node.op == Op::list || node.op == Op::range || node.op == Op::comprehension) return false;
+  const bool is_loop = node.op == Op::comprehension || node.op == Op::all_of || node.op == Op::any_of;
+  if (is_loop || node.op == Op::list || node.op == Op::range) return false;
   return std::ranges::all_of(node.operands, [&](NodeIndex operand) {
     if (!locations[operand].is_ready) return false;
     const Value& value = registers_[locations[operand].register_index];

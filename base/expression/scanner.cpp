@@ -59,6 +59,10 @@ bool Scanner::at_literal() const {
   return text_.substr(next_, 1).find_first_of("0123456789.'\"") == 0;
 }
 
+bool Scanner::at(std::string_view sign) const {
+  return text_.substr(next_).starts_with(sign);
+}
+
 bool Scanner::accept(std::string_view token) {
   const std::string_view rest = text_.substr(next_);
   if (!rest.starts_with(token)) return false;
@@ -93,15 +97,29 @@ Value Scanner::read_text() {
   return Value::text(std::move(text));
 }
 
+// Underscores may group the digits.
+Value Scanner::read_integer(std::size_t prefix_length, std::string_view digits, int base) {
+  const std::string_view rest = text_.substr(next_ + prefix_length);
+  std::string written(rest.substr(0, rest.find_first_not_of(digits)));
+  if (written.empty() || written.ends_with('_')) fail(next_, "this number lacks a digit");
+  advance(prefix_length + written.size());
+  std::erase(written, '_');
+  return parse_integer(written, base);
+}
+
 Value Scanner::read_number() {
+  if (at("0x") || at("0X")) return read_integer(2, "0123456789abcdefABCDEF_", 16);
+  if (at("0o") || at("0O")) return read_integer(2, "01234567_", 8);
+  if (at("0b") || at("0B")) return read_integer(2, "01_", 2);
   const std::string_view rest = text_.substr(next_);
   double real = 0;
   const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), real);
   if (error != std::errc()) fail(next_, "this is not a number in range");
   const std::string_view written(rest.data(), end);
+  if (written.find_first_not_of("0123456789") == std::string_view::npos)
+    return read_integer(0, "0123456789_", 10);
   advance(written.size());
-  const bool only_digits = written.find_first_not_of("0123456789") == std::string_view::npos;
-  return only_digits ? parse_integer(written) : Value::real(real);
+  return Value::real(real);
 }
 
 void Scanner::fail(std::size_t position, std::string_view problem) const {
@@ -114,7 +132,7 @@ void Scanner::fail_expecting(std::string_view expected) const {
     fail(static_cast<std::size_t>(previous_token_.data() - text_.data()),
          fmt::format("{} is not supported", previous_token_));
   }
-  if (text_.substr(next_).starts_with('=')) fail(next_, "write == to compare");
+  if (at("=")) fail(next_, "write == to compare");
   fail(next_, fmt::format("expected {}", expected));
 }
 

@@ -15,6 +15,7 @@ class Scanner {
   [[nodiscard]] bool at_end() const { return next_ == text_.size(); }
   [[nodiscard]] bool at_word() const;
   [[nodiscard]] bool at_literal() const;
+  [[nodiscard]] bool at(std::string_view sign) const;
 
   // Passes `token` if it is next. A word must end where `token` does; a sign need not, so try `<=` before
   // `<`.
@@ -32,6 +33,7 @@ class Scanner {
   void advance(std::size_t length);
   Value read_text();
   Value read_number();
+  Value read_integer(std::size_t prefix_length, std::string_view digits, int base);
 
   std::string_view text_;
   std::size_t next_ = 0;

@@ -45,7 +45,7 @@ Json to_json(const Value& value) {
   }
   const double number = number_in(value);
   if (value.kind() == Kind::boolean) return number != 0;
-  if (value.kind() == Kind::real) return number;
+  if (value.kind() == Kind::real) return value.number();
   return static_cast<std::int64_t>(number);
 }
 // NOLINTEND(misc-no-recursion)
@@ -104,9 +104,7 @@ void Formula::for_each_element(const Json& names, std::size_t elements,
 }
 
 void Formula::add_names(common::Names& names) const {
-  for (const expression::Node& node : expression_.nodes()) {
-    if (node.op == expression::Op::name) names.insert(node.name);
-  }
+  names.merge(expression_.names());
 }
 
 std::string Formula::text_with(const Json& constants) const {

@@ -37,6 +37,13 @@ void convert_values(const Json& parameter, Json& values) {
   }
 }
 
+// Python reads `1, 2, 4` as a tuple. Our expressions need its brackets, so that the constraint `n < 1,024` is
+// refused and not always true.
+Json values_in(const std::string& text) {
+  const bool may_be_bare_tuple = text.find(',') != std::string::npos && !tune::trim(text).starts_with('[');
+  return Formula(may_be_bare_tuple ? "(" + text + ")" : text).evaluate(Json::object());
+}
+
 // KTT joins the options and parts them again at spaces, so one text may hold several.
 std::vector<std::string> options_in(const Json& kernel) {
   std::vector<std::string> options;
@@ -99,13 +106,13 @@ class Reader {
     const std::string name = plain_text(needed(parameter, "Name"));
     if (parameters_.contains(name)) reject("two parameters are named {}", name);
     const Json& given = needed(parameter, "Values");
-    Json values = given.is_string() ? Formula(given).evaluate(Json::object()) : given;
+    Json values = given.is_string() ? values_in(given.get<std::string>()) : given;
     if (!values.is_array()) reject("the values of {} are not a list", name);
     if (tool_ == Tool::ktt) convert_values(parameter, values);
     const Json& wanted = member(parameter, "Default");
-    const auto preferred = std::ranges::find_if(values, [&](const Json& value) {
-      return value == wanted || plain_text(value) == plain_text(wanted);
-    });
+    // The spelling comes first, since it tells 0.0 from -0.0.
+    auto preferred = std::ranges::find(values, plain_text(wanted), plain_text);
+    if (preferred == values.end()) preferred = std::find(values.begin(), values.end(), wanted);
     if (preferred != values.end()) {
       std::iter_swap(values.begin(), preferred);
     } else if (!wanted.is_null()) {

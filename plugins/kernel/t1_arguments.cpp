@@ -51,7 +51,7 @@ bool is_written(const Json& argument, bool is_constant) {
 void require_type_size(const Json& argument, const std::string& name, const LanedType& type) {
   const Json& given = common::member(argument, "TypeSize");
   const std::int64_t bytes = type.lanes * static_cast<std::int64_t>(element_type(type.element).bytes);
-  if (given.is_null() || given == bytes) return;
+  if (given.is_null() || given == bytes || given == std::to_string(bytes)) return;
   common::reject("the TypeSize of {} is {}, but a {} has {} bytes", name, common::plain_text(given),
                  text_of(argument, "Type"), bytes);
 }

@@ -14,12 +14,7 @@ namespace {
 // Null if this release cannot parse it.
 std::optional<std::set<std::string>> names_in_rule(const std::string& text) {
   try {
-    const expression::Expression parsed(text);
-    std::set<std::string> names;
-    for (const expression::Node& node : parsed.nodes()) {
-      if (node.op == expression::Op::name) names.insert(node.name);
-    }
-    return names;
+    return expression::Expression(text).names();
   } catch (const InputError&) {
     return std::nullopt;
   }

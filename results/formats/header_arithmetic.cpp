@@ -81,6 +81,13 @@ constexpr Value round_to_zero(Value given) {
 }
 constexpr Value round_down(Value given) { return subtract(round_to_zero(given), less(given, round_to_zero(given))); }
 constexpr Value round_up(Value given) { return add(round_to_zero(given), greater(given, round_to_zero(given))); }
+constexpr Value round_to_even(Value given) {
+  const Value below = round_down(given);
+  if (is_error(below) || is_integer(given)) return below;
+  const double half = below.number + 0.5;
+  const bool goes_up = given.number > half || (given.number == half && below.whole % 2 != 0);
+  return goes_up ? round_up(given) : below;
+}
 
 // C's remainder, which has the sign of the dividend.
 constexpr double real_remainder(double dividend, double divisor) {
@@ -139,6 +146,19 @@ constexpr Value shift_right(Value given, Value count) {
   const Value divisor = power(integer(2), as_whole(count));
   if (is_error(divisor)) return integer(given.number < 0 ? -1 : 0);
   return floor_divide(as_whole(given), divisor);
+}
+
+constexpr Value bits_in_both(Value left, Value right) {
+  if (!are_integers(as_whole(left), as_whole(right))) return fault_of(left, right);
+  return integer(as_whole(left).whole & as_whole(right).whole);
+}
+constexpr Value bits_in_either(Value left, Value right) {
+  if (!are_integers(as_whole(left), as_whole(right))) return fault_of(left, right);
+  return integer(as_whole(left).whole | as_whole(right).whole);
+}
+constexpr Value bits_in_one(Value left, Value right) {
+  if (!are_integers(as_whole(left), as_whole(right))) return fault_of(left, right);
+  return integer(as_whole(left).whole ^ as_whole(right).whole);
 }
 
 template <int Count>

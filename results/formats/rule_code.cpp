@@ -57,6 +57,10 @@ const std::map<Op, std::string_view>& header_functions() {
                                                         {Op::power, "power"},
                                                         {Op::shift_left, "shift_left"},
                                                         {Op::shift_right, "shift_right"},
+                                                        {Op::bit_and, "bits_in_both"},
+                                                        {Op::bit_or, "bits_in_either"},
+                                                        {Op::bit_xor, "bits_in_one"},
+                                                        {Op::round, "round_to_even"},
                                                         {Op::min, "smaller"},
                                                         {Op::max, "larger"},
                                                         {Op::less, "less"},
@@ -86,11 +90,8 @@ std::string constant_code(const Value& value) {
       return fmt::format("add(multiply({}, {}), {})", constant_code(apply(Op::floor_divide, value, base, 0)),
                          constant_code(base), constant_code(apply(Op::modulo, value, base, 0)));
     }
-    case Kind::error: {
-      const bool is_undefined =
-          value.error() == Error::division_by_zero || value.error() == Error::outside_domain;
-      return is_undefined ? "undefined()" : "unknown()";
-    }
+    case Kind::error:
+      return is_undefined_arithmetic(value.error()) ? "undefined()" : "unknown()";
     default:
       throw Untranslatable();
   }
@@ -269,6 +270,11 @@ class Translator {
         return range(node);
       case Op::comprehension:
         return comprehension(node, index);
+      case Op::all_of:
+      case Op::any_of:
+        return all_or_any(node, index);
+      case Op::multiply:
+        return product(node);
       case Op::in:
         if (nodes_[node.operands.back()].op == Op::range) return in_range(node);
         return applied_term(node.op, terms(node.operands));
@@ -331,6 +337,30 @@ class Translator {
       if (condition.constant->is_true()) items.push_back(term(node.operands[2]));
     }
     return list_term(std::move(items), source.computed);
+  }
+
+  Term all_or_any(const Node& node, NodeIndex index) {
+    Term source = term(node.operands[0]);
+    if (source.is_error()) return source;
+    const bool is_any = node.op == Op::any_of;
+    Term result{.constant = Value::boolean(!is_any)};
+    for (const Term& item : items_of(source)) {
+      loop_variables_[index] = item;
+      const std::string condition = scalar_code(term(node.operands[1]));
+      const std::string element = scalar_code(term(node.operands[2]));
+      const Term counted = call_term("choose", {condition, element, constant_code(Value::boolean(!is_any))});
+      result = call_term(is_any ? "either" : "both", {scalar_code(result), counted.code});
+    }
+    result = operation_term(Op::to_boolean, {result});
+    if (source.computed.empty()) return result;
+    return call_term("unless_failed", {array_code(source.computed), scalar_code(result)});
+  }
+
+  // It may be a list that is repeated many times.
+  Term product(const Node& node) {
+    Term result = applied_term(node.op, terms(node.operands));
+    if (result.constant) steps_ += result.constant->weight();
+    return result;
   }
 
   Expression expression_;

@@ -158,6 +158,52 @@ TEST_CASE("expressions give what Python gives") {
                 {"int(1e20) % 7", "2"}});
 }
 
+TEST_CASE("expressions have Python's bits, repeated lists and further functions") {
+  check_values({{"x & 3", "2"},
+                {"x | 1 ^ 3 & 2", "7"},
+                {"x & x - 1 == 4", "True"},
+                {"1 << 2 & x", "4"},
+                {"~x", "-7"},
+                {"~True", "-2"},
+                {"-x & 0xFF", "250"},
+                {"0b101 + 0o17 + 1_000", "1020"},
+                {"(x > 1) & (x < 3)", "False"},
+                {"(x > 1) ^ (x < 3)", "True"},
+                {"True | 2", "3"},
+                {"x & 4 && x | 0 || 0", "True"},
+                {"(2 ** 70 + x) & 7", "6"},
+                {"(-2 ** 70 | x) >> 68", "-4"},
+                {"((2 ** 70 + 1) ^ -x) % 1000", "571"},
+                {"pow(x, 2)", "36"},
+                {"math.pow(x, 2)", "36.0"},
+                {"[1, x] * 2", "[1, 6, 1, 6]"},
+                {"2 * [x] + [0] * -1", "[6, 6]"},
+                {"len([1] * x)", "6"},
+                {"all(x % i == 0 for i in (1, 2, 3))", "True"},
+                {"all([x, order])", "False"},
+                {"all([])", "True"},
+                {"any(())", "False"},
+                {"any([order, mode])", "True"},
+                {"any(x % i == 0 for i in (2, 0))", "True"},
+                {"all(x % i == 0 for i in (4, 0))", "False"},
+                {"any(i > x for i in range(9) if i % 7)", "True"},
+                {"[any([i, order]) for i in range(2)]", "[False, True]"},
+                {"all(any(i == j for j in (0, 1)) for i in (order, 1))", "True"},
+                {"x in {4, 6} and order not in {1}", "True"},
+                {"[round(x / 4), round(2.5), round(-0.5), round(x)]", "[2, 2, 0, 6]"},
+                {"[round(0.1 * 3, 1), round(2.675, 2), round(x, 1)]", "[0.3, 2.67, 6]"},
+                {"[bool(x), tuple(range(2))]", "[True, [0, 1]]"},
+                {"[-i * 0.5 for i in range(2)] + [-0.0]", "[0.0, -0.5, -0.0]"},
+                {"any([x % i == 0 for i in (2, 0)])", "this divides by zero"},
+                {"any(i for i in x)", "this needs a list or a range"},
+                {"x & lambda", "this needs whole numbers"},
+                {"[1] * lambda", "this needs whole numbers"},
+                {"[0] * x ** 20", "this takes more than 2,000,000 steps"}});
+  CHECK_CONTAINS(expression_error("x < 1,024"), "column 6: expected an operator or the end");
+  CHECK_CONTAINS(expression_error("pow(x)"), "pow does not take 1 argument");
+  CHECK_CONTAINS(expression_error("0x"), "this number lacks a digit");
+}
+
 TEST_CASE("expressions take C's logic, and whole reals for integers") {
   check_values({{"!x == 5", "False"},
                 {"1 && 0 || 0", "False"},

@@ -49,14 +49,18 @@ class RuleGenerator {
         "floor(#); int(#); float(#); sqrt(#); log2(#); min(#, #); max([#, #, 4]); sum((#, #)); int(#) << (# "
         "% 9 - 1);"
         "int(#) >> #; # if ? else #; # and #; # or #; [4, #, 16][int(#) % 5 - 3]; len([#] + [1, 2]); ?;"
-        "sum([# % k for k in range(1, 4) if k != 2]); max([k * 2 for k in (#, #)]); min(#)";
+        "sum([# % k for k in range(1, 4) if k != 2]); max([k * 2 for k in (#, #)]); min(#);"
+        "int(#) & int(#); int(#) | #; int(#) ^ ~int(#); round(#); round(# / 2); pow(#, 2); sum([2] * 3 + "
+        "[#])";
     constexpr std::string_view truths =
         "# < #; # <= #; # > #; # >= #; # == #; # != #; # % 2 == 0; int(#) % 3 == 1; # <= # < #; not ?; !#; ? "
         "and ?;"
         "? or ?; ? && ?; # || ?; # in [0, 1, 2.0, 'f32', 64]; # not in (#, #); mode == 'f32' or ?; mode in "
         "['f16', #];"
         "mode != kind and ?; (#, #) in [(0, 0), (1, 2), (n, m)]; [#, 1] != [#, 1]; # in range(-4, int(#), 2);"
-        "# in range(100, -9, -3); (mode or #) == 0; mode > #";
+        "# in range(100, -9, -3); (mode or #) == 0; mode > #; ? & ?; all([#, ?]); any(# % k == 0 for k in "
+        "(2, 3, 0));"
+        "all(k > # for k in (#, 5) if ?); # in {1, 2}";
     const bool is_leaf = kind == '#' && (depth == 0 || random_.below(4) == 0);
     if (is_leaf) return pick(leaves);
     if (depth == 0) return pick("(m < n); (n % 2 == 0); (x > 0)");
@@ -141,10 +145,11 @@ std::string verdict_program(const std::vector<Values>& all, std::size_t rule_cou
   }
   return fmt::format(R"(#include "tuned.hpp"
 #include <cstdio>
+using namespace tuned::rules;
 const struct {{ long long m; const char* mode; long long n; double x; }} points[] = {{{}}};
 int main() {{
   for (int rule = 1; rule <= {}; ++rule, std::puts(""))
-    for (const auto& at : points) std::putchar('1' + tuned::rules::index_for("", rule, at.m, at.mode, at.n, at.x));
+    for (const auto& at : points) std::putchar('1' + index_for("", rule, with_m(at.m), with_mode(at.mode), with_n(at.n), with_x(at.x)));
 }})",
                      points, rule_count);
 }

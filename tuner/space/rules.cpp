@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/expression/operations.hpp"
 #include "base/text.hpp"
 #include "results/records/expression_value.hpp"
 
@@ -30,10 +31,6 @@ expression::Scope make_scope(const VariantInfo& variant, const Values& constants
   for (const auto& [name, value] : constants) scope.try_emplace(name, expression_value(value));
   for (const Parameter& other : foreign) scope.try_emplace(other.name, expression::Variable{count});
   return scope;
-}
-
-bool is_undefined_arithmetic(expression::Error error) {
-  return error == expression::Error::division_by_zero || error == expression::Error::outside_domain;
 }
 
 }  // namespace
@@ -108,7 +105,7 @@ void Rules::require_affordable(const Rule& rule, const State& state) {
   const expression::Value& value = state.evaluation.value(rule.compiled);
   if (state.evaluation.steps() > max_interpreter_steps) require_affordable(rule, state);
   if (!value.is_error()) return value.is_true();
-  if (is_undefined_arithmetic(value.error())) return false;
+  if (expression::is_undefined_arithmetic(value.error())) return false;
   fail(rule, value, state.levels);
 }
 

@@ -163,6 +163,20 @@ TEST_CASE("a T1 kernel gets its tool's names, macros and options") {
   CHECK(at_defaults(*tuner.arguments[0].size, tuner) == 200);
 }
 
+TEST_CASE("a T1 parameter's values are what Python makes of them") {
+  const auto values = [](const std::string& text, const std::string& fallback = "null") {
+    const std::string parameter =
+        R"([{"Name": "w", "Values": ")" + text + R"(", "Default": )" + fallback + "}]";
+    return read_t1({.parameters = parameter}).spec.description.parameters["w"].dump();
+  };
+  CHECK(values("1, 2, 4") == "[1,2,4]");
+  CHECK(values("8,") == "[8]");
+  CHECK(values("'a', 'b'") == R"(["a","b"])");
+  CHECK(values("[1] * 2 + [pow(2, i) | 1 for i in range(2, 4)]") == "[1,1,5,9]");
+  CHECK(values("range(1, 3)") == "[1,2]");
+  CHECK(values("[-0.0, 0.0]", "0.0") == "[0.0,-0.0]");
+}
+
 TEST_CASE("a T1 field that is not honoured is refused or noted") {
   const auto refusal = [](const T1File& given) { return error_of([&] { read_t1(given); }); };
   CHECK_CONTAINS(refusal({.argument = R"({"AccessType": "readonly"})"}), "the AccessType readonly of y");
