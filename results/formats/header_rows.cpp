@@ -92,8 +92,11 @@ std::string row_code(const ExportRow& row, const std::string& limits, const Expo
 std::string_view header_size_type(const ExportSetting& setting) {
   const bool has_text = has_value_of<std::string>(setting);
   const bool has_number = has_value_of<std::int64_t>(setting) || has_value_of<double>(setting);
+  const auto same_number = [](const Value& a, const Value& b) {
+    return as_number(a) && as_number(a) == as_number(b);
+  };
   const bool has_two_spellings =
-      std::ranges::adjacent_find(setting.values, same_meaning) != setting.values.end();
+      std::ranges::adjacent_find(setting.values, same_number) != setting.values.end();
   const bool takes_booleans = has_value_of<bool>(setting) && setting.is_axis;
   if (takes_booleans || has_two_spellings || (has_text && has_number)) return "MixedSize";
   if (has_text) return "TextSize";

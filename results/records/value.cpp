@@ -52,6 +52,12 @@ std::optional<Value> number_in(std::string_view text) {
   return real ? std::optional<Value>(*real) : std::nullopt;
 }
 
+// It equals 0.0, but a program can tell them apart.
+bool is_negative_zero(const Value& value) {
+  const auto* real = std::get_if<double>(&value);
+  return real != nullptr && *real == 0 && std::signbit(*real);
+}
+
 }  // namespace
 
 void Value::spell_as(std::string_view text) {
@@ -63,7 +69,7 @@ void Value::spell_as(std::string_view text) {
 
 bool Value::operator==(const Value& other) const {
   return static_cast<const variant&>(*this) == static_cast<const variant&>(other) &&
-         spelling_ == other.spelling_;
+         is_negative_zero(*this) == is_negative_zero(other) && spelling_ == other.spelling_;
 }
 
 std::partial_ordering Value::operator<=>(const Value& other) const {
@@ -75,6 +81,8 @@ std::partial_ordering Value::operator<=>(const Value& other) const {
   const std::partial_ordering order =
       static_cast<const variant&>(*this) <=> static_cast<const variant&>(other);
   if (std::is_neq(order)) return order;
+  if (is_negative_zero(*this) != is_negative_zero(other))
+    return is_negative_zero(*this) ? std::partial_ordering::less : std::partial_ordering::greater;
   return spelling_ <=> other.spelling_;
 }
 
@@ -100,6 +108,7 @@ std::optional<double> as_number(const Value& value) {
 }
 
 bool same_meaning(const Value& a, const Value& b) {
+  if (is_negative_zero(a) != is_negative_zero(b)) return false;
   if (a.index() == b.index())
     return static_cast<const Value::variant&>(a) == static_cast<const Value::variant&>(b);
   const bool has_boolean = std::holds_alternative<bool>(a) || std::holds_alternative<bool>(b);

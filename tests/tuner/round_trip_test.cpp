@@ -4,10 +4,13 @@
 
 #include "base/random.hpp"
 #include "base/text.hpp"
+#include "results/formats/exports.hpp"
+#include "results/formats/recordings/recording.hpp"
 #include "results/store/run_file.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tuner/cli/config_file.hpp"
+#include "tuner/cli/matrix_file.hpp"
 #include "tuner/setup/problems.hpp"
 
 namespace tune::test {
@@ -66,7 +69,7 @@ void check_arrival(const Value& value, const Written& written) {
 
 }  // namespace
 
-TEST_CASE("seeded values pass unchanged through config files, flags and run files") {
+TEST_CASE("seeded values pass unchanged through config and matrix files, flags, run files and T4") {
   Random random(1);
   const PluginInfo plugin{.takes_any_setting = true};
   for (int round = 0; round < 300; ++round) {
@@ -75,6 +78,9 @@ TEST_CASE("seeded values pass unchanged through config files, flags and run file
     parse_config("\xEF\xBB\xBFsweep.v = " + toml_list(list) + "\r\n", "f", options);
     const Problems problems = resolve_problems(plugin, options.settings);
     REQUIRE(problems.all.size() == list.size());
+    const Matrix matrix =
+        parse_matrix("[problems.a]\nplugin = 'p'\nsweep = { v = " + toml_list(list) + " }", "f");
+    CHECK(resolve_problems(plugin, matrix.problems.at(0).options.settings).all == problems.all);
     CHECK(parse_list_assignment(list_argument(options.settings.front())).values ==
           options.settings.front().values);
     for (std::size_t i = 0; i < list.size(); ++i) {
@@ -94,6 +100,7 @@ TEST_CASE("seeded values pass unchanged through config files, flags and run file
       CHECK(read.summary->ties == std::vector{config});
       REQUIRE(read.best() != nullptr);
       CHECK(read.best()->config == config);
+      CHECK(parse_recording(t4_json(run), "f").rows.at(0).config == config);
     }
   }
 }
@@ -157,6 +164,27 @@ p = {})",
     CHECK(report.find("s=" + escaped) != std::string::npos);
     if (s.type < 3) CHECK(exported.find("s = " + s.text) != std::string::npos);
   }
+}
+
+TEST_CASE("a negative zero is a value of its own") {
+  const Sandbox sandbox;
+  sandbox.write("job.toml", R"(plugin = "command"
+problem.run = ["sh", "-c", "echo 7", "{shift}", "{bias}"]
+sweep.shift = [0.0, -0.0]
+parameters.bias = [-0.0, 0.0, 0])");
+  const Result search = sandbox.tune({"--config", "job.toml", "--out", "runs", "--trials", "3", "--json"});
+  Words tried;
+  for (const Report& report : parse_reports(search.out)) {
+    for (const Trial& trial : report.trials)
+      tried.push_back(to_string(report.problem.at("shift")) + " " + to_string(trial.config.parameters));
+  }
+  std::ranges::sort(tried);
+  CHECK(tried == Words{"-0.0 bias=-0.0", "-0.0 bias=0", "-0.0 bias=0.0", "0.0 bias=-0.0", "0.0 bias=0",
+                       "0.0 bias=0.0"});
+  CHECK_CONTAINS(sandbox.tune({"report", "runs", "--format", "csv"}).out, "shift=-0.0");
+
+  const PluginInfo plugin{.settings = {{.name = "x", .fallback = 0.0}}};
+  CHECK(resolve_problems(plugin, {parse_list_assignment("x=0,-0.0,0.00")}).all.size() == 2);
 }
 
 TEST_CASE("a CSV has negative numbers bare, and keeps a spreadsheet from running other text") {
