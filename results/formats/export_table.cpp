@@ -167,8 +167,7 @@ void add_ranked_winners(const WorkloadEvidence& workload, bool is_gpu, const Rea
       if (!winners.empty()) {
         throw InputError(
             "{} has runs that differ in nothing that a program could look up, such as the way of timing or "
-            "the "
-            "contents of the input; export one kind at a time",
+            "the contents of the input; export one kind at a time",
             case_label(first.header()));
       }
       rank_by_worst_case(found, machines);

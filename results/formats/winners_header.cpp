@@ -64,8 +64,21 @@ constexpr std::string_view by_position_template = R"(
 template <int... Places, class... Sizes>
 constexpr int index_for(const char* device, int compute_capability, {parameters},
                         detail_2::Named<{table}, Places, Sizes>... named) {{
-  return detail_2::config_for<{table}>(device, compute_capability, {arguments}, named...);
+{warning}  return detail_2::config_for<{table}>(device, compute_capability, {arguments}, named...);
 }}
+)";
+
+// Programs that were written for release 0.1 make such calls, so the warning stays one under -Werror.
+constexpr std::string_view swappable_template = R"(
+template <int...>
+[[deprecated("sizes without names can be swapped unnoticed; write {names}")]]
+constexpr void sizes_have_no_names() {{}}
+#ifdef __GNUC__
+#pragma GCC diagnostic push
+#pragma GCC diagnostic warning "-Wdeprecated-declarations"
+#endif{overloads}#ifdef __GNUC__
+#pragma GCC diagnostic pop
+#endif
 )";
 
 using Identifiers = std::map<std::string, std::string>;
@@ -138,17 +151,32 @@ void add_configs(const ExportTable& table, CodeParts& parts, std::set<std::strin
 
 using AxisOrder = std::vector<const ExportSetting*>;
 
+// Whether some argument would do for both.
+bool take_same_argument(const ExportSetting& one, const ExportSetting& other) {
+  const std::set<std::string_view> types{header_size_type(one), header_size_type(other)};
+  return types.size() == 1 || !types.contains("TextSize") || types.contains("MixedSize");
+}
+
 // Whether some call would compile for both orders, and mean two things.
 bool can_be_confused(const AxisOrder& one, const AxisOrder& other) {
   for (std::size_t i = 0; i < one.size(); ++i) {
-    const std::set<std::string_view> types{header_size_type(*one[i]), header_size_type(*other[i])};
-    if (types.size() == 2 && types.contains("TextSize") && !types.contains("MixedSize")) return false;
+    if (!take_same_argument(*one[i], *other[i])) return false;
   }
   return one != other;
 }
 
+bool can_be_swapped(const AxisOrder& axes) {
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      if (take_same_argument(*axes[i], *axes[j])) return true;
+    }
+  }
+  return false;
+}
+
 // Sizes without names come in alphabetical order. Where that depends on the case of letters, as for M and
-// batch, a program may have been written for either order, so its call must not compile.
+// batch, a program may have been written for either order, so its call must not compile. Any other call
+// whose sizes could be swapped gets a warning.
 std::string by_position_code(const ExportTable& table, const Identifiers& names,
                              const std::string& table_type) {
   AxisOrder by_bytes;
@@ -161,6 +189,7 @@ std::string by_position_code(const ExportTable& table, const Identifiers& names,
   std::vector<AxisOrder> orders{by_letters};
   if (by_bytes != by_letters) orders.push_back(by_bytes);
 
+  const bool warns = can_be_swapped(by_letters);
   std::string code;
   for (const AxisOrder& order : orders) {
     std::vector<std::string> parameters;
@@ -177,9 +206,14 @@ std::string by_position_code(const ExportTable& table, const Identifiers& names,
     }
     code += fmt::format(fmt::runtime(by_position_template), fmt::arg("table", table_type),
                         fmt::arg("parameters", join(parameters, ", ")),
-                        fmt::arg("arguments", join(arguments, ", ")));
+                        fmt::arg("arguments", join(arguments, ", ")),
+                        fmt::arg("warning", warns ? "  sizes_have_no_names<Places...>();\n" : ""));
   }
-  return code;
+  if (!warns) return code;
+  std::vector<std::string> named_calls;
+  for (const ExportSetting* axis : by_letters) named_calls.push_back(names.at(axis->name) + "(...)");
+  return fmt::format(fmt::runtime(swappable_template), fmt::arg("names", join(named_calls, ", ")),
+                     fmt::arg("overloads", code));
 }
 
 void add_sizes(const ExportTable& table, CodeParts& parts) {

@@ -1,4 +1,5 @@
-// Writes export tables as TOML. toml++ quotes the texts; it would print the real 0.1 with 17 digits.
+// Writes export tables as TOML. toml++ quotes the texts, but cannot write the tables: its tree holds a real
+// as a double, so it would lose the spelling of 3.10, and with GCC or Clang it prints 0.1 with 17 digits.
 #include <fmt/core.h>
 #include <toml++/toml.h>
 

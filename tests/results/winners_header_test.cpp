@@ -43,15 +43,27 @@ TEST_CASE("sizes are named, and an order that could be read two ways does not co
   for (const auto& [method, tile] : {std::pair{"lu", 8}, {"qr", 64}}) {
     const Values problem{{"method", method}, {"N", std::int64_t{tile}}, {"pivot", tile == 8}};
     runs.push_back(searched({.plugin = "worded", .problem = problem, .winner = tile_of(tile)}));
+    const Values typed{{"method", method}, {"n", std::int64_t{tile}}};
+    runs.push_back(searched({.plugin = "typed", .problem = typed, .winner = tile_of(tile)}));
   }
   const Shipped shipped(runs);
   const std::string names = "using namespace tuned::cased;\n";
   shipped.check_compiles(names + R"(
 static_assert(TILE(cased, "A", 90, with_batch(10), with_M(1000)) == 8);
 static_assert(TILE(cased, "A", 90, with_M(1000u), with_batch(10.0)) == 8);
+static_assert(TILE(typed, "A", 90, "qr", 64) == 64);
+)");
+  // As release 0.1 had it: it compiles under -Werror, and is warned of.
+  for (const char* compiler : {"c++", "clang++-19"}) {
+    if (!has_program(compiler)) continue;
+    const std::string said = shipped.complaints(R"(
 static_assert(TILE(plain, "A", 90, 10, 1000) == 8 && TILE(plain, "A", 90, 1000L, sizeof(int)) == 64);
 static_assert(TILE(worded, "A", 90, "lu", 64, true) == 8 && TILE(worded, "A", 90, 8, "qr", "false") == 64);
-)");
+)",
+                                                compiler);
+    CHECK_CONTAINS(said, "can be swapped unnoticed; write with_m(...), with_n(...)");
+    CHECK(!said.ends_with("failed\n"));
+  }
   const auto refusal = [&](const std::string& sizes) {
     return shipped.complaints(names + "const int index = index_for(\"A\", 90, " + sizes + ");");
   };
