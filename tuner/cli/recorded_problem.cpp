@@ -371,14 +371,10 @@ Options recorded_options(const Entry& entry, const Options& given, Trust trust) 
   return options;
 }
 
-Options job_options(const Entry& entry, const Options& given, std::vector<std::string>& notes) {
+Options job_options(const Entry& entry, const PluginInfo& plugin, const Options& given,
+                    std::vector<std::string>& notes) {
   const Header& header = entry.run.header;
   Options options = given;
-  if (options.plugin.empty()) {
-    options.plugin = recorded_plugin(entry, Trust::own_runs);
-    options.plugin_origin = entry.path;
-  }
-  const PluginInfo plugin = describe_plugin(find_plugin(options.plugin));
   if (plugin.name != header.plugin)
     throw InputError("{} is a run of {}, not of {}", entry.path.string(), header.plugin, plugin.name);
   if (!plugin.has_job) return options;

@@ -32,8 +32,9 @@ Options with_own_values(Options given, const Entry& entry, const Entries& runs);
 // description is.
 Options recorded_options(const Entry& entry, const Options& given, Trust trust);
 
-// The run's problem for `tune run`: its plugin, settings and seed, and then what the user gave. Adds a note
+// The run's problem for `tune run`: its settings and seed, and then what the user gave. Adds a note
 // on the settings that are taken, and one on those that are not.
-Options job_options(const Entry& entry, const Options& given, std::vector<std::string>& notes);
+Options job_options(const Entry& entry, const PluginInfo& plugin, const Options& given,
+                    std::vector<std::string>& notes);
 
 }  // namespace tune

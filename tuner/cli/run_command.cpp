@@ -25,13 +25,19 @@
 namespace tune {
 namespace {
 
-// Narrows the space to the winner. What the user asks for comes later in the list, and so overrides it.
-void adopt_winner(const Run& run, const std::string& from, Options& options) {
+// Takes the run's plugin, and narrows the space to its winner. What the user asks for overrides both.
+void adopt_winner(const Entry& entry, Options& options) {
+  const Run& run = entry.run;
+  const std::string from = entry.path;
   if (run.best() == nullptr) {
     throw InputError("{} has no verified winner{}", from, run.summary ? "" : "; finish it with --resume");
   }
   const std::vector<Assignment> winner = assignments_of(run.best()->config, "the winner of " + from);
   options.parameters.insert(options.parameters.begin(), winner.begin(), winner.end());
+  if (options.plugin.empty()) {
+    options.plugin = recorded_plugin(entry, Trust::own_runs);
+    options.plugin_origin = from;
+  }
 }
 
 void note_differences(const Run& run, const Environment& environment, const Values& settings,
@@ -83,13 +89,14 @@ int run_command(const Arguments& arguments) {
   line.parse(arguments);
   if (output.empty()) throw InputError("tune run needs --output");
 
-  const std::optional<Run> earlier = from.empty() ? std::nullopt : std::optional(read_run(from));
-  std::vector<std::string> inherited;
-  if (earlier) {
-    adopt_winner(*earlier, from, options);
-    options = job_options({.path = from, .run = *earlier}, options, inherited);
+  std::optional<Entry> earlier;
+  if (!from.empty()) {
+    earlier = Entry{.path = from, .run = read_run(from)};
+    adopt_winner(*earlier, options);
   }
   const Environment environment = probe_environment(options);
+  std::vector<std::string> inherited;
+  if (earlier) options = job_options(*earlier, environment.plugin, options, inherited);
   if (!environment.plugin.has_job)
     throw InputError("the plugin {} has no job to run; it can only be tuned", environment.plugin.name);
   const Problems problems = resolve_problems(environment.plugin, options.settings);
@@ -108,7 +115,7 @@ int run_command(const Arguments& arguments) {
 
   Progress progress(options.verbose);
   for (const std::string& note : inherited) progress.say("note: " + note);
-  if (earlier) note_differences(*earlier, environment, problems.all.front(), progress);
+  if (earlier) note_differences(earlier->run, environment, problems.all.front(), progress);
   ProblemSpec problem = problem_spec(environment, options, problems.all.front());
   problem.for_job = true;
   problem.method.warm_cache = true;
