@@ -4,6 +4,7 @@
 #include <boost/pending/disjoint_sets.hpp>
 
 #include <algorithm>
+#include <functional>
 
 #include "base/text.hpp"
 #include "results/store/description.hpp"
@@ -15,20 +16,12 @@ namespace {
 
 struct Relation {
   std::string (*key)(const Header&);  // Runs of equal keys belong together, and one stands for them all.
-  bool (*holds)(const Header&, const Header&);
+  std::function<bool(const Header&, const Header&)> holds;
   // Optional. Within a family, only equal keys belong together, which spares trying every pair.
   std::string (*family)(const Header&) = nullptr;
 };
 
-// A run of release 0.1 with 3.1 may be one of "3.1" or of "3.10". If both were run since, it is the first's.
-bool has_closer_successor(const Header& a, const Header& b, const std::set<std::string>& later_labels) {
-  if (a.id.empty() == b.id.empty() || !is_described(a)) return false;
-  const std::string old_label = problem_label(a.id.empty() ? a : b);
-  return problem_label(a) != problem_label(b) && later_labels.contains(old_label);
-}
-
 std::vector<Entries> connected(const Entries& entries, const Relation& relation) {
-  std::set<std::string> later_labels;
   std::map<std::string, std::size_t> node_of_key;
   std::map<std::string, std::vector<std::pair<std::size_t, const Header*>>> families;
   std::vector<std::size_t> nodes;
@@ -37,19 +30,15 @@ std::vector<Entries> connected(const Entries& entries, const Relation& relation)
     const auto [node, is_new] = node_of_key.try_emplace(relation.key(header), node_of_key.size());
     nodes.push_back(node->second);
     if (!is_new) continue;
-    if (relation.holds == same_problem && !header.id.empty()) later_labels.insert(problem_label(header));
     const std::string family = relation.family != nullptr ? relation.family(header) : node->first;
     families[family].emplace_back(node->second, &header);
   }
-  const auto belong_together = [&](const Header& a, const Header& b) {
-    return relation.holds(a, b) && !has_closer_successor(a, b, later_labels);
-  };
   boost::disjoint_sets_with_storage<> sets(node_of_key.size());
   for (auto one = families.begin(); one != families.end(); ++one) {
     for (auto other = std::next(one); other != families.end(); ++other) {
       for (const auto& [node, header] : one->second) {
         for (const auto& [other_node, other_header] : other->second) {
-          if (sets.find_set(node) != sets.find_set(other_node) && belong_together(*header, *other_header))
+          if (sets.find_set(node) != sets.find_set(other_node) && relation.holds(*header, *other_header))
             sets.union_set(node, other_node);
         }
       }
@@ -76,17 +65,37 @@ std::string schema_of(const Header& header) {
   return schema;
 }
 
-constexpr Relation problems{
-    .key = [](const Header& header) { return problem_key(header) + links_of(header); },
-    .holds = same_problem,
-    .family = [](const Header& header) { return schema_of(header) + config_place(header); }};
-constexpr Relation programs{.key =
-                                [](const Header& header) {
-                                  return links_of(header) + header.source_hash +
-                                         (is_described(header) ? description_id(header) : "");
-                                },
-                            .holds = same_program};
-constexpr Relation machines{.key = machine_id, .holds = same_machine};
+// A run of release 0.1 with 3.1 may be one of "3.1" or of "3.10". If both were run since, it is the first's.
+bool has_closer_successor(const Header& a, const Header& b, const std::set<std::string>& later_labels) {
+  if (a.id.empty() == b.id.empty() || !is_described(a)) return false;
+  const std::string old_label = problem_label(a.id.empty() ? a : b);
+  return problem_label(a) != problem_label(b) && later_labels.contains(old_label);
+}
+
+Relation problems_among(const Entries& entries) {
+  std::set<std::string> later_labels;
+  for (const Entry* entry : entries) {
+    const Header& header = entry->run.header;
+    if (!header.id.empty() && is_described(header)) later_labels.insert(problem_label(header));
+  }
+  const auto holds = [labels = std::move(later_labels)](const Header& a, const Header& b) {
+    return same_problem(a, b) && !has_closer_successor(a, b, labels);
+  };
+  return {.key = [](const Header& header) { return problem_key(header) + links_of(header); },
+          .holds = holds,
+          .family = [](const Header& header) { return schema_of(header) + config_place(header); }};
+}
+
+Relation program_relation() {
+  const auto key = [](const Header& header) {
+    return links_of(header) + header.source_hash + (is_described(header) ? description_id(header) : "");
+  };
+  return {.key = key, .holds = same_program};
+}
+
+Relation machine_relation() {
+  return {.key = machine_id, .holds = same_machine};
+}
 
 std::vector<Entries> refined(const std::vector<Entries>& groups, const Relation& relation) {
   std::vector<Entries> finer;
@@ -146,11 +155,12 @@ void spell_settings_like(const Header& newest, Header& header) {
 }  // namespace
 
 std::vector<Entries> by_case(const Entries& entries) {
-  return sorted(refined(connected(entries, problems), programs));
+  return sorted(refined(connected(entries, problems_among(entries)), program_relation()));
 }
 
 std::vector<Entries> by_series(const Entries& entries) {
-  return sorted(refined(refined(connected(entries, problems), programs), machines));
+  return sorted(
+      refined(refined(connected(entries, problems_among(entries)), program_relation()), machine_relation()));
 }
 
 Entries newest_runs(const Entries& entries) {
@@ -164,7 +174,7 @@ void harmonise_labels(const std::vector<History*>& histories) {
   for (const History* history : histories)
     std::ranges::copy(history->with_unfinished(), std::back_inserter(entries));
   std::map<const Entry*, std::string> labels;
-  for (const Entries& runs : connected(entries, machines)) {
+  for (const Entries& runs : connected(entries, machine_relation())) {
     for (const Entry* entry : runs) labels[entry] = runs.back()->run.header.machine;
   }
   const std::vector<Entries> cases = by_case(entries);
