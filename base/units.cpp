@@ -7,10 +7,10 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <map>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/time_units.hpp"
 
 namespace tune {
 namespace {
@@ -33,17 +33,13 @@ std::optional<Quantity> take_quantity(std::string_view& text) {
   return quantity;
 }
 
-std::optional<double> seconds_in(const std::string& unit) {
-  static const std::map<double, std::vector<std::string_view>> spellings{
-      {1e-3, {"ms", "msec"}},
-      {1, {"s", "sec", "secs", "second", "seconds"}},
-      {60, {"m", "min", "mins", "minute", "minutes"}},
-      {3600, {"h", "hr", "hrs", "hour", "hours"}},
-      {86400, {"d", "day", "days"}}};
-  for (const auto& [seconds, names] : spellings) {
-    if (std::ranges::count(names, unit) > 0) return seconds;
-  }
-  return std::nullopt;
+// In a duration, m and d can be nothing else.
+std::optional<double> seconds_in(std::string_view unit) {
+  if (unit == "m") unit = "minutes";
+  if (unit == "d") unit = "days";
+  const std::optional<double> milliseconds = milliseconds_per(unit);
+  if (!milliseconds) return std::nullopt;
+  return *milliseconds / 1000;
 }
 
 std::optional<double> bytes_in(const std::string& unit) {

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "base/time_units.hpp"
 #include "base/units.hpp"
 
 namespace command {
@@ -57,20 +58,10 @@ bool is_one_of_at(std::string_view text, std::size_t at, std::string_view charac
   return at < text.size() && characters.find(text[at]) != npos;
 }
 
+// The shell's `time` prints 1m30s.
 std::optional<double> unit_named(const std::string& name) {
-  const std::initializer_list<std::pair<std::string_view, double>> units{
-      {" ps ", 1e-9},
-      {" ns nsec nsecs nanos nanosecond nanoseconds ", 1e-6},
-      {" us \u00B5s \u03BCs \u00B5sec \u03BCsec usec usecs micros microsecond microseconds ", 1e-3},
-      {" ms msec msecs millis millisecond milliseconds ", 1},
-      {" s sec secs second seconds ", second_ms},
-      {" m min mins minute minutes ", minute_ms},
-      {" h hr hrs hour hours ", 60 * minute_ms},
-      {" day days ", 24 * 60 * minute_ms}};
-  for (const auto& [names, ms] : units) {
-    if (!name.empty() && names.find(" " + tune::lower_case(name) + " ") != npos) return ms;
-  }
-  return std::nullopt;
+  if (tune::lower_case(name) == "m") return minute_ms;
+  return tune::milliseconds_per(name);
 }
 
 // The length of the space at `at`, which may be one of those that do not break a line.

@@ -4,9 +4,9 @@
 #include <tune/problem.hpp>
 
 #include <algorithm>
-#include <map>
 
 #include "base/files.hpp"
+#include "base/time_units.hpp"
 
 namespace command {
 namespace {
@@ -22,10 +22,10 @@ Words command_in(const Json& list, const char* key) {
 }
 
 double unit_ms(const Json& given) {
-  const std::map<std::string, double> units{{"ns", 1e-6}, {"us", 1e-3}, {"ms", 1}, {"s", 1e3}};
   const std::string name = given.is_null() ? "ms" : common::plain_text(given);
-  if (!units.contains(name)) reject("time_unit must be ns, us, ms or s, not '{}'", name);
-  return units.at(name);
+  const std::optional<double> unit = tune::milliseconds_per(name);
+  if (!unit) reject("time_unit must be a unit such as ns, us, ms or s, not '{}'", name);
+  return *unit;
 }
 
 // Finds misspelt placeholders and keys before anything runs.

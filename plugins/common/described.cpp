@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "base/json_members.hpp"
 #include "base/json_numbers.hpp"
 
 namespace common {
@@ -28,11 +29,18 @@ bool is_spelled(const Json& value) {
   return value.is_object() && value.contains(spelled_key);
 }
 
-// `written` is the same JSON with its numbers in quotes.
-void keep_spellings(Json& values, const Json& written) {
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (values[i].is_number()) values[i] = spelled(values[i], written[i].get<std::string>());
+// `text` is a table of lists.
+Json spelled_lists(const std::string& text) {
+  Json lists = checked_lists(Json::parse(text));
+  for (const tune::JsonMember& list : tune::json_members(text)) {
+    Json values = Json::array();
+    for (const tune::JsonMember& item : tune::json_members(list.value)) {
+      const Json value = Json::parse(item.value);
+      values.push_back(value.is_number() ? spelled(value, std::string(item.value)) : value);
+    }
+    lists[Json::parse(list.key).get<std::string>()] = std::move(values);
   }
+  return lists;
 }
 
 // A text stays in `given`, which must outlive the result.
@@ -76,11 +84,8 @@ Description read_description(const tune::Stage& stage, std::span<const Key> keys
     if (text == "null") continue;
     description.keys[key.name] = Json::parse(key.holds_words ? tune::with_quoted_numbers(text) : text);
   }
-  if (const std::string text = take("parameters"); text != "null") {
-    description.parameters = checked_lists(Json::parse(text));
-    const Json written = Json::parse(tune::with_quoted_numbers(text));
-    for (const auto& list : description.parameters.items()) keep_spellings(list.value(), written[list.key()]);
-  }
+  if (const std::string text = take("parameters"); text != "null")
+    description.parameters = spelled_lists(text);
   for (const char* name : {"folder", "name"}) description.constants.erase(name);
   for (const auto& constant : description.constants.items()) {
     if (constant.value().is_number())

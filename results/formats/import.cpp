@@ -2,7 +2,6 @@
 #include "results/formats/import.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <set>
 
 #include "base/error.hpp"
@@ -119,93 +118,7 @@ Header header_of(const Recording& recording, const std::filesystem::path& path, 
   return header;
 }
 
-// `time` is as utc_now() writes it.
-std::chrono::sys_seconds moment_of(std::string_view time) {
-  namespace chrono = std::chrono;
-  const auto part = [&](std::size_t start, std::size_t size) {
-    return static_cast<int>(parse_number(time.substr(start, size)).value_or(0));
-  };
-  const chrono::sys_days day = chrono::year(part(0, 4)) / part(5, 2) / part(8, 2);
-  return day + chrono::hours(part(11, 2)) + chrono::minutes(part(14, 2)) + chrono::seconds(part(17, 2));
-}
-
-// Rows that were measured without a long pause.
-struct Sitting {
-  std::string first_date;
-  std::string last_date;
-  std::vector<std::size_t> rows;
-};
-
-std::vector<Sitting> sittings_of(const std::vector<std::string>& row_dates) {
-  std::multimap<std::string, std::size_t> by_date;
-  for (std::size_t row = 0; row < row_dates.size(); ++row) by_date.emplace(row_dates[row], row);
-  std::vector<Sitting> sittings;
-  for (const auto& [date, row] : by_date) {
-    if (sittings.empty() || moment_of(date) - moment_of(sittings.back().last_date) >= std::chrono::hours(1))
-      sittings.push_back({.first_date = date});
-    sittings.back().last_date = date;
-    sittings.back().rows.push_back(row);
-  }
-  return sittings;
-}
-
-// Only of dates without a time of day. Timestamps that lie days apart may be those of a resumed tuning.
-bool is_days_later(const std::string& date, const std::string& earlier) {
-  constexpr std::string_view midnight = "T00:00:00Z";
-  return date.ends_with(midnight) && earlier.ends_with(midnight) &&
-         moment_of(date) - moment_of(earlier) > std::chrono::days(1);
-}
-
-// Joins each sitting to the one before it, unless it starts another tuning.
-std::vector<Sitting> tunings_of(const Recording& recording) {
-  std::vector<Sitting> tunings;
-  std::set<Configuration> tried;
-  const auto was_tried = [&](std::size_t row) { return tried.contains(recording.rows[row].config); };
-  for (const Sitting& sitting : sittings_of(recording.row_dates)) {
-    if (tunings.empty() || std::ranges::any_of(sitting.rows, was_tried) ||
-        is_days_later(sitting.first_date, tunings.back().last_date)) {
-      tunings.push_back({.first_date = sitting.first_date});
-      tried.clear();
-    }
-    tunings.back().last_date = sitting.last_date;
-    for (const std::size_t row : sitting.rows) {
-      tunings.back().rows.push_back(row);
-      tried.insert(recording.rows[row].config);
-    }
-  }
-  return tunings;
-}
-
-void require_one_date_each(const Recording& recording, const std::filesystem::path& path) {
-  std::map<Configuration, std::string> dates;
-  for (std::size_t row = 0; row < recording.rows.size(); ++row) {
-    const std::string& date = recording.row_dates[row];
-    if (dates.try_emplace(recording.rows[row].config, date).first->second == date) continue;
-    throw InputError(
-        "{} has a configuration under several dates, and the timestamp {}; write them as 2026-03-02 or "
-        "2026-03-02T08:00+09:00",
-        path.string(), recording.date_fault);
-  }
-}
-
 }  // namespace
-
-std::vector<Recording> split_by_date(Recording recording, const std::filesystem::path& path) {
-  std::vector<Recording> parts;
-  if (!recording.row_dates.empty() && !recording.date_fault.empty()) require_one_date_each(recording, path);
-  if (recording.row_dates.empty() || !recording.date_fault.empty()) {
-    parts.push_back(std::move(recording));
-    return parts;
-  }
-  for (Sitting& tuning : tunings_of(recording)) {
-    Recording part{
-        .format = recording.format, .provenance = {.time = tuning.first_date}, .notes = recording.notes};
-    std::ranges::sort(tuning.rows);
-    for (const std::size_t row : tuning.rows) part.rows.push_back(std::move(recording.rows[row]));
-    parts.push_back(std::move(part));
-  }
-  return parts;
-}
 
 Goal goal_for(const std::string& measurement, Direction direction) {
   const auto objectives = names_of(Objective{});

@@ -15,9 +15,9 @@ struct ImportOptions {
 // The goal that ranks by this measurement or metric.
 Goal goal_for(const std::string& measurement, Direction direction);
 
-// The tunings that a table with a column of dates holds, earliest first; any other recording is one. Rows
-// after a pause of an hour start another if they repeat a configuration, and so do rows that are dated days
-// later. Throws InputError if rows repeat under dates that are not understood.
+// The tunings that a recording holds, earliest first. Rows after a pause of an hour start another if they
+// repeat a configuration, and so do rows whose date, without a time of day, is days later. Throws InputError
+// if there may be several, under dates that are not understood.
 std::vector<Recording> split_by_date(Recording recording, const std::filesystem::path& path);
 
 // The plugin and the machine come from `given`, else from the file, else from its name, as KERNEL__DEVICE.csv

@@ -1,7 +1,7 @@
 // Parses JSON from files that anyone may have written, and reads its plain values.
 #include "results/records/json_codec.hpp"
 
-#include "base/json_numbers.hpp"
+#include "base/json_members.hpp"
 
 namespace tune {
 
@@ -29,10 +29,9 @@ Json parse_json(std::string_view text) {
 std::vector<Value> values_in_json_list(std::string_view text) {
   std::vector<Value> values;
   decode(parse_json(text), values);
-  const Json written = parse_json(with_quoted_numbers(text));
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (written[i].is_string()) values[i].spell_as(written[i].get<std::string>());
-  }
+  const std::vector<JsonMember> written = json_members(text);
+  for (std::size_t i = 0; i < std::min(values.size(), written.size()); ++i)
+    values[i].spell_as(written[i].value);
   return values;
 }
 

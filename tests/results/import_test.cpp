@@ -1,6 +1,9 @@
 // An import understands a unit, a date and an objective, or refuses them.
 #include "results/formats/import.hpp"
 
+#include <fmt/core.h>
+
+#include "base/random.hpp"
 #include "base/text.hpp"
 #include "results/formats/exports.hpp"
 #include "results/store/run_file.hpp"
@@ -37,6 +40,27 @@ std::string cache_tuned_for(const std::string& objective,
     "2": {"w": 2, "time": 2, "nvml_energy": 3, "GB/s": 4, "psnr": 20},
     "3": {"w": 3, "time": 3, "nvml_energy": 5, "GB/s": 8, "psnr": 40},
     "4": {"w": 4, "__error__": "RuntimeFailedConfig"}}})";
+}
+
+struct DatedEntry {
+  std::size_t w = 0;
+  std::string date;
+};
+
+std::string dated_t4(const std::vector<DatedEntry>& entries) {
+  Words results;
+  for (const auto& [w, date] : entries)
+    results.push_back(
+        fmt::format(R"({{"timestamp": "{}", "configuration": {{"w": {}}}, "measurements": [{}]}})", date, w,
+                    timed_in("ms")));
+  return R"({"metadata": {"kernel_name": "blur"}, "results": [)" + join(results, ",") + "]}";
+}
+
+std::string dated_cache(const std::vector<DatedEntry>& entries) {
+  Words results;
+  for (const auto& [w, date] : entries)
+    results.push_back(fmt::format(R"("{1}": {{"timestamp": "{0}", "w": {1}, "time": 2}})", date, w));
+  return R"({"kernel_name": "blur", "tune_params_keys": ["w"], "cache": {)" + join(results, ",") + "}}";
 }
 
 Value winner_of(const Run& run) {
@@ -129,6 +153,7 @@ TEST_CASE("a CSV table's column of dates dates its runs") {
   CHECK_CONTAINS(error_of([&] { starts("date,w,time_ms\n01/02/2026,1,2\n"); }), "in the column 'date'");
   CHECK_CONTAINS(error_of([&] { starts("date,w,time_ms\n01/02/2026,1,2\n02/02/2026,1,3\n"); }),
                  "under several dates");
+  CHECK_CONTAINS(error_of([&] { starts("date,w,time_ms\n46083,1,2\n"); }), "in the column 'date'");
   CHECK(import_text("use_timestamp,time_ms\n1,2\n").leader()->config.parameters.size() == 1);
 
   const Sandbox sandbox;
@@ -138,10 +163,100 @@ TEST_CASE("a CSV table's column of dates dates its runs") {
   CHECK(run_files_in(sandbox.path("runs")).size() == 2);
 }
 
+TEST_CASE("random tunings in one T4 file or cache are told apart, and one that is resumed stays whole") {
+  Random random(5);
+  for (int round = 0; round < 40; ++round) {
+    std::vector<DatedEntry> entries;
+    Words expected;
+    std::size_t day = 1;
+    for (std::size_t tunings = 1 + random.below(3); tunings > 0; --tunings) {
+      const std::size_t resumed = random.below(3);
+      expected.push_back(fmt::format("blur 2026-03-{:02}T23:59:00Z {}", day, 2 + resumed));
+      entries.push_back({.w = 0, .date = fmt::format("2026-03-{:02} 23:59:00.5+00:00", day)});
+      for (const std::size_t w : {1, 0})
+        entries.push_back({.w = w, .date = fmt::format("2026-03-{:02} 09:01:00+09:00", day + 1)});
+      for (std::size_t w = 2; w < 2 + resumed; ++w)
+        entries.push_back({.w = w, .date = fmt::format("2026-03-{:02} 00:00:00 UTC", day + 2 * w - 1)});
+      day += 7;
+    }
+    std::swap(entries.front(), entries[random.below(entries.size())]);
+    for (const std::string& text : {dated_t4(entries), dated_cache(entries)}) {
+      Words found;
+      for (const Recording& part : split_by_date(parse_recording(text, "f"), "f")) {
+        const Run run = imported_run(part, "f", {});
+        found.push_back(
+            fmt::format("{} {} {}", run.header.plugin, run.header.started, run.trials.all().size()));
+      }
+      REQUIRE(found == expected);
+    }
+  }
+}
+
+TEST_CASE("timestamps without a zone are refused for good only if they show several tunings") {
+  const auto count = [](const std::string& later) {
+    const std::string text = dated_t4({{.w = 1, .date = "2026-03-02 08:00:00"}, {.w = 1, .date = later}});
+    return split_by_date(parse_recording(text, "f"), "f").size();
+  };
+  CHECK(count("2026-03-02 08:00:09") == 1);
+  CHECK_CONTAINS(error_of([&] { count("2026-04-02 08:00:00"); }), "under several dates");
+}
+
+TEST_CASE("a CSV table's other results are no parameters") {
+  const std::string table =
+      "w,time_ms,Energy (mJ),GFLOP/s,compileTime,time_std,peak_memory_mib,occupancy,psnr\n"
+      "1,1,9000,50.5,310,0.01,2,50%,30.25\n2,2,3000,80,305,0.02,2,50%,31.5\n"
+      "3,3,5000,20,320,0.01,4,75%,29.75\n4,4,7000,10,311,0.03,4,75%,28.1\n5,,,,,,,,\n";
+  const Run run = import_text(table);
+  const Trial& first = run.trials.all().front();
+  CHECK(first.config.parameters == Values{{"w", 1}});
+  CHECK(first.energy_j == 9);
+  CHECK(first.peak_bytes == 2 << 20);
+  CHECK(first.metrics.at("psnr") == 30.25);
+  CHECK_CONTAINS(run.summary->notes.at(0), "not as parameters: Energy (mJ), GFLOP/s");
+  CHECK(winner_of(import_text(table, {.goal = goal_for("energy", Direction::minimize)})) == Value(2));
+  CHECK(winner_of(import_text(table, {.goal = goal_for("GFLOP/s", Direction::maximize)})) == Value(2));
+
+  const Run remarked = import_text("w,time_ms,energy_j,Notes\n1,1,?,loud\n2,2,3.5,\n3,3,4.5,\n");
+  CHECK(remarked.leader()->config.parameters == Values{{"w", 1}});
+  CHECK_CONTAINS(remarked.summary->notes.at(1), "f:2: energy_j is no number");
+
+  const std::string history =
+      "date;w;energy_j;time_ms\n2026-03-01;1;4,5;2\n2026-03-01;2;5;1\n2026-03-02;1;4,25;2\n2026-03-02;2;6;"
+      "1\n";
+  CHECK(split_by_date(parse_recording(history, "f"), "f").at(1).rows.at(0).energy_j == 4.25);
+}
+
+TEST_CASE("a CSV table's parameter may be named like a result") {
+  for (const char* text :
+       {"w,power,time_ms\n1,100,4\n1,150,3\n2,100,2\n2,150,1\n", "w,sleep_us,time_ms\n1,5,4\n1,7,3\n1,9,1\n",
+        "w,power,time_ms\n1,100,4\n1,150,3\n2,100,2\n", "w,power_limit_w,time_ms\n1,100,4\n2,150,3\n",
+        "w,low_power,time_ms\n1,0,4\n2,1,3\n", "w,energy,time_ms\n1,low,4\n2,high,3\n",
+        "w,result,time_ms\n1,0,4\n2,1,3\n", "w,rate,time_ms\n1,0.11,4\n2,0.52,3\n3,0.37,3\n4,0.93,3\n",
+        "w,time_ms,rate\n1,4,0.1\n1,3,0.2\n1,2,0.3\n2,1,0.4\n"}) {
+    INFO(text);
+    CHECK(import_text(text).leader()->config.parameters.size() == 2);
+  }
+}
+
+TEST_CASE("a CSV row that its table calls wrong does not win") {
+  for (const char* text : {"w,time_ms,correct\n1,1,False\n2,2,True\n", "w,is_valid,time_ms\n1,0,1\n2,1,2\n",
+                           "w,Status,time_ms\n1,compile error,0\n2,OK,2\n"})
+    CHECK(import_text(text).leader()->config.parameters == Values{{"w", 2}});
+  CHECK_CONTAINS(import_refusal("w,status,time_ms\n1,ok,1\n2,odd,2\n"), "f:3: status is 'odd'");
+}
+
 TEST_CASE("a number keeps its spelling through CSV and T4") {
   const Run run = import_text(t4_json(import_text("w,time_ms\n3.10,1\n007,2\n")));
   CHECK(to_string(winner_of(run)) == "3.10");
   CHECK(to_string(run.trials.all().back().config.parameters) == "w=007");
+}
+
+TEST_CASE("Python's infinities and None are different values of a parameter") {
+  const Run run = import_text(R"({"tune_params_keys": ["w"], "cache": {"inf": {"w": Infinity, "time": 1},
+    "-inf": {"w": -Infinity, "time": 2}, "None": {"w": null, "time": NaN}}})");
+  CHECK(run.trials.all().size() == 3);
+  CHECK(winner_of(run) == Value("Infinity"));
+  CHECK(run.trials.all().back().status == Status::invalid);
 }
 
 TEST_CASE("an import keeps the file's date, or asks for one") {

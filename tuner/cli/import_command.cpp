@@ -118,9 +118,8 @@ int import_command(const Arguments& arguments) {
   for (const std::filesystem::path& path : paths) {
     const std::vector<Recording> tunings = split_by_date(read_recording(path), path);
     if (tunings.size() > 1 && (is_file || !given.provenance.time.empty())) {
-      throw InputError(
-          "{} holds {} runs by its column of dates, so --out must be a folder, and --date cannot be given",
-          path.string(), tunings.size());
+      throw InputError("{} holds {} runs by its dates, so --out must be a folder, and --date cannot be given",
+                       path.string(), tunings.size());
     }
     for (const Recording& tuning : tunings)
       store_imported(imported_run(tuning, path, given), path, options.out, earlier);

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "base/json_numbers.hpp"
+#include "base/json_members.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "results/records/json_codec.hpp"
@@ -95,15 +95,12 @@ void quote_as_in_constraints(const std::vector<Constraint>& constraints, Assignm
 }
 
 // The plugin declares numbers alone, so it has one value for 3.1 and 3.10.
-void respell(Parameter& parameter, const Json& typed, const Json& written) {
+void respell(Parameter& parameter, const std::vector<Value>& written) {
   std::map<Value, std::vector<Value>> spellings;
-  for (std::size_t i = 0; i < typed.size(); ++i) {
-    if (!typed[i].is_number()) continue;
-    Value number;
-    decode(typed[i], number);
-    std::vector<Value>& known = spellings[number];
-    number.spell_as(written[i].get<std::string>());
-    if (std::ranges::count(known, number) == 0) known.push_back(number);
+  for (const Value& value : written) {
+    const Value unspelled = std::visit([](const auto& held) { return Value(held); }, value);
+    std::vector<Value>& known = spellings[unspelled];
+    if (std::ranges::count(known, value) == 0) known.push_back(value);
   }
   for (const Value& declared : std::exchange(parameter.values, {})) {
     const std::vector<Value>& values = spellings.try_emplace(declared, std::vector{declared}).first->second;
@@ -146,13 +143,13 @@ Values changed_settings(const PluginInfo& plugin, Values settings) {
 std::vector<VariantInfo> with_spellings(std::vector<VariantInfo> variants, const PluginInfo& plugin,
                                         const Values& settings) {
   const std::string space = plugin.space_from_file() ? to_string(settings.at("parameters")) : "";
-  if (space.empty()) return variants;
-  const Json written = parse_json(with_quoted_numbers(space));
-  const Json typed = parse_json(space);
+  std::map<std::string, std::string_view> lists;
+  for (const JsonMember& list : json_members(space)) {
+    if (list.value.starts_with('[')) lists[parse_json(list.key).get<std::string>()] = list.value;
+  }
   for (VariantInfo& variant : variants) {
     for (Parameter& parameter : variant.parameters) {
-      if (typed.contains(parameter.name) && typed[parameter.name].is_array())
-        respell(parameter, typed[parameter.name], written[parameter.name]);
+      if (lists.contains(parameter.name)) respell(parameter, values_in_json_list(lists.at(parameter.name)));
     }
   }
   return variants;

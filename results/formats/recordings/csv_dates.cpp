@@ -1,11 +1,9 @@
-// Tells a column of dates from a parameter, and reads it.
+// Tells a column of dates from a parameter.
 #include "results/formats/recordings/csv_dates.hpp"
 
 #include <algorithm>
 
-#include "base/error.hpp"
 #include "base/text.hpp"
-#include "base/timestamp.hpp"
 
 namespace tune {
 namespace {
@@ -29,9 +27,9 @@ bool is_date_column(const std::string& name, const std::vector<std::string>& cel
   const auto means_date = [](const std::string& word) {
     return word == "date" || word == "datetime" || word == "datum" || word == "timestamp" || word == "stamp";
   };
-  // A switch such as use_timestamp is a parameter.
+  // A switch such as use_timestamp is a parameter. A spreadsheet's serial number of a day has five digits.
   const auto may_be_date = [](const std::string& cell) {
-    return cell.size() > 5 && cell.find_first_of("0123456789") != std::string::npos;
+    return cell.size() >= 5 && cell.find_first_of("0123456789") != std::string::npos;
   };
   return std::ranges::any_of(split_list(lower_case(name), " _-./()[]"), means_date) &&
          std::ranges::any_of(cells, may_be_date);
@@ -39,23 +37,6 @@ bool is_date_column(const std::string& name, const std::vector<std::string>& cel
 
 bool is_clock_column(const std::string& name, const std::vector<std::string>& cells) {
   return lower_case(name) == "time" && all_start_like(cells, "00:00");
-}
-
-void set_row_dates(const std::string& name, std::vector<std::string> cells, Recording& recording) {
-  const auto first = std::ranges::find_if_not(cells, &std::string::empty);
-  if (first == cells.end()) return;
-  std::string above = *first;
-  for (std::string& cell : cells) {
-    if (cell.empty()) cell = above;
-    above = cell;
-  }
-  try {
-    for (const std::string& cell : cells) recording.row_dates.push_back(utc_timestamp(cell));
-    recording.provenance.time = std::ranges::min(recording.row_dates);
-  } catch (const InputError& error) {
-    recording.date_fault = fmt::format("in the column '{}': {}", shorten(name, 40), error.what());
-    recording.row_dates = std::move(cells);
-  }
 }
 
 }  // namespace tune

@@ -1,7 +1,8 @@
 // The column of a CSV table that says when each row was measured.
 #pragma once
 
-#include "results/formats/recordings/recording.hpp"
+#include <string>
+#include <vector>
 
 namespace tune {
 
@@ -10,9 +11,5 @@ bool is_date_column(const std::string& name, const std::vector<std::string>& cel
 
 // A time of day beside the column of dates.
 bool is_clock_column(const std::string& name, const std::vector<std::string>& cells);
-
-// Gives the recording the date of each row and the earliest of them, or a date_fault. An empty cell has the
-// date of the row above it.
-void set_row_dates(const std::string& name, std::vector<std::string> cells, Recording& recording);
 
 }  // namespace tune

@@ -1,4 +1,5 @@
-// Reads a CSV table: a column for each parameter, and one for the time, which is empty for a failure.
+// Reads a CSV table: a column for each parameter, one for the time, which is empty for a failure, and perhaps
+// some for other results.
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -7,11 +8,13 @@
 #include "base/spreadsheet.hpp"
 #include "base/table_rows.hpp"
 #include "base/text.hpp"
+#include "base/time_units.hpp"
 #include "base/units.hpp"
 #include "results/formats/recordings/csv_dates.hpp"
 #include "results/formats/recordings/csv_parameters.hpp"
+#include "results/formats/recordings/csv_results.hpp"
+#include "results/formats/recordings/csv_time_column.hpp"
 #include "results/formats/recordings/recording.hpp"
-#include "results/formats/recordings/time_units.hpp"
 
 namespace tune {
 namespace {
@@ -34,70 +37,6 @@ Cells cleaned_cells(const TableRows& rows) {
   Cells cells;
   for (const std::string_view cell : rows.cells()) cells.push_back(cleaned(cell));
   return cells;
-}
-
-// What follows "time" in "time_ms", "Time (us)", "time [ns]" or "time in s". Null for another name.
-std::optional<std::string> unit_in_column_name(const std::string& name) {
-  constexpr std::string_view stem = "time";
-  std::string rest = lower_case(name);
-  if (!rest.starts_with(stem) || rest == "times") return std::nullopt;
-  std::ranges::replace_if(
-      rest, [](unsigned char c) { return std::ispunct(c) != 0 || std::isspace(c) != 0; }, ' ');
-  std::string_view unit = trim(std::string_view(rest).substr(stem.size()));
-  if (unit.starts_with("in ")) unit.remove_prefix(3);
-  return std::string(trim(unit));
-}
-
-// "time_min" is as likely the least time, and "time_h" the host's. So is "time (min)" beside "time (max)".
-bool is_doubtful_unit(const std::string& unit, const std::string& name, const Cells& header) {
-  if (unit != "min" && unit != "h") return false;
-  if (std::ranges::count(split_list(lower_case(name), " _-."), "in") > 0) return false;
-  const auto is_statistic = [](const std::string& other) {
-    const std::string word = unit_in_column_name(other).value_or("");
-    return word != "min" && summary_label(word) != SummaryLabel::none;
-  };
-  const bool is_bracketed = name.ends_with(')') || name.ends_with(']');
-  return !is_bracketed || (unit == "min" && std::ranges::any_of(header, is_statistic));
-}
-
-struct TimeColumn {
-  std::size_t index = 0;
-  std::optional<double> unit_ms;  // Without one, each cell must name its own.
-};
-
-// One in milliseconds comes first, then one in another unit, then one without a unit or with an unknown one.
-// Other columns that are named so are parameters.
-std::optional<TimeColumn> time_column_in(const Cells& header) {
-  std::vector<TimeColumn> with_unit;
-  std::optional<TimeColumn> without_unit;
-  for (std::size_t index = 0; index < header.size(); ++index) {
-    const std::optional<std::string> unit = unit_in_column_name(header[index]);
-    if (!unit) continue;
-    if (is_doubtful_unit(*unit, header[index], header)) {
-      if (!without_unit) without_unit = TimeColumn{.index = index};
-      continue;
-    }
-    const TimeColumn column{.index = index, .unit_ms = milliseconds_per(*unit)};
-    if (column.unit_ms == 1) return column;
-    const bool is_bracketed = header[index].ends_with(')') || header[index].ends_with(']');
-    if (column.unit_ms) {
-      with_unit.push_back(column);
-    } else if (unit->empty() || is_bracketed) {
-      without_unit = column;
-    }
-  }
-  if (with_unit.size() > 1) {
-    throw InputError("both {} and {} could be the time; keep one of them", header[with_unit[0].index],
-                     header[with_unit[1].index]);
-  }
-  if (with_unit.empty()) return without_unit;
-  return with_unit.front();
-}
-
-bool marks_failure(const std::string& cell) {
-  static const std::set<std::string, std::less<>> failures{"",    "-",   "na",   "n/a",  "#n/a",
-                                                           "nan", "inf", "null", "none", "failed"};
-  return failures.contains(lower_case(cell)) || cell.ends_with("Config") || is_spreadsheet_error(cell);
 }
 
 // What a line must be like to be taken for the header.
@@ -135,8 +74,8 @@ class CsvReader {
     find_date_columns();
     learn_style();
     drop_totals();
-    if (!date_columns_.empty())
-      set_row_dates(header_[date_columns_[0]], cells_in(date_columns_[0]), recording_);
+    date_rows();
+    find_result_columns();
     std::vector<Values> values(header_.size());
     for (std::size_t column = 0; column < header_.size(); ++column) {
       if (is_parameter(column)) values[column] = values_in(parameter_column(column), style_);
@@ -155,10 +94,11 @@ class CsvReader {
 
   [[nodiscard]] std::string place_of(std::size_t line) const { return fmt::format("{}:{}", name_, line); }
 
-  // A column without a name is a data frame's index.
   [[nodiscard]] bool is_parameter(std::size_t column) const {
-    return column != time_.index && !header_[column].empty() &&
-           std::ranges::count(date_columns_, column) == 0;
+    // A data frame's index has no name, or the one that pandas gives it on reading the table again.
+    const bool is_index = header_[column].empty() || header_[column].starts_with("Unnamed: ");
+    return column != time_.index && !is_index && std::ranges::count(date_columns_, column) == 0 &&
+           !result_columns_.contains(column);
   }
 
   [[nodiscard]] Cells cells_in(std::size_t column) const {
@@ -178,6 +118,36 @@ class CsvReader {
       if (is_clock_column(header_[column], cells)) clock = column;
     }
     if (clock && !date_columns_.empty()) date_columns_.push_back(*clock);
+  }
+
+  void date_rows() {
+    if (date_columns_.empty()) return;
+    set_row_dates(cells_in(date_columns_[0]), recording_);
+    if (!recording_.date_fault.empty())
+      recording_.date_fault.insert(
+          0, fmt::format("in the column '{}': ", shorten(header_[date_columns_[0]], 40)));
+  }
+
+  void find_result_columns() {
+    std::vector<std::size_t> indices;
+    std::vector<CsvColumn> columns;
+    for (std::size_t index = 0; index < header_.size(); ++index) {
+      if (!is_parameter(index)) continue;
+      indices.push_back(index);
+      CsvColumn& column = columns.emplace_back(CsvColumn{
+          .name = header_[index], .follows_time = indices.front() < time_.index && time_.index < index});
+      for (const Row& row : table_) column.cells.emplace_back(row.cells[index]);
+    }
+    const std::vector<ColumnRole> roles = roles_of(columns);
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < roles.size(); ++i) {
+      if (roles[i] == ColumnRole::parameter) continue;
+      result_columns_[indices[i]] = roles[i];
+      names.push_back(columns[i].name);
+    }
+    if (names.empty()) return;
+    recording_.notes.push_back(fmt::format("{}: these columns are read as results, not as parameters: {}",
+                                           name_, shorten(join(names, ", "), 400)));
   }
 
   // Only the first of each kind is noted.
@@ -357,7 +327,51 @@ class CsvReader {
       note_doubt(column, cell);
       parameters[header_[column]] = value->second;
     }
-    return recorded_trial(std::move(parameters), time_in(row.cells[time_.index]));
+    if (std::optional<Trial> failed = failed_trial(row, parameters)) return std::move(*failed);
+    Trial trial = recorded_trial(std::move(parameters), time_in(row.cells[time_.index]));
+    if (trial.status == Status::ok) add_figures(figures_in(row), trial, recording_);
+    return trial;
+  }
+
+  // Null unless a column of outcomes says that the row failed. Its time then does not count.
+  [[nodiscard]] std::optional<Trial> failed_trial(const Row& row, const Values& parameters) const {
+    for (const auto& [column, role] : result_columns_) {
+      if (role != ColumnRole::outcome) continue;
+      const std::string said =
+          fmt::format("{} is '{}'", shorten(header_[column], 40), shorten(row.cells[column], 200));
+      const std::optional<Status> status = outcome_in(row.cells[column]);
+      if (!status)
+        throw InputError("{}, which does not say whether the row passed; write ok or failed", said);
+      if (status == Status::ok) continue;
+      Trial trial = recorded_trial(parameters, std::nullopt);
+      trial.status = *status;
+      trial.reason += ": " + said;
+      return trial;
+    }
+    return std::nullopt;
+  }
+
+  std::vector<RecordedFigure> figures_in(const Row& row) {
+    std::vector<RecordedFigure> figures;
+    for (const auto& [column, role] : result_columns_) {
+      const std::string& cell = row.cells[column];
+      if (role != ColumnRole::figure || marks_failure(cell) || cell.starts_with('[')) continue;
+      const FigureText text = split_figure_text(cell);
+      if (!readings_of(text.number).is_number()) {
+        note(line_, fmt::format("{} is no number and is left out, here and in like cells",
+                                shorten(header_[column], 40)));
+        continue;
+      }
+      const std::optional<double> number = style_.number(column, text.number);
+      if (!number)
+        throw InputError("{} is '{}': {}", shorten(header_[column], 40), cell,
+                         describe_ambiguity(text.number));
+      note_doubt(column, text.number);
+      RecordedFigure figure = figure_in_column(header_[column], text.unit);
+      figure.value = *number;
+      if (std::isfinite(figure.value)) figures.push_back(std::move(figure));
+    }
+    return figures;
   }
 
   std::string name_;
@@ -367,6 +381,7 @@ class CsvReader {
   Cells header_;
   TimeColumn time_;
   std::vector<std::size_t> date_columns_;  // The first dates the rows.
+  std::map<std::size_t, ColumnRole> result_columns_;
   std::vector<Row> table_;
   bool has_noted_doubt_ = false;
   std::set<std::string> noted_;

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
-#include "results/formats/recordings/time_units.hpp"
+#include "base/time_units.hpp"
 #include "results/records/measurement.hpp"
 
 namespace tune {

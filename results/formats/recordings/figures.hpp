@@ -1,4 +1,4 @@
-// What an entry of a Kernel Tuner cache or of T4 has measured beside its time.
+// What a row of another tuner's file has measured beside its time.
 #pragma once
 
 #include "results/formats/recordings/recording.hpp"

@@ -6,10 +6,9 @@
 #include <array>
 #include <cmath>
 
-#include "base/timestamp.hpp"
+#include "base/time_units.hpp"
 #include "base/units.hpp"
 #include "results/formats/recordings/figures.hpp"
-#include "results/formats/recordings/time_units.hpp"
 
 namespace tune {
 namespace {
@@ -97,18 +96,6 @@ void collect_figure(const std::string& name, const Json& value, const std::strin
     throw InputError("it has no failure, and no measurement named time or TotalDuration");
   throw InputError("it was tuned for the objective '{}' and has no time, which every trial needs",
                    shorten(recording.objectives.front(), 40));
-}
-
-void add_date(const Json& entry, Recording& recording) {
-  const std::string text = text_in(field(entry, "timestamp"));
-  if (text.empty() || !recording.date_fault.empty()) return;
-  try {
-    const std::string time = utc_timestamp(text);
-    std::string& earliest = recording.provenance.time;
-    if (earliest.empty() || time < earliest) earliest = time;
-  } catch (const InputError& error) {
-    recording.date_fault = error.what();
-  }
 }
 
 // Kernel Tuner puts its error under "__error__" or, in older versions, in place of the objective's value.
@@ -203,7 +190,6 @@ Trial t4_row(const Json& entry, const Json& metadata, Recording& recording) {
 
 void add_cache_entry(const Json& entry, const std::vector<std::string>& names, Recording& recording) {
   recording.rows.push_back(cache_row(entry, names, recording));
-  add_date(entry, recording);
 }
 
 void add_t4_entry(const Json& entry, const Json& metadata, Recording& recording) {
@@ -212,7 +198,10 @@ void add_t4_entry(const Json& entry, const Json& metadata, Recording& recording)
   if (const Json direction = field(metadata, "direction"); !direction.is_null())
     decode(direction, recording.direction);
   recording.rows.push_back(t4_row(entry, metadata, recording));
-  add_date(entry, recording);
+}
+
+std::string timestamp_in(const Json& entry) {
+  return text_in(field(entry, "timestamp"));
 }
 
 void add_objectives(const Json& objectives, Recording& recording) {

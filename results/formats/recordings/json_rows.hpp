@@ -6,9 +6,11 @@
 
 namespace tune {
 
-// These add the entry's row to `recording`, and what the entry says of its date, its objectives and its unit.
+// These add the entry's row to `recording`, and what the entry says of its objectives and its unit.
 void add_cache_entry(const Json& entry, const std::vector<std::string>& names, Recording& recording);
 void add_t4_entry(const Json& entry, const Json& metadata, Recording& recording);
+// Empty if the entry has none.
+std::string timestamp_in(const Json& entry);
 
 // From a name or a list of names.
 void add_objectives(const Json& objectives, Recording& recording);

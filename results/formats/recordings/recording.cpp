@@ -8,6 +8,7 @@
 #include "base/gzip.hpp"
 #include "base/table_formats.hpp"
 #include "base/text.hpp"
+#include "base/timestamp.hpp"
 #include "results/store/run_file.hpp"
 
 namespace tune {
@@ -35,6 +36,24 @@ Recording parse_any_format(std::string_view text, const std::string& name) {
 }
 
 }  // namespace
+
+void set_row_dates(std::vector<std::string> dates, Recording& recording) {
+  const auto first = std::ranges::find_if_not(dates, &std::string::empty);
+  if (first == dates.end()) return;
+  std::string before = *first;
+  for (std::string& date : dates) {
+    if (date.empty()) date = before;
+    before = date;
+  }
+  try {
+    std::string earliest = utc_timestamp(dates.front());
+    for (const std::string& date : dates) earliest = std::min(earliest, utc_timestamp(date));
+    recording.provenance.time = earliest;
+  } catch (const InputError& error) {
+    recording.date_fault = error.what();
+  }
+  recording.row_dates = std::move(dates);
+}
 
 Trial recorded_trial(Values parameters, std::optional<double> time_ms) {
   Trial row;

@@ -25,7 +25,7 @@ struct Recording {
   RecordedTrials rows;
   Provenance provenance;
   std::string date_fault;               // Why its date cannot be read, which matters only to an import.
-  std::vector<std::string> row_dates;   // From a CSV table's column; in UTC unless there is a fault.
+  std::vector<std::string> row_dates;   // As written. One for each row, or none.
   std::vector<std::string> objectives;  // What it was tuned for, by the names of measurements; may be empty.
   std::string objective_key;            // The first of them as the file spells it, such as nvml_energy.
   std::map<std::string, std::string> metric_units;  // To which each metric is converted.
@@ -41,6 +41,10 @@ Recording parse_recording(std::string_view bytes, const std::string& name);
 // The single formats, from UTF-8 text.
 Recording parse_csv_recording(std::string_view text, const std::string& name);
 Recording parse_json_recording(std::string_view text, const std::string& name);
+
+// Gives the recording the date of each row and the earliest of them, or a date_fault. A row whose date is
+// empty has that of the row before it.
+void set_row_dates(std::vector<std::string> dates, Recording& recording);
 
 // `time_ms` is null for a failure.
 Trial recorded_trial(Values parameters, std::optional<double> time_ms);

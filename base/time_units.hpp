@@ -1,4 +1,4 @@
-// The units of time in other programs' files.
+// The units of time, as people and programs spell them.
 #pragma once
 
 #include <optional>
@@ -6,7 +6,8 @@
 
 namespace tune {
 
-// How many milliseconds one such unit has. Null for anything that is not plainly a unit of time.
+// How many milliseconds one such unit has. Null for anything that is not plainly a unit of time, as
+// m and d are not.
 std::optional<double> milliseconds_per(std::string_view unit);
 
 struct TimeText {

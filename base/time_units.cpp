@@ -1,5 +1,5 @@
 // Spellings of the units of time.
-#include "results/formats/recordings/time_units.hpp"
+#include "base/time_units.hpp"
 
 #include <algorithm>
 #include <map>
@@ -19,7 +19,8 @@ std::optional<double> milliseconds_per(std::string_view unit) {
         "miliseconds"}},
       {1e3, {"s", "sec", "secs", "second", "seconds"}},
       {6e4, {"min", "mins", "minute", "minutes"}},
-      {3.6e6, {"h", "hour", "hours"}}};
+      {3.6e6, {"h", "hr", "hrs", "hour", "hours"}},
+      {8.64e7, {"day", "days"}}};
   std::string name = lower_case(trim(unit));
   // The micro sign, the Greek letter, and the micro sign in Windows-1252.
   for (const std::string_view micro : {"\u00B5", "\u03BC", "\xB5"}) {
