@@ -139,7 +139,7 @@ std::vector<ColumnRole> roles_of(const std::vector<CsvColumn>& columns) {
       role = ColumnRole::remark;
     } else if (holds_outcomes(column)) {
       role = ColumnRole::outcome;
-    } else if (holds_figures(column) && (names_a_figure(column.name) || looks_measured(column))) {
+    } else if ((names_a_figure(column.name) || looks_measured(column)) && holds_figures(column)) {
       role = ColumnRole::figure;
     }
     roles.push_back(role);
