@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <string>
 
 #include "base/units.hpp"
 
@@ -83,6 +84,44 @@ std::optional<DecimalMark> only_mark(bool point, bool comma) {
   return point ? DecimalMark::point : DecimalMark::comma;
 }
 
+// The groups of digits in "1.2.2024", or in "1.2." and "1.2.2024 12:30". Empty if the cell starts otherwise.
+std::vector<std::string_view> dotted_fields(std::string_view cell) {
+  constexpr std::size_t most_fields = 3;
+  std::vector<std::string_view> fields{take_digits(cell)};
+  while (cell.starts_with('.') && fields.size() < most_fields) {
+    cell.remove_prefix(1);
+    fields.push_back(take_digits(cell));
+  }
+  const bool is_ended = cell.empty() || (fields.size() == most_fields && cell.starts_with(' '));
+  if (!is_ended || fields.size() < 2) return {};
+  return fields;
+}
+
+bool is_field_within(std::string_view digits, std::size_t most_digits, int least, int most) {
+  if (digits.empty() || digits.size() > most_digits) return false;
+  const int value = std::stoi(std::string(digits));
+  return value >= least && value <= most;
+}
+
+bool start_a_date(std::string_view first, std::string_view second) {
+  const auto is_month = [](std::string_view digits) { return is_field_within(digits, 2, 1, 12); };
+  const auto is_day = [](std::string_view digits) { return is_field_within(digits, 2, 1, 31); };
+  const auto is_year = [](std::string_view digits) { return is_field_within(digits, 4, 1900, 2100); };
+  const bool is_hour = first != "0" && is_field_within(first, 2, 0, 24);
+  if (is_hour && second.size() == 2 && is_field_within(second, 2, 0, 59)) return true;
+  if (is_month(first) && is_year(second)) return true;
+  // As a month and a year, "03.75" gives itself away.
+  if (first.size() == 2 && first.starts_with('0') && second.size() == 2) return true;
+  return (is_day(first) || is_year(first)) && is_month(second);
+}
+
+// No program writes a number with a zero before its first digit, or with two points.
+bool is_surely_date(std::string_view cell) {
+  const std::vector<std::string_view> fields = dotted_fields(cell);
+  if (fields.empty() || !start_a_date(fields[0], fields[1])) return false;
+  return fields.size() > 2 || fields[0].starts_with('0');
+}
+
 bool is_spreadsheet_separator(char separator) {
   return separator == ';' || separator == '\t';
 }
@@ -103,6 +142,11 @@ Readings readings_of(std::string_view cell) {
   Readings readings{.with_point = grouped_number(cell, '.'), .with_comma = decimal_comma_number(cell)};
   if (!readings.with_comma) readings.with_comma = grouped_number(cell, ',');
   return readings;
+}
+
+bool may_be_date(std::string_view cell) {
+  const std::vector<std::string_view> fields = dotted_fields(cell);
+  return !fields.empty() && start_a_date(fields[0], fields[1]);
 }
 
 std::string describe_ambiguity(std::string_view cell) {
@@ -126,11 +170,15 @@ void NumberStyle::learn(std::size_t column, std::string_view cell) {
   table_.reset();
   Evidence& evidence = columns_[column];
   const Readings readings = readings_of(cell);
+  // Between commas, nobody writes dates with points.
+  const bool is_like_date = is_spreadsheet_separator(separator_) && may_be_date(cell);
+  if (is_like_date && is_surely_date(cell)) evidence.date = true;
   if (!readings.is_number()) {
     ++evidence.texts;
     return;
   }
   ++evidence.numbers;
+  if (is_like_date) ++evidence.possible_dates;
   if (!readings.with_comma) evidence.point = true;
   if (!readings.with_point) evidence.comma = true;
   if (cell.find_first_of(".,") == std::string_view::npos) {
@@ -149,9 +197,14 @@ const NumberStyle::Evidence& NumberStyle::table_evidence() const {
   if (table_) return *table_;
   Evidence& table = table_.emplace(Evidence{});
   for (const Evidence& column : columns_) {
+    if (column.date) table.date = true;
     // A column of remarks may hold a "1,2" that is no number.
     if (column.texts > 2 * column.numbers) continue;
-    if (column.point) table.point = true;
+    // The points of dates say nothing of the decimal mark.
+    const bool may_be_dates =
+        column.date || (column.possible_dates > 0 && column.possible_dates == column.numbers);
+    if (may_be_dates) table.possible_dates += column.possible_dates;
+    if (column.point && !may_be_dates) table.point = true;
     if (column.comma) table.comma = true;
     if (column.bare_integer) table.bare_integer = true;
   }
@@ -171,9 +224,14 @@ std::optional<DecimalMark> NumberStyle::mark_for(std::size_t column, std::string
   }
   if (table.point || table.comma) return only_mark(table.point, table.comma);
   // Spreadsheets that group digits write semicolons or tabs, and there 950 may well stand beside 1.250.
-  // A column of nothing but round figures such as 15.000 is as suspect beside another of whole numbers.
-  const bool may_be_grouped = own.bare_integer || (table.bare_integer && !own.unround);
+  // A column of nothing but round figures such as 15.000 is as suspect beside whole numbers or what may be
+  // dates. Most of those who write dates with points also group digits by them.
+  const bool has_suspect_company = table.bare_integer || table.possible_dates > 0;
+  const bool may_be_grouped =
+      own.bare_integer || (has_suspect_company && !own.unround) || (table.date && has_point);
   if (may_be_grouped && is_spreadsheet_separator(separator_)) return std::nullopt;
+  // Most of those who write semicolons have a decimal comma.
+  if (has_point && separator_ == ';' && !own.unround) return std::nullopt;
   if (has_point) return DecimalMark::point;
   if (separator_ == ';') return DecimalMark::comma;
   return std::nullopt;

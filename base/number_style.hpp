@@ -24,6 +24,9 @@ struct Readings {
 // Takes whatever parse_any_number does, too.
 Readings readings_of(std::string_view cell);
 
+// Whether it is spelt as a date or a time with a point is: 15.03, 1.2, 12.2024, 2024.12 or 9.30.
+bool may_be_date(std::string_view cell);
+
 // "could be 1.25 or 1250, and ...", for a message that names the cell first.
 std::string describe_ambiguity(std::string_view cell);
 
@@ -53,6 +56,8 @@ class NumberStyle {
     bool comma = false;
     bool bare_integer = false;
     bool unround = false;  // A cell with a mark does not end in 0.
+    bool date = false;     // A cell can be nothing but a date or a time with points, as 01.02 is.
+    std::size_t possible_dates = 0;
     std::size_t numbers = 0;
     std::size_t texts = 0;
   };

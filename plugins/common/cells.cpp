@@ -108,7 +108,8 @@ tune::TableRows::Options options_of(std::string_view text, std::string_view comm
   return unmarked.separator != ' ' && fit_of(text, unmarked).matches_heading ? unmarked : usual;
 }
 
-bool shows_decimal_point(std::string_view cell) {
+bool shows_decimal_point(std::string_view cell, char separator) {
+  if (separator != ',' && tune::may_be_date(cell)) return false;
   const tune::Readings readings = tune::readings_of(cell);
   return readings.with_point && !readings.with_comma;
 }
@@ -118,7 +119,10 @@ bool first_rows_show_point(std::string_view text, const tune::TableRows::Options
   for (int row = 0; row < rows_to_sample; ++row) {
     if (!next_uncommented(rows)) break;
     const bool is_all_numbers = count_numbers(rows.cells()) == rows.cells().size();
-    if (is_all_numbers && std::ranges::any_of(rows.cells(), shows_decimal_point)) return true;
+    const auto shows_point = [&](std::string_view cell) {
+      return shows_decimal_point(cell, options.separator);
+    };
+    if (is_all_numbers && std::ranges::any_of(rows.cells(), shows_point)) return true;
   }
   return false;
 }

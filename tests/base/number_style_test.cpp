@@ -40,11 +40,32 @@ TEST_CASE("an ambiguous number follows its column, then its table, then the sepa
   CHECK(read('\t', {"2.500"}, {"a", "b", "c", "1,2"}) == 2.5);
   CHECK(!read(';', {"2.500", "7,5", "7.5"}, {}));
   CHECK(!read(';', {"2.500", "950"}, {}));
+  CHECK(!read(';', {"2.500", "19.000"}, {"9.711"}));
   CHECK(!read(';', {"2,500", "950"}, {}));
   CHECK(!read('\t', {"1.234", "950"}, {}));
   CHECK(read(',', {"1.234", "2"}, {}) == 1.234);
   CHECK(!read('\t', {"2,500"}, {}));
   CHECK(!read(',', {"2.500"}, {"1,2"}));
+}
+
+TEST_CASE("the points of dates and times are no decimal points") {
+  const auto read = [](const Words& dates, const std::string& cell, const std::string& other) {
+    NumberStyle style(';');
+    for (const std::string& date : dates) style.learn(0, date);
+    style.learn(1, cell);
+    style.learn(2, other);
+    return style.number(1, cell);
+  };
+  for (const Words& dates : {Words{"01.02", "28.02"}, Words{"15.03", "1.4"}, Words{"11.2024", "12.2024"},
+                             Words{"2024.11"}, Words{"9.30", "14.45"}, Words{"1.2.2024"}, Words{"15.03."}}) {
+    INFO(dates.front());
+    CHECK(!read(dates, "15.000", ""));
+    CHECK(read(dates, "15.000", "2,5") == 15000);
+    CHECK(read(dates, "15.000", "0.125") == 15);
+  }
+  CHECK(!read({"01.02"}, "15.234", ""));
+  CHECK(read({"21.5", "19.1"}, "1.013", "") == 1.013);
+  CHECK(read({"15.03", "15.87"}, "15.000", "") == 15);
 }
 
 TEST_CASE("a timestamp becomes the same moment in UTC, or is refused") {

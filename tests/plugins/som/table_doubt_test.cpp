@@ -74,6 +74,9 @@ TEST_CASE("a table's columns and grouped digits are settled, refused or noted") 
                          {"a\tb\n1.234\t0.5\n2\t1\n", 2, 2, ""}});
   CHECK_CONTAINS(doubtful_table_refusal("a\tb\n1.234\t2\n950\t3\n"), "f:2: column 1 is '1.234'");
   CHECK_CONTAINS(doubtful_table_refusal("a;b\n15.000;950\n16.000;800\n"), "f:2: column 1 is '15.000'");
+  CHECK_CONTAINS(doubtful_table_refusal("day;b\n01.02;15.000\n02.02;16.125\n"), "f:2: column 2 is '15.000'");
+  CHECK_CONTAINS(doubtful_table_refusal("day\tb\n15.03\t15.000\n16.03\t2.500\n"),
+                 "f:2: column 2 is '15.000'");
   CHECK_CONTAINS(doubtful_table_refusal("a;b\n1,500;2\n950;3\n"), "f:2: column 1 is '1,500'");
 }
 
