@@ -1,5 +1,6 @@
-# Every library comes through find_package. ci/setup installs them, and may build Kokkos into .deps.
+# Every library is found by CMake. ci/setup installs them, and may build Kokkos into .deps.
 list(APPEND CMAKE_PREFIX_PATH "${PROJECT_SOURCE_DIR}/.deps/kokkos")
+include(FindPlainLibrary)
 
 find_package(Threads REQUIRED)
 find_package(Boost 1.74 REQUIRED CONFIG)
@@ -11,11 +12,10 @@ if(fmt_VERSION VERSION_GREATER_EQUAL 12)
   # Keeps fmt::format in fmt/core.h, which is the light header of older versions.
   add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
 endif()
-find_package(GraphicsMagick REQUIRED MODULE)
 find_package(hwy REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
+find_package(JPEG REQUIRED)
 find_package(Kokkos REQUIRED)
-find_package(LZF REQUIRED MODULE)
 find_package(nanoflann REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenBLAS REQUIRED)
@@ -27,8 +27,14 @@ endif()
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(PNG REQUIRED)
 find_package(tomlplusplus REQUIRED)
-find_package(xxHash REQUIRED MODULE)
 find_package(ZLIB REQUIRED)
+
+tune_find_library(GraphicsMagick::GraphicsMagick NAMES GraphicsMagick HEADERS magick/api.h FOLDERS GraphicsMagick)
+tune_find_library(LZF::LZF NAMES lzf HEADERS lzf.h FOLDERS liblzf)
+# It was called IlmImf before version 3.
+tune_find_library(OpenEXR::OpenEXR NAMES OpenEXR IlmImf HEADERS ImfHeader.h ImathBox.h FOLDERS OpenEXR Imath)
+tune_find_library(OpenJPEG::OpenJPEG NAMES openjp2 HEADERS openjpeg.h FOLDERS openjpeg-2.5 openjpeg-2.4)
+tune_find_library(xxHash::xxhash NAMES xxhash HEADERS xxhash.h)
 
 if(NOT "OPENMP" IN_LIST Kokkos_DEVICES)
   message(FATAL_ERROR "The Kokkos in ${Kokkos_DIR} has no OpenMP backend. Run ci/setup, or set Kokkos_ROOT.")

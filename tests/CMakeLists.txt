@@ -2,7 +2,8 @@ include_directories("${PROJECT_SOURCE_DIR}")
 
 add_library(test_readers STATIC fuzz/readers.cpp plugins/stereo/image_writer.cpp plugins/stereo/workspace_writer.cpp)
 target_link_libraries(test_readers PUBLIC tune_tuner stereo_scene command_core kernel_core cholesky_core som_core registration_core splat_core
-                                   PRIVATE Eigen3::Eigen GraphicsMagick::GraphicsMagick ZLIB::ZLIB)
+                                   PRIVATE Eigen3::Eigen GraphicsMagick::GraphicsMagick OpenEXR::OpenEXR OpenJPEG::OpenJPEG
+                                           ZLIB::ZLIB)
 # GraphicsMagick's header declares many plain names.
 set_source_files_properties(plugins/stereo/image_writer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 tune_build_quickly(test_readers)

@@ -1,10 +1,9 @@
-// The signatures of formats that are only named.
+// Names formats by their signatures, or by their contents where they have none.
 #include "plugins/common/format_names.hpp"
 
-#include <array>
 #include <cstring>
 
-#include "base/binary_formats.hpp"
+#include "base/file_formats.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 
@@ -12,33 +11,6 @@ namespace common {
 namespace {
 
 constexpr std::size_t start_bytes = 64 << 10;
-
-struct FormatSignature {
-  std::string_view start;
-  std::string_view name;
-};
-
-// In lower case.
-constexpr auto text_signatures = std::to_array<FormatSignature>({
-    {"version https://git-lfs", "a Git LFS pointer, whose contents were not fetched"},
-    {"# vtk datafile", "a VTK file"},
-    {"#vrml", "a VRML file"},
-    {"$meshformat", "a Gmsh file"},
-    {"meshversionformatted", "a Medit mesh"},
-    {"ncols", "an Esri ASCII grid"},
-    {"dsaa", "a Surfer grid"},
-    {"gocad ", "a GOCAD file"},
-    {"item: timestep", "a LAMMPS dump"},
-    {"iso-10303", "a STEP or IFC file"},
-    {"nvm_v3", "a VisualSFM .nvm file"},
-    {"# bundle file", "a Bundler file"},
-    {"%%matrixmarket", "a Matrix Market file"},
-    {"# created by octave", "an Octave file"},
-    {"<!doctype html", "a web page"},
-    {"<html", "a web page"},
-    {"<?xml", "an XML file"},
-    {"{", "a JSON file"},
-});
 
 // It has a title of 80 bytes, the number of its triangles, and 50 bytes for each.
 bool is_binary_stl(std::string_view bytes) {
@@ -57,7 +29,8 @@ std::string start_of(const File& file) {
 
 std::string_view foreign_format(const File& file) {
   const std::string_view bytes = file.bytes;
-  if (const std::string_view name = tune::binary_format(bytes); !name.empty()) return name;
+  using tune::SignatureKind;
+  if (const tune::FileFormat* format = tune::find_format(bytes, {SignatureKind::binary})) return format->name;
   const std::string text = tune::lower_case(tune::trim(start_of(file)));
   const auto holds = [&](std::string_view part) { return text.find(part) != std::string::npos; };
   if (is_binary_stl(bytes) || (text.starts_with("solid") && holds("facet normal"))) return "an STL mesh";
@@ -65,10 +38,8 @@ std::string_view foreign_format(const File& file) {
   if ((text.starts_with('0') || text.starts_with("999")) && holds("section") &&
       (holds("$acadver") || holds("entities")))
     return "a DXF drawing";
-  for (const FormatSignature& signature : text_signatures) {
-    if (text.starts_with(signature.start)) return signature.name;
-  }
-  return {};
+  const tune::FileFormat* format = tune::find_format(bytes, {SignatureKind::text, SignatureKind::keyword});
+  return format != nullptr ? format->name : "";
 }
 
 std::string extension_of(const File& file) {

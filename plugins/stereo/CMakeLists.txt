@@ -1,9 +1,11 @@
 # Tests link these two libraries; the first needs no Kokkos.
-file(GLOB file_sources CONFIGURE_DEPENDS files/*.cpp)
+file(GLOB_RECURSE file_sources CONFIGURE_DEPENDS files/*.cpp)
 add_library(stereo_scene STATIC ${file_sources} passes.cpp reference.cpp synthetic.cpp)
-target_link_libraries(stereo_scene PUBLIC plugins_common PRIVATE GraphicsMagick::GraphicsMagick OpenMP::OpenMP_CXX)
-# GraphicsMagick's header declares many plain names.
-tune_build_in_batches(stereo_scene files/image_file.cpp)
+target_link_libraries(stereo_scene PUBLIC plugins_common
+                                   PRIVATE GraphicsMagick::GraphicsMagick JPEG::JPEG OpenEXR::OpenEXR OpenJPEG::OpenJPEG
+                                           PNG::PNG OpenMP::OpenMP_CXX)
+# GraphicsMagick's and libjpeg's headers declare many plain names.
+tune_build_in_batches(stereo_scene files/images/jpeg.cpp files/images/magick.cpp)
 
 add_library(stereo_core STATIC algorithm/plan.cpp check.cpp cpu/steps.cpp cpu/tiles.cpp job.cpp settings.cpp
                                workload.cpp)

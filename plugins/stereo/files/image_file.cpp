@@ -1,96 +1,52 @@
-// Decodes image files to grey with GraphicsMagick, and shrinks images.
+// Chooses a photo's decoder by its format, and shrinks images.
 #include "plugins/stereo/files/image_file.hpp"
 
-#include <magick/api.h>
-#include <omp.h>
-
 #include <algorithm>
-#include <memory>
-#include <mutex>
-#include <span>
+#include <array>
+#include <cmath>
 
-#include "plugins/stereo/files/image_format.hpp"
-#include "plugins/stereo/files/model.hpp"
+#include "base/file_formats.hpp"
+#include "plugins/common/format_names.hpp"
+#include "plugins/stereo/files/images/decoders.hpp"
 
 namespace stereo {
 namespace {
 
-using MagickImage = std::unique_ptr<Image, decltype(&DestroyImageList)>;
-
-// Reading the header of a progressive JPEG decodes it, so the library needs limits of its own. They hold for
-// all threads, and so only rise. Up to `least_pixel_limit`, a photo of the wrong size is refused with that
-// size.
-void prepare_library(const Camera& camera) {
-  constexpr std::size_t least_pixel_limit = 32'000'000;
-  static std::mutex mutex;
-  static std::size_t pixel_limit = 0;
-  const std::scoped_lock lock(mutex);
-  if (pixel_limit == 0) {
-    InitializeMagickEx(nullptr, MAGICK_OPT_NO_SIGNAL_HANDER, nullptr);
-    SetMagickResourceLimit(WidthResource, max_image_side);
-    SetMagickResourceLimit(HeightResource, max_image_side);
-    SetMagickResourceLimit(DiskResource, 0);
-  }
-  pixel_limit = std::max({pixel_limit, least_pixel_limit, camera.pixels()});
-  SetMagickResourceLimit(PixelsResource, static_cast<magick_int64_t>(pixel_limit));
-}
-
-// One file's use of the library. Files are decoded side by side, so each keeps to its own thread.
-class Decoding {
- public:
-  explicit Decoding(const Camera& camera) {
-    prepare_library(camera);
-    omp_set_num_threads(1);
-    GetExceptionInfo(&exception);
-  }
-  Decoding(const Decoding&) = delete;
-  Decoding& operator=(const Decoding&) = delete;
-  ~Decoding() {
-    DestroyExceptionInfo(&exception);
-    omp_set_num_threads(threads_);
-  }
-
-  ExceptionInfo exception{};
-
- private:
-  int threads_ = omp_get_max_threads();
+struct ImageDecoder {
+  std::string_view format;  // As tune::find_format names it.
+  GreyImage (*decode)(const File&, const Camera&) = nullptr;
+  const char* magick_format = nullptr;
 };
 
-// Within a scan, 0xFF is followed only by 0 or by a restart marker.
-bool ends_within_scan(std::string_view jpeg) {
-  for (std::size_t end = jpeg.size(); end >= 2; --end) {
-    const auto marker = static_cast<std::uint8_t>(jpeg[end - 1]);
-    const bool is_restart = marker >= 0xD0 && marker <= 0xD7;
-    if (jpeg[end - 2] == '\xFF' && marker != 0 && marker != 0xFF && !is_restart) return marker == 0xDA;
-  }
-  return false;
-}
+// GraphicsMagick decodes its formats here by itself in each of its builds. For others it may start a program.
+constexpr auto image_decoders = std::to_array<ImageDecoder>({
+    {.format = "a JPEG image", .decode = decode_jpeg},
+    {.format = "a PNG image", .decode = decode_png},
+    {.format = "a JPEG 2000 image", .decode = decode_jpeg2000},
+    {.format = "an OpenEXR image", .decode = decode_openexr},
+    {.format = "a TIFF image", .magick_format = "TIFF"},
+    {.format = "a WebP image", .magick_format = "WEBP"},
+    {.format = "a BMP image", .magick_format = "BMP"},
+    {.format = "a GIF image", .magick_format = "GIF"},
+    {.format = "a TGA image", .magick_format = "TGA"},
+    {.format = "a PGM image", .magick_format = "PNM"},
+    {.format = "a PPM image", .magick_format = "PNM"},
+});
 
-// libjpeg only warns of missing data, and paints it grey. The library passes on the text of its first
-// warning.
-void require_whole_jpeg(const File& file, std::string_view warning) {
-  // Cameras write such files, and no pixel is lost.
-  static constexpr std::array harmless{"extraneous bytes", "JFIF revision", "Adobe color transform",
-                                       "Invalid SOS parameters"};
-  if (std::ranges::none_of(harmless,
-                           [&](const char* text) { return warning.find(text) != std::string::npos; }))
-    refuse(file.name, "it is a damaged JPEG: {}", warning);
-  if (ends_within_scan(file.bytes)) refuse(file.name, "it is a damaged JPEG: it is cut short");
-}
+// These are TIFF files whose first image is a preview or the sensor's mosaic.
+constexpr auto raw_extensions =
+    std::to_array<std::string_view>({".arw", ".cr2", ".dng", ".nef", ".orf", ".pef", ".rw2", ".srw"});
 
-GreyImage luma_of(const Image& image, ExceptionInfo& exception) {
-  GreyImage grey{.width = static_cast<int>(image.columns), .height = static_cast<int>(image.rows)};
-  grey.values.reserve(image.columns * image.rows);
-  for (int row = 0; row < grey.height; ++row) {
-    const PixelPacket* pixels = AcquireImagePixels(&image, 0, row, image.columns, 1, &exception);
-    if (pixels == nullptr) throw std::bad_alloc();
-    for (const PixelPacket& pixel : std::span(pixels, image.columns)) {
-      // The weights that JPEG uses.
-      const double luma = 0.299 * pixel.red + 0.587 * pixel.green + 0.114 * pixel.blue;
-      grey.values.push_back(static_cast<std::uint8_t>(std::lround(luma * (255.0 / MaxRGB))));
-    }
-  }
-  return grey;
+// TGA has no signature, so it is told by the file's name.
+std::string_view image_format(const File& file) {
+  using tune::SignatureKind;
+  const std::string extension = common::extension_of(file);
+  const bool is_raw = std::ranges::count(raw_extensions, extension) > 0;
+  if (is_raw && (file.bytes.starts_with("II") || file.bytes.starts_with("MM"))) return "a camera raw image";
+  const tune::FileFormat* format =
+      tune::find_format(file.bytes, {SignatureKind::binary, SignatureKind::image, SignatureKind::text});
+  if (format != nullptr) return format->name;
+  return extension == ".tga" ? "a TGA image" : "no image of a known format";
 }
 
 // Shrinks the rows to `width` and transposes, so that doing it twice shrinks both ways.
@@ -114,42 +70,18 @@ Raster<float> shrink_rows(const Raster<T>& from, int width) {
 }  // namespace
 
 GreyImage decode_image(const File& file, const Camera& camera) {
-  const std::string format = image_format(file);
-  Decoding decoding(camera);
-  ExceptionInfo& exception = decoding.exception;
-  const std::unique_ptr<ImageInfo, decltype(&DestroyImageInfo)> options(CloneImageInfo(nullptr),
-                                                                        DestroyImageInfo);
-  // The prefix keeps the library from choosing a decoder of its own.
-  (format + ":").copy(std::data(options->filename), MaxTextExtent - 1);
-  options->subrange = 1;
-  const auto checked = [&](Image* result) {
-    MagickImage image(result, DestroyImageList);
-    if (exception.severity == ResourceLimitError) {
-      refuse(file.name, "it is too large: {}; its camera in the sparse model is {}x{}", exception.reason,
-             camera.width, camera.height);
-    }
-    if (!image || exception.severity >= ErrorException) {
-      refuse(file.name, "it is a damaged or unsupported {}: {}", format,
-             exception.reason != nullptr ? exception.reason : "it holds no image");
-    }
-    if (std::cmp_not_equal(image->columns, camera.width) || std::cmp_not_equal(image->rows, camera.height)) {
-      refuse(file.name,
-             "it is {}x{}, but its camera in the sparse model is {}x{}; use the images that "
-             "`colmap image_undistorter` wrote with this model",
-             image->columns, image->rows, camera.width, camera.height);
-    }
-    return image;
-  };
-
-  checked(PingBlob(options.get(), file.bytes.data(), file.bytes.size(), &exception));
-  MagickImage image = checked(BlobToImage(options.get(), file.bytes.data(), file.bytes.size(), &exception));
-  if (format == "JPEG" && exception.severity == CorruptImageWarning)
-    require_whole_jpeg(file, exception.reason);
-  // In a TGA, the orientation is the order of the rows in the file.
-  if (format == "TGA") image = checked(AutoOrientImage(image.get(), image->orientation, &exception));
-  if (TransformColorspace(image.get(), RGBColorspace) == MagickFail)
-    refuse(file.name, "its colours cannot be converted to RGB");
-  return luma_of(*image, exception);
+  if (file.bytes.empty()) refuse(file.name, "it is empty");
+  const std::string_view format = image_format(file);
+  for (const ImageDecoder& decoder : image_decoders) {
+    if (decoder.format != format) continue;
+    if (decoder.decode != nullptr) return decoder.decode(file, camera);
+    return decode_with_magick(file, camera, decoder.magick_format);
+  }
+  refuse(
+      file.name,
+      "it is {}; stereo reads JPEG, PNG, TIFF, JPEG 2000, OpenEXR, WebP, BMP, GIF, TGA, PGM and PPM. Convert "
+      "it to one of those; it can keep its name",
+      format);
 }
 
 GreyImage shrink(const GreyImage& image, int width, int height) {

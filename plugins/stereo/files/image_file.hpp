@@ -7,7 +7,7 @@
 namespace stereo {
 
 // What decode_image() needs while it works.
-inline constexpr std::size_t decoding_bytes_per_pixel = 12;
+inline constexpr std::size_t decoding_bytes_per_pixel = 20;
 
 // The first image of the file, as it is stored: like COLMAP, this ignores alpha and the EXIF orientation. The
 // size must be that of `camera`, and is checked before memory is spent. Throws tune::BadInput.

@@ -22,6 +22,8 @@ constexpr std::uintmax_t max_image_bytes = 1ULL << 30;
 constexpr std::uintmax_t max_pairing_bytes = 256ULL << 20;
 constexpr std::size_t tuning_pixels = 2'700'000;
 constexpr std::size_t max_decoding_bytes = 1ULL << 30;
+// Further photos are decoded again when they are loaded.
+constexpr std::size_t max_kept_bytes = 64 << 20;
 // In grey levels. Less is a sensor's noise, as behind a lens cap.
 constexpr double least_photo_deviation = 1.5;
 
@@ -144,11 +146,21 @@ bool Workspace::find_faults(std::span<const Task> tasks) {
   for (const std::size_t image : images_of(tasks)) {
     if (checked_photos_.insert(image).second) images.push_back(image);
   }
+  std::size_t kept_bytes = 0;
+  for (const auto& [image, photo] : kept_photos_) kept_bytes += photo.values.size();
+  for (const std::size_t image : images) {
+    kept_bytes += camera_of(image).pixels();
+    if (kept_bytes <= max_kept_bytes) kept_photos_[image] = {};
+  }
   std::vector<PhotoFault> found(images.size());
   for_each_photo(images, [&](std::size_t i) {
     try {
-      if (is_blank(read_photo(images[i])))
+      GreyImage photo = read_photo(images[i]);
+      if (is_blank(photo)) {
         found[i] = {.message = photo_path(images[i]).string() + ": it is blank", .is_blank = true};
+      } else if (kept_photos_.contains(images[i])) {
+        kept_photos_.at(images[i]) = at_working_size(images[i], std::move(photo));
+      }
     } catch (const tune::BadInput& error) {
       found[i].message = error.what();
     } catch (const tune::InputError& error) {
@@ -157,7 +169,9 @@ bool Workspace::find_faults(std::span<const Task> tasks) {
   });
   const std::size_t known = faults_.size();
   for (std::size_t i = 0; i < images.size(); ++i) {
-    if (!found[i].message.empty()) faults_[images[i]] = found[i];
+    if (found[i].message.empty()) continue;
+    faults_[images[i]] = found[i];
+    kept_photos_.erase(images[i]);
   }
   return faults_.size() > known;
 }
@@ -175,6 +189,12 @@ GreyImage Workspace::read_photo(std::size_t image) const {
   const fs::path path = photo_path(image);
   if (!is_file(path)) refuse(path.string(), "the sparse model has this image, but there is no such file");
   return decode_image(load_file(path, max_image_bytes), model_.images[image].camera);
+}
+
+GreyImage Workspace::at_working_size(std::size_t image, GreyImage photo) const {
+  const Camera camera = camera_of(image);
+  if (camera.pixels() == photo.values.size()) return photo;
+  return shrink(photo, camera.width, camera.height);
 }
 
 std::vector<std::string> Workspace::notes() const {
@@ -259,17 +279,18 @@ std::vector<Task> Workspace::spread_tasks() const {
   return few;
 }
 
-Scene Workspace::load(std::span<const Task> tasks) const {
+Scene Workspace::load(std::span<const Task> tasks) {
   const std::set<std::size_t> needed = images_of(tasks);
   const std::vector<std::size_t> images(needed.begin(), needed.end());
   Scene scene{std::vector<View>(images.size()), {tasks.begin(), tasks.end()}};
   for_each_photo(images, [&](std::size_t i) {
     const Model::Image& image = model_.images[images[i]];
-    const Camera camera = camera_of(images[i]);
-    GreyImage pixels = read_photo(images[i]);
-    if (camera.pixels() != image.camera.pixels()) pixels = shrink(pixels, camera.width, camera.height);
-    scene.views[i] = {image.name, camera, image.pose, std::move(pixels)};
+    const auto kept = kept_photos_.find(images[i]);
+    GreyImage pixels = kept != kept_photos_.end() ? std::move(kept->second)
+                                                  : at_working_size(images[i], read_photo(images[i]));
+    scene.views[i] = {image.name, camera_of(images[i]), image.pose, std::move(pixels)};
   });
+  for (const std::size_t image : images) kept_photos_.erase(image);
   const auto renumber = [&](std::size_t& image) {
     image = static_cast<std::size_t>(std::ranges::lower_bound(images, image) - images.begin());
   };

@@ -35,7 +35,7 @@ class Workspace {
   // Changes with the task's depth range, cameras and image files.
   [[nodiscard]] std::string fingerprint(const Task& task);
 
-  [[nodiscard]] Scene load(std::span<const Task> tasks) const;
+  [[nodiscard]] Scene load(std::span<const Task> tasks);
   // All that `tasks` depend on.
   [[nodiscard]] std::vector<std::filesystem::path> files(std::span<const Task> tasks) const;
 
@@ -51,6 +51,7 @@ class Workspace {
   void for_each_photo(const std::vector<std::size_t>& images,
                       const std::function<void(std::size_t)>& body) const;
   [[nodiscard]] GreyImage read_photo(std::size_t image) const;
+  [[nodiscard]] GreyImage at_working_size(std::size_t image, GreyImage photo) const;
   const std::string& photo_stamp(std::size_t image);
   [[nodiscard]] std::filesystem::path photo_path(std::size_t image) const;
   [[nodiscard]] std::filesystem::path truth_path(std::size_t image) const;
@@ -61,6 +62,7 @@ class Workspace {
   std::vector<Pairing> pairings_;
   std::vector<std::filesystem::path> description_files_;
   std::set<std::size_t> checked_photos_;
+  std::map<std::size_t, GreyImage> kept_photos_;  // Some that were checked, until they are loaded.
   PhotoFaults faults_;
   std::map<std::size_t, std::string> photo_stamps_;
   ViewPlan plan_;

@@ -24,6 +24,19 @@ std::vector<ImageStyle> image_styles() {
           {.format = "TIFF", .colours = alpha, .options = "tiff:alpha=unassociated"},
           {.format = "TIFF", .colours = cmyk},
           {.format = "BIGTIFF", .colours = palette},
+          {.format = "TIFF", .colours = ycbcr, .orientation = 3, .options = "tiff:rows-per-strip=8"},
+          {.format = "BIGTIFF", .colours = ycbcr, .orientation = 4, .options = "tiff:endian=msb"},
+          {.format = "TIFF", .colours = rgb, .orientation = 2, .holds_jpeg = true},
+          {.format = "PNG", .bits = 16, .white = 1023},
+          {.format = "PNG", .colours = rgb, .bits = 16, .white = 4095},
+          {.format = "TIFF", .bits = 16, .white = 4095},
+          {.format = "TIFF", .colours = rgb, .bits = 16, .options = "tiff:endian=msb", .white = 1023},
+          {.format = "PGM", .bits = 16, .white = 16383},
+          {.format = "JP2", .colours = rgb},
+          {.format = "JP2", .bits = 16, .white = 1023},
+          {.format = "J2K", .bits = 12, .white = 4095},
+          {.format = "EXR"},
+          {.format = "EXR", .colours = alpha, .compressed = true},
           {.format = "WEBP", .colours = rgb, .options = "webp:lossless=true"},
           {.format = "BMP", .colours = alpha},
           {.format = "BMP", .colours = palette, .compressed = true},
@@ -56,7 +69,8 @@ TEST_CASE("a random photo comes back from every format and style") {
     for (int i = 0; i < image.width * image.height; ++i)
       image.values.push_back(static_cast<std::uint8_t>(random.below(256)));
     INFO(style.format << " with colours " << static_cast<int>(style.colours));
-    CHECK(largest_difference(encode_image(image, style), image) <= (style.format == "JPEG" ? 8 : 0));
+    const bool is_lossy = style.format == "JPEG" || style.holds_jpeg || style.colours == Colours::ycbcr;
+    CHECK(largest_difference(encode_image(image, style), image) <= (is_lossy ? 8 : 0));
   }
 }
 
@@ -80,8 +94,35 @@ TEST_CASE("a JPEG is read as it is stored, and in spite of a camera's quirks") {
   std::string padded = jpeg;
   padded.insert(padded.find("\xFF\xDB"), "abc");
   CHECK(largest_difference(padded, image) <= 4);
-  CHECK_CONTAINS(decoding_error(padded.substr(0, padded.size() / 2)), "it is a damaged JPEG");
-  CHECK_CONTAINS(decoding_error(jpeg.substr(0, jpeg.size() / 2) + "\xFF\xD9"), "it is a damaged JPEG");
+  CHECK_CONTAINS(decoding_error(padded.substr(0, padded.size() / 2)), "it is a damaged");
+  CHECK_CONTAINS(decoding_error(jpeg.substr(0, jpeg.size() / 2) + "\xFF\xD9"), "it is a damaged");
+}
+
+TEST_CASE("damage inside JPEG data is found after a harmless quirk, and within a TIFF") {
+  const GreyImage& image = small_scene().views[0].image;
+  std::string jpeg = encode_image(image, {.format = "JPEG"});
+  jpeg.insert(jpeg.find("\xFF\xDB"), "abc");
+  const std::string tiff =
+      encode_image(image, {.format = "TIFF", .colours = Colours::rgb, .holds_jpeg = true});
+  for (const std::string& whole : {jpeg, tiff}) {
+    std::string marked = whole;
+    marked.replace(marked.size() / 2, 2, "\xFF\xD0");
+    CHECK_CONTAINS(decoding_error(marked), "it is a damaged");
+  }
+  // Bytes that are left over are a camera's padding, or data that the decoder did not reach.
+  const std::size_t end = jpeg.size() - 2;
+  CHECK(largest_difference(std::string(jpeg).insert(end, 100, '\0'), image) <= 4);
+  CHECK_CONTAINS(decoding_error(std::string(jpeg).insert(end / 2, jpeg.substr(end / 2, 300))),
+                 "it is a damaged");
+}
+
+TEST_CASE("radiance past 1 is scaled, and not clipped") {
+  const GreyImage& image = small_scene().views[0].image;
+  const Camera& camera = small_scene().views[0].camera;
+  const GreyImage bright =
+      decode_image({"f", encode_image(image, {.format = "EXR", .white = 40 * 65535})}, camera);
+  CHECK(std::ranges::count(bright.values, 255) < std::ssize(bright.values) / 50);
+  CHECK(std::ranges::max(bright.values) == 255);
 }
 
 TEST_CASE("a photo of another size or format is refused by what it is") {
@@ -94,13 +135,16 @@ TEST_CASE("a photo of another size or format is refused by what it is") {
   CHECK_CONTAINS(tune::test::error_of([&] { decode_image({"f", jpeg}, {.width = 16384, .height = 16384}); }),
                  "damaged");
   jpeg.replace(jpeg.find("\xFF\xC0") + 5, 4, "\x70\0\x70\0"s);
-  CHECK_CONTAINS(decoding_error(jpeg), "it is too large");
+  CHECK_CONTAINS(decoding_error(jpeg), "it is 28672x28672");
+  for (const char* format : {"PNG", "JP2", "EXR"}) {
+    const GreyImage small{.width = 20, .height = 16, .values = std::vector<std::uint8_t>(320)};
+    CHECK_CONTAINS(decoding_error(encode_image(small, {.format = format})), "it is 20x16");
+  }
   CHECK_CONTAINS(decoding_error("P5\n# 12 bits\n128 96\n4095\n"), "its largest value is 4095");
-  CHECK_CONTAINS(decoding_error("\0\0\0\x0CjP  \r\n\x87\n"s), "its format is JPEG 2000");
-  CHECK_CONTAINS(decoding_error("\0\0\0\030ftypheic"s), "its format is HEIF");
-  CHECK_CONTAINS(decoding_error("%PDF-1.4"), "its format is PDF");
-  CHECK_CONTAINS(decoding_error("II*\0"s, "a.NEF"), "its format is camera raw");
-  CHECK_CONTAINS(decoding_error("<html>", "a.jpg"), "no image of a known format");
+  CHECK_CONTAINS(decoding_error("\0\0\0\030ftypheic"s), "it is a HEIF image");
+  CHECK_CONTAINS(decoding_error("%PDF-1.4"), "it is a PDF document");
+  CHECK_CONTAINS(decoding_error("II*\0"s, "a.NEF"), "it is a camera raw image");
+  CHECK_CONTAINS(decoding_error("Not found", "a.jpg"), "no image of a known format");
   CHECK_CONTAINS(decoding_error(""), "it is empty");
 }
 

@@ -1,0 +1,112 @@
+// Decodes JPEG with libjpeg. Libraries that wrap it pass on only its first warning, and so hide later damage.
+#include <cstdio>  // jpeglib.h needs it first.
+
+#include <jerror.h>
+#include <jpeglib.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <csetjmp>
+
+#include "plugins/stereo/files/images/decoders.hpp"
+
+namespace stereo {
+namespace {
+
+// libjpeg reports errors by a call that must not return, and C frames cannot be unwound.
+class JpegReader {
+ public:
+  explicit JpegReader(const File& file) : file_(file) {
+    info.err = jpeg_std_error(&errors_);
+    errors_.error_exit = give_up;
+    errors_.emit_message = [](j_common_ptr common, int level) {
+      const bool is_warning = level < 0;
+      if (is_warning && !static_cast<JpegReader*>(common->client_data)->warning_is_harmless())
+        give_up(common);
+    };
+    info.client_data = this;
+  }
+  JpegReader(const JpegReader&) = delete;
+  JpegReader& operator=(const JpegReader&) = delete;
+  ~JpegReader() { jpeg_destroy_decompress(&info); }
+
+  // `calls` must hold nothing that needs destroying.
+  template <class Calls>
+  void attempt(const Calls& calls) {
+    if (setjmp(escape_) != 0) refuse(file_.name, "it is a damaged or unsupported JPEG: {}", message_.data());
+    calls();
+  }
+
+  jpeg_decompress_struct info{};
+
+ private:
+  [[noreturn]] static void give_up(j_common_ptr common) {
+    auto* self = static_cast<JpegReader*>(common->client_data);
+    common->err->format_message(common, self->message_.data());
+    std::longjmp(self->escape_, 1);
+  }
+
+  // Cameras write such files, and no pixel is lost. For missing data libjpeg also only warns, and paints
+  // grey.
+  [[nodiscard]] bool warning_is_harmless() const {
+    const int code = errors_.msg_code;
+    if (code == JWRN_EXTRANEOUS_DATA) return info.input_scan_number == 0 || skipped_bytes_are_padding();
+    return code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL;
+  }
+
+  // Other bytes that are left over after a scan are its data, through which the decoder lost its way.
+  [[nodiscard]] bool skipped_bytes_are_padding() const {
+    constexpr int stray_bytes = 2;
+    const int skipped = errors_.msg_parm.i[0];
+    if (skipped <= stray_bytes) return true;
+    // The count includes the few bytes that the decoder had read ahead.
+    const std::size_t end = file_.bytes.size() - info.src->bytes_in_buffer;
+    const std::size_t count = std::min<std::size_t>(skipped - stray_bytes, end);
+    const std::string_view bytes = std::string_view(file_.bytes).substr(end - count, count);
+    return std::ranges::all_of(bytes, [](char byte) { return byte == 0 || byte == '\xFF'; });
+  }
+
+  const File& file_;
+  jpeg_error_mgr errors_{};
+  std::jmp_buf escape_{};
+  std::array<char, JMSG_LENGTH_MAX> message_{};
+};
+
+// Adobe's programs and all that follow them store the inks inverted, so that 255 is none.
+std::uint8_t grey_of_inks(const JSAMPLE* inks) {
+  return static_cast<std::uint8_t>(std::lround(luma_of(inks[0], inks[1], inks[2]) * inks[3] / 255));
+}
+
+}  // namespace
+
+GreyImage decode_jpeg(const File& file, const Camera& camera) {
+  JpegReader reader(file);
+  jpeg_decompress_struct& info = reader.info;
+  reader.attempt([&] {
+    jpeg_create_decompress(&info);
+    jpeg_mem_src(&info, reinterpret_cast<const unsigned char*>(file.bytes.data()), file.bytes.size());
+    jpeg_read_header(&info, TRUE);
+  });
+  require_camera_size(file, camera, info.image_width, info.image_height);
+  const bool has_inks = info.out_color_space == JCS_CMYK;
+  if (!has_inks) info.out_color_space = JCS_GRAYSCALE;
+  reader.attempt([&] { jpeg_start_decompress(&info); });
+
+  GreyImage image{.width = camera.width, .height = camera.height};
+  image.values.reserve(camera.pixels());
+  std::vector<JSAMPLE> row(std::size_t{info.output_width} * info.output_components);
+  while (info.output_scanline < info.output_height) {
+    JSAMPROW start = row.data();
+    reader.attempt([&] { jpeg_read_scanlines(&info, &start, 1); });
+    if (has_inks) {
+      for (std::size_t at = 0; at < row.size(); at += 4) image.values.push_back(grey_of_inks(&row[at]));
+    } else {
+      image.values.insert(image.values.end(), row.begin(), row.end());
+    }
+  }
+  reader.attempt([&] { jpeg_finish_decompress(&info); });
+  return image;
+}
+
+}  // namespace stereo

@@ -1,0 +1,88 @@
+// Decodes OpenEXR with its own library.
+#include <ImfChannelList.h>
+#include <ImfFrameBuffer.h>
+#include <ImfHeader.h>
+#include <ImfInputFile.h>
+#include <ImfStdIO.h>
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+
+#include "plugins/stereo/files/images/decoders.hpp"
+#include "plugins/stereo/files/model.hpp"
+
+namespace stereo {
+namespace {
+
+// Red, green and blue, or one that holds the luminance.
+std::vector<std::string> channels_to_read(const File& file, const Imf::ChannelList& channels) {
+  std::vector<std::string> names;
+  for (auto channel = channels.begin(); channel != channels.end(); ++channel)
+    names.emplace_back(channel.name());
+  if (names.size() == 1) return names;
+  // Blender puts the name of a layer before them, as in "ViewLayer.Combined.R".
+  std::vector<std::string> layers{""};
+  for (const std::string& name : names) {
+    if (name.ends_with(".Combined.R")) layers.push_back(name.substr(0, name.size() - 1));
+  }
+  for (const std::string& layer : layers) {
+    const auto has = [&](const char* name) { return channels.findChannel(layer + name) != nullptr; };
+    if (has("R") && has("G") && has("B")) return {layer + "R", layer + "G", layer + "B"};
+    if (has("Y")) return {layer + "Y"};
+  }
+  refuse(file.name, "its channels are {}, and not R, G and B, or Y",
+         tune::shorten(tune::join(names, ", "), 200));
+}
+
+std::vector<float> read_exr_luma(const File& file, const Camera& camera) {
+  Imf::StdISStream stream;
+  stream.str(file.bytes);
+  Imf::InputFile input(stream, 0);
+  const Imath::Box2i window = input.header().dataWindow();
+  require_camera_size(file, camera, std::int64_t{window.max.x} - window.min.x + 1,
+                      std::int64_t{window.max.y} - window.min.y + 1);
+  const std::vector<std::string> names = channels_to_read(file, input.header().channels());
+  const std::size_t pixels = camera.pixels();
+  std::vector<float> planes(names.size() * pixels);
+  Imf::FrameBuffer buffer;
+  for (std::size_t i = 0; i < names.size(); ++i)
+    buffer.insert(names[i], Imf::Slice::Make(Imf::FLOAT, &planes[i * pixels], window));
+  input.setFrameBuffer(buffer);
+  input.readPixels(window.min.y, window.max.y);
+  if (names.size() == 1) return planes;
+  for (std::size_t i = 0; i < pixels; ++i)
+    planes[i] = luma_of(planes[i], planes[pixels + i], planes[2 * pixels + i]);
+  planes.resize(pixels);
+  return planes;
+}
+
+// Radiance has no upper end. White is 1, unless that would clip more than the brightest hundredth.
+float white_of_radiance(std::vector<float> luma) {
+  std::erase_if(luma, [](float value) { return !std::isfinite(value); });
+  if (luma.empty()) return 1;
+  const auto bright = luma.begin() + std::ssize(luma) * 99 / 100;
+  std::ranges::nth_element(luma, bright);
+  return std::max(*bright, 1.0F);
+}
+
+}  // namespace
+
+GreyImage decode_openexr(const File& file, const Camera& camera) {
+  static std::once_flag limited;
+  std::call_once(limited, [] {
+    Imf::Header::setMaxImageSize(max_image_side, max_image_side);
+    Imf::Header::setMaxTileSize(max_image_side, max_image_side);
+  });
+  std::vector<float> luma;
+  try {
+    luma = read_exr_luma(file, camera);
+  } catch (const tune::BadInput&) {
+    throw;
+  } catch (const std::exception& error) {
+    refuse(file.name, "it is a damaged or unsupported OpenEXR image: {}", error.what());
+  }
+  return to_grey(camera, luma, white_of_radiance(luma));
+}
+
+}  // namespace stereo
