@@ -1,8 +1,7 @@
 # Tests link this library; it needs no Kokkos.
-add_library(registration_core STATIC check.cpp files/column_names.cpp files/header_fit.cpp files/las.cpp files/meshes.cpp
-                                     files/pcd.cpp files/point_table.cpp files/ptx.cpp files/scan.cpp
-                                     files/table_layout.cpp job.cpp match_quality.cpp plane_match.cpp reference.cpp
-                                     settings.cpp workload.cpp)
+file(GLOB file_sources CONFIGURE_DEPENDS files/*.cpp)
+add_library(registration_core STATIC ${file_sources} check.cpp job.cpp match_quality.cpp plane_match.cpp reference.cpp
+                                     refinement.cpp sample.cpp settings.cpp workload.cpp)
 target_link_libraries(registration_core PUBLIC plugins_common nanoflann::nanoflann PRIVATE Eigen3::Eigen LZF::LZF)
 tune_build_in_batches(registration_core)
 

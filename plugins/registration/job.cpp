@@ -8,6 +8,7 @@
 #include "base/units.hpp"
 #include "plugins/registration/match_quality.hpp"
 #include "plugins/registration/reference.hpp"
+#include "plugins/registration/refinement.hpp"
 #include "plugins/registration/settings.hpp"
 
 namespace registration {
@@ -17,6 +18,7 @@ struct Attempt {
   std::string pose;
   Overlap overlap;
   MatchQuality quality = MatchQuality::none;
+  double refined_by = 0;  // How far the pose was moved after ICP's iterations.
 };
 
 // In the scans' own coordinates.
@@ -32,16 +34,26 @@ std::string pose_text(std::span<const double> pose, const Task& task) {
   return text + "0 0 0 1\n";
 }
 
-Attempt attempt_from(Start start, tune::Job& job, AddVariants add_variants) {
+Attempt attempt_from(Start start, const Scans& scans, tune::Job& job, AddVariants add_variants) {
   tune::Problem& part = job.begin_part();
-  const Workload workload = load_workload(part, start);
+  const Workload workload = workload_of_scans(part, scans, start);
   add_variants(part, workload);
   const std::span<const double> pose = job.execute_part()[workload.poses];
   const Clouds sources = workload.as_sources(part.values(workload.sources).data());
   const Clouds targets = workload.as_targets(part.values(workload.targets).data());
-  return {.pose = pose_text(pose, workload),
-          .overlap = overlap_at(sources, targets, pose, workload.max_squared_distance),
-          .quality = judge_match(sources, targets, pose, job.setting<double>("max_distance"))};
+  const auto max_distance = job.setting<double>("max_distance");
+  const auto judged = [&](std::span<const double> one) {
+    return Attempt{.pose = pose_text(one, workload),
+                   .overlap = overlap_at(sources, targets, one, workload.max_squared_distance),
+                   .quality = judge_match(sources, targets, one, max_distance)};
+  };
+  Attempt attempt = judged(pose);
+  if (attempt.quality < MatchQuality::partial) return attempt;
+  if (const std::optional<Refinement> better = find_better_pose(sources, targets, pose, max_distance)) {
+    attempt = judged(better->pose);
+    attempt.refined_by = better->shift;
+  }
+  return attempt;
 }
 
 std::string no_match_text(const Attempt& attempt, double max_distance) {
@@ -69,9 +81,10 @@ bool is_better_guess(const Attempt& guess, const Attempt& given) {
 }
 
 std::string find_pose(tune::Job& job, AddVariants add_variants) {
-  Attempt attempt = attempt_from(Start::as_given, job, add_variants);
+  const Scans scans = read_scans(job);
+  Attempt attempt = attempt_from(Start::as_given, scans, job, add_variants);
   if (attempt.quality != MatchQuality::firm) {
-    const Attempt centred = attempt_from(Start::centred, job, add_variants);
+    const Attempt centred = attempt_from(Start::centred, scans, job, add_variants);
     if (is_better_guess(centred, attempt)) {
       job.note("ICP started with the scans' medians on each other, which matches better than where they lie");
       attempt = centred;
@@ -79,6 +92,12 @@ std::string find_pose(tune::Job& job, AddVariants add_variants) {
   }
   if (attempt.quality < MatchQuality::partial)
     throw tune::Wrong(no_match_text(attempt, job.setting<double>("max_distance")));
+  if (attempt.refined_by > 0) {
+    job.note(fmt::format(
+        "ICP ended {:.2g} from a pose that fits far better, which is written instead; more iterations or a "
+        "smaller max_distance may reach it directly",
+        attempt.refined_by));
+  }
   if (attempt.quality == MatchQuality::partial)
     job.note("the scans match only in part, or could slide along each other; check the pose");
   job.metric("matched_share", attempt.overlap.share);

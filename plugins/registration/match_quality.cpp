@@ -13,7 +13,6 @@
 #include <numbers>
 #include <vector>
 
-#include "plugins/common/spread.hpp"
 #include "plugins/registration/fit.hpp"
 #include "plugins/registration/kd_tree.hpp"
 #include "plugins/registration/plane_match.hpp"
@@ -43,49 +42,6 @@ std::vector<Vector3> displacement_directions() {
       directions.insert(directions.end(), {{sign * third, y, -third}, {sign * third, y, third}});
   }
   return directions;
-}
-
-std::vector<Vector3> sample_of(const Clouds& cloud, std::size_t most = sampled_points) {
-  std::vector<Vector3> sample;
-  for (const std::size_t i : common::spread_over(cloud.points, most))
-    sample.push_back({cloud.row(0, 0)[i], cloud.row(0, 1)[i], cloud.row(0, 2)[i]});
-  return sample;
-}
-
-template <class Measure>
-double median_over(const std::vector<Vector3>& points, const Measure& measure) {
-  std::vector<double> values(points.size());
-  std::ranges::transform(points, values.begin(), measure);
-  std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
-  return values[values.size() / 2];
-}
-
-// The median distance from the median, which stray points cannot change.
-double radius_of(const std::vector<Vector3>& points) {
-  Vector3 middle{};
-  for (std::size_t axis = 0; axis < 3; ++axis)
-    middle.at(axis) = median_over(points, [&](const Vector3& point) { return point.at(axis); });
-  return median_over(points, [&](const Vector3& point) {
-    return std::hypot(point[0] - middle[0], point[1] - middle[1], point[2] - middle[2]);
-  });
-}
-
-Vector3 moved_by(std::span<const double> pose, const Vector3& point) {
-  Vector3 moved{};
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    const double* row = &pose[pose_columns * axis];
-    moved.at(axis) = row[0] * point[0] + row[1] * point[1] + row[2] * point[2] + row[3];
-  }
-  return moved;
-}
-
-Vector3 moved_back_by(std::span<const double> pose, const Vector3& point) {
-  Vector3 moved{};
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    const double* row = &pose[pose_columns * axis];
-    for (std::size_t i = 0; i < 3; ++i) moved.at(i) += row[i] * (point.at(axis) - row[3]);
-  }
-  return moved;
 }
 
 double count_within(const std::vector<Vector3>& queries, const KdTree<double>& tree, double tolerance,
@@ -131,8 +87,8 @@ MatchQuality judge_queries(const std::vector<Vector3>& queries, const Clouds& ot
 
 MatchQuality judge_match(const Clouds& sources, const Clouds& targets, std::span<const double> pose,
                          double max_distance) {
-  std::vector<Vector3> source_sample = sample_of(sources);
-  std::vector<Vector3> target_sample = sample_of(targets);
+  std::vector<Vector3> source_sample = sample_of(sources, sampled_points);
+  std::vector<Vector3> target_sample = sample_of(targets, sampled_points);
   const double radius = std::min(radius_of(source_sample), radius_of(target_sample));
   double widest = max_distance;
   if (radius > 0) widest = std::min(widest, widest_tolerance * radius);

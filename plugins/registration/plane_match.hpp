@@ -1,12 +1,9 @@
 // Tells a pose that only lays floor on floor from one that also matches what stands on it.
 #pragma once
 
-#include <array>
-#include <vector>
+#include "plugins/registration/sample.hpp"
 
 namespace registration {
-
-using Vector3 = std::array<double, 3>;
 
 struct PlaneMatch {
   // Most of the matches lie on planes along which the scans could slide, and nothing else holds them.

@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "base/random.hpp"
-#include "plugins/registration/files/scan.hpp"
 
 namespace registration {
 namespace {
@@ -52,13 +51,6 @@ std::vector<float> moved_copies(const Task& task, const std::vector<float>& sour
   return targets;
 }
 
-Scan load_scan(tune::Problem& problem, const fs::path& path) {
-  Scan scan = read_scan(path);
-  problem.input_file(path);
-  for (const std::string& note : scan.notes) problem.note(note);
-  return scan;
-}
-
 // The median, which a few wild points cannot move.
 std::array<double, 3> middle_of(const Scan& scan) {
   std::array<double, 3> middle{};
@@ -85,8 +77,8 @@ std::vector<float> by_channel(const Scan& scan, const std::array<double, 3>& ori
 }
 
 // Of the scan round its own median: a source that starts far from its target is moved there if need be.
-void note_rounding(const tune::Problem& problem, const Scan& scan) {
-  const double noticeable = noticeable_rounding * problem.setting<double>("max_distance");
+void note_rounding(const tune::Stage& stage, const Scan& scan) {
+  const double noticeable = noticeable_rounding * stage.setting<double>("max_distance");
   const Position middle = middle_of(scan);
   double largest = 0;
   for (const Position& point : scan.points) {
@@ -96,8 +88,15 @@ void note_rounding(const tune::Problem& problem, const Scan& scan) {
     }
   }
   if (largest > noticeable)
-    problem.note(fmt::format("{}: the scan is so wide that single precision moves its points by up to {:.2g}",
-                             scan.name, largest));
+    stage.note(fmt::format("{}: the scan is so wide that single precision moves its points by up to {:.2g}",
+                           scan.name, largest));
+}
+
+Scan load_scan(const tune::Stage& stage, const fs::path& path) {
+  Scan scan = read_scan(path);
+  for (const std::string& note : scan.notes) stage.note(note);
+  note_rounding(stage, scan);
+  return scan;
 }
 
 void require_sizes(const Task& task) {
@@ -148,38 +147,46 @@ Task read_task(const tune::Stage& stage) {
   return task;
 }
 
-Workload load_workload(tune::Problem& problem, Start start) {
-  Task task = read_task(problem);
-  const auto input = problem.setting<fs::path>("input");
-  if (input.empty()) {
-    require_sizes(task);
-    if (problem.awkward()) {
-      // Smaller and odd, so that no tile divides them, but with enough points for any k.
-      task.clouds = (task.clouds / 5) | 1;
-      task.points = (task.points / 3 + 2 * max_neighbours) | 1;
-      task.target_points = task.points;
-    }
-    std::vector<float> sources = problem.uniform(task.rows() * task.channels, -1.0F, 1.0F);
-    std::vector<float> targets;
-    if (task.op == Op::icp) targets = moved_copies(task, sources, problem.seed());
-    return declare_workload(problem, task, std::move(sources), std::move(targets));
-  }
-  const Scan source = load_scan(problem, input);
-  const bool icp = task.op == Op::icp;
-  const Scan other = icp ? load_scan(problem, problem.setting<fs::path>("target")) : Scan();
-  const Scan& target = icp ? other : source;
-  task.points = static_cast<int>(source.points.size());
-  task.target_points = static_cast<int>(target.points.size());
+Scans read_scans(const tune::Stage& stage) {
+  Scans scans{.source = load_scan(stage, stage.setting<fs::path>("input"))};
+  if (read_task(stage).op == Op::icp) scans.target = load_scan(stage, stage.setting<fs::path>("target"));
+  const auto& [source, target] = scans;
   if (!source.unit.empty() && !target.unit.empty() && source.unit != target.unit)
     refuse(source.name, "it is in {}, but {} is in {}; convert one of them", source.unit, target.name,
            target.unit);
+  return scans;
+}
+
+Workload workload_of_scans(tune::Problem& problem, const Scans& scans, Start start) {
+  Task task = read_task(problem);
+  const bool icp = task.op == Op::icp;
+  problem.input_file(problem.setting<fs::path>("input"));
+  if (icp) problem.input_file(problem.setting<fs::path>("target"));
+  const Scan& target = icp ? scans.target : scans.source;
+  task.points = static_cast<int>(scans.source.points.size());
+  task.target_points = static_cast<int>(target.points.size());
   task.target_origin = middle_of(target);
-  task.source_origin = start == Start::centred ? middle_of(source) : task.target_origin;
+  task.source_origin = start == Start::centred ? middle_of(scans.source) : task.target_origin;
   require_sizes(task);
-  note_rounding(problem, source);
-  if (icp) note_rounding(problem, target);
-  return declare_workload(problem, task, by_channel(source, task.source_origin),
-                          by_channel(other, task.target_origin));
+  return declare_workload(problem, task, by_channel(scans.source, task.source_origin),
+                          by_channel(scans.target, task.target_origin));
+}
+
+Workload load_workload(tune::Problem& problem) {
+  Task task = read_task(problem);
+  if (!problem.setting<fs::path>("input").empty())
+    return workload_of_scans(problem, read_scans(problem), Start::as_given);
+  require_sizes(task);
+  if (problem.awkward()) {
+    // Smaller and odd, so that no tile divides them, but with enough points for any k.
+    task.clouds = (task.clouds / 5) | 1;
+    task.points = (task.points / 3 + 2 * max_neighbours) | 1;
+    task.target_points = task.points;
+  }
+  std::vector<float> sources = problem.uniform(task.rows() * task.channels, -1.0F, 1.0F);
+  std::vector<float> targets;
+  if (task.op == Op::icp) targets = moved_copies(task, sources, problem.seed());
+  return declare_workload(problem, task, std::move(sources), std::move(targets));
 }
 
 }  // namespace registration

@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "base/random.hpp"
 #include "plugins/registration/match_quality.hpp"
+#include "plugins/registration/refinement.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/sandbox.hpp"
 
@@ -154,6 +155,33 @@ TEST_CASE("surfaces match where they overlap, and not where they only cross") {
   CHECK(judge(14, 0) == MatchQuality::partial);
   CHECK(judge(0, 2) == MatchQuality::none);
   CHECK(judge(50, 0) == MatchQuality::none);
+}
+
+TEST_CASE("a pose that is off by less than max_distance is mended, and a right one is kept") {
+  constexpr int points = 1000;
+  const std::vector<float> source = sampled_ground(1, points, 0, 0);
+  const std::vector<float> resampled = sampled_ground(2, 20 * points, 0, 0);
+  const registration::Clouds from{source.data(), 1, 3, points};
+  const registration::Clouds to{resampled.data(), 1, 3, 20 * points};
+  const auto shifted = [](double x) { return std::array<double, 12>{1, 0, 0, x, 0, 1, 0, 0, 0, 0, 1, 0}; };
+  CHECK(!registration::find_better_pose(from, to, shifted(0), 1));
+  const auto better = registration::find_better_pose(from, to, shifted(0.6), 1);
+  REQUIRE(better);
+  CHECK(std::hypot(better->pose[3], better->pose[7], better->pose[11]) < 0.06);
+}
+
+TEST_CASE("points that only one scan shows do not pull the written pose aside") {
+  const Sandbox sandbox;
+  const std::string shared = scattered_scan(1, 0);
+  // Each of these lies 0.5 beside a point of the target.
+  const std::string beside = scattered_scan(1, 0.5);
+  sandbox.write("source.xyz", shared + beside.substr(0, beside.find('\n', beside.size() / 4) + 1));
+  sandbox.write("target.xyz", shared);
+  const Result result = sandbox.tune({"run", "--plugin", "registration", "--backend", "cpu", "--input",
+                                      "source.xyz", "--set", "target=target.xyz", "--output", "pose.txt"});
+  CHECK_CONTAINS(result.err, "from a pose that fits far better");
+  const PoseMatrix pose = parse_pose(sandbox.read("pose.txt"));
+  CHECK(std::hypot(pose[3], pose[7], pose[11]) < 1e-4);
 }
 
 TEST_CASE("an alignment finds a far shift, and one without a match fails and leaves no pose") {

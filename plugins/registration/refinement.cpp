@@ -1,0 +1,120 @@
+// Goes on with ICP on a sample of the source, and compares the fit that it reaches with the given one.
+//
+// A pose can be wrong by less than max_distance in two ways. ICP may have run out of iterations, or the
+// points that only one scan shows may have found matches and pulled it aside. So ICP runs until it stands
+// still, and again with half the distance each time, until that is near the scans' noise.
+#include "plugins/registration/refinement.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "plugins/registration/fit.hpp"
+#include "plugins/registration/kd_tree.hpp"
+
+namespace registration {
+namespace {
+
+constexpr std::size_t refined_points = 3000;
+constexpr int max_halvings = 10;
+constexpr int max_steps_per_distance = 200;
+constexpr double resting_step = 1e-4;      // Of the distance.
+constexpr double negligible_shift = 1e-3;  // Of the source's radius.
+// A halving that keeps less of the matches cuts into those that are right.
+constexpr double min_kept_matches = 0.6;
+// At some tolerance near or under the shift between the poses, the better one has so many times the matches,
+// and more of them by so many standard deviations of the count.
+constexpr double min_gain_in_matches = 1.25;
+constexpr double min_surplus_deviations = 3;
+// Over a short shift, ICP gains as much by pairing up the points of two samplings of one surface.
+constexpr double short_shift = 0.03;  // Of the source's radius.
+constexpr double min_gain_over_short_shift = 2;
+constexpr double min_matched_share = 0.1;
+
+using PoseValues = std::vector<double>;
+
+class SampleFit {
+ public:
+  SampleFit(const Clouds& sources, const Clouds& targets)
+      : sample_(sample_of(sources, refined_points)), targets_(targets), tree_(targets, 0, 10) {}
+
+  [[nodiscard]] const std::vector<Vector3>& sample() const { return sample_; }
+
+  [[nodiscard]] MatchSums matches_at(const PoseValues& pose, double distance) const {
+    MatchSums matches;
+    for (const Vector3& point : sample_) {
+      std::uint32_t nearest = 0;
+      double squared_distance = INFINITY;
+      tree_.find(moved_by(pose, point), 1, &nearest, &squared_distance);
+      if (squared_distance > distance * distance) continue;
+      matches.add({static_cast<float>(point[0]), static_cast<float>(point[1]), static_cast<float>(point[2])},
+                  point_of(targets_, 0, static_cast<int>(nearest)));
+    }
+    return matches;
+  }
+
+  [[nodiscard]] double count_matches(const PoseValues& pose, double distance) const {
+    return matches_at(pose, distance).sums[3][3];
+  }
+
+  [[nodiscard]] double shift_between(const PoseValues& one, const PoseValues& other) const {
+    double squares = 0;
+    for (const Vector3& point : sample_) {
+      const Vector3 a = moved_by(one, point);
+      const Vector3 b = moved_by(other, point);
+      for (std::size_t axis = 0; axis < 3; ++axis) squares += std::pow(a.at(axis) - b.at(axis), 2);
+    }
+    return std::sqrt(squares / static_cast<double>(sample_.size()));
+  }
+
+  void iterate_to_rest(PoseValues& pose, double distance) const {
+    for (int step = 0; step < max_steps_per_distance; ++step) {
+      const PoseValues before = pose;
+      fit_pose(matches_at(before, distance), pose.data());
+      if (shift_between(before, pose) <= resting_step * distance) return;
+    }
+  }
+
+ private:
+  std::vector<Vector3> sample_;
+  Clouds targets_;
+  KdTree<double> tree_;
+};
+
+bool fits_far_better(const SampleFit& fit, const Refinement& refined, const PoseValues& given,
+                     double min_gain) {
+  const double enough = min_matched_share * static_cast<double>(fit.sample().size());
+  for (int halvings = -1; halvings <= max_halvings; ++halvings) {
+    const double tolerance = std::ldexp(refined.shift, -halvings);
+    const double matches = fit.count_matches(refined.pose, tolerance);
+    if (matches < enough) break;
+    const double before = fit.count_matches(given, tolerance);
+    if (matches >= min_gain * before && matches - before >= min_surplus_deviations * std::sqrt(matches))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::optional<Refinement> find_better_pose(const Clouds& sources, const Clouds& targets,
+                                           std::span<const double> pose, double max_distance) {
+  const SampleFit fit(sources, targets);
+  const double radius = radius_of(fit.sample());
+  const PoseValues given(pose.begin(), pose.end());
+  Refinement refined{.pose = given};
+  double distance = std::min(max_distance, radius);
+  for (int halvings = 0; halvings <= max_halvings; ++halvings) {
+    fit.iterate_to_rest(refined.pose, distance);
+    const double matches = fit.count_matches(refined.pose, distance);
+    distance /= 2;
+    if (fit.count_matches(refined.pose, distance) < min_kept_matches * matches) break;
+  }
+  refined.shift = fit.shift_between(given, refined.pose);
+  if (refined.shift <= negligible_shift * radius) return std::nullopt;
+  const double min_gain =
+      refined.shift < short_shift * radius ? min_gain_over_short_shift : min_gain_in_matches;
+  if (!fits_far_better(fit, refined, given, min_gain)) return std::nullopt;
+  return refined;
+}
+
+}  // namespace registration
