@@ -94,7 +94,7 @@ stereo::Model read_model(std::string_view bytes, stereo::Model (*parse)(const st
 
 std::vector<std::string> sample_images() {
   std::vector<std::string> samples;
-  for (const char* format : {"PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "TGA", "PGM"})
+  for (const char* format : {"PNG", "JPEG", "TIFF", "JP2", "EXR", "WEBP", "BMP", "GIF", "TGA", "PGM"})
     samples.push_back(stereo::test::encode_image(scene().views[0].image, {.format = format}));
   return samples;
 }
@@ -349,13 +349,14 @@ const std::vector<Reader>& readers() {
           {"title\n;a;\"b;c\";kind\n0;1,5;2;x\n1;3;4e2;y\n", "% 2\n% 3\n% 9 1 1\n% k a b\n1\t2 3\n2\t4 5\n",
            "%1 2\n%2\n1 2\n3 4\n", "+1 1:0.5 3:2 # c\n-1\n1 qid:2 2:1\n", "3\n#n a b c\n1 2 3 label\n4 5 6\n",
            "2 hexa 1 2 bubble\n1 2\n3 4\n", "k,0,6,12\n#1,1.5,2,3\n,,,\nMax,2.5,1,1\nSum,4,3,4\n",
-           "2 2\n1.5 2\n3 4.5\n", "a\n1,5\n\"\"\n2,25\n",
+           "2 2\n1.5 2\n3 4.5\n", "d;a;b\n01.02;15.000;2,5\n02.02;900;1\n", "a\n1,5\n\"\"\n2,25\n",
            "sep=;\nk;a;b\n\"x\ny\";1.250,5;15.000\n#z;1 000;2\nTotal;2.250,5;15.002\nMax;1;2\nsource\n",
            "@relation r\n@data\n1,2\n%3,4\n", "a,b\n1,\"1,234.5\",2\n2,3,4\n",
            common::encode_npy({"u1", {1, 2}, {std::byte{1}, std::byte{2}}})}),
       reader(
           "scan", read_scan,
-          {"x,y,z\n1,2,3\n4,5,6\n7,8,9\n",
+          {"x,y,z\n1,2,3\n4,5,6\n7,8,9\n", "1 2 3 4\n5 6 7 8\n9 1 2 4\n",
+           ",0,1,2,3\nz,1,2,3,4\ny,5,6,7,8\nx,9,1,,4\n",
            "# Format x y z r g b\n1.5 2 3 1 1 1\n4 5.5 6 2 2 2\n7 8 9.5 3 3 3\n",
            "3\nframe 1 of 2\nC 1.5 2 3\nH 4 5.5 6\nO 7 8 9.5\n",
            "TITLE = \"a\"\nVARIABLES = \"X\", \"Y\", \"Z\"\nZONE I=3, F=POINT\n1.5 2 3\n4 5.5 6\n7 8 9.5\n",

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "base/number_style.hpp"
 #include "base/text.hpp"
@@ -53,13 +52,6 @@ std::size_t count_whole_columns(TableRows points, std::size_t first) {
   return count;
 }
 
-bool has_distinct_integers(TableRows points) {
-  std::set<std::string> seen;
-  return std::ranges::all_of(points, [&](const TableRow& row) {
-    return is_plain_integer(row.cells.front()) && seen.insert(row.cells.front()).second;
-  });
-}
-
 // "Point ID" is one name if no index stands under its second word.
 void join_index_words(Names& names, TableRows points) {
   if (names.size() < 2 || !names_an_index(names[0]) || !names_an_index(names[1])) return;
@@ -99,18 +91,6 @@ std::size_t count_prose(const TableHeader& header, std::size_t lowest, TableRows
 
 }  // namespace
 
-std::size_t TableRow::count_numbers() const {
-  return std::ranges::count(is_number, true);
-}
-
-bool TableRow::is_count() const {
-  return cells.size() == 1 && is_plain_integer(cells.front());
-}
-
-bool is_plain_integer(std::string_view cell) {
-  return !cell.empty() && cell.find_first_not_of("0123456789") == std::string_view::npos;
-}
-
 std::size_t width_of(TableRows points) {
   std::size_t width = 0;
   for (const TableRow& row : points) width = std::max(width, row.cells.size());
@@ -118,7 +98,7 @@ std::size_t width_of(TableRows points) {
 }
 
 bool has_labels(TableRows points) {
-  return std::ranges::none_of(points, [](const TableRow& row) { return row.is_number.front(); });
+  return std::ranges::none_of(points, [](const TableRow& row) { return row.is_number(0); });
 }
 
 bool lacks_index_name(const TableHeader& header, TableRows points) {
@@ -126,7 +106,7 @@ bool lacks_index_name(const TableHeader& header, TableRows points) {
   if (header.has_blank_name) return true;
   const std::string& first = header.names.front();
   if (first.size() > 1 && names_an_index(first) && holds_fractions(points, 1)) return false;
-  return has_labels(points) || has_distinct_integers(points);
+  return has_labels(points) || starts_with_index(points);
 }
 
 std::optional<HeaderFit> fit_header(TableHeader header, TableRows points) {
@@ -168,7 +148,7 @@ void require_no_index(TableRows points, std::size_t first) {
   const std::size_t whole = count_whole_columns(points, first);
   if (points.size() < min_index_rows || whole == 0 || !holds_three_fractions(points, first + whole)) return;
   // The points of a grid, with their normals or colours.
-  const bool may_be_grid = whole > 1 || !has_distinct_integers(points);
+  const bool may_be_grid = whole > 1 || !starts_with_index(points);
   if (may_be_grid && holds_three_up_to_one(points, first + 3)) return;
   refuse(
       points.front().place,

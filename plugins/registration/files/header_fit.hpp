@@ -1,23 +1,14 @@
 // Matches the words of a table's header with the columns below it.
 #pragma once
 
-#include <span>
-
+#include "plugins/common/table_head.hpp"
 #include "plugins/registration/files/column_names.hpp"
 
 namespace registration {
 
-struct TableRow {
-  std::string place;
-  Names cells;
-  std::vector<bool> is_number;
-
-  [[nodiscard]] std::size_t count_numbers() const;
-  [[nodiscard]] bool is_count() const;
-  [[nodiscard]] bool is_all_numbers() const { return cells.size() >= 3 && count_numbers() == cells.size(); }
-};
-
-using TableRows = std::span<const TableRow>;
+using common::is_plain_integer;
+using TableRow = common::TableLine;
+using TableRows = common::TableLines;
 
 struct TableHeader {
   std::string place;
@@ -43,7 +34,5 @@ std::size_t width_of(TableRows points);
 bool has_labels(TableRows points);
 // R and pandas may write no name for the index.
 bool lacks_index_name(const TableHeader& header, TableRows points);
-// Digits alone, as in a count or an index.
-bool is_plain_integer(std::string_view cell);
 
 }  // namespace registration

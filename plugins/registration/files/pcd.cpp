@@ -30,6 +30,7 @@ struct Field {
 
 struct Layout {
   std::array<Field, 3> axes;
+  std::size_t record_numbers = 0;
   std::size_t record_bytes = 0;
   std::size_t points = 0;
   bool is_organised = false;  // A grid, with a point for each beam or pixel.
@@ -69,7 +70,6 @@ Layout read_layout(const std::string& name, Lines& lines) {
   layout.points = header.contains("points") ? whole("points", 0) : whole("width", 0) * whole("height", 0);
   layout.is_organised = header.contains("height") && whole("height", 0) > 1 && whole("width", 0) > 1;
   if (!header["data"].empty()) layout.data = header["data"].front();
-  std::size_t column = 0;
   for (std::size_t field = 0; field < names.size(); ++field) {
     const std::string& field_name = names[field];
     const std::size_t size = whole("size", field);
@@ -78,11 +78,11 @@ Layout read_layout(const std::string& name, Lines& lines) {
     if (field_name == "x" || field_name == "y" || field_name == "z") {
       layout.axes.at(field_name[0] - 'x') = {
           .type = tune::find_numpy_type(header["type"][field] + std::to_string(size)),
-          .column = column,
+          .column = layout.record_numbers,
           .offset = layout.record_bytes,
           .bytes = size * count};
     }
-    column += count;
+    layout.record_numbers += count;
     layout.record_bytes += size * count;
   }
   for (const Field& axis : layout.axes) {
@@ -99,6 +99,12 @@ void read_lines(const Layout& layout, Lines& lines, Scan& scan) {
     if (!lines.next()) refuse(lines.place(), "the file ends after {} of its {} points", point, layout.points);
     values.clear();
     while (values.size() <= last) values.push_back(lines.any_number("coordinates"));
+    // With more or fewer values than fields, it is unknown which belongs to which.
+    std::size_t numbers = values.size();
+    for (; !lines.rest().empty() && !lines.rest().starts_with('#'); ++numbers) lines.word("field");
+    if (numbers != layout.record_numbers)
+      refuse(lines.place(), "the line has {} values, and the header's fields have {}", numbers,
+             layout.record_numbers);
     scan.add(values[layout.axes[0].column], values[layout.axes[1].column], values[layout.axes[2].column]);
   }
   if (lines.next() && lines.rest() != "\x1A")
@@ -151,6 +157,11 @@ void read_pcd(const common::File& file, Scan& scan) {
   const std::string_view bytes = packed ? std::string_view(fields) : lines.unread();
   if (bytes.size() / layout.record_bytes < layout.points)
     refuse(file.name, "it ends after {} of its {} points", bytes.size() / layout.record_bytes, layout.points);
+  // PCL pads a file with zeros.
+  constexpr std::string_view padding("\0\r\n", 3);
+  const std::string_view rest = bytes.substr(layout.points * layout.record_bytes);
+  if (packed ? !rest.empty() : rest.find_first_not_of(padding) != std::string_view::npos)
+    refuse(file.name, "it holds more than the {} points that its header announces", layout.points);
   for (std::size_t point = 0; point < layout.points; ++point) {
     const auto at = [&](const Field& axis) {
       const std::size_t by_field = axis.offset * layout.points + point * axis.bytes;

@@ -13,12 +13,6 @@ namespace {
 
 using common::refuse;
 
-// How pandas, R, and databases write a value that is missing.
-bool is_missing_value(std::string_view cell) {
-  constexpr std::array<std::string_view, 5> spellings{"", "na", "n/a", "null", "none"};
-  return std::ranges::count(spellings, tune::lower_case(cell)) > 0;
-}
-
 class PointTable {
  public:
   PointTable(const common::File& file, Scan& scan) : scan_(scan), layout_(find_layout(file)), cells_(file) {}
@@ -100,7 +94,7 @@ class PointTable {
     }
     if (const std::optional<double> value = cells_.number(column)) return *value;
     const std::string_view cell = cells_.all()[column];
-    if (!is_missing_value(cell))
+    if (kind_of_cell(cells_, column) != common::CellKind::missing || tune::is_spreadsheet_error(cell))
       refuse(cells_.place(), "{} is '{}', not a number", letter, cell.substr(0, 40));
     return NAN;
   }
@@ -147,7 +141,7 @@ void read_point_table(const common::File& file, Scan& scan) {
   if (std::optional<std::string> table = tecplot_as_table(file)) {
     const common::File plain{.name = file.name, .bytes = std::move(*table)};
     PointTable(plain, scan).read();
-  } else {
+  } else if (!read_transposed_table(file, scan)) {
     PointTable(file, scan).read();
   }
 }

@@ -16,13 +16,10 @@ namespace {
 using common::refuse;
 
 constexpr std::uint64_t max_scan_bytes = 16ULL << 30;
-// Position, normal, colour and a few more.
-constexpr std::size_t max_point_attributes = 16;
 // No mesh repeats a vertex more often.
 constexpr std::size_t max_repeats = 64;
 constexpr Position zero_position{};
 
-// An array of three rows is by channel, since three points are hardly a scan.
 void read_array(const common::File& file, Scan& scan) {
   common::Array array = common::parse_npy(file.bytes, file.name);
   if (array.shape.size() == 3 && array.shape.front() == 1) array.shape.erase(array.shape.begin());
@@ -30,14 +27,8 @@ void read_array(const common::File& file, Scan& scan) {
     refuse(file.name, "its shape must be (points, 3 or more) or (3, points)");
   const std::size_t rows = array.shape[0];
   const std::size_t width = array.shape[1];
-  if (rows > 3 && rows <= max_point_attributes && width > max_point_attributes) {
-    refuse(file.name, "its shape is ({0}, {1}), which may be {0} points or {1}; save only x, y and z", rows,
-           width);
-  }
   const std::vector<double> values = common::numbers_of<double>(array);
-  if (rows == 3 && width > 3) {
-    if (width <= max_point_attributes)
-      scan.notes.push_back(fmt::format("{}: its three rows are taken for x, y and z", file.name));
+  if (has_points_in_columns(rows, width, scan)) {
     for (std::size_t i = 0; i < width; ++i) scan.add(values[i], values[width + i], values[2 * width + i]);
   } else {
     for (std::size_t at = 0; at < values.size(); at += width)

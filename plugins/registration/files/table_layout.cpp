@@ -22,18 +22,21 @@ constexpr std::size_t max_table_columns = 4096;
 constexpr std::size_t min_counting_rows = 5;
 
 std::vector<TableRow> first_rows(const common::File& file) {
-  std::vector<TableRow> rows;
   common::Cells cells(file);
-  while (rows.size() < examined_rows && cells.next()) {
-    if (cells.all().size() > max_table_columns)
-      refuse(cells.place(), "the line has more than the limit of {} columns", max_table_columns);
-    TableRow& row = rows.emplace_back(TableRow{.place = cells.place()});
-    for (std::size_t column = 0; column < cells.all().size(); ++column) {
-      row.cells.emplace_back(cells.all()[column]);
-      row.is_number.push_back(cells.is_number(column));
-    }
+  std::vector<TableRow> rows = first_lines(cells, examined_rows);
+  for (const TableRow& row : rows) {
+    if (row.cells.size() > max_table_columns)
+      refuse(row.place, "the line has more than the limit of {} columns", max_table_columns);
   }
   return rows;
+}
+
+bool is_all_numbers(const TableRow& row) {
+  return row.cells.size() >= 3 && row.numbers == row.cells.size();
+}
+
+bool have_numbers_in_same_columns(const TableRow& one, const TableRow& other) {
+  return std::ranges::equal(one.kinds, other.kinds, {}, common::is_numeric, common::is_numeric);
 }
 
 bool has_separators(std::string_view line) {
@@ -95,33 +98,23 @@ std::vector<double> possible_sizes(TableRows points) {
   return {first, first * tune::parse_number(cells[1]).value_or(0)};
 }
 
-// pandas numbers the columns that have no names. After an index's empty name that is certain; otherwise the
-// row could be a point, unless those that follow have fractions.
-bool numbers_the_columns(TableRows rows) {
-  const Names& cells = rows.front().cells;
-  if (cells.size() < 3) return false;
-  const std::size_t first = cells.front().empty() ? 1 : 0;
-  for (std::size_t column = first; column < cells.size(); ++column) {
-    if (cells[column] != std::to_string(column - first)) return false;
-  }
-  return first == 1 || (rows.size() > 1 && std::ranges::any_of(rows[1].cells, has_fraction));
-}
-
 // Of the first row. A damaged point counts too, so that it is refused and not passed over. A title may hold
 // numbers as well, but with words between them, and not in the places of the next row's.
 bool may_be_point(TableRows rows) {
   const TableRow& row = rows.front();
   if (std::ranges::any_of(row.cells, tune::is_spreadsheet_error)) return true;
-  if (row.is_number.front()) return row.count_numbers() >= 2;
-  if (row.count_numbers() < 3) return false;
+  if (row.is_number(0)) return row.numbers >= 2;
+  const bool has_only_x_damaged = row.cells.size() == 3 && row.numbers == 2 && has_fraction(row.cells[1]) &&
+                                  has_fraction(row.cells[2]) && !row.cells[0].ends_with(':');
+  if (has_only_x_damaged && rows.size() > 1 && rows[1].cells.size() == 3) return true;
+  if (row.numbers < 3) return false;
   // As "Scanner position: 1.5 2.5 0" above rows that have no labels.
   const bool has_caption =
       std::ranges::any_of(row.cells, [](const std::string& cell) { return cell.ends_with(':'); });
-  if (rows.size() > 1 && rows[1].is_all_numbers() &&
-      (has_caption || row.cells.size() != rows[1].cells.size()))
+  if (rows.size() > 1 && is_all_numbers(rows[1]) && (has_caption || row.cells.size() != rows[1].cells.size()))
     return false;
-  const bool has_three_in_turn = !std::ranges::search_n(row.is_number, 3, true).empty();
-  return has_three_in_turn || rows.size() == 1 || rows[1].is_number == row.is_number;
+  const bool has_three_in_turn = !std::ranges::search_n(row.kinds, 3, true, {}, common::is_numeric).empty();
+  return has_three_in_turn || rows.size() == 1 || have_numbers_in_same_columns(rows[1], row);
 }
 
 // Those after the first `skipped`, up to the next count. It takes a pass over the file.
@@ -146,25 +139,18 @@ bool gives_the_grid(const common::File& file, TableRows rows, std::size_t at) {
 
 // Chemistry's XYZ has a count, a title that may hold anything, and then labelled points.
 bool has_title_after_count(const common::File& file, TableRows rows) {
-  if (rows.size() < 3 || !rows[0].is_count() || rows[1].count_numbers() == 0) return false;
-  if (rows[1].is_number == rows[2].is_number && rows[2].is_number.front()) return false;
+  if (rows.size() < 3 || !rows[0].is_count() || rows[1].numbers == 0) return false;
+  if (have_numbers_in_same_columns(rows[1], rows[2]) && rows[2].is_number(0)) return false;
   return tune::parse_number(rows[0].cells.front()) == count_rows_after(file, 2);
-}
-
-// As "1000 3": the numbers of rows and of columns.
-bool gives_the_shape(TableRows rows) {
-  const Names& cells = rows.front().cells;
-  return rows.size() > 1 && cells.size() == 2 && is_plain_integer(cells[0]) &&
-         cells[1] == std::to_string(rows[1].cells.size());
 }
 
 // Null if a point comes before any.
 const TableRow* find_header_row(TableRows rows) {
   for (const TableRow& row : rows) {
-    if (row.is_all_numbers()) break;
-    if (row.count_numbers() > 0) {
+    if (is_all_numbers(row)) break;
+    if (row.numbers > 0) {
       // Further columns may be named by numbers, such as wavelengths.
-      const auto first_number = std::ranges::find(row.is_number, true) - row.is_number.begin();
+      const auto first_number = std::ranges::find_if(row.kinds, common::is_numeric) - row.kinds.begin();
       const Names words(row.cells.begin(), row.cells.begin() + first_number);
       const bool is_as_wide = row.cells.size() == rows.back().cells.size();
       if (is_as_wide && find_axes(words, row.place)) return &row;
@@ -183,12 +169,12 @@ std::size_t count_heading_rows(const common::File& file, TableRows rows) {
     const TableRow& row = rows[first];
     const bool fills_header =
         header != nullptr && row.cells.size() > 2 && row.cells.size() == header->cells.size();
-    if (may_be_point(rows.subspan(first)) || (fills_header && row.count_numbers() > 0)) break;
+    if (may_be_point(rows.subspan(first)) || (fills_header && row.numbers > 0)) break;
   }
   if (first == rows.size()) return first;
-  if (gives_the_shape(rows.subspan(first)) || gives_the_grid(file, rows, first) ||
-      numbers_the_columns(rows.subspan(first)))
-    ++first;
+  const TableRows later = rows.subspan(first + 1);
+  const bool gives_the_shape = !later.empty() && is_shape_line(rows[first], later.front());
+  if (gives_the_shape || gives_the_grid(file, rows, first) || is_pandas_heading(rows[first], later)) ++first;
   return first;
 }
 
@@ -303,7 +289,7 @@ TableLayout find_layout(const common::File& file) {
   std::vector<TableRow> points;
   // Up to a later header.
   for (const TableRow& row : std::span(rows).subspan(layout.heading_rows)) {
-    if (!points.empty() && row.count_numbers() == 0) break;
+    if (!points.empty() && row.numbers == 0) break;
     if (!row.is_count()) points.push_back(row);
   }
   if (points.empty()) {

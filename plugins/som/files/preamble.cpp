@@ -4,9 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <set>
 
-#include "base/spreadsheet.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 
@@ -18,39 +16,8 @@ using common::refuse;
 
 constexpr std::size_t max_heading_lines = 20;
 
-struct Line {
-  std::string place;
-  std::vector<std::string> cells;
-  std::vector<CellKind> kinds;
-  std::size_t width = 0;  // With the empty cells at its end.
-  std::size_t numbers = 0;
-  bool starts_with_quote = false;
-
-  [[nodiscard]] bool has(CellKind kind) const { return std::ranges::count(kinds, kind) > 0; }
-};
-
-using Sample = std::span<const Line>;
-
-std::vector<Line> first_lines(Cells& cells) {
-  // So that a table of a million columns is not held forty times as strings.
-  constexpr std::size_t enough_cells = 1 << 20;
-  constexpr std::size_t enough_lines = 3;
-  std::vector<Line> lines;
-  std::size_t held_cells = 0;
-  while (lines.size() < 2 * max_heading_lines && (held_cells < enough_cells || lines.size() < enough_lines)) {
-    if (!cells.next()) break;
-    Line line{.place = cells.place(),
-              .cells = {cells.all().begin(), cells.all().end()},
-              .width = cells.width(),
-              .starts_with_quote = cells.starts_with_quote()};
-    for (std::size_t column = 0; column < line.cells.size(); ++column)
-      line.kinds.push_back(kind_of_cell(cells, column));
-    line.numbers = std::ranges::count_if(line.kinds, is_numeric);
-    held_cells += line.cells.size();
-    lines.push_back(std::move(line));
-  }
-  return lines;
-}
+using Line = common::TableLine;
+using Sample = common::TableLines;
 
 // A count of rows or columns, or 0 if that word is missing or is none.
 std::size_t size_in(const std::vector<std::string>& words, std::size_t index) {
@@ -155,10 +122,9 @@ bool is_whole_above_fractions(const Line& line, Sample later) {
 
 // A first line of the numbers of rows and columns. Above two columns it could be a row, too.
 std::optional<Preamble> read_shape_line(const common::File& file, Sample lines) {
-  if (lines.size() < 2 || lines[0].cells.size() != 2 || lines[0].has(CellKind::real)) return std::nullopt;
+  if (lines.size() < 2 || !is_shape_line(lines[0], lines[1])) return std::nullopt;
   const std::size_t rows = size_in(lines[0].cells, 0);
-  const std::size_t columns = size_in(lines[0].cells, 1);
-  if (rows == 0 || columns != lines[1].numbers || count_rows(file) != rows + 1) return std::nullopt;
+  if (rows == 0 || count_rows(file) != rows + 1) return std::nullopt;
   if (lines[1].cells.size() == 2 && !is_whole_above_fractions(lines[0], lines.subspan(1))) {
     return Preamble{
         .notes = {lines[0].place + " is taken for a row; if it is the table's shape, start it with #"}};
@@ -171,14 +137,6 @@ std::optional<Preamble> read_shape_line(const common::File& file, Sample lines) 
 bool starts_like_number(std::string_view cell) {
   const std::size_t start = cell.find_first_not_of("+-.($<>~ ");
   return start != std::string_view::npos && cell[start] >= '0' && cell[start] <= '9';
-}
-
-// Whether the cells from `first` on are 0, 1, 2 and so on, as pandas calls columns that have no names.
-bool counts_from_zero(const Line& line, std::size_t first) {
-  for (std::size_t column = first; column < line.cells.size(); ++column) {
-    if (line.cells[column] != std::to_string(column - first)) return false;
-  }
-  return line.cells.size() > first;
 }
 
 // Years, wavelengths and the like, after a name for the rows' own names.
@@ -257,14 +215,6 @@ bool may_be_scale_heading(const Line& line, Sample later) {
   return has_other_order || is_far_larger;
 }
 
-// pandas writes every real with its point.
-bool is_pandas_heading(const Line& line, Sample later) {
-  if (line.cells.size() > 1 && line.cells[0].empty() && counts_from_zero(line, 1)) return true;
-  const auto has_integer = [](const Line& row) { return row.has(CellKind::integer); };
-  return line.cells.size() > 1 && counts_from_zero(line, 0) && later.size() > 1 &&
-         std::ranges::none_of(later, has_integer);
-}
-
 // `row` is a typical row. What could be a row with a mistyped or missing cell is one, and is refused later.
 bool is_title_or_names(const Line& line, const Line& row) {
   std::size_t names = 0;
@@ -317,11 +267,7 @@ bool starts_with_row_names(Sample rows, char separator) {
   if (rows.front().kinds[0] == CellKind::text || starts_with_row_numbers(rows)) return true;
   // Without quotes, a title has spaces too, and a decimal comma makes one more cell.
   if (!rows.front().starts_with_quote && (separator == ' ' || separator == ',')) return false;
-  std::set<std::string_view> names;
-  for (const Line& row : rows) {
-    if (row.kinds[0] == CellKind::integer || row.starts_with_quote) names.insert(row.cells[0]);
-  }
-  return names.size() == rows.size();
+  return starts_with_index(rows);
 }
 
 // The last heading names the columns, if it is as wide as they are.
@@ -391,18 +337,6 @@ std::vector<CellKind> column_kinds(Sample rows, std::size_t names) {
 
 }  // namespace
 
-CellKind kind_of_cell(const Cells& cells, std::size_t column) {
-  const std::string_view cell = cells.all()[column];
-  if (cells.is_number(column))
-    return cell.find_first_not_of("0123456789") == std::string_view::npos ? CellKind::integer
-                                                                          : CellKind::real;
-  static constexpr std::array missing{"",  "na", "n/a", "#n/a",   "<na>",   "null", "none", "?",
-                                      "-", "--", ".",   "\u2013", "\u2014", "n.a.", "n.d."};
-  const bool is_missing =
-      std::ranges::count(missing, tune::lower_case(cell)) > 0 || tune::is_spreadsheet_error(cell);
-  return is_missing ? CellKind::missing : CellKind::text;
-}
-
 std::string_view comment_marks(const common::File& file) {
   common::Lines lines(file, "#%");
   const bool is_arff = lines.next() && tune::lower_case(lines.word("relation")) == "@relation";
@@ -411,7 +345,7 @@ std::string_view comment_marks(const common::File& file) {
 
 Preamble read_preamble(const common::File& file) {
   Cells cells(file, comment_marks(file));
-  const std::vector<Line> lines = first_lines(cells);
+  const std::vector<Line> lines = first_lines(cells, 2 * max_heading_lines);
   if (!lines.empty() && (lines[0].cells[0].starts_with('{') || lines[0].cells[0].starts_with("[{")))
     refuse(lines[0].place, "it is JSON or sparse ARFF, which is not read here; save the table as CSV");
   std::optional<Preamble> declared = read_esom_header(file);

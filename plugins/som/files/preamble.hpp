@@ -1,22 +1,11 @@
 // What stands above the rows of a dense table: ESOM's or SOM_PAK's header, or titles and column names.
 #pragma once
 
-#include "plugins/common/cells.hpp"
+#include "plugins/common/table_head.hpp"
 
 namespace som {
 
-enum class CellKind : std::uint8_t {
-  integer,  // Digits alone.
-  real,
-  missing,  // Empty, NA, a spreadsheet's error and the like.
-  text,
-};
-
-CellKind kind_of_cell(const common::Cells& cells, std::size_t column);
-
-inline bool is_numeric(CellKind kind) {
-  return kind == CellKind::integer || kind == CellKind::real;
-}
+using common::CellKind;
 
 struct Preamble {
   std::size_t lines = 0;  // How many rows of common::Cells it takes up.

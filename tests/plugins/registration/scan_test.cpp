@@ -242,6 +242,37 @@ TEST_CASE("prose, titles and an index are not taken for coordinates") {
   CHECK_CONTAINS(error("VARIABLES = X, Y, Z\nZONE I=6, F=BLOCK\n", point), "Tecplot");
 }
 
+TEST_CASE("a table with a point in each column is read as one") {
+  Random random(5);
+  for (const std::size_t count : {4, 8, 17, 5000}) {
+    Positions points(count);
+    std::array<std::string, 3> rows;
+    std::string numbers;
+    for (std::size_t i = 0; i < count; ++i) {
+      numbers += fmt::format(",{}", i);
+      for (std::size_t axis = 0; axis < 3; ++axis) {
+        points[i].at(axis) = 0.5 + static_cast<double>(random.below(100));
+        rows.at(axis) += fmt::format(",{}", points[i].at(axis));
+      }
+    }
+    const auto table = [&](const char* layout) {
+      return fmt::format(fmt::runtime(layout), rows[0].substr(1), rows[1].substr(1), rows[2].substr(1),
+                         numbers.substr(1));
+    };
+    INFO(count);
+    CHECK(scan_of(table("{0}\n{1}\n{2}\n")).points == points);
+    CHECK(scan_of(table("{3}\n{0}\n{1}\n{2}\n")).points == points);
+    CHECK(scan_of(table(",{3}\nz,{2}\nx,{0}\nheat,{0}\ny,{1}\n")).points == points);
+    if (count <= 16) continue;
+    CHECK(scan_of(table("# x y z\n{0}\n{1}\n{2}\n")).points == points);
+    CHECK(scan_of(table("A scan\n,{3}\n0,{0}\n1,{1}\n2,{2}\n")).points == points);
+    CHECK_CONTAINS(scan_error(table("{0}\n{1}\n{2}\n{0}\n")), "which may be 4 points or");
+    CHECK_CONTAINS(scan_error(table("{0}\n{1}\n{2},1\n")), "its rows of x, y and z have");
+  }
+  CHECK(scan_of("x y z heat\n1 2 3 0\n4 5 6 0\n7 8 9 0\n").points ==
+        Positions{{1, 2, 3}, {4, 5, 6}, {7, 8, 9}});
+}
+
 TEST_CASE("the scans of a PTX file are placed by their matrices") {
   // The second is turned by 90 degrees about z, and shifted.
   const registration::Scan scan =
@@ -330,6 +361,9 @@ TEST_CASE("every form of a scan gives the same points") {
 }
 
 TEST_CASE("a malformed scan is refused with its cause") {
+  CHECK_CONTAINS(scan_error("ca. 1.5,2.5,3.5\n4,5,6\n7,8,9\n1,2,4\n"), "x is 'ca. 1.5'");
+  CHECK_CONTAINS(scan_error(scan_pcd("ascii") + "1 2 3\n4 1 250.5 6\n7 8 9\n"), "the line has 4 values");
+  CHECK_CONTAINS(scan_error(scan_pcd("binary") + std::string(48, 'a')), "more than the 3 points");
   CHECK_CONTAINS(scan_error(""), "f: it has 0 usable points");
   CHECK_CONTAINS(scan_error("1 2 3\n4 5\n"), "f:2: the line ends before its z");
   CHECK_CONTAINS(scan_error(scan_ply("ascii", "float") + "0\n1 2 3 4\n"), "ends after 1 of 3");
