@@ -25,9 +25,6 @@ constexpr double min_kept_matches = 0.6;
 // and more of them by so many standard deviations of the count.
 constexpr double min_gain_in_matches = 1.25;
 constexpr double min_surplus_deviations = 3;
-// Over a short shift, ICP gains as much by pairing up the points of two samplings of one surface.
-constexpr double short_shift = 0.03;  // Of the source's radius.
-constexpr double min_gain_over_short_shift = 2;
 constexpr double min_matched_share = 0.1;
 
 using PoseValues = std::vector<double>;
@@ -80,15 +77,15 @@ class SampleFit {
   KdTree<double> tree_;
 };
 
-bool fits_far_better(const SampleFit& fit, const Refinement& refined, const PoseValues& given,
-                     double min_gain) {
+bool fits_far_better(const SampleFit& fit, const Refinement& refined, const PoseValues& given) {
   const double enough = min_matched_share * static_cast<double>(fit.sample().size());
   for (int halvings = -1; halvings <= max_halvings; ++halvings) {
     const double tolerance = std::ldexp(refined.shift, -halvings);
     const double matches = fit.count_matches(refined.pose, tolerance);
     if (matches < enough) break;
     const double before = fit.count_matches(given, tolerance);
-    if (matches >= min_gain * before && matches - before >= min_surplus_deviations * std::sqrt(matches))
+    if (matches >= min_gain_in_matches * before &&
+        matches - before >= min_surplus_deviations * std::sqrt(matches))
       return true;
   }
   return false;
@@ -111,9 +108,7 @@ std::optional<Refinement> find_better_pose(const Clouds& sources, const Clouds& 
   }
   refined.shift = fit.shift_between(given, refined.pose);
   if (refined.shift <= negligible_shift * radius) return std::nullopt;
-  const double min_gain =
-      refined.shift < short_shift * radius ? min_gain_over_short_shift : min_gain_in_matches;
-  if (!fits_far_better(fit, refined, given, min_gain)) return std::nullopt;
+  if (!fits_far_better(fit, refined, given)) return std::nullopt;
   return refined;
 }
 
