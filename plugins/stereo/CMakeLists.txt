@@ -5,8 +5,8 @@ target_link_libraries(stereo_scene PUBLIC plugins_common PRIVATE GraphicsMagick:
 # GraphicsMagick's header declares many plain names.
 tune_build_in_batches(stereo_scene files/image_file.cpp)
 
-add_library(stereo_core STATIC algorithm/plan.cpp check.cpp cpu/steps.cpp cpu/tiles.cpp job.cpp settings.cpp
-                               workload.cpp)
+add_library(stereo_core STATIC algorithm/plan.cpp check.cpp cpu/steps.cpp cpu/tiles.cpp job.cpp probe_tests.cpp
+                               settings.cpp smoothness.cpp workload.cpp)
 target_link_libraries(stereo_core PUBLIC stereo_scene Kokkos::kokkos PRIVATE hwy::hwy)
 target_compile_options(stereo_core PRIVATE -fno-math-errno)
 tune_build_in_batches(stereo_core algorithm/plan.cpp cpu/steps.cpp cpu/tiles.cpp)

@@ -2,8 +2,8 @@
 #include "plugins/stereo/reference.hpp"
 
 #include <algorithm>
+#include <numbers>
 #include <numeric>
-#include <tuple>
 
 #include "base/parallel.hpp"
 #include "plugins/stereo/cost_definition.hpp"
@@ -13,6 +13,10 @@ namespace {
 
 constexpr double total_probes = 2000;
 constexpr double min_probes_per_task = 500;
+constexpr int probes_per_border = 32;
+// In rectified photos the first and last rows lie on the sources' edges, where rounding decides whether a
+// source sees them. So the search at a border uses only the sources that see it by this many pixels.
+constexpr double border_view_margin = 2;
 constexpr int min_depth_steps = 64;
 constexpr int max_depth_steps = 1200;
 constexpr std::size_t refined_minima = 3;
@@ -39,8 +43,9 @@ double grey_at(const GreyImage& image, double column, double row) {
 
 class PixelScorer {
  public:
-  PixelScorer(const Scene& scene, const Quality& quality, const Probe& probe)
-      : scene_(scene),
+  PixelScorer(const Scene& scene, const Quality& quality, const Probe& probe, double view_margin)
+      : view_margin_(view_margin),
+        scene_(scene),
         task_(scene.tasks[probe.task]),
         view_(scene.views[task_.reference]),
         ray_(view_.camera.ray(probe.column, probe.row)) {
@@ -80,9 +85,11 @@ class PixelScorer {
                                  const std::array<Vector, window_samples>& points) const {
     const Camera& camera = source.camera;
     const Vector projected = camera.project(source.pose.to_camera(centre));
-    const bool outside = projected.x <= 0 || projected.y <= 0 ||
-                         projected.x >= (camera.width - 1) * projected.z ||
-                         projected.y >= (camera.height - 1) * projected.z;
+    const auto within = [&](double coordinate, int side) {
+      return coordinate > view_margin_ * projected.z && coordinate < (side - 1 - view_margin_) * projected.z;
+    };
+    const bool outside =
+        projected.z <= 0 || !within(projected.x, camera.width) || !within(projected.y, camera.height);
     if (outside) return max_cost;
     double mean_a = 0;
     double mean_b = 0;
@@ -105,6 +112,7 @@ class PixelScorer {
     return std::min<double>(1 - ncc, max_cost);
   }
 
+  double view_margin_;  // In pixels: a source does not see what is nearer to its edge.
   const Scene& scene_;
   const Task& task_;
   const View& view_;
@@ -125,11 +133,17 @@ int depth_steps(const Scene& scene, const Task& task) {
   return static_cast<int>(std::clamp<double>(pixels, min_depth_steps, max_depth_steps));
 }
 
+struct LocalMinimum {
+  double cost = 0;
+  double depth = 0;
+  Vector normal;
+};
+
 // Sweeps fronto-parallel planes through the depth range, and refines the best local minima by a pattern
 // search.
 void search(const Scene& scene, const Quality& quality, Probe& probe) {
   const Task& task = scene.tasks[probe.task];
-  const PixelScorer scorer(scene, quality, probe);
+  const PixelScorer scorer(scene, quality, probe, probe.border == Border::none ? 0 : border_view_margin);
   const int steps = depth_steps(scene, task);
   // A candidate is a position along the depth range, in steps of inverse depth, and two tangents.
   const auto depth_of = [&](Vector c) {
@@ -147,7 +161,7 @@ void search(const Scene& scene, const Quality& quality, Probe& probe) {
   std::ranges::sort(minima);
   minima.resize(std::min(minima.size(), refined_minima));
 
-  std::vector<std::pair<double, double>> refined;  // Cost and depth.
+  std::vector<LocalMinimum> refined;
   for (auto [cost, step] : minima) {
     Vector best{static_cast<double>(step), 0, 0};
     for (const double step_size : {1.0, 1.0, 0.5, 0.5, 0.25, 0.25, 0.12, 0.06}) {
@@ -161,13 +175,36 @@ void search(const Scene& scene, const Quality& quality, Probe& probe) {
         }
       }
     }
-    refined.emplace_back(cost, depth_of(best));
+    refined.push_back(
+        {.cost = cost, .depth = depth_of(best), .normal = normalised(Vector{best.y, best.z, -1})});
   }
-  std::tie(probe.cost, probe.depth) = std::ranges::min(refined);
+  const LocalMinimum best = std::ranges::min(refined, {}, &LocalMinimum::cost);
+  probe.cost = best.cost;
+  probe.depth = best.depth;
+  probe.normal = best.normal;
+  probe.tilted_cost = max_cost;
+  for (const Vector axis : {Vector{1, 0, 0}, {-1, 0, 0}, {0, 1, 0}, {0, -1, 0}}) {
+    const Vector tilted = std::numbers::sqrt3 * best.normal + normalised(cross(best.normal, axis));
+    probe.tilted_cost = std::min(probe.tilted_cost, scorer.cost(best.depth, tilted));
+  }
   probe.second_best_cost = max_cost;
-  for (const auto& [cost, depth] : refined) {
+  for (const auto& [cost, depth, normal] : refined) {
     if (std::abs(depth - probe.depth) > distinct_depth_share * probe.depth)
       probe.second_best_cost = std::min(probe.second_best_cost, cost);
+  }
+}
+
+// A fault in a kernel's bounds or halo spoils a rim that may be one pixel wide, which evenly spread probes
+// miss.
+void add_border_probes(std::uint32_t task, const Camera& camera, std::vector<Probe>& probes) {
+  for (int i = 0; i < probes_per_border; ++i) {
+    const double along = (i + double{PixelRandom(task, i, -1).unit()}) / probes_per_border;
+    const int column = static_cast<int>(along * camera.width);
+    const int row = static_cast<int>(along * camera.height);
+    probes.push_back({.task = task, .column = column, .row = 0, .border = Border::top});
+    probes.push_back({.task = task, .column = column, .row = camera.height - 1, .border = Border::bottom});
+    probes.push_back({.task = task, .column = 0, .row = row, .border = Border::left});
+    probes.push_back({.task = task, .column = camera.width - 1, .row = row, .border = Border::right});
   }
 }
 
@@ -190,9 +227,20 @@ std::vector<Probe> search_probes(const Scene& scene, const Quality& quality) {
         probes.push_back({.task = task, .column = column, .row = row});
       }
     }
+    add_border_probes(task, camera, probes);
   }
   tune::parallel_for(probes.size(), [&](std::size_t i) { search(scene, quality, probes[i]); });
   return probes;
+}
+
+double typical_parallax(const Scene& scene, const Task& task) {
+  const View& view = scene.views[task.reference];
+  std::vector<double> baselines;
+  baselines.reserve(task.sources.size());
+  for (const std::size_t source : task.sources)
+    baselines.push_back(length(scene.views[source].pose.centre() - view.pose.centre()));
+  std::ranges::sort(baselines);
+  return view.camera.fx * baselines[kept_views(static_cast<int>(baselines.size())) - 1];
 }
 
 double reprojection_distance(const View& view, std::size_t pixel, double depth, const View& source,
@@ -216,7 +264,7 @@ double reprojection_distance(const View& view, std::size_t pixel, double depth, 
 
 double plane_cost(const Scene& scene, const Quality& quality, const Probe& probe, double depth,
                   Vector normal) {
-  return PixelScorer(scene, quality, probe).cost(depth, normal);
+  return PixelScorer(scene, quality, probe, 0).cost(depth, normal);
 }
 
 }  // namespace stereo

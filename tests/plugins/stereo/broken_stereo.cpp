@@ -3,6 +3,8 @@
 #include <tune/plugin.hpp>
 
 #include <algorithm>
+#include <numbers>
+#include <utility>
 
 #include "plugins/stereo/cpu/steps.hpp"
 #include "plugins/stereo/settings.hpp"
@@ -60,12 +62,67 @@ void damage(const std::string& fault, const Task& task, std::span<float> depths,
   }
 }
 
+// Turns a unit normal by 30 degrees, unless it would then face away.
+Vector tilted(Vector normal, double heading, Vector ray) {
+  const Vector sideways = normalised(cross(normal, {std::cos(heading), std::sin(heading), 0}));
+  const Vector turned = normalised(std::numbers::sqrt3 * normal + sideways);
+  return dot(turned, ray) < 0 ? turned : normal;
+}
+
+// Faults that are small, or in a small part of the map.
+void damage_slightly(const std::string& fault, const Task& task, const Camera& camera,
+                     std::span<float> depths, std::span<float> normals) {
+  PixelRandom random(1, 2, 3);
+  const std::size_t pixels = depths.size();
+  for (int i = 0; std::cmp_less(i, pixels); ++i) {
+    const int x = i % camera.width;
+    const int y = i / camera.width;
+    double depth = depths[i];
+    Vector normal{normals[i], normals[i + pixels], normals[i + 2 * pixels]};
+    if (depth == 0) continue;
+    const bool in_patch = std::abs(x - 0.5 * camera.width) < 0.194 * camera.width &&
+                          std::abs(y - 0.5 * camera.height) < 0.194 * camera.height;
+    const bool on_border = x == 0 || y == 0 || x == camera.width - 1 || y == camera.height - 1;
+    if (fault == "too_far") depth *= 1.01;
+    if (fault == "too_near") depth *= 0.99;
+    if (fault == "imprecise") depth *= random.unit() < 0.5 ? 0.99 : 1.01;
+    if (fault == "constant_patch" && in_patch) depth = 5;
+    if ((fault == "far_patch" && in_patch) || (fault == "far_border" && on_border)) depth = task.depth_max;
+    if ((fault == "noisy_border" && on_border) || (fault == "noisy_seam" && x == camera.width / 3))
+      depth = std::lerp(task.depth_min, task.depth_max, random.unit());
+    if (fault == "tilted") normal = tilted(normal, 1, camera.ray(x, y));
+    if (fault == "tilted_at_random")
+      normal = tilted(normal, 2 * std::numbers::pi * random.unit(), camera.ray(x, y));
+    depths[i] = static_cast<float>(std::clamp(depth, task.depth_min, task.depth_max));
+    normals[i] = static_cast<float>(normal.x);
+    normals[i + pixels] = static_cast<float>(normal.y);
+    normals[i + 2 * pixels] = static_cast<float>(normal.z);
+  }
+}
+
 void open(tune::Problem& problem) {
   const SharedWorkload workload = declare_workload(problem, scene_for_tuning(problem), read_quality(problem));
   declare_cpu_variant(problem, *workload, "checkerboard")
-      .parameter("fault",
-                 {"none", "noise", "zeros", "half_zeros", "half_stale", "skips_iterations",
-                  "normals_not_initialised", "zero_normals", "depths_3_percent_off", "no_geometric_filter"})
+      .parameter("fault", {"none",
+                           "noise",
+                           "zeros",
+                           "half_zeros",
+                           "half_stale",
+                           "skips_iterations",
+                           "normals_not_initialised",
+                           "zero_normals",
+                           "depths_3_percent_off",
+                           "no_geometric_filter",
+                           "too_far",
+                           "too_near",
+                           "imprecise",
+                           "constant_patch",
+                           "far_patch",
+                           "far_border",
+                           "noisy_border",
+                           "noisy_seam",
+                           "tilted",
+                           "tilted_at_random"})
       .constraint(
           "threads == cores and tile_width == 64 and tile_height == 8 and schedule == 'dynamic' and "
           "views_in_flight == 1 and (geometric or fault != 'no_geometric_filter')")
@@ -76,8 +133,10 @@ void open(tune::Problem& problem) {
           // Only the last view, which the check must not let the others outvote.
           const auto& depths = workload->depths.back();
           const auto& normals = workload->normals.back();
-          damage(fault, workload->scene.tasks.back(), {trial[depths], depths.count},
-                 {trial[normals], normals.count});
+          const Task& task = workload->scene.tasks.back();
+          damage(fault, task, {trial[depths], depths.count}, {trial[normals], normals.count});
+          damage_slightly(fault, task, workload->scene.views[task.reference].camera,
+                          {trial[depths], depths.count}, {trial[normals], normals.count});
         };
       });
 }

@@ -48,8 +48,12 @@ TEST_CASE("the stereo reference finds the true depths") {
 
 TEST_CASE("the stereo check rejects every broken map and passes the sound one") {
   const std::string filter = GENERATE("filter=false", "filter=true");
-  const Report report = Sandbox().report({"--plugin", test_plugin("broken_stereo"), "--set", filter, "--set",
-                                          "max_image_size=192", "--trials", "9", "--timeout", "5min"});
+  const std::string faults =
+      "fault=none,noise,zeros,half_zeros,half_stale,skips_iterations,normals_not_initialised,zero_normals,"
+      "depths_3_percent_off";
+  const Report report =
+      Sandbox().report({"--plugin", test_plugin("broken_stereo"), "--set", filter, "--set",
+                        "max_image_size=192", "--param", faults, "--trials", "9", "--timeout", "5min"});
   CHECK(report.trials.size() == 9);
   for (const Trial& trial : report.trials) {
     INFO(filter << " " << to_string(trial.config) << ": " << trial.reason);
@@ -59,6 +63,31 @@ TEST_CASE("the stereo check rejects every broken map and passes the sound one") 
     CHECK(trial.reason.find("too little of this view") == std::string::npos);
   }
   CHECK(report.best->metrics.at("accuracy") > 0.75);
+  CHECK(report.best->metrics.at("limit_used") < 0.6);
+}
+
+TEST_CASE("the stereo check rejects small errors and small wrong parts") {
+  const std::string faults =
+      "fault=too_far,too_near,imprecise,constant_patch,far_patch,far_border,noisy_border,noisy_seam,tilted,"
+      "tilted_at_random";
+  const Report report = Sandbox().report(Words{"--plugin", test_plugin("broken_stereo"), "--param", faults,
+                                               "--trials", "10", "--timeout", "5min"} +
+                                             as_settings("max_image_size=192 views=left.png"),
+                                         1);
+  CHECK(report.trials.size() == 10);
+  for (const Trial& trial : report.trials) CHECK_CONTAINS(trial.reason, "maps of left.png: ");
+  CHECK_CONTAINS(report.trial("fault", "too_far").reason, "farther than the reference's depth");
+  CHECK_CONTAINS(report.trial("fault", "too_near").reason, "nearer than the reference's depth");
+  CHECK_CONTAINS(report.trial("fault", "constant_patch").reason, "is constant");
+  CHECK_CONTAINS(report.trial("fault", "far_border").reason, "on the borders");
+  CHECK_CONTAINS(report.trial("fault", "noisy_seam").reason, "column 64 is noise");
+}
+
+TEST_CASE("sound stereo maps pass where the windows are large for the image") {
+  for (const char* settings :
+       {"max_image_size=64 views=left.png", "max_image_size=128 window=31 views=left.png"})
+    require_all_pass(Words{"--plugin", test_plugin("broken_stereo"), "--param", "fault=none"} +
+                     as_settings(settings));
 }
 
 TEST_CASE("a rejection that rests on few probes says so") {
