@@ -1,6 +1,6 @@
 # Tests link this library; it needs no Kokkos.
 file(GLOB file_sources CONFIGURE_DEPENDS files/*.cpp)
-add_library(som_core STATIC ${file_sources} check.cpp job.cpp reference.cpp settings.cpp u_matrix.cpp workload.cpp)
+add_library(som_core STATIC ${file_sources} check.cpp job.cpp reference.cpp scales.cpp settings.cpp u_matrix.cpp workload.cpp)
 target_link_libraries(som_core PUBLIC plugins_common OpenBLAS::OpenBLAS)
 tune_build_in_batches(som_core)
 

@@ -7,7 +7,8 @@
 #include "plugins/som/check.hpp"
 
 #include <algorithm>
-#include <mutex>
+#include <array>
+#include <limits>
 #include <numeric>
 #include <set>
 
@@ -15,14 +16,23 @@
 #include "base/random.hpp"
 #include "plugins/common/spread.hpp"
 #include "plugins/som/reference.hpp"
+#include "plugins/som/scales.hpp"
 
 namespace som {
 namespace {
 
 using common::spread_over;
 
-constexpr double distance_tolerance = 1e-6;  // Relative; 16 bits or TF32 without a recheck exceed it.
-constexpr double vector_tolerance = 2e-5;    // Of the feature's largest magnitude.
+constexpr double distance_tolerance = 1e-6;    // Relative; 16 bits or TF32 without a recheck exceed it.
+constexpr double underflow_tolerance = 1e-37;  // Single precision cannot tell smaller squares apart.
+
+// A number of the codebook is a weighted mean. It may be off by so many roundings of the same mean of the
+// magnitudes as it went through, and never by more than `max_tolerance` of the feature's largest magnitude.
+constexpr double unit_roundoff = 0x1p-24;
+constexpr double max_roundings = 4096;  // Past it, roundings mostly cancel.
+constexpr double max_tolerance = 2e-5;
+// The errors of different features add up as random ones do, within this factor.
+constexpr double correlation_allowance = 8;
 
 // In multiplications. The first is spent once, the others in every check.
 constexpr double first_search_budget = 1.3e11;
@@ -50,8 +60,9 @@ std::size_t rows_within_budget(double budget, std::size_t others, std::size_t le
 }
 
 // Units are tracked in square patches, since the units that compete for a sample are mostly neighbours. The
-// first two patches are at corners of the map.
-std::vector<std::size_t> units_to_track(const Workload& workload) {
+// first two patches are at corners of the map. Some of the units that the launch chose in each epoch are
+// tracked too, or a search that always chose an untracked unit would never be judged.
+std::vector<std::size_t> units_to_track(const Workload& workload, std::span<const std::int32_t> best_units) {
   const Map& map = workload.map;
   const double budget = updates_budget / static_cast<double>(workload.epochs.size());
   const std::size_t most =
@@ -71,71 +82,136 @@ std::vector<std::size_t> units_to_track(const Workload& workload) {
       units.insert(row * map.columns + column);
     }
   }
+  constexpr std::size_t chosen_per_epoch = 16;
+  const auto later = best_units.subspan(workload.samples);
+  const std::size_t chosen = std::min(chosen_per_epoch * workload.epochs.size(), most / 2);
+  for (const std::size_t i : spread_over(later.size(), chosen)) units.insert(later[i]);
   return {units.begin(), units.end()};
 }
 
-// Raises each of `magnitudes` to the largest absolute value that its feature has in `rows`.
-void raise_magnitudes(std::span<const float> rows, std::vector<float>& magnitudes) {
-  const std::size_t features = magnitudes.size();
-  const auto per_task = common::round_up<std::size_t>(1 << 20, features);
-  std::mutex mutex;
-  tune::parallel_for(common::ceil_div(rows.size(), per_task), [&](std::size_t task) {
-    std::vector<float> own(features);
-    const std::size_t end = std::min(rows.size(), (task + 1) * per_task);
-    for (std::size_t row = task * per_task; row < end; row += features) {
-      for (std::size_t f = 0; f < features; ++f) own[f] = std::max(own[f], std::abs(rows[row + f]));
-    }
-    const std::scoped_lock lock(mutex);
-    for (std::size_t f = 0; f < features; ++f) magnitudes[f] = std::max(magnitudes[f], own[f]);
-  });
-}
+// A random projection is one number for a whole vector, in which an error in any feature shows (Freivalds's
+// method). One weighs the features by their largest magnitudes. The other weighs them by their typical ones,
+// so that an outlier hides nothing, and its tolerance grows with the samples' `size` in those terms.
+struct Projections {
+  static constexpr std::size_t count = 3;
+  double by_largest = 0;
+  double by_typical = 0;
+  double size = 0;
+};
 
 class Replay {
  public:
-  Replay(const Workload& workload, std::span<const float> data, std::span<const float> start)
+  Replay(const Workload& workload, std::span<const float> data, std::span<const float> start,
+         std::span<const std::int32_t> best_units)
       : workload_(workload),
         features_(workload.features),
         data_(data),
         start_(start),
-        tracked_(units_to_track(workload)),
-        magnitudes_(features_, 1e-30F) {
-    raise_magnitudes(data, magnitudes_);
-    raise_magnitudes(start, magnitudes_);
+        best_units_(best_units),
+        scales_(scales_of(data, start, features_)),
+        tracked_(units_to_track(workload, best_units)),
+        tolerances_(tracked_.size() * features_) {
     for (const std::size_t unit : tracked_)
       vectors_.insert(vectors_.end(), &start[unit * features_], &start[unit * features_] + features_);
+    if (scales_.has_negative_sample) magnitudes_.resize(vectors_.size());
     for (std::size_t f = 0; f < features_; ++f) {
       const double sign = tune::splitmix64(f) % 2 == 0 ? 1.0 : -1.0;
-      direction_.push_back(sign / magnitudes_[f]);
+      by_largest_.push_back(sign / scales_.largest[f]);
+      by_typical_.push_back(sign / scales_.typical[f]);
     }
   }
 
-  void check(std::span<const std::int32_t> best_units, std::span<const float> codebook) {
+  // These two are the largest shares of their tolerances that the launch used.
+  [[nodiscard]] double search_used() const { return search_used_; }
+  [[nodiscard]] double codebook_used() const { return codebook_used_; }
+
+  void check(std::span<const float> codebook) {
     const Map& map = workload_.map;
     std::vector<double> memory(WeightTable<double>::size_for(map));
     for (std::size_t epoch = 0; epoch < workload_.epochs.size(); ++epoch) {
-      const auto units = best_units.subspan(workload_.best_units_offset(epoch), workload_.samples);
+      const auto units = best_units_.subspan(workload_.best_units_offset(epoch), workload_.samples);
       if (epoch > 0) check_search(epoch, units);
-      UnitSums sums(map, data_, units);
-      update_vectors(map, {map, workload_.epochs[epoch], memory.data()}, sums, tracked_, vectors_);
-      if (tracked_.size() == map.units()) continue;
-      std::vector<double> projections(sums.counts.size());
-      tune::parallel_for(projections.size(),
-                         [&](std::size_t i) { projections[i] = project(&sums.sums[i * features_]); });
-      sums.sums = std::move(projections);
-      projected_sums_.push_back(std::move(sums));
+      update({map, workload_.epochs[epoch], memory.data()}, units);
     }
     check_tracked(codebook);
     if (!projected_sums_.empty()) check_projections(codebook, memory);
   }
 
  private:
-  // One number for a whole vector, in which an error in any feature shows (Freivalds's method).
   template <class T>
-  double project(const T* vector) const {
-    return std::inner_product(direction_.begin(), direction_.end(), vector, 0.0);
+  Projections project(const T* vector, const T* magnitudes) const {
+    Projections projections;
+    for (std::size_t f = 0; f < features_; ++f) {
+      projections.by_largest += by_largest_[f] * vector[f];
+      projections.by_typical += by_typical_[f] * vector[f];
+      projections.size += std::pow(by_typical_[f] * magnitudes[f], 2);
+    }
+    projections.size = std::sqrt(projections.size);
+    return projections;
   }
 
-  void check_search(std::size_t epoch, std::span<const std::int32_t> units) const {
+  void update(const WeightTable<double>& table, std::span<const std::int32_t> units) {
+    const Map& map = workload_.map;
+    UnitSums sums(map, data_, units);
+    const std::vector<Weighing> weighings = update_vectors(map, table, sums, tracked_, vectors_);
+    // Without a negative sample, the values are their own magnitudes.
+    std::optional<UnitSums> magnitude_sums;
+    if (scales_.has_negative_sample) {
+      magnitude_sums.emplace(map, data_, units, Summand::magnitude);
+      update_vectors(map, table, *magnitude_sums, tracked_, magnitudes_);
+    }
+    for (std::size_t i = 0; i < tracked_.size(); ++i) {
+      if (update_for(weighings[i].total) == UnitUpdate::moved) set_tolerances(i, weighings[i]);
+    }
+    if (tracked_.size() == map.units()) return;
+    const std::vector<double>& magnitudes = magnitude_sums ? magnitude_sums->sums : sums.sums;
+    std::vector<double> projected(Projections::count * sums.counts.size());
+    tune::parallel_for(sums.counts.size(), [&](std::size_t i) {
+      const auto [by_largest, by_typical, size] =
+          project(&sums.sums[i * features_], &magnitudes[i * features_]);
+      std::ranges::copy(std::array{by_largest, by_typical, size}, &projected[Projections::count * i]);
+    });
+    sums.sums = std::move(projected);
+    projected_sums_.push_back(std::move(sums));
+  }
+
+  // The share of a magnitude that the weights and products which underflow may add up to.
+  [[nodiscard]] double underflow_share(const Weighing& weighing) const {
+    return 4.0 * std::numeric_limits<float>::min() * static_cast<double>(workload_.samples) / weighing.total;
+  }
+
+  void set_tolerances(std::size_t tracked, const Weighing& weighing) {
+    const std::vector<double>& magnitudes = scales_.has_negative_sample ? magnitudes_ : vectors_;
+    const double relative = std::min(weighing.roundings, max_roundings) * unit_roundoff;
+    const double underflow = underflow_share(weighing);
+    for (std::size_t f = 0; f < features_; ++f) {
+      const std::size_t i = tracked * features_ + f;
+      const double largest = scales_.largest[f];
+      tolerances_[i] =
+          std::min(relative * magnitudes[i] + underflow * (1 + largest), max_tolerance * largest);
+    }
+  }
+
+  // The launch searched its own vectors, which may be off by their tolerances. This is how much that can
+  // change a sample's squared distance from a tracked unit.
+  [[nodiscard]] double squared_distance_slack(const float* sample, std::size_t tracked) const {
+    double worst_case = 0;
+    double shared = 0;  // An error in the total weight scales all features alike.
+    double squares = 0;
+    double second_order = 0;
+    for (std::size_t f = 0; f < features_; ++f) {
+      const double value = vectors_[tracked * features_ + f];
+      const double tolerance = tolerances_[tracked * features_ + f];
+      const double change = 2 * (value - sample[f]) * std::copysign(tolerance, value);
+      worst_case += std::abs(change);
+      shared += change;
+      squares += change * change;
+      second_order += tolerance * tolerance;
+    }
+    return std::min(worst_case, std::abs(shared) + correlation_allowance * std::sqrt(squares)) + second_order;
+  }
+
+  void check_search(std::size_t epoch, std::span<const std::int32_t> units) {
     std::vector<std::size_t> eligible;
     for (std::size_t sample = 0; sample < units.size(); ++sample) {
       if (std::ranges::binary_search(tracked_, static_cast<std::size_t>(units[sample])))
@@ -145,71 +221,104 @@ class Replay {
     std::vector<std::size_t> chosen =
         spread_over(eligible.size(), rows_within_budget(budget, tracked_.size(), features_));
     for (std::size_t& sample : chosen) sample = eligible[sample];
-    // The launch searched its own vectors, each of which may be off by the tolerance in every feature.
-    double squared_magnitude = 0;
-    for (const double magnitude : magnitudes_) squared_magnitude += magnitude * magnitude;
-    const double slack = 2 * vector_tolerance * std::sqrt(squared_magnitude);
     const std::vector<std::size_t> nearest = nearest_rows<double>(data_, chosen, vectors_, features_);
     for (std::size_t i = 0; i < chosen.size(); ++i) {
       const float* sample = &data_[chosen[i] * features_];
       const std::size_t own =
           std::ranges::lower_bound(tracked_, static_cast<std::size_t>(units[chosen[i]])) - tracked_.begin();
+      if (own == nearest[i]) continue;
       const double got = distance(sample, &vectors_[own * features_], features_);
       const double least = distance(sample, &vectors_[nearest[i] * features_], features_);
-      if (got > least * (1 + distance_tolerance) + slack)
+      if (!(got > least)) continue;  // An undecided unit's distance is NaN.
+      const double slack = 2 * distance_tolerance * least * least + squared_distance_slack(sample, own) +
+                           squared_distance_slack(sample, nearest[i]) + underflow_tolerance;
+      const double used = (got * got - least * least) / slack;
+      if (used > 1)
         report_too_far(epoch, {.sample = chosen[i], .nearest_unit = tracked_[nearest[i]]}, tracked_[own], got,
                        least);
+      search_used_ = std::max(search_used_, used);
     }
   }
 
-  void check_tracked(std::span<const float> codebook) const {
+  // A unit that no epoch moved has a tolerance of 0.
+  void check_tracked(std::span<const float> codebook) {
     for (std::size_t i = 0; i < vectors_.size(); ++i) {
       const std::size_t unit = tracked_[i / features_];
       const std::size_t f = i % features_;
       const float got = codebook[unit * features_ + f];
-      if (std::abs(got - vectors_[i]) > vector_tolerance * magnitudes_[f]) {
-        throw tune::Wrong(
-            fmt::format("codebook, unit {}, feature {}: got {:.9g}, but its samples give {:.9g}", unit, f,
-                        got, vectors_[i]));
+      const double error = std::abs(got - vectors_[i]);
+      if (error > tolerances_[i]) {
+        throw tune::Wrong(fmt::format(
+            "codebook, unit {}, feature {}: got {:.9g}, but its samples give {:.9g} within {:.2g}", unit, f,
+            got, vectors_[i], tolerances_[i]));
       }
+      if (error > 0) codebook_used_ = std::max(codebook_used_, error / tolerances_[i]);
     }
   }
 
+  // Compares a unit's projections with those of the weighted mean of its samples.
+  [[nodiscard]] double projection_used(std::size_t unit, const float* vector, const UnitSums& sums,
+                                       std::span<const double> weights, const Weighing& weighing) const {
+    Projections expected;
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+      const double* projected = &sums.sums[Projections::count * i];
+      expected.by_largest += weights[i] * projected[0];
+      expected.by_typical += weights[i] * projected[1];
+      expected.size += weights[i] * projected[2];
+    }
+    const Projections got = project(vector, vector);
+    const double typical_tolerance = max_roundings * unit_roundoff * (1 + expected.size / weighing.total);
+    const double used =
+        std::max(std::abs(got.by_largest - expected.by_largest / weighing.total) /
+                     (max_tolerance * std::sqrt(features_)),
+                 std::abs(got.by_typical - expected.by_typical / weighing.total) / typical_tolerance);
+    if (used > 1)
+      throw tune::Wrong(
+          fmt::format("codebook, unit {}: it is off by {:.2g} times its tolerance", unit, used));
+    return used;
+  }
+
   // A unit's vector is from the last epoch that moved it.
-  void check_projections(std::span<const float> codebook, std::vector<double>& memory) const {
+  void check_projections(std::span<const float> codebook, std::vector<double>& memory) {
     const Map& map = workload_.map;
-    std::vector<std::optional<double>> expected(map.units());
+    std::vector<std::optional<double>> used(map.units());
     for (std::size_t epoch = projected_sums_.size(); epoch-- > 0;) {
       const WeightTable<double> table(map, workload_.epochs[epoch], memory.data());
       const UnitSums& sums = projected_sums_[epoch];
       tune::parallel_for(map.units(), [&](std::size_t unit) {
-        if (expected[unit]) return;
+        if (used[unit]) return;
         std::vector<double> weights(sums.counts.size());
-        const double total = sums.weigh(map, table, unit, weights.data());
-        const UnitUpdate update = update_for(total);
-        if (update == UnitUpdate::undecided) expected[unit] = NAN;  // Which no comparison rejects.
+        const Weighing weighing = sums.weigh(map, table, unit, weights.data());
+        const UnitUpdate update = update_for(weighing.total);
+        if (update == UnitUpdate::undecided) used[unit] = 0;
         if (update == UnitUpdate::moved)
-          expected[unit] = std::inner_product(weights.begin(), weights.end(), sums.sums.begin(), 0.0) / total;
+          used[unit] = projection_used(unit, &codebook[unit * features_], sums, weights, weighing);
       });
     }
-    tune::parallel_for(map.units(), [&](std::size_t unit) {
-      if (!expected[unit]) expected[unit] = project(&start_[unit * features_]);
-      const double error = std::abs(project(&codebook[unit * features_]) - *expected[unit]);
-      if (error > vector_tolerance * std::sqrt(features_))
-        throw tune::Wrong(fmt::format(
-            "codebook, unit {}: it is off by about {:.2g} of its features' magnitudes", unit, error));
-    });
+    for (std::size_t unit = 0; unit < map.units(); ++unit) {
+      const std::size_t first = unit * features_;
+      if (!used[unit] &&
+          !std::ranges::equal(codebook.subspan(first, features_), start_.subspan(first, features_)))
+        throw tune::Wrong(fmt::format("codebook, unit {}: it changed, but no sample is in its reach", unit));
+      codebook_used_ = std::max(codebook_used_, used[unit].value_or(0));
+    }
   }
 
   const Workload& workload_;
   std::size_t features_;
   std::span<const float> data_;
   std::span<const float> start_;
-  std::vector<std::size_t> tracked_;      // Units that are replayed in full, in order.
-  std::vector<double> vectors_;           // Theirs.
-  std::vector<float> magnitudes_;         // The largest absolute value of each feature.
-  std::vector<double> direction_;         // Of the projection: a random sign over each magnitude.
+  std::span<const std::int32_t> best_units_;
+  FeatureScales scales_;
+  std::vector<std::size_t> tracked_;  // Units that are replayed in full, in order.
+  std::vector<double> vectors_;       // Theirs.
+  std::vector<double> magnitudes_;    // The same means of the samples' magnitudes, if those differ.
+  std::vector<double> tolerances_;
+  std::vector<double> by_largest_;  // The directions of the projections.
+  std::vector<double> by_typical_;
   std::vector<UnitSums> projected_sums_;  // For each epoch, unless all units are tracked.
+  double search_used_ = 0;
+  double codebook_used_ = 0;
 };
 
 }  // namespace
@@ -233,6 +342,7 @@ void declare_check(tune::Problem& problem, const Workload& workload) {
         throw tune::Wrong(
             fmt::format("best_units[{}]: {} is no unit of the map", &unit - units.data(), unit));
     }
+    double search_used = 0;
     for (const Probe& probe : probes) {
       const std::size_t own = units[probe.sample];
       if (own == probe.nearest_unit) continue;
@@ -240,8 +350,14 @@ void declare_check(tune::Problem& problem, const Workload& workload) {
       const double least =
           distance(&data[probe.sample * features], &start[probe.nearest_unit * features], features);
       if (got > least * (1 + distance_tolerance)) report_too_far(0, probe, own, got, least);
+      if (got > least) search_used = std::max(search_used, (got / least - 1) / distance_tolerance);
     }
-    Replay(workload, data, start).check(units, outputs[workload.codebook]);
+    Replay replay(workload, data, start, units);
+    replay.check(outputs[workload.codebook]);
+    search_used = std::max(search_used, replay.search_used());
+    outputs.metric("search_used", search_used);
+    outputs.metric("codebook_used", replay.codebook_used());
+    outputs.metric("limit_used", std::max(search_used, replay.codebook_used()));
     outputs.metric("probed_share",
                    static_cast<double>(probes.size()) / static_cast<double>(workload.samples));
   });

@@ -4,6 +4,7 @@
 #include <cblas.h>
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 #include "base/parallel.hpp"
@@ -69,7 +70,8 @@ template std::vector<std::size_t> nearest_rows(std::span<const float>, std::span
 template std::vector<std::size_t> nearest_rows(std::span<const float>, std::span<const std::size_t>,
                                                std::span<const double>, std::size_t);
 
-UnitSums::UnitSums(const Map& map, std::span<const float> data, std::span<const std::int32_t> best_units) {
+UnitSums::UnitSums(const Map& map, std::span<const float> data, std::span<const std::int32_t> best_units,
+                   Summand summand) {
   const std::size_t features = data.size() / best_units.size();
   std::vector<std::vector<std::size_t>> members(map.units());
   for (std::size_t sample = 0; sample < best_units.size(); ++sample)
@@ -83,21 +85,37 @@ UnitSums::UnitSums(const Map& map, std::span<const float> data, std::span<const 
   sums.resize(counts.size() * features);
   tune::parallel_for(counts.size(), [&](std::size_t i) {
     for (const std::size_t sample : members[rows[i] * map.columns + columns[i]]) {
-      for (std::size_t f = 0; f < features; ++f) sums[i * features + f] += data[sample * features + f];
+      for (std::size_t f = 0; f < features; ++f) {
+        const float value = data[sample * features + f];
+        sums[i * features + f] += summand == Summand::value ? value : std::abs(value);
+      }
     }
   });
 }
 
-double UnitSums::weigh(const Map& map, const WeightTable<double>& table, std::size_t unit,
-                       double* weights) const {
+Weighing UnitSums::weigh(const Map& map, const WeightTable<double>& table, std::size_t unit,
+                         double* weights) const {
   const int row = static_cast<int>(unit) / map.columns;
   const int column = static_cast<int>(unit) % map.columns;
   double total = 0;
+  double sources = 0;
+  double max_count = 0;
+  double min_weight = 1;
   for (std::size_t i = 0; i < counts.size(); ++i) {
     weights[i] = table.from(row, rows[i] - row)[columns[i] - column];
+    if (weights[i] == 0) continue;
     total += weights[i] * counts[i];
+    sources += 1;
+    max_count = std::max(max_count, counts[i]);
+    min_weight = std::min(min_weight, weights[i]);
   }
-  return total;
+  // A source's samples are summed. Then the sources are, above and below a fraction. A weight is an
+  // exponential, which multiplies the roundings of its argument by that argument, until it underflows.
+  constexpr double fixed_roundings = 32;
+  constexpr double roundings_per_exponent = 8;
+  const double exponent = -std::log(std::max<double>(min_weight, std::numeric_limits<float>::min()));
+  return {.total = total,
+          .roundings = fixed_roundings + max_count + 2 * sources + roundings_per_exponent * exponent};
 }
 
 UnitUpdate update_for(double total_weight) {
@@ -107,30 +125,32 @@ UnitUpdate update_for(double total_weight) {
   return UnitUpdate::undecided;
 }
 
-void update_vectors(const Map& map, const WeightTable<double>& table, const UnitSums& sums,
-                    std::span<const std::size_t> units, std::span<double> vectors) {
+std::vector<Weighing> update_vectors(const Map& map, const WeightTable<double>& table, const UnitSums& sums,
+                                     std::span<const std::size_t> units, std::span<double> vectors) {
   const std::size_t features = vectors.size() / units.size();
   const std::size_t listed = sums.counts.size();
   const std::size_t block_units = std::min(block_rows, units.size());
   std::vector<double> weights(block_units * listed);
-  std::vector<double> totals(block_units);
+  std::vector<Weighing> weighings(units.size());
   std::vector<double> weighted(block_units * features);
   for (std::size_t first = 0; first < units.size(); first += block_units) {
     const std::size_t count = std::min(block_units, units.size() - first);
     tune::parallel_for(count, [&](std::size_t i) {
-      totals[i] = sums.weigh(map, table, units[first + i], &weights[i * listed]);
+      weighings[first + i] = sums.weigh(map, table, units[first + i], &weights[i * listed]);
     });
     multiply(count, features, listed, weights.data(), sums.sums.data(), CblasNoTrans, weighted.data());
     for (std::size_t i = 0; i < count; ++i) {
       const std::span<double> vector = vectors.subspan((first + i) * features, features);
-      const UnitUpdate update = update_for(totals[i]);
+      const double total = weighings[first + i].total;
+      const UnitUpdate update = update_for(total);
       if (update == UnitUpdate::undecided) {
         std::ranges::fill(vector, NAN);
       } else if (update == UnitUpdate::moved) {
-        for (std::size_t f = 0; f < features; ++f) vector[f] = weighted[i * features + f] / totals[i];
+        for (std::size_t f = 0; f < features; ++f) vector[f] = weighted[i * features + f] / total;
       }
     }
   }
+  return weighings;
 }
 
 }  // namespace som

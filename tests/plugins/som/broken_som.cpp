@@ -46,22 +46,29 @@ void train(const Workload& workload, tune::Trial& trial) {
     const std::span units(trial[workload.best_units] + workload.best_units_offset(epoch), workload.samples);
     if (fault == "stale_units" && epoch > 0) {
       std::copy_n(trial[workload.best_units], units.size(), units.begin());
+    } else if (fault == "collapses" && epoch > 0) {
+      std::ranges::fill(units, static_cast<std::int32_t>(workload.map.units() * 3 / 7));
     } else {
       search(workload, data, codebook, fault == "no_recheck", units);
     }
+    if (fault == "untrained") continue;
     const std::size_t used = workload.samples - (fault == "drops_a_sample" ? 1 : 0);
     Neighbourhood neighbourhood = workload.epochs[fault == "never_cools" ? 0 : epoch];
     update(workload, neighbourhood, {workload.map, data.first(used * workload.features), units.first(used)},
            codebook);
   }
   if (fault == "one_number_off") codebook[codebook.size() * 3 / 7] += 0.002F;
+  for (std::size_t i = 0; fault == "first_feature_off" && i < codebook.size(); i += workload.features)
+    codebook[i] += 10;
+  if (fault == "first_feature_off_once") codebook[workload.map.units() * 3 / 7 * workload.features] += 10;
 }
 
 void open(tune::Problem& problem) {
   const Workload workload = load_workload(problem, false);
   problem.variant("cpu", "plain")
       .parameter("fault",
-                 {"none", "no_recheck", "stale_units", "drops_a_sample", "never_cools", "one_number_off"})
+                 {"none", "no_recheck", "stale_units", "drops_a_sample", "never_cools", "one_number_off",
+                  "collapses", "untrained", "first_feature_off", "first_feature_off_once"})
       .launch([=](tune::Trial& trial) { train(workload, trial); });
 }
 

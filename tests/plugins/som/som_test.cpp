@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "base/random.hpp"
 #include "base/text.hpp"
 #include "plugins/som/files/table.hpp"
 #include "plugins/som/grid.hpp"
@@ -61,6 +62,15 @@ constexpr std::array awkward_maps{
     "rows=1 columns=1 samples=40 features=3 epochs=2",
     "rows=40 columns=40 samples=2 features=2 epochs=2 truncate=false radius=1"};
 
+// Rows of four features, each `offset` + [0, 1).
+std::string random_table(int rows, double offset) {
+  Random random(5);
+  std::string text;
+  for (int i = 0; i < 4 * rows; ++i)
+    text += fmt::format("{:.4f}{}", offset + random.unit(), i % 4 == 3 ? '\n' : ' ');
+  return text;
+}
+
 }  // namespace
 
 TEST_CASE("the CPU's training agrees with somoclu's") {
@@ -104,8 +114,10 @@ TEST_CASE("som's own kernels are clean under compute-sanitizer", "[gpu]") {
 }
 
 TEST_CASE("the check of som names each planted fault") {
-  const Report report = Sandbox().report(Words{"--plugin", test_plugin("broken_som"), "--trials", "6"} +
-                                         as_settings("rows=12 columns=12 samples=8000 features=24 epochs=3"));
+  const Report report =
+      Sandbox().report(Words{"--plugin", test_plugin("broken_som"), "--trials", "6", "--param",
+                             "fault=none,no_recheck,stale_units,drops_a_sample,never_cools,one_number_off"} +
+                       as_settings("rows=12 columns=12 samples=8000 features=24 epochs=3"));
   CHECK(report.best->config.parameters.at("fault") == Value("none"));
   CHECK_CONTAINS(report.trial("fault", "no_recheck").reason, "epoch 1, sample ");
   CHECK_CONTAINS(report.trial("fault", "stale_units").reason, "epoch 2, sample ");
@@ -120,6 +132,30 @@ TEST_CASE("on a map too large to follow in full, one wrong number is still caugh
   require_all_pass(large + Words{"--param", "fault=none"});
   const Report report = Sandbox().report(large + Words{"--param", "fault=one_number_off"}, 1);
   CHECK_CONTAINS(report.trial("fault", "one_number_off").reason, "codebook, unit 5185: it is off");
+}
+
+TEST_CASE("a search that sends every sample to one unit is caught on a map too large to follow in full") {
+  const Report report = Sandbox().report(
+      Words{"--plugin", test_plugin("broken_som"), "--param", "fault=collapses", "--timeout", "5min"} +
+          as_settings("rows=110 columns=110 samples=1200 features=3 epochs=24 truncate=false"),
+      1);
+  CHECK_CONTAINS(report.trials.front().reason, "epoch 2, sample ");
+}
+
+TEST_CASE("an outlier or an offset in a feature hides no fault in a codebook") {
+  const Sandbox sandbox;
+  sandbox.write("outlier.txt", random_table(300, 0) + "1000000 0.5 0.5 0.5\n");
+  sandbox.write("offset.txt", random_table(300, -2e6));
+  for (const char* table : {"outlier.txt", "offset.txt"}) {
+    INFO(table);
+    const Words problem = Words{"--input", sandbox.path(table)} + as_settings("rows=9 columns=8 epochs=4");
+    const Report report =
+        sandbox.report(problem + Words{"--plugin", test_plugin("broken_som"), "--trials", "10"});
+    CHECK(report.trial("fault", "none").status == Status::ok);
+    for (const char* fault : {"untrained", "collapses", "first_feature_off", "first_feature_off_once"})
+      CHECK(report.trial("fault", fault).status == Status::wrong);
+    require_all_pass(problem + Words{"--plugin", "som", "--backend", "cpu", "--param", "chunk=96"});
+  }
 }
 
 TEST_CASE("a honeycomb's unit has six neighbours at distance one, across a toroid's seams too") {
