@@ -1,7 +1,7 @@
 # Tests link this library; it needs no Kokkos.
 add_library(splat_core STATIC cameras.cpp check.cpp files/model_builder.cpp files/packed_models.cpp files/plain_ply.cpp
-                              model_file.cpp reference/footprint.cpp reference/rendering.cpp reference/training.cpp
-                              settings.cpp synthetic.cpp workload.cpp)
+                              long_training.cpp model_file.cpp reference/footprint.cpp reference/rendering.cpp
+                              reference/training.cpp settings.cpp synthetic.cpp workload.cpp)
 target_link_libraries(splat_core PUBLIC plugins_common PRIVATE Eigen3::Eigen)
 tune_build_in_batches(splat_core)
 

@@ -1,6 +1,7 @@
 // Judges pictures, gradients and trainings.
 //
-// Each check throws tune::Wrong, and reads what its `expected_` function wrote.
+// Each check reads what its `expected_` function wrote. It returns the largest share of a limit that the
+// output uses, or throws tune::Wrong.
 #pragma once
 
 #include <tune/stage.hpp>
@@ -12,13 +13,13 @@ namespace splat {
 // With gradients, unless `image_gradient` is empty.
 std::vector<float> expected_picture(const Model& model, const Camera& camera,
                                     std::span<const float> image_gradient);
-void check_image(const tune::Stage& stage, const Camera& camera, std::span<const float> image,
-                 std::span<const float> expected);
-void check_gradients(const tune::Stage& stage, const Model& gradients, const Camera& camera,
-                     std::span<const float> expected);
+double check_image(const tune::Stage& stage, const Camera& camera, std::span<const float> image,
+                   std::span<const float> expected);
+double check_gradients(const tune::Stage& stage, const Model& gradients, const Camera& camera,
+                       std::span<const float> expected);
 
 std::vector<double> expected_training(const Training& training);
-void check_training(const tune::Stage& stage, const Training& training, const Model& trained,
-                    std::span<const double> records, std::span<const double> expected);
+double check_training(const tune::Stage& stage, const Training& training, const Model& trained,
+                      std::span<const double> records, std::span<const double> expected);
 
 }  // namespace splat

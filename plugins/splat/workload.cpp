@@ -1,6 +1,8 @@
 // Declares the buffers, the work and the check.
 #include "plugins/splat/workload.hpp"
 
+#include <algorithm>
+
 #include "plugins/splat/check.hpp"
 #include "plugins/splat/reference/training.hpp"
 #include "plugins/splat/synthetic.hpp"
@@ -22,10 +24,12 @@ void declare_picture(tune::Problem& problem, Workload& workload, std::vector<flo
   const Camera camera = workload.cameras.front();
   problem.check([=] { return expected_picture(model, camera, image_gradient); },
                 [=](tune::Outputs& outputs, std::span<const float> expected) {
-                  check_image(outputs, camera, outputs[workload.image], expected);
-                  if (workload.op == Op::gradient)
-                    check_gradients(outputs, workload.model_at(outputs[workload.gradients].data()), camera,
-                                    expected);
+                  double used = check_image(outputs, camera, outputs[workload.image], expected);
+                  if (workload.op == Op::gradient) {
+                    const Model gradients = workload.model_at(outputs[workload.gradients].data());
+                    used = std::max(used, check_gradients(outputs, gradients, camera, expected));
+                  }
+                  outputs.metric("limit_used", used);
                 });
 }
 
@@ -37,8 +41,9 @@ void declare_training(tune::Problem& problem, Workload& workload, std::vector<fl
                           workload.cameras, problem.values(workload.photos)};
   problem.check([=] { return expected_training(training); },
                 [=](tune::Outputs& outputs, std::span<const double> expected) {
-                  check_training(outputs, training, workload.model_at(outputs[workload.trained].data()),
-                                 outputs[workload.records], expected);
+                  const Model trained = workload.model_at(outputs[workload.trained].data());
+                  outputs.metric("limit_used", check_training(outputs, training, trained,
+                                                              outputs[workload.records], expected));
                 });
 }
 

@@ -2,6 +2,10 @@
 //
 // Beside each value it carries a first-order bound on the error of single precision. Where rounding could put
 // a fragment on either side of a threshold, the bound counts that fragment in full.
+//
+// A gradient is a sum over pixels, and so is its error. If the signs of the loss's derivative are random, the
+// gradient grows only as the root of the number of pixels, and a sum of bounds would soon exceed it. But the
+// errors then have random signs too, so the root of the sum of their squared bounds takes its place.
 #include "plugins/splat/reference/rendering.hpp"
 
 #include <algorithm>
@@ -17,7 +21,7 @@ namespace {
 
 constexpr int band_rows = 8;  // For one task.
 constexpr int gaussians_per_task = 2048;
-constexpr double negligible_transmittance = 1e-9;  // Behind it, even the reference stops.
+constexpr double negligible_transmittance = 1e-9;
 
 // The error model of single precision: relative errors, each of the quantity that it names unless noted.
 constexpr double centre_rounding = 2e-7;  // Of the coordinates that a splat's centre is computed from.
@@ -36,6 +40,15 @@ constexpr double cutoff_margin = 0.1;
 constexpr double early_stop_margin = 1.1;
 // Where a gradient cancels to nearly 0, this share of the tolerance of its terms remains.
 constexpr double cancellation_share = 0.01;
+// Variants mix the parameters of an attribute, so each gets this share of the largest tolerance among them.
+constexpr double mixing_share = 0.03;
+// A variant that leaves a fragment out reaches the bound for it, so a gradient's tolerance is this much
+// wider.
+constexpr double gradient_margin = 1.25;
+
+// By Hoeffding's inequality, a sum with random signs exceeds this many times the root of its terms' squares
+// less than once in 10^10.
+constexpr double random_sum_factor = 7;
 
 struct ProjectedGaussian {
   Footprint footprint{};
@@ -48,16 +61,30 @@ struct ProjectedGaussian {
 
 // A Gaussian on a pixel.
 struct Fragment {
-  int member = 0;            // Its Gaussian's index in the band.
-  double alpha = 0;          // 0 if it is just too faint to be drawn.
-  double transmittance = 0;  // In front of it.
-  double raw_alpha = 0;      // Before the threshold and the clamp.
-  double uncertainty = 0;    // The share of `raw_alpha` by which rounding may change alpha.
+  int member = 0;                  // Its Gaussian's index in the band.
+  double alpha = 0;                // 0 if it is just too faint to be drawn.
+  double transmittance = 0;        // In front of it.
+  double raw_alpha = 0;            // Before the threshold and the clamp.
+  double uncertainty = 0;          // The share of `raw_alpha` by which rounding may change alpha.
+  double transmittance_error = 0;  // The same for `transmittance`.
 };
 
 struct FootprintGradient {
   Footprint value{};
-  Footprint tolerance{};
+  Footprint tolerance{};  // The sum of the pixels' bounds.
+  Footprint squares{};    // And of their squares.
+
+  void add(std::size_t k, double term, double bound) {
+    value[k] += term;
+    tolerance[k] += bound;
+    squares[k] += bound * bound;
+  }
+};
+
+// The loss's derivatives by the pixels.
+struct DerivativeSums {
+  double values = 0;
+  double magnitudes = 0;
 };
 
 // For two Gaussians, the sum over the image of what changes if they change places.
@@ -66,6 +93,7 @@ using Swaps = std::map<std::pair<int, int>, double>;
 struct Band {
   std::vector<FootprintGradient> sums;  // By member.
   Swaps swaps;                          // Of members.
+  DerivativeSums derivatives;
 };
 
 template <class Body>
@@ -99,7 +127,7 @@ ProjectedGaussian project_with_bounds(const Model& model, const Camera& camera, 
 }
 
 // Appends the Gaussian to the lists of a row's pixels.
-void add_fragments(const ProjectedGaussian& projected, int member, int row,
+void add_fragments(const ProjectedGaussian& projected, int member, int row, Hidden hidden,
                    std::span<std::vector<Fragment>> pixels) {
   if (row < projected.top || row >= projected.bottom) return;
   const auto& [x, y, xx, xy, yy, opacity, red, green, blue] = projected.footprint;
@@ -112,7 +140,7 @@ void add_fragments(const ProjectedGaussian& projected, int member, int row,
     std::vector<Fragment>& fragments = pixels[column];
     double transmittance = 1;
     if (!fragments.empty()) transmittance = fragments.back().transmittance * (1 - fragments.back().alpha);
-    if (transmittance < negligible_transmittance) continue;
+    if (hidden == Hidden::skipped && transmittance < negligible_transmittance) continue;
     const double dx = column - x;
     const double raw_alpha = opacity * std::exp(-(xx * dx * dx + yy * dy * dy) / 2 - xy * dx * dy);
     const double steepness = std::abs(xx * dx + xy * dy) + std::abs(xy * dx + yy * dy);
@@ -123,6 +151,11 @@ void add_fragments(const ProjectedGaussian& projected, int member, int row,
     if (too_faint && !borderline) continue;
     Fragment fragment{
         .member = member, .transmittance = transmittance, .raw_alpha = raw_alpha, .uncertainty = uncertainty};
+    if (!fragments.empty()) {
+      const Fragment& front = fragments.back();
+      fragment.transmittance_error =
+          front.transmittance_error + front.raw_alpha * front.uncertainty / (1 - front.alpha);
+    }
     if (!too_faint) fragment.alpha = std::min<double>(raw_alpha, max_alpha);
     if (borderline) fragment.uncertainty += 1;
     fragments.push_back(fragment);
@@ -132,9 +165,7 @@ void add_fragments(const ProjectedGaussian& projected, int member, int row,
 struct BlendedPixel {
   std::array<double, 3> colour{};
   double brightest = 0;
-  double uncertainty = 0;          // As a share of the brightest.
-  double early_stop_error = 0;     // The part of that which a pixel that stops early leaves out.
-  double transmittance_error = 0;  // The share by which rounding may change any fragment's transmittance.
+  double uncertainty = 0;  // As a share of the brightest.
 };
 
 bool past_early_stop(const Fragment& fragment) {
@@ -151,13 +182,9 @@ BlendedPixel blend_fragments(std::span<const Fragment> fragments,
       pixel.brightest = std::max(pixel.brightest, channel_value);
     }
     pixel.uncertainty += fragment.transmittance * fragment.raw_alpha * fragment.uncertainty;
-    if (past_early_stop(fragment)) {
-      pixel.early_stop_error += fragment.transmittance * fragment.alpha;
-    } else {
-      pixel.transmittance_error += fragment.raw_alpha * fragment.uncertainty / (1 - fragment.alpha);
-    }
+    if (past_early_stop(fragment)) pixel.uncertainty += fragment.transmittance * fragment.alpha;
   }
-  pixel.uncertainty += pixel.early_stop_error + blend_rounding;
+  pixel.uncertainty += blend_rounding;
   return pixel;
 }
 
@@ -169,6 +196,8 @@ void differentiate_fragments(std::span<const Fragment> fragments, std::span<cons
   const double max_d_colour =
       pixel.brightest * (std::abs(d_pixel[0]) + std::abs(d_pixel[1]) + std::abs(d_pixel[2]));
   double behind = 0;  // d_pixel times the colour that shows through a fragment.
+  // A bound on the error of what the fragments behind one add to the pixel, times d_pixel.
+  double behind_error = behind_rounding * max_d_colour;
   for (std::size_t remaining = fragments.size(); remaining > 0; --remaining) {
     const Fragment& fragment = fragments[remaining - 1];
     const ProjectedGaussian& projected = members[fragment.member];
@@ -176,16 +205,20 @@ void differentiate_fragments(std::span<const Fragment> fragments, std::span<cons
     FootprintGradient& sum = sums[fragment.member];
     const double own = d_pixel[0] * red + d_pixel[1] * green + d_pixel[2] * blue;
     const bool unclamped = fragment.alpha == fragment.raw_alpha;
-    const double d_alpha = unclamped ? fragment.transmittance * (own - behind) : 0;
+    const double unclamped_d_alpha = fragment.transmittance * (own - behind);
+    const double d_alpha = unclamped ? unclamped_d_alpha : 0;
     behind += fragment.alpha * (own - behind);
 
-    const bool may_vanish = past_early_stop(fragment) || std::abs(fragment.raw_alpha - max_alpha) <=
-                                                             fragment.uncertainty * fragment.raw_alpha;
+    const bool may_be_skipped = past_early_stop(fragment);
+    const bool may_be_clamped =
+        std::abs(fragment.raw_alpha - max_alpha) <= fragment.uncertainty * fragment.raw_alpha;
     const double uncertainty =
-        (may_vanish ? 1 : gradient_rounding) + fragment.uncertainty + pixel.transmittance_error;
-    const double tolerance =
-        max_d_colour * (fragment.transmittance * uncertainty +
-                        (pixel.early_stop_error + behind_rounding) / (1 - fragment.alpha));
+        (may_be_skipped || may_be_clamped ? 1 : 0) + fragment.uncertainty + fragment.transmittance_error;
+    const double tolerance = std::abs(unclamped_d_alpha) * uncertainty +
+                             fragment.transmittance * max_d_colour * gradient_rounding +
+                             behind_error / (1 - fragment.alpha);
+    behind_error += fragment.transmittance * fragment.raw_alpha * fragment.uncertainty * max_d_colour;
+    if (may_be_skipped) behind_error += fragment.transmittance * fragment.alpha * std::abs(own);
     const double dx = column - x;
     const double dy = row - y;
     const double d_alpha_times_shift = std::abs(d_alpha) * projected.position_error;
@@ -199,14 +232,14 @@ void differentiate_fragments(std::span<const Fragment> fragments, std::span<cons
       } else if (k < footprint_opacity) {
         sensitivity_to_shift = std::abs(dx) + std::abs(dy);
       }
-      sum.value[k] += fragment.raw_alpha * log_alpha_by[k] * d_alpha;
-      sum.tolerance[k] += fragment.raw_alpha * (std::abs(log_alpha_by[k]) * tolerance +
-                                                sensitivity_to_shift * d_alpha_times_shift);
+      sum.add(k, fragment.raw_alpha * log_alpha_by[k] * d_alpha,
+              fragment.raw_alpha *
+                  (std::abs(log_alpha_by[k]) * tolerance + sensitivity_to_shift * d_alpha_times_shift));
     }
     for (std::size_t channel = 0; channel < 3; ++channel) {
-      sum.value[footprint_colour + channel] += fragment.transmittance * fragment.alpha * d_pixel[channel];
-      sum.tolerance[footprint_colour + channel] +=
-          fragment.transmittance * fragment.raw_alpha * std::abs(d_pixel[channel]) * uncertainty;
+      const double weighted = fragment.transmittance * d_pixel[channel];
+      sum.add(footprint_colour + channel, fragment.alpha * weighted,
+              fragment.raw_alpha * std::abs(weighted) * (uncertainty + gradient_rounding));
     }
   }
 }
@@ -227,13 +260,14 @@ void add_swaps(std::span<const Fragment> fragments, std::span<const ProjectedGau
 }
 
 Band draw_band(const Camera& camera, int top, std::span<const ProjectedGaussian> members,
-               const LossDerivative& loss_derivative, double depth_uncertainty, Rendering& result) {
+               const LossDerivative& loss_derivative, double depth_uncertainty, Hidden hidden,
+               Rendering& result) {
   Band band;
   if (loss_derivative) band.sums.resize(members.size());
   std::vector<std::vector<Fragment>> pixels(camera.width);
   for (int row = top; row < std::min(camera.height, top + band_rows); ++row) {
     for (int member = 0; member < std::ssize(members); ++member)
-      add_fragments(members[member], member, row, pixels);
+      add_fragments(members[member], member, row, hidden, pixels);
     for (int column = 0; column < camera.width; ++column) {
       const BlendedPixel pixel = blend_fragments(pixels[column], members);
       const std::size_t index = static_cast<std::size_t>(row) * camera.width + column;
@@ -244,6 +278,8 @@ Band draw_band(const Camera& camera, int top, std::span<const ProjectedGaussian>
         result.image[channel * camera.pixels() + index] = pixel.colour[channel];
         if (loss_derivative)
           d_pixel[channel] = loss_derivative(channel * camera.pixels() + index, pixel.colour[channel]);
+        band.derivatives.values += d_pixel[channel];
+        band.derivatives.magnitudes += std::abs(d_pixel[channel]);
       }
       if (loss_derivative)
         differentiate_fragments(pixels[column], members, pixel, d_pixel, column, row, band.sums);
@@ -254,12 +290,21 @@ Band draw_band(const Camera& camera, int top, std::span<const ProjectedGaussian>
   return band;
 }
 
+// `sign_bias` is from 0, if the loss's derivative has either sign equally often, to 1.
+void allow_for_random_signs(FootprintGradient& sums, double sign_bias) {
+  for (int k = 0; k < footprint_size; ++k) {
+    const double if_random = random_sum_factor * std::sqrt(sums.squares[k]);
+    sums.tolerance[k] = std::min(sums.tolerance[k], if_random + sign_bias * sums.tolerance[k]);
+  }
+}
+
 // The chain rule, from the footprint to the Gaussian's parameters.
 void backpropagate(const Model& model, const Camera& camera, int gaussian, const FootprintGradient& sums,
                    Rendering& result) {
   if (sums.tolerance == Footprint{}) return;
   const FootprintJacobian jacobian = footprint_jacobian(model, camera, gaussian);
-  std::array<double, attribute_count> tolerances{};
+  std::array<double, tolerance_rows> tolerances{};
+  std::array<double, attribute_count> largest{};
   for (int parameter = 0; parameter < model.parameters(); ++parameter) {
     double value = 0;
     double tolerance = 0;
@@ -276,21 +321,24 @@ void backpropagate(const Model& model, const Camera& camera, int gaussian, const
         add(footprint_colour + channel, jacobian.harmonics[coefficient]);
     }
     result.gradients[model.index_of(parameter, gaussian)] = static_cast<float>(value);
-    tolerances[attribute_of(parameter)] = std::max(tolerances[attribute_of(parameter)], tolerance);
+    tolerances[tolerance_row_of(parameter)] = std::max(tolerances[tolerance_row_of(parameter)], tolerance);
+    largest[attribute_of(parameter)] = std::max(largest[attribute_of(parameter)], tolerance);
   }
-  // These two cancel: the rotation's for a round Gaussian, and the logit's for an opaque one.
-  tolerances[rotation_attribute] += cancellation_share * tolerances[scale_attribute];
-  tolerances[opacity_attribute] += cancellation_share * sums.tolerance[footprint_opacity];
-  if (jacobian.at_clamp_boundary) tolerances.fill(INFINITY);
-  for (int attribute = 0; attribute < attribute_count; ++attribute)
-    result.gradient_tolerance[model.index_of(attribute, gaussian)] =
-        static_cast<float>(tolerances[attribute]);
+  for (int row = 0; row < tolerance_rows; ++row) {
+    const Attribute attribute = attribute_of(row);
+    double tolerance = gradient_margin * tolerances[row] + mixing_share * largest[attribute];
+    // These two cancel: the rotation's for a round Gaussian, and the logit's for an opaque one.
+    if (attribute == rotation_attribute) tolerance += cancellation_share * largest[scale_attribute];
+    if (attribute == opacity_attribute) tolerance += cancellation_share * sums.tolerance[footprint_opacity];
+    if (jacobian.at_clamp_boundary) tolerance = INFINITY;
+    result.gradient_tolerance[model.index_of(row, gaussian)] = static_cast<float>(tolerance);
+  }
 }
 
 }  // namespace
 
 Rendering render(const Model& model, const Camera& camera, const LossDerivative& loss_derivative,
-                 double depth_uncertainty) {
+                 double depth_uncertainty, Hidden hidden) {
   std::vector<ProjectedGaussian> projected(model.gaussians);
   for_each_gaussian(
       model, [&](int gaussian) { projected[gaussian] = project_with_bounds(model, camera, gaussian); });
@@ -306,14 +354,18 @@ Rendering render(const Model& model, const Camera& camera, const LossDerivative&
   std::vector<FootprintGradient> sums;
   if (loss_derivative) sums.resize(model.gaussians);
   Swaps swaps;
+  DerivativeSums derivatives;
   std::mutex merge_mutex;
   tune::parallel_for(bands.size(), [&](std::size_t band) {
     std::ranges::sort(bands[band]);
     std::vector<ProjectedGaussian> members;
     for (const auto& [depth, gaussian] : bands[band]) members.push_back(projected[gaussian]);
-    const auto [parts, swapped] = draw_band(camera, static_cast<int>(band) * band_rows, members,
-                                            loss_derivative, depth_uncertainty, result);
+    const auto [parts, swapped, band_derivatives] =
+        draw_band(camera, static_cast<int>(band) * band_rows, members, loss_derivative, depth_uncertainty,
+                  hidden, result);
     const std::lock_guard lock(merge_mutex);
+    derivatives.values += band_derivatives.values;
+    derivatives.magnitudes += band_derivatives.magnitudes;
     for (const auto& [pair, change] : swapped)
       swaps[{bands[band][pair.first].second, bands[band][pair.second].second}] += change;
     for (std::size_t member = 0; member < parts.size(); ++member) {
@@ -321,6 +373,7 @@ Rendering render(const Model& model, const Camera& camera, const LossDerivative&
       for (int k = 0; k < footprint_size; ++k) {
         sum.value[k] += parts[member].value[k];
         sum.tolerance[k] += parts[member].tolerance[k];
+        sum.squares[k] += parts[member].squares[k];
       }
     }
   });
@@ -330,9 +383,13 @@ Rendering render(const Model& model, const Camera& camera, const LossDerivative&
         std::hypot(result.order_tolerance, change / static_cast<double>(result.image.size()));
   if (!loss_derivative) return result;
   result.gradients.resize(model.size());
-  result.gradient_tolerance.resize(model.index_of(attribute_count, 0));
-  for_each_gaussian(model,
-                    [&](int gaussian) { backpropagate(model, camera, gaussian, sums[gaussian], result); });
+  result.gradient_tolerance.resize(model.index_of(tolerance_rows, 0));
+  const double sign_bias =
+      derivatives.magnitudes > 0 ? std::abs(derivatives.values) / derivatives.magnitudes : 0;
+  for_each_gaussian(model, [&](int gaussian) {
+    allow_for_random_signs(sums[gaussian], sign_bias);
+    backpropagate(model, camera, gaussian, sums[gaussian], result);
+  });
   return result;
 }
 

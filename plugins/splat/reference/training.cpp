@@ -9,8 +9,9 @@
 namespace splat {
 namespace {
 
-constexpr std::size_t followed_budget = 8'000'000;  // Pixels and Gaussians, over all views.
-constexpr std::size_t min_followed = 2;
+constexpr std::size_t training_budget = 8'000'000;  // Pixels and Gaussians, over all views.
+constexpr std::size_t min_trained = 2;
+constexpr std::size_t max_trained = 128;
 constexpr std::size_t max_followed = 64;  // Beyond it, rounding has taken two sound trainings apart.
 
 // Two sound trainings drift apart, since each step feeds on the rounding of those before. On a gradient that
@@ -31,37 +32,40 @@ double mean_difference(std::span<const double> image, std::span<const std::uint8
 
 }  // namespace
 
+std::size_t Training::trained_views() const {
+  const std::size_t affordable = training_budget / (cameras.front().pixels() + start.gaussians);
+  return std::min(cameras.size(), std::clamp(affordable, min_trained, max_trained));
+}
+
 std::size_t Training::followed_views() const {
-  const std::size_t affordable = followed_budget / (cameras.front().pixels() + start.gaussians);
-  return std::min(cameras.size(), std::clamp<std::size_t>(affordable, min_followed, max_followed));
+  return std::min(trained_views(), max_followed);
 }
 
 double Training::loss_of(const Model& model, std::size_t view) const {
   return mean_difference(render(model, cameras[view]).image, photo(view));
 }
 
-Trained train(const Training& training) {
+Trained train(const Training& training, std::size_t views) {
   Model model = training.start;
   Trained trained{.values = {model.values, model.values + model.size()},
                   .variances = std::vector<double>(model.size())};
   model.values = trained.values.data();
   std::vector<double> momenta(model.size());
-  for (std::size_t view = 0; view < training.cameras.size(); ++view) {
-    const bool stops = view + 1 == training.followed_views() && view + 1 < training.cameras.size();
+  for (std::size_t view = 0; view < views; ++view) {
+    const bool stops = view + 1 == views && views < training.cameras.size();
     const std::span<const std::uint8_t> photo = training.photo(view);
     const LossDerivative loss_derivative = [&](std::size_t index, double value) {
       const double sign = value > photo[index] / 255.0 ? 1 : -1;
       return sign / static_cast<double>(photo.size());
     };
-    // Before the first step both trainings have the same depths, and after the last followed view no step is
-    // needed.
-    const double depth_uncertainty = view > 0 ? depth_drift : 0;
+    // Before the first step both trainings have the same depths.
+    const double depth_uncertainty = view > 0 && view < max_followed ? depth_drift : 0;
     const Rendering rendering =
         render(model, training.cameras[view], stops ? LossDerivative() : loss_derivative, depth_uncertainty);
     trained.losses.push_back(mean_difference(rendering.image, photo));
     trained.loss_tolerances.push_back(relative_loss_tolerance(view) * trained.losses.back() +
                                       rendering.order_tolerance);
-    if (stops) return {.losses = trained.losses, .loss_tolerances = trained.loss_tolerances};
+    if (stops) break;
     const double momentum_correction = 1 - std::pow(momentum_decay, view + 1);
     const double variance_correction = 1 - std::pow(variance_decay, view + 1);
     tune::parallel_for(model.parameters(), [&](std::size_t parameter) {

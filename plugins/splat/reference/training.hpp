@@ -16,19 +16,21 @@ struct Training {
   [[nodiscard]] std::span<const std::uint8_t> photo(std::size_t view) const {
     return photos.subspan(3 * cameras[view].pixels() * view, 3 * cameras[view].pixels());
   }
-  // The first so many views are trained by the reference too: as many as it has time for, and can predict.
+  // The first so many views are trained by the reference too: as many as it has time for.
+  [[nodiscard]] std::size_t trained_views() const;
+  // Of those, the first so many are followed: rounding has not yet taken two sound trainings apart.
   [[nodiscard]] std::size_t followed_views() const;
   [[nodiscard]] double loss_of(const Model& model, std::size_t view) const;
 };
 
 struct Trained {
-  std::vector<double> losses;  // Of the followed views.
+  std::vector<double> losses;  // By view.
   std::vector<double> loss_tolerances;
-  // These two only if all were followed.
   std::vector<float> values;
   std::vector<double> variances;
 };
 
-Trained train(const Training& training);
+// On the first `views`. If more follow, the last of them gives only its loss, and no step is taken.
+Trained train(const Training& training, std::size_t views);
 
 }  // namespace splat

@@ -19,9 +19,10 @@ void draw(const Workload& workload, tune::Trial& trial, const std::string& fault
   if (fault == "lower_degree") model.coefficients = 9;
   Camera camera = workload.cameras.front();
   if (fault == "shifted") camera.position[0] += 0.002F;
-  const Rendering rendering = render(model, camera, [&](std::size_t index, double /*value*/) {
-    return trial[workload.image_gradient][index];
-  });
+  const Rendering rendering = render(
+      model, camera,
+      [&](std::size_t index, double /*value*/) { return trial[workload.image_gradient][index]; }, 0,
+      Hidden::counted);
   std::ranges::copy(rendering.image, trial[workload.image]);
   float* gradients = trial[workload.gradients];
   std::fill_n(gradients, workload.gradients.count, 0.0F);
@@ -29,6 +30,10 @@ void draw(const Workload& workload, tune::Trial& trial, const std::string& fault
   if (fault == "one_gradient_lost") gradients[model.index_of(0, nearest)] = 0;
   for (int gaussian = 0; fault == "gradients_too_long" && gaussian < model.gaussians; ++gaussian)
     gradients[model.index_of(opacity_offset, gaussian)] *= 1.01F;
+  // Those of the positions that are within their tolerances of 0.
+  for (std::size_t i = 0; fault == "small_gradients_lost" && i < model.index_of(scale_offset, 0); ++i) {
+    if (std::abs(gradients[i]) < rendering.gradient_tolerance[i]) gradients[i] = 0;
+  }
 }
 
 void learn(const Workload& workload, tune::Trial& trial, const std::string& fault) {
@@ -36,10 +41,19 @@ void learn(const Workload& workload, tune::Trial& trial, const std::string& faul
   if (fault == "stale_photo") std::copy_n(photos.begin(), 3000, photos.end() - 3000);
   Training training{workload.model_at(trial[workload.trained]), workload.cameras, photos};
   if (fault == "stale_camera") training.cameras.back() = training.cameras.front();
-  const Trained trained = train(training);
-  const std::size_t changed =
-      fault == "frozen_harmonics" ? training.start.index_of(colour_offset + 3, 0) : trained.values.size();
-  std::copy_n(trained.values.begin(), changed, trial[workload.trained]);
+  const Trained trained = train(training, training.cameras.size());
+  float* values = trial[workload.trained];
+  for (std::size_t i = 0; i < trained.values.size(); ++i) {
+    const auto parameter = static_cast<int>(i / workload.shape.gaussians);
+    const Attribute attribute = attribute_of(parameter);
+    float move = trained.values[i] - values[i];
+    if (fault == "frozen_harmonics" && parameter >= higher_harmonics_offset) move = 0;
+    if (fault == "frozen_positions" && attribute == position_attribute) move = 0;
+    if (fault == "some_frozen_rotations" && attribute == rotation_attribute && i % 8 == 0) move = 0;
+    if (fault == "slow_rotations" && attribute == rotation_attribute) move /= 2;
+    if (fault == "reversed_positions" && attribute == position_attribute) move = -move;
+    values[i] += move;
+  }
   for (std::size_t view = 0; view < workload.cameras.size(); ++view) {
     double* record = trial[workload.records] + view * record_size;
     record[loss_offset] = trained.losses[view];
@@ -51,9 +65,21 @@ void learn(const Workload& workload, tune::Trial& trial, const std::string& faul
 
 void open(tune::Problem& problem) {
   const Workload workload = load_workload(problem);
-  const std::vector<const char*> of_training{"none", "stale_photo", "stale_camera", "frozen_harmonics"};
-  const std::vector<const char*> of_pictures{"none",    "drops_a_gaussian",  "lower_degree",
-                                             "shifted", "one_gradient_lost", "gradients_too_long"};
+  const std::vector<const char*> of_training{"none",
+                                             "stale_photo",
+                                             "stale_camera",
+                                             "frozen_harmonics",
+                                             "frozen_positions",
+                                             "some_frozen_rotations",
+                                             "slow_rotations",
+                                             "reversed_positions"};
+  const std::vector<const char*> of_pictures{"none",
+                                             "drops_a_gaussian",
+                                             "lower_degree",
+                                             "shifted",
+                                             "one_gradient_lost",
+                                             "gradients_too_long",
+                                             "small_gradients_lost"};
   problem.variant("cpu", "plain")
       .parameter("fault", workload.op == Op::train ? of_training : of_pictures)
       .launch([=](tune::Trial& trial) {

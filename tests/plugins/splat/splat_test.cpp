@@ -108,7 +108,7 @@ TEST_CASE("a sound training passes however far its rounding drifts") {
 
 TEST_CASE("the check of splat names each planted fault") {
   const Words plugin =
-      Words{"--plugin", test_plugin("broken_splat"), "--trials", "6"} + as_settings("gaussians=300 width=48");
+      Words{"--plugin", test_plugin("broken_splat"), "--trials", "8"} + as_settings("gaussians=300 width=48");
   const Report picture = Sandbox().report(plugin + as_settings("op=gradient"));
   for (const char* fault : {"drops_a_gaussian", "lower_degree", "shifted"})
     CHECK_CONTAINS(picture.trial("fault", fault).reason, " of pixel (");
@@ -120,9 +120,31 @@ TEST_CASE("the check of splat names each planted fault") {
   CHECK_CONTAINS(training.trial("fault", "stale_camera").reason, "the loss of view 2");
   CHECK_CONTAINS(training.trial("fault", "frozen_harmonics").reason, "the changes of the colour");
 
-  const Report drifted = Sandbox().report(plugin + as_settings("op=train views=24"));
+  const Report drifted =
+      Sandbox().report(plugin + Words{"--param", "fault=none,stale_camera,frozen_harmonics"} +
+                       as_settings("op=train views=24"));
   CHECK_CONTAINS(drifted.trial("fault", "stale_camera").reason, "the loss of view 23");
   CHECK_CONTAINS(drifted.trial("fault", "frozen_harmonics").reason, "the changes of the colour");
+}
+
+TEST_CASE("a training that is too long to follow must still train every attribute") {
+  const Words plugin = Words{"--plugin", test_plugin("broken_splat")} +
+                       as_settings("op=train gaussians=250 width=24 degree=0 views=66");
+  const auto reason_for = [&](const std::string& fault) {
+    return Sandbox().report(plugin + Words{"--param", "fault=" + fault}, 1).trials.front().reason;
+  };
+  CHECK_CONTAINS(reason_for("frozen_positions"), "are untrained");
+  CHECK_CONTAINS(reason_for("some_frozen_rotations"), "are untrained");
+  CHECK_CONTAINS(reason_for("slow_rotations"), "0.5 times as far");
+  CHECK_CONTAINS(reason_for("reversed_positions"), "against the reference's direction");
+}
+
+TEST_CASE("gradients that are smaller than their tolerances may not all be lost") {
+  const Report report = Sandbox().report(
+      Words{"--plugin", test_plugin("broken_splat"), "--param", "fault=small_gradients_lost"} +
+          as_settings("op=gradient gaussians=12000 width=200 degree=0"),
+      1);
+  CHECK_CONTAINS(report.trials.front().reason, "small gradients of the position");
 }
 
 TEST_CASE("a model's harmonics are put in order, and what is unusable is skipped or refused") {
