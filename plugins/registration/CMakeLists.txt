@@ -1,8 +1,8 @@
 # Tests link this library; it needs no Kokkos.
 add_library(registration_core STATIC check.cpp files/column_names.cpp files/header_fit.cpp files/las.cpp files/meshes.cpp
                                      files/pcd.cpp files/point_table.cpp files/ptx.cpp files/scan.cpp
-                                     files/table_layout.cpp job.cpp match_quality.cpp plane_match.cpp reference.cpp
-                                     settings.cpp workload.cpp)
+                                     files/table_layout.cpp job.cpp match_quality.cpp plane_match.cpp pose_check.cpp
+                                     reference.cpp settings.cpp workload.cpp)
 target_link_libraries(registration_core PUBLIC plugins_common nanoflann::nanoflann PRIVATE Eigen3::Eigen LZF::LZF)
 tune_build_in_batches(registration_core)
 

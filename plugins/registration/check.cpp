@@ -1,4 +1,4 @@
-// Judges neighbours, edge features and poses.
+// Judges neighbours and edge features.
 #include "plugins/registration/check.hpp"
 
 #include <fmt/core.h>
@@ -6,10 +6,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include "base/parallel.hpp"
-#include "plugins/registration/fit.hpp"
 #include "plugins/registration/reference.hpp"
 
 namespace registration {
@@ -19,9 +19,9 @@ constexpr double underflow_tolerance = 1e-37;  // Single precision cannot tell s
 
 // Checks the neighbours of one point; `row` counts points over all clouds. `reference` holds its k least
 // squared distances, or is null if the reference did not probe it. The list must then start at distance 0 and
-// ascend.
-void check_row(const Clouds& clouds, std::size_t row, std::span<const std::int32_t> found,
-               const float* reference) {
+// ascend. Returns the largest share of the tolerance that a neighbour uses.
+double check_row(const Clouds& clouds, std::size_t row, std::span<const std::int32_t> found,
+                 const float* reference) {
   const auto cloud = static_cast<int>(row / clouds.points);
   const std::size_t point = row % clouds.points;
   const auto fail = [&](std::size_t rank, const std::string& cause) {
@@ -41,7 +41,8 @@ void check_row(const Clouds& clouds, std::size_t row, std::span<const std::int32
     }
   }
   // Twice what summing squared differences in single precision can lose.
-  const double tolerance = 1 + (clouds.channels + 8) * 0x1p-23;
+  const double tolerance = (clouds.channels + 8) * 0x1p-23;
+  double most_used = 0;
   for (std::size_t rank = 0; rank < found.size(); ++rank) {
     double limit = 0;
     if (reference != nullptr) {
@@ -49,20 +50,24 @@ void check_row(const Clouds& clouds, std::size_t row, std::span<const std::int32
     } else if (rank > 0) {
       limit = squares[std::min(rank + 1, found.size() - 1)];
     }
-    if (squares[rank] > limit * tolerance + underflow_tolerance)
+    const double used = (squares[rank] - limit) / (limit * tolerance + underflow_tolerance);
+    if (used > 1)
       fail(rank, fmt::format("is {:.8g} away, but another only {:.8g}", std::sqrt(squares[rank]),
                              std::sqrt(limit)));
+    most_used = std::max(most_used, used);
   }
+  return most_used;
 }
 
 }  // namespace
 
-void check_neighbours(const Clouds& clouds, int k, std::span<const std::int32_t> neighbours,
-                      std::span<const float> reference) {
+double check_neighbours(const Clouds& clouds, int k, std::span<const std::int32_t> neighbours,
+                        std::span<const float> reference) {
   const std::vector<std::size_t> probed = probed_rows(clouds);
   constexpr std::size_t per_task = 512;
   const std::size_t rows = neighbours.size() / k;
-  tune::parallel_for(common::ceil_div(rows, per_task), [&](std::size_t task) {
+  std::vector<double> used(common::ceil_div(rows, per_task));
+  tune::parallel_for(used.size(), [&](std::size_t task) {
     std::size_t probe = std::ranges::lower_bound(probed, task * per_task) - probed.begin();
     for (std::size_t row = task * per_task; row < std::min(rows, (task + 1) * per_task); ++row) {
       const float* distances = nullptr;
@@ -70,9 +75,10 @@ void check_neighbours(const Clouds& clouds, int k, std::span<const std::int32_t>
         distances = &reference[probe * k];
         ++probe;
       }
-      check_row(clouds, row, neighbours.subspan(row * k, k), distances);
+      used[task] = std::max(used[task], check_row(clouds, row, neighbours.subspan(row * k, k), distances));
     }
   });
+  return std::ranges::max(used);
 }
 
 void check_edges(const Clouds& clouds, int k, std::span<const std::int32_t> neighbours,
@@ -95,40 +101,6 @@ void check_edges(const Clouds& clouds, int k, std::span<const std::int32_t> neig
       }
     }
   });
-}
-
-double check_poses(const Clouds& sources, std::span<const double> poses, std::span<const double> reference) {
-  // A near tie may give one point another match.
-  constexpr double rounding_tolerance = 2e-4;
-  constexpr double tolerance_of_one_match = 0.2;
-  const double limit = rounding_tolerance + tolerance_of_one_match / sources.points;
-  double worst = 0;
-  for (int cloud = 0; cloud < sources.count; ++cloud) {
-    double squared_error = 0;
-    double squared_radius = 1e-60;  // Above 0, since all points may be the same.
-    for (int axis = 0; axis < 3; ++axis) {
-      const double* got = &poses[cloud * pose_size + pose_columns * axis];
-      const double* wanted = &reference[cloud * pose_size + pose_columns * axis];
-      const std::span values(sources.row(cloud, axis), sources.points);
-      double mean = 0;
-      for (const float value : values) mean += double{value} / sources.points;
-      for (int i = 0; i < sources.points; ++i) {
-        const Point point = point_of(sources, cloud, i);
-        const double difference = (got[0] - wanted[0]) * point.x + (got[1] - wanted[1]) * point.y +
-                                  (got[2] - wanted[2]) * point.z + got[3] - wanted[3];
-        squared_error += difference * difference;
-        squared_radius += std::pow(values[i] - mean, 2);
-      }
-    }
-    const double error = std::sqrt(squared_error / squared_radius);
-    if (!(error <= limit)) {
-      throw tune::Wrong(
-          fmt::format("the pose of cloud {} is off by {:.2g} of the cloud's radius, and may be by {:.2g}",
-                      cloud, error, limit));
-    }
-    worst = std::max(worst, error);
-  }
-  return worst;
 }
 
 }  // namespace registration

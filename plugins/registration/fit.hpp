@@ -47,6 +47,11 @@ struct Alignment {
   Clouds sources;
   float* moved;  // The sources at their current poses, which `search.queries` views.
   double* poses;
+  double* path = nullptr;  // Where a copy of the poses goes, for the check; null in the last iteration.
+
+  TUNE_HOST_DEVICE void record(int cloud, int element, double value) const {
+    if (path != nullptr) path[cloud * pose_size + element] = value;
+  }
 
   // Adds a source point and its nearest target, unless they are too far apart.
   TUNE_HOST_DEVICE void add_match(int cloud, int index, MatchSums& matches) const {

@@ -14,13 +14,14 @@ using Searcher = std::function<void(tune::Trial&, const Search&)>;
 // What a backend does besides searching.
 struct Steps {
   void (*gather_edges)(const tune::Trial&, const Search&, float* edges);
-  // Fits the poses to the matches, or at the `start` sets them to the identity, and moves the sources.
+  // Fits the poses to the matches, or at the `start` sets them to the identity, records them and moves the
+  // sources.
   std::function<void(const tune::Trial&, const Alignment&, bool start)> move_sources;
 };
 
 // Point-to-point ICP (Besl and McKay, IEEE TPAMI 14, 1992), from the identity and for a fixed number of
 // iterations.
-inline void run_icp(tune::Trial& trial, const Alignment& alignment, int iterations, const Searcher& searcher,
+inline void run_icp(tune::Trial& trial, Alignment alignment, const Task& task, const Searcher& searcher,
                     const Steps& steps) {
   // A match may be exactly max_distance away, but a search need only find targets that are nearer than its
   // bound.
@@ -28,10 +29,12 @@ inline void run_icp(tune::Trial& trial, const Alignment& alignment, int iteratio
   search.max_squared_distance = std::nextafter(search.max_squared_distance, INFINITY);
   trial.step("fit");
   steps.move_sources(trial, alignment, true);
-  for (int iteration = 0; iteration < iterations; ++iteration) {
+  for (int iteration = 0; iteration < task.iterations; ++iteration) {
     search.warm_start = iteration > 0;
     searcher(trial, search);
     trial.step("fit");
+    const bool is_last = iteration + 1 == task.iterations;
+    alignment.path = is_last ? nullptr : alignment.path + task.clouds * pose_size;
     steps.move_sources(trial, alignment, false);
   }
 }
@@ -54,10 +57,11 @@ inline tune::Launch make_launch(tune::Trial& setup, const Workload& workload, in
         Alignment alignment{.search = search,
                             .sources = search.queries,
                             .moved = moved,
-                            .poses = trial[workload.poses] + first * pose_size};
+                            .poses = trial[workload.poses] + first * pose_size,
+                            .path = trial[workload.path] + first * pose_size};
         alignment.search.queries.values = moved;
         alignment.search.neighbours = matches;
-        run_icp(trial, alignment, workload.iterations, searcher, steps);
+        run_icp(trial, alignment, workload, searcher, steps);
       } else {
         searcher(trial, search);
       }

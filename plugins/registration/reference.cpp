@@ -96,7 +96,7 @@ std::vector<float> reference_distances(const Clouds& clouds, int k) {
 
 std::vector<double> reference_poses(const Clouds& sources, const Clouds& targets, int iterations,
                                     float max_squared_distance) {
-  std::vector<double> poses(static_cast<std::size_t>(sources.count) * pose_size);
+  std::vector<double> poses(static_cast<std::size_t>(sources.count) * iterations * pose_size);
   tune::parallel_for(sources.count, [&](std::size_t index) {
     const auto cloud = static_cast<int>(index);
     const KdTree<double> tree(targets, cloud, tree_leaf_size);
@@ -104,8 +104,8 @@ std::vector<double> reference_poses(const Clouds& sources, const Clouds& targets
     for (int iteration = 0; iteration < iterations; ++iteration) {
       const std::vector<Match> matches = matches_at(sources, cloud, tree, pose, max_squared_distance);
       if (std::ssize(matches) >= min_matches) pose = best_pose(sources, targets, cloud, matches);
+      std::copy_n(pose.data(), pose_size, &poses[(index * iterations + iteration) * pose_size]);
     }
-    std::copy_n(pose.data(), pose_size, &poses[index * pose_size]);
   });
   return poses;
 }

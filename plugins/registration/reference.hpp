@@ -14,7 +14,8 @@ std::vector<std::size_t> probed_rows(const Clouds& clouds);
 // For each of those, the k least squared distances, by trying every point.
 std::vector<float> reference_distances(const Clouds& clouds, int k);
 
-// With a k-d tree and a singular value decomposition, neither of which the ICP variants use.
+// The pose after each iteration, as [cloud][iteration][element]. It is found with a k-d tree and a singular
+// value decomposition, neither of which the ICP variants use.
 std::vector<double> reference_poses(const Clouds& sources, const Clouds& targets, int iterations,
                                     float max_squared_distance);
 

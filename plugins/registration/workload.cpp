@@ -3,6 +3,7 @@
 
 #include "plugins/registration/check.hpp"
 #include "plugins/registration/fit.hpp"
+#include "plugins/registration/pose_check.hpp"
 #include "plugins/registration/reference.hpp"
 
 namespace registration {
@@ -22,7 +23,7 @@ float* Workload::edges_of(const tune::Trial& trial, int cloud) const {
 
 Workload declare_workload(tune::Problem& problem, const Task& task, std::vector<float> sources,
                           std::vector<float> targets) {
-  Workload workload{task, problem.input("sources", std::move(sources)), {}, {}, {}, {}};
+  Workload workload{task, problem.input("sources", std::move(sources)), {}, {}, {}, {}, {}};
   const bool icp = task.op == Op::icp;
   workload.targets = workload.sources;
   if (icp) workload.targets = problem.input("targets", std::move(targets));
@@ -30,9 +31,14 @@ Workload declare_workload(tune::Problem& problem, const Task& task, std::vector<
   const Clouds to = task.as_targets(problem.values(workload.targets).data());
   if (icp) {
     workload.poses = problem.output<double>("poses", static_cast<std::size_t>(task.clouds) * pose_size);
+    workload.path = problem.output<double>("path", workload.poses.count * task.iterations);
     problem.check([=] { return reference_poses(from, to, task.iterations, task.max_squared_distance); },
                   [=](tune::Outputs& outputs, std::span<const double> expected) {
-                    outputs.metric("pose_error", check_poses(from, outputs[workload.poses], expected));
+                    const PoseErrors errors = check_poses(
+                        {.sources = from, .targets = to, .max_squared_distance = task.max_squared_distance},
+                        outputs[workload.path], outputs[workload.poses], expected);
+                    outputs.metric("pose_error", errors.from_reference);
+                    outputs.metric("limit_used", errors.limit_used);
                   });
   } else {
     workload.neighbours = problem.output<std::int32_t>("neighbours", task.rows() * task.k);
@@ -40,7 +46,8 @@ Workload declare_workload(tune::Problem& problem, const Task& task, std::vector<
       workload.edges = problem.output<float>("edges", 2 * workload.neighbours.count * task.channels);
     problem.check([=] { return reference_distances(from, task.k); },
                   [=](tune::Outputs& outputs, std::span<const float> expected) {
-                    check_neighbours(from, task.k, outputs[workload.neighbours], expected);
+                    outputs.metric("limit_used",
+                                   check_neighbours(from, task.k, outputs[workload.neighbours], expected));
                     if (task.op == Op::edges)
                       check_edges(from, task.k, outputs[workload.neighbours], outputs[workload.edges]);
                   });

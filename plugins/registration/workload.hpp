@@ -37,6 +37,7 @@ struct Workload : Task {
   tune::Output<std::int32_t> neighbours;
   tune::Output<float> edges;  // [cloud][channel of (neighbour - point, point)][point][rank].
   tune::Output<double> poses;
+  tune::Output<double> path;  // The poses that the iterations started from: [iteration][cloud][element].
 
   // For `count` clouds from `first` on, with its result where knn and edges want it.
   [[nodiscard]] Search search_for(const tune::Trial& trial, int first, int count) const;

@@ -76,6 +76,9 @@ tune::Launch cpu_launch(tune::Trial& setup, const Workload& workload, const Sear
     } else {
       fit_poses(alignment, partial_sums);
     }
+    for (int cloud = 0; cloud < alignment.sources.count; ++cloud) {
+      for (int i = 0; i < pose_size; ++i) alignment.record(cloud, i, alignment.poses[cloud * pose_size + i]);
+    }
     for_each_chunk(alignment.sources, fit_points, [&](int cloud, int first, int end) {
       for (int i = first; i < end; ++i) alignment.move(cloud, i, alignment.poses + cloud * pose_size);
     });

@@ -104,7 +104,10 @@ __global__ void __launch_bounds__(fit_threads) fit_kernel(Alignment alignment, b
   __syncthreads();
 
   // Store the pose, and move the sources for the next search.
-  if (threadIdx.x < pose_size) stored_pose[threadIdx.x] = pose[threadIdx.x];
+  if (threadIdx.x < pose_size) {
+    stored_pose[threadIdx.x] = pose[threadIdx.x];
+    alignment.record(cloud, threadIdx.x, pose[threadIdx.x]);
+  }
 #pragma unroll 4
   for (int i = threadIdx.x; i < alignment.sources.points; i += fit_threads) alignment.move(cloud, i, pose);
 }

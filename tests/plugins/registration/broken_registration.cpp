@@ -29,14 +29,16 @@ void search_plainly(tune::Trial& trial, const Search& search) {
   const auto fault = trial.parameter<std::string>("fault");
   if (fault == "stale_matches" && search.warm_start) return;
   const int targets = search.targets.points - (fault == "drops_a_point" ? 1 : 0);
+  // Of equally near targets it takes the last, or else the first. Both are sound.
+  const int order = fault == "first_of_ties" ? 1 : -1;
   std::vector<std::pair<double, int>> all(targets);
   for (int row = 0; row < search.queries.count * search.queries.points; ++row) {
     const int cloud = row / search.queries.points;
     const int query = row % search.queries.points;
     for (int target = 0; target < targets; ++target)
-      all[target] = {distance(search, cloud, query, target, fault == "tf32"), -target};
+      all[target] = {distance(search, cloud, query, target, fault == "tf32"), order * target};
     std::ranges::partial_sort(all, all.begin() + search.k);
-    for (int rank = 0; rank < search.k; ++rank) search.result(cloud, query)[rank] = -all[rank].second;
+    for (int rank = 0; rank < search.k; ++rank) search.result(cloud, query)[rank] = order * all[rank].second;
   }
   if (fault == "repeats") search.result(0, 7)[3] = search.result(0, 7)[2];
   if (fault == "unsorted") std::swap(search.result(0, 7)[3], search.result(0, 7)[2]);
@@ -56,12 +58,20 @@ void gather_plainly(const tune::Trial& trial, const Search& search, float* edges
   }
 }
 
-void move_plainly(const tune::Trial& /*trial*/, const Alignment& alignment, bool start) {
+void move_plainly(const tune::Trial& trial, const Alignment& alignment, bool start) {
+  const auto fault = trial.parameter<std::string>("fault");
   for (int cloud = 0; cloud < alignment.sources.count; ++cloud) {
     double* pose = alignment.poses + cloud * pose_size;
     MatchSums matches;
     for (int i = 0; !start && i < alignment.sources.points; ++i) alignment.add_match(cloud, i, matches);
     start ? set_identity(pose) : fit_pose(matches, pose);
+    const bool is_last = alignment.path == nullptr;
+    if (fault == "last_pose_shifted" && is_last) pose[3] += 0.01;
+    if (fault == "last_pose_reset" && is_last) set_identity(pose);
+    for (int i = 0; i < pose_size; ++i) {
+      if (fault == "last_pose_scaled" && is_last) pose[i] *= 1.04;
+      alignment.record(cloud, i, fault == "path_garbled" && !start && i == 3 ? 1e300 : pose[i]);
+    }
     for (int i = 0; i < alignment.sources.points; ++i) alignment.move(cloud, i, pose);
   }
 }
@@ -69,8 +79,9 @@ void move_plainly(const tune::Trial& /*trial*/, const Alignment& alignment, bool
 void open(tune::Problem& problem) {
   const Workload workload = load_workload(problem);
   problem.variant("cpu", "plain")
-      .parameter("fault",
-                 {"none", "tf32", "drops_a_point", "repeats", "unsorted", "reversed_edges", "stale_matches"})
+      .parameter("fault", {"none", "tf32", "drops_a_point", "repeats", "unsorted", "reversed_edges",
+                           "stale_matches", "last_pose_shifted", "last_pose_reset", "last_pose_scaled",
+                           "path_garbled", "first_of_ties"})
       .prepare([=](tune::Trial& setup) {
         return make_launch(setup, workload, 1, search_plainly, {gather_plainly, move_plainly});
       });

@@ -38,11 +38,26 @@ std::string sparse_lattice_scan(int shift) {
   return text;
 }
 
+// Each point of one is in the middle of a cell of the other, so that up to eight targets are equally near.
+Words write_tied_scans(const Sandbox& sandbox) {
+  for (const auto& [name, shift] : {std::pair("corners.xyz", 0.0), {"middles.xyz", 0.25}}) {
+    std::string text;
+    for (int i = 0; i < 7 * 6 * 5; ++i)
+      text += fmt::format("{} {} {}\n", 1 + shift + 0.5 * (i % 7), shift + 0.5 * (i / 7 % 6),
+                          shift + 0.5 * (i / 42));
+    sandbox.write(name, text);
+  }
+  return Words{"--input", sandbox.path("corners.xyz"),
+               "--set",   "target=" + sandbox.path("middles.xyz").string(),
+               "--set",   "iterations=8"};
+}
+
 void pass_awkward_clouds(const Words& narrowing) {
   const Sandbox sandbox;
   sandbox.write("lattice.xyz", lattice_scan());
   const Words plugin = Words{"--plugin", "registration"} + narrowing;
   require_all_pass(plugin + Words{"--input", sandbox.path("lattice.xyz")});
+  require_all_pass(plugin + write_tied_scans(sandbox));
   // Every match is exactly max_distance away.
   sandbox.write("source.xyz", sparse_lattice_scan(0));
   sandbox.write("target.xyz", sparse_lattice_scan(1));
@@ -215,8 +230,10 @@ TEST_CASE("CUDA aligns the LiDAR pair", "[gpu]") {
 
 TEST_CASE("the check of registration names each planted fault") {
   const Words plugin{"--plugin", test_plugin("broken_registration")};
-  const Report report =
-      Sandbox().report(plugin + Words{"--trials", "7"} + as_settings("op=edges clouds=2 points=300"));
+  const Report report = Sandbox().report(
+      plugin +
+      Words{"--trials", "6", "--param", "fault=none,tf32,drops_a_point,repeats,unsorted,reversed_edges"} +
+      as_settings("op=edges clouds=2 points=300"));
   CHECK(report.trial("fault", "none").status == Status::ok);
   CHECK_CONTAINS(report.trial("fault", "tf32").reason, "away, but another only");
   CHECK_CONTAINS(report.trial("fault", "drops_a_point").reason, "away, but another only");
@@ -227,6 +244,23 @@ TEST_CASE("the check of registration names each planted fault") {
   const Report icp = Sandbox().report(plugin + Words{"--param", "fault=none,stale_matches"} +
                                       as_settings("op=icp clouds=1 points=300 iterations=5"));
   CHECK_CONTAINS(icp.trial("fault", "stale_matches").reason, "the pose of cloud 0 is off");
+}
+
+TEST_CASE("where targets tie, any choice among them passes and a wrong pose does not") {
+  const Sandbox sandbox;
+  const Report report = sandbox.report(
+      Words{"--plugin", test_plugin("broken_registration"), "--trials", "6", "--param",
+            "fault=none,first_of_ties,last_pose_shifted,last_pose_reset,last_pose_scaled,path_garbled"} +
+      write_tied_scans(sandbox));
+  CHECK(report.trial("fault", "none").status == Status::ok);
+  const Trial& other = report.trial("fault", "first_of_ties");
+  REQUIRE(other.status == Status::ok);
+  CHECK(std::max(other.metrics.at("pose_error"), report.trial("fault", "none").metrics.at("pose_error")) >
+        0.01);
+  for (const char* fault : {"last_pose_shifted", "last_pose_reset"})
+    CHECK_CONTAINS(report.trial("fault", fault).reason, "after iteration 8, and no choice");
+  CHECK_CONTAINS(report.trial("fault", "last_pose_scaled").reason, "no rigid motion");
+  CHECK_CONTAINS(report.trial("fault", "path_garbled").reason, "after iteration 1,");
 }
 
 TEST_CASE("scans of different sizes in map coordinates are aligned to a millimetre") {
