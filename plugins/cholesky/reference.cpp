@@ -45,19 +45,6 @@ std::optional<BadPivot> first_bad_pivot(std::size_t n, std::vector<double> a, do
   return std::nullopt;
 }
 
-// Higham, "Accuracy and Stability of Numerical Algorithms", theorem 10.5, bounds the error by n + 1 roundings
-// whatever the condition number. Random errors grow as the root of that. A GPU's reciprocal square root adds
-// up to 16, and in double precision the check's own product rounds as much again.
-template <class T>
-double error_limit(std::size_t n, bool random) {
-  constexpr double rsqrt_roundings = 16;
-  auto roundings = static_cast<double>(n + 1);
-  if (random) roundings = std::min(roundings, 4 * std::sqrt(roundings));
-  const double limit = (rsqrt_roundings + roundings) * unit_roundoff<T>;
-  if constexpr (std::is_same_v<T, double>) return 2 * limit;
-  return limit;
-}
-
 struct WorstElement {
   double error = 0;
   std::size_t row = 0;
@@ -87,6 +74,19 @@ WorstElement worst_element(std::size_t n, const T* a, const T* factor, std::span
 }
 
 }  // namespace
+
+// Higham, "Accuracy and Stability of Numerical Algorithms", theorem 10.5, bounds the error by n + 1 roundings
+// whatever the condition number. Random errors grow as the root of that. A GPU's reciprocal square root adds
+// up to 16, and in double precision the check's own product rounds as much again.
+template <class T>
+double error_limit(std::size_t n, bool random) {
+  constexpr double rsqrt_roundings = 16;
+  auto roundings = static_cast<double>(n + 1);
+  if (random) roundings = std::min(roundings, 4 * std::sqrt(roundings));
+  const double limit = (rsqrt_roundings + roundings) * unit_roundoff<T>;
+  if constexpr (std::is_same_v<T, double>) return 2 * limit;
+  return limit;
+}
 
 template <class T>
 void require_positive_definite(Shape shape, std::span<const T> matrices, const std::string& origin) {
@@ -138,6 +138,8 @@ double check_factors(Shape shape, std::span<const T> matrices, std::span<const T
                                 std::ranges::count_if(worst, is_wrong), shape.batch));
 }
 
+template double error_limit<float>(std::size_t, bool);
+template double error_limit<double>(std::size_t, bool);
 template void require_positive_definite(Shape, std::span<const float>, const std::string&);
 template void require_positive_definite(Shape, std::span<const double>, const std::string&);
 template double check_factors(Shape, std::span<const float>, std::span<const float>, bool);

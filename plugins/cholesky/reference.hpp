@@ -9,6 +9,10 @@ namespace cholesky {
 template <class T>
 void require_positive_definite(Shape shape, std::span<const T> matrices, const std::string& origin);
 
+// The backward error that rounding can explain.
+template <class T>
+double error_limit(std::size_t n, bool random);
+
 // The largest |A - L L'|(i,j) / sqrt(A(i,i) A(j,j)) of all matrices. Throws tune::Wrong if rounding cannot
 // explain it; `random` matrices have random rounding errors, and so a tighter limit.
 template <class T>

@@ -21,7 +21,9 @@ Workload<T> declare_workload(tune::Problem& problem, Shape shape, std::vector<T>
         return std::vector<char>();
       },
       [=, random = origin.empty()](tune::Outputs& outputs, std::span<const char> /*nothing*/) {
-        outputs.metric("backward_error", check_factors(shape, given, outputs[matrices], random));
+        const double error = check_factors(shape, given, outputs[matrices], random);
+        outputs.metric("backward_error", error);
+        outputs.metric("limit_used", error / error_limit<T>(shape.n, random));
       });
   return {.shape = shape, .matrices = matrices};
 }
