@@ -25,6 +25,7 @@ constexpr double worse_factor = 1.75;
 constexpr double worse_allowance = 0.03;
 // The share of the probes that may be worse or cleared. Half of it may be cleared.
 constexpr double usual_worse_share = 0.2;
+constexpr double worse_share_of_pair = 0.35;
 // Near a surface's edge a sound map is worse than the reference, in a band as wide as a window. In a small
 // image those bands are a larger share, and the limit is this times the window over the shorter side.
 constexpr double worse_share_per_window = 2;
@@ -133,12 +134,15 @@ struct Verdict {
   std::vector<Finding> findings;
 };
 
-double max_worse_share(const MapView& map, const Quality& quality, const ProbeCounts& counts) {
+WorseShares max_worse_shares(const MapView& map, const Quality& quality, const ProbeCounts& counts) {
+  const double window_share =
+      static_cast<double>(quality.window) / std::min(map.camera.width, map.camera.height);
+  const double from_edges =
+      std::clamp(worse_share_per_window * window_share, usual_worse_share, highest_worse_share);
+  if (map.task.sources.size() > 1) return {.from_edges = from_edges, .in_all = from_edges};
   // With one source, nothing tells a chance match from a true one.
-  if (counts.sparse() && map.task.sources.size() == 1) return highest_worse_share;
-  const double for_edges =
-      worse_share_per_window * quality.window / std::min(map.camera.width, map.camera.height);
-  return std::clamp(for_edges, usual_worse_share, highest_worse_share);
+  if (counts.sparse()) return {.from_edges = from_edges, .in_all = highest_worse_share};
+  return {.from_edges = from_edges, .in_all = std::max(from_edges, worse_share_of_pair)};
 }
 
 bool is_matchable(const Workload& workload, std::span<const MapView> maps, const MapView& map,
@@ -174,10 +178,10 @@ Verdict judge_map(const Workload& workload, std::span<const MapView> maps, std::
         fmt::format("at ({}, {}) got depth {:.4g} with cost {:.2f}, expected {:.4g} with cost {:.2f}",
                     probe.column, probe.row, depth, cost, probe.depth, probe.cost);
   }
-  const double limit = max_worse_share(map, workload.quality, counts);
-  counts.allowed_worse = limit * counts.matchable;
+  const WorseShares limits = max_worse_shares(map, workload.quality, counts);
+  counts.allowed_worse = limits.in_all * counts.matchable;
   std::vector<Finding> findings = test_smoothness(map);
-  for (const Finding& finding : test_probes(workload.scene, workload.quality, map, judged, limit))
+  for (const Finding& finding : test_probes(workload.scene, workload.quality, map, judged, limits))
     findings.push_back(finding);
   return {.counts = counts, .findings = findings};
 }

@@ -203,16 +203,16 @@ Finding test_normals(const Quality& quality, const MapView& map, std::span<const
 }  // namespace
 
 std::vector<Finding> test_probes(const Scene& scene, const Quality& quality, const MapView& map,
-                                 std::span<const JudgedProbe> probes, double max_worse_share) {
+                                 std::span<const JudgedProbe> probes, WorseShares limits) {
   // Where the map has found the reference's surface, what remains is its precision.
   std::vector<Probe> matched;
   for (const auto& [probe, kept, worse] : probes) {
     if (kept && !worse && probe.border == Border::none) matched.push_back(probe);
   }
-  return {test_regions(scene, map, probes, max_worse_share + extra_region_share),
-          test_borders(map, probes, max_worse_share + extra_border_share),
-          test_depths(quality, map, matched, max_worse_share + extra_precision_share),
-          test_normals(quality, map, matched, max_worse_share + extra_precision_share)};
+  return {test_regions(scene, map, probes, limits.in_all + extra_region_share),
+          test_borders(map, probes, limits.in_all + extra_border_share),
+          test_depths(quality, map, matched, limits.from_edges + extra_precision_share),
+          test_normals(quality, map, matched, limits.from_edges + extra_precision_share)};
 }
 
 }  // namespace stereo

@@ -15,8 +15,13 @@ struct JudgedProbe {
   bool worse = false;  // It was kept, and the map's plane matches clearly worse than the reference's.
 };
 
-// `max_worse_share` is the limit for the whole map, which a part of it may exceed.
+// The shares of a whole map's probes that may be worse.
+struct WorseShares {
+  double from_edges = 0;  // Near the edges of surfaces, where a sound map is also less precise.
+  double in_all = 0;      // With the reference's chance matches.
+};
+
 std::vector<Finding> test_probes(const Scene& scene, const Quality& quality, const MapView& map,
-                                 std::span<const JudgedProbe> probes, double max_worse_share);
+                                 std::span<const JudgedProbe> probes, WorseShares limits);
 
 }  // namespace stereo

@@ -17,6 +17,7 @@ namespace {
 constexpr double jump_share = 0.02;
 constexpr double jump_parallax_pixels = 0.5;
 constexpr double max_noisy_share = 0.6;
+constexpr double max_noisy_share_of_pair = 0.75;  // A single source leaves more of a view unseen.
 // A smaller image has no coarser level, and keeps its random planes wherever no source sees it.
 constexpr int min_side_for_noise = 80;
 constexpr double max_constant_share = 0.5;
@@ -91,11 +92,12 @@ std::vector<Finding> test_smoothness(const MapView& map) {
     }
   }
 
+  const double noise_limit = map.task.sources.size() == 1 ? max_noisy_share_of_pair : max_noisy_share;
   Finding noise{.metric = "noise_used"};
   Finding constant{.metric = "constant_used"};
   const auto judge = [&](const RunCounts& counts, const std::string& place) {
     if (std::min(width, height) >= min_side_for_noise)
-      keep_worst(noise, counts.noisy, max_noisy_share, counts.runs, place, "is noise: its depth jumps");
+      keep_worst(noise, counts.noisy, noise_limit, counts.runs, place, "is noise: its depth jumps");
     keep_worst(constant, counts.constant, max_constant_share, counts.runs, place,
                "is constant: its depth repeats exactly");
   };
