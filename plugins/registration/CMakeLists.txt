@@ -1,7 +1,7 @@
 # Tests link this library; it needs no Kokkos.
 file(GLOB file_sources CONFIGURE_DEPENDS files/*.cpp)
-add_library(registration_core STATIC ${file_sources} check.cpp job.cpp match_quality.cpp plane_match.cpp reference.cpp
-                                     refinement.cpp sample.cpp settings.cpp workload.cpp)
+add_library(registration_core STATIC ${file_sources} check.cpp job.cpp match_quality.cpp plane_match.cpp pose_check.cpp
+                                     reference.cpp refinement.cpp sample.cpp settings.cpp workload.cpp)
 target_link_libraries(registration_core PUBLIC plugins_common nanoflann::nanoflann PRIVATE Eigen3::Eigen LZF::LZF)
 tune_build_in_batches(registration_core)
 
