@@ -19,7 +19,7 @@ add_library(tune_worker OBJECT ${worker_sources})
 target_link_libraries(tune_worker PUBLIC tune_protocol Truetune::sdk Threads::Threads)
 tune_build_quickly(tune_worker)
 set_source_files_properties(worker/backends/cpu/ceilings.cpp PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=fast")
-set_source_files_properties(worker/gate/elements.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(worker/gate/elements.cpp worker/gate/output_distance.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 # The hooks replace malloc and cudaMalloc for the whole process, so they belong to the program.
 add_executable(tune-worker worker/main.cpp worker/hooks/heap.cpp)
@@ -31,7 +31,7 @@ install(TARGETS tune-worker)
 if(TUNE_HAS_CUDA)
   target_sources(tune_worker PRIVATE worker/backends/cuda/backend.cpp worker/backends/cuda/ceilings.cu
                                      worker/backends/cuda/kernels.cu worker/backends/cuda/probe.cpp
-                                     worker/backends/cuda/profiler.cpp)
+                                     worker/backends/cuda/profiler.cpp worker/backends/cuda/fenced_memory.cpp)
   if(TARGET CUDA::cupti)
     target_include_directories(tune_worker SYSTEM PRIVATE $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)
   endif()

@@ -30,7 +30,8 @@ class Runner {
 
   [[nodiscard]] virtual const Declaration& declaration() const = 0;
 
-  // Does nothing the second time for an instance. `launch` bounds a reference that launches a variant.
+  // Does nothing the second time for an instance. Call retire() after those of families. `launch` bounds a
+  // reference that launches a variant.
   virtual void compute_reference(const Deadline::Limit& launch, const Instance& instance) = 0;
 
   // Sends a request to the worker of its configuration. Starting one, or opening the request's instance in
@@ -54,8 +55,6 @@ class Runner {
 
   // Configurations with equal keys can share a worker.
   [[nodiscard]] virtual Configuration worker_key(const Configuration& config) const = 0;
-  // Whether the worker that would get this configuration has passed a `verify` of it.
-  [[nodiscard]] virtual bool worker_has_verified(const Configuration& config) const = 0;
   [[nodiscard]] virtual RunnerCosts costs(const std::string& backend) const = 0;
 };
 

@@ -98,6 +98,7 @@ Reply Worker::lost(Status status, const std::string& reason) {
   reply.trial.status = status;
   reply.trial.reason = reason;
   reply.trial.peak_bytes = peak_bytes_;
+  reply.on_other_values = stage_ == other_values_stage;
   if (const std::string line = last_line(tail_); !line.empty()) {
     reply.trial.reason += fmt::format("; it last printed \"{}\"", line);
   }
@@ -121,6 +122,8 @@ std::optional<Reply> Worker::stop_if_late(const Deadline& deadline, double stage
   const Deadline::Limit& launch =
       deadline.first_launch && !has_checked_ ? *deadline.first_launch : deadline.launch;
   if (stage_ == "launch" && stage_s > launch.seconds) return stopped(launch.reason, LimitKind::launch);
+  if (stage_ == other_values_stage && stage_s > deadline.other_launch.seconds)
+    return stopped(deadline.other_launch.reason, LimitKind::launch);
   if (stage_s > deadline.stage.seconds) return stopped(deadline.stage.reason, LimitKind::stage);
   if (request_s > deadline.request.seconds) return stopped(deadline.request.reason, LimitKind::request);
   return std::nullopt;

@@ -18,8 +18,9 @@ struct Deadline {
     double seconds = never;
     std::string reason;
   };
-  Limit stage;   // For each preparation, launch and check.
-  Limit launch;  // For each launch.
+  Limit stage;         // For each preparation, launch and check.
+  Limit launch;        // For each launch.
+  Limit other_launch;  // For each launch on a request's other values.
   Limit request;
   std::optional<Limit> first_launch;  // In place of `launch`, until the request's first check.
 };

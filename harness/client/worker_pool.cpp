@@ -30,16 +30,6 @@ Reply call_for_trial(Worker& worker, const Request& request, const Deadline& dea
   }
 }
 
-// The instance has opened in a worker of its own before, so a refusal here is no fault of the input.
-Reply open_another(Worker& worker, const ProblemSpec& problem, const Instance& instance,
-                   const Deadline& deadline) {
-  try {
-    return worker.call({.action = Action::open, .problem = problem, .instance = instance}, deadline);
-  } catch (const InputError& error) {
-    return {.trial = {.status = Status::invalid, .reason = error.what()}, .needs_restart = true};
-  }
-}
-
 }  // namespace
 
 WorkerPool::WorkerPool(ProblemSpec problem, WorkerEvents events)
@@ -75,8 +65,24 @@ void WorkerPool::keep_notes(const Reply& reply) {
   append_new(answers_, reply.answers, &Answer::name);
 }
 
+// One worker computes them all, since starting it can cost more than they do.
+void WorkerPool::compute_family_reference(const Deadline::Limit& launch, const Instance& instance) {
+  std::unique_ptr<Worker> worker = std::move(family_worker_);
+  if (!worker) worker = std::make_unique<Worker>(references_, events_);
+  worker->require({.action = Action::open, .problem = problem_, .instance = instance});
+  const Reply reply = worker->call({.action = Action::reference, .problem = problem_, .instance = instance},
+                                   {.launch = launch});
+  if (reply.trial.status != Status::ok) throw InputError("its reference failed: {}", reply.trial.reason);
+  with_reference_.insert(instance);
+  family_worker_ = std::move(worker);
+}
+
 void WorkerPool::compute_reference(const Deadline::Limit& launch, const Instance& instance) {
   if (with_reference_.contains(instance)) return;
+  if (instance.family > 0) {
+    compute_family_reference(launch, instance);
+    return;
+  }
   Entry entry = open_worker(instance);
   const Stopwatch watch;
   const Request request{.action = Action::reference, .problem = problem_, .instance = instance};
@@ -99,11 +105,6 @@ Configuration WorkerPool::worker_key(const Configuration& config) const {
     }
   }
   return key;
-}
-
-bool WorkerPool::worker_has_verified(const Configuration& config) const {
-  const auto found = std::ranges::find(workers_, worker_key(config), &Entry::key);
-  return found != workers_.end() && found->verified.contains(config);
 }
 
 RunnerCosts WorkerPool::costs(const std::string& backend) const {
@@ -130,18 +131,31 @@ void WorkerPool::make_room(const std::string& backend) {
   workers_.erase(std::prev(least_recent.base()));
 }
 
+// The instance has opened in a worker of its own before, so a refusal here is no fault of the input.
+Reply WorkerPool::open_another(Entry& entry, const Instance& instance, const Deadline& deadline) {
+  if (entry.instances.contains(instance)) return {};
+  // The first opening may hold a lock that this one waits for.
+  Deadline limits{.stage = deadline.stage};
+  limits.stage.seconds += 2 * open_cost_s_;
+  Reply reply;
+  try {
+    reply = entry.worker->call({.action = Action::open, .problem = problem_, .instance = instance}, limits);
+  } catch (const InputError& error) {
+    reply = {.trial = {.status = Status::invalid, .reason = error.what()}, .needs_restart = true};
+  }
+  // A worker holds one family at a time.
+  if (instance.family > 0)
+    std::erase_if(entry.instances, [](const Instance& held) { return held.family > 0; });
+  entry.instances.insert(instance);
+  return reply;
+}
+
 // Starts one or opens the instance, as needed. The reply tells whether that went well.
 Reply WorkerPool::bring_worker_to_front(const Request& request, const Deadline& deadline) {
   const Configuration key = worker_key(request.config);
   if (const auto found = std::ranges::find(workers_, key, &Entry::key); found != workers_.end()) {
     workers_.splice(workers_.begin(), workers_, found);
-    if (found->instances.contains(request.instance)) return {};
-    // The first opening may hold a lock that this one waits for.
-    Deadline limits{.stage = deadline.stage};
-    limits.stage.seconds += 2 * open_cost_s_;
-    Reply reply = open_another(*found->worker, problem_, request.instance, limits);
-    if (reply.trial.status == Status::ok) found->instances.insert(request.instance);
-    return reply;
+    return open_another(*found, request.instance, deadline);
   }
   make_room(key.backend);
   Entry& entry = workers_.emplace_front(open_worker(request.instance));
@@ -155,11 +169,16 @@ Reply WorkerPool::bring_worker_to_front(const Request& request, const Deadline& 
 
 Reply WorkerPool::run(const Request& request, const Deadline& deadline) {
   Reply reply = bring_worker_to_front(request, deadline);
+  const std::optional<Instance>& other = request.other_values;
+  const bool plugin_makes_other =
+      other && (other->change == ValueChange::none || request.other_outputs == OtherOutputs::checked);
+  if (reply.trial.status == Status::ok && plugin_makes_other) {
+    reply = open_another(workers_.front(), *other, deadline);
+    reply.on_other_values = reply.trial.status != Status::ok;
+  }
   if (reply.trial.status == Status::ok) reply = call_for_trial(*workers_.front().worker, request, deadline);
   if (workers_.front().number == 0) workers_.front().number = ++numbered_workers_;
   reply.worker_number = workers_.front().number;
-  if (request.action == Action::verify && reply.trial.status == Status::ok)
-    workers_.front().verified.insert(request.config);
   if (reply.needs_restart) workers_.pop_front();
   if (request.instance.is_default()) keep_notes(reply);
   reply.trial.config = request.config;
@@ -184,6 +203,7 @@ void WorkerPool::toggle_transfers() {
 void WorkerPool::retire() {
   workers_.clear();
   spare_.reset();
+  family_worker_.reset();
 }
 
 }  // namespace tune

@@ -34,19 +34,19 @@ class WorkerPool final : public Runner {
   std::unique_ptr<Builder> start_builder(int workers, const Deadline& deadline) override;
   std::optional<Ceilings> measure_cpu_ceilings() override;
   [[nodiscard]] Configuration worker_key(const Configuration& config) const override;
-  [[nodiscard]] bool worker_has_verified(const Configuration& config) const override;
   [[nodiscard]] RunnerCosts costs(const std::string& backend) const override;
 
  private:
   struct Entry {
     std::unique_ptr<Worker> worker;
     std::set<Instance> instances;  // Those that it has opened.
-    std::set<Configuration> verified;
     Configuration key;
     std::uint64_t number = 0;  // 0 until it serves a request.
   };
 
   Entry open_worker(const Instance& instance);
+  void compute_family_reference(const Deadline::Limit& launch, const Instance& instance);
+  Reply open_another(Entry& entry, const Instance& instance, const Deadline& deadline);
   Reply bring_worker_to_front(const Request& request, const Deadline& deadline);
   void make_room(const std::string& backend);
   void keep_notes(const Reply& reply);
@@ -62,7 +62,8 @@ class WorkerPool final : public Runner {
   std::vector<std::string> gate_steps_;
   std::vector<Answer> answers_;
   std::optional<Entry> spare_;  // Open, but not yet bound to a backend.
-  std::list<Entry> workers_;    // The most recently used first.
+  std::unique_ptr<Worker> family_worker_;
+  std::list<Entry> workers_;  // The most recently used first.
   std::map<std::string, double> start_cost_s_;
   double reference_cost_s_ = 0;
   double open_cost_s_ = 0;

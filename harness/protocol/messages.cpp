@@ -38,15 +38,20 @@ bool take(std::string& bytes, Message& message) {
 }  // namespace
 
 std::span<const std::string_view> names_of(Action /*tag*/) {
-  static constexpr std::array<std::string_view, 17> names{
-      "probe",   "probe_cpu", "ceilings", "describe",       "open",        "reference", "build",
-      "attach",  "screen",    "verify",   "compare_values", "first_sight", "sample",    "energy",
-      "profile", "job",       "quit"};
+  static constexpr std::array<std::string_view, 18> names{
+      "probe",  "probe_cpu", "ceilings",       "describe",    "open",       "reference", "build",  "attach",
+      "screen", "verify",    "compare_values", "first_sight", "test_check", "sample",    "energy", "profile",
+      "job",    "quit"};
   return names;
 }
 
 std::span<const std::string_view> names_of(ValueChange /*tag*/) {
   static constexpr std::array<std::string_view, 3> names{"none", "shrunk", "scrambled"};
+  return names;
+}
+
+std::span<const std::string_view> names_of(OtherOutputs /*tag*/) {
+  static constexpr std::array<std::string_view, 3> names{"unjudged", "different", "checked"};
   return names;
 }
 

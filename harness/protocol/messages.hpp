@@ -66,11 +66,12 @@ enum class Action : std::uint8_t {
   reference,       // Computes and stores the instance's.
   build,           // Compiles a configuration.
   attach,          // Starts the configuration's backend and gives the problem its buffers.
-  screen,          // One checked launch, then a few timed ones, of which the last is checked.
+  screen,          // A few launches, of which all but the first are timed.
   verify,          // Prepares, and makes `launches` checked launches.
-  compare_values,  // Prepares, and launches on the other values and then on its own. -> response
-  first_sight,     // Launches twice on each of `launches` sets of values that are new to it. -> two lists of
-                   // samples
+  compare_values,  // Launches on the other values, unless `launches` is 0, and then on its own. -> response
+  first_sight,     // Launches twice on each of up to `launches` steps of the other values. ->
+                   // first_and_repeat_ms
+  test_check,      // Tries the check on faulty outputs, for about `limit_s`. -> check_misses
   sample,          // One timed launch, after `launches` untimed ones.
   energy,          // A loop long enough for the energy counter.
   profile,         // -> profile. The worker can time nothing after it.
@@ -78,6 +79,14 @@ enum class Action : std::uint8_t {
   quit
 };
 std::span<const std::string_view> names_of(Action);
+
+// What is asked of the outputs of a launch on other values.
+enum class OtherOutputs : std::uint8_t {
+  unjudged,
+  different,  // They must not be those of the instance's own values.
+  checked     // They must pass the check of their own instance, whose reference must have been computed.
+};
+std::span<const std::string_view> names_of(OtherOutputs);
 
 struct Request {
   Action action = Action::probe;
@@ -89,14 +98,18 @@ struct Request {
   // For verify, sample and energy: values that take turns with the instance's own, in the same buffers and
   // without a new preparation.
   std::optional<Instance> other_values;
-  bool checks_other_values = false;  // Against their own reference, which must have been computed.
-  double extra_s = 0;                // For verify: it may go on past `launches` until it has taken this long.
-  std::optional<double> loser_ms;    // A first launch slower than this is the only one.
+  OtherOutputs other_outputs = OtherOutputs::unjudged;
+  std::optional<std::uint64_t> max_bytes;  // With other values: stands in for --max-memory.
+  // For verify: it stops short of `launches` after `limit_s`, and goes on past them until `extra_s`.
+  std::optional<double> limit_s;
+  double extra_s = 0;
+  bool tests_check = false;  // For screen: the check must also refuse each output once that is corrupted.
+  std::optional<double> loser_ms;  // A first sample slower than this is the only one.
   std::string output;
   std::vector<std::string> inputs;  // Of a job: the files that it must not replace.
   bool overwrite = false;           // It may replace files that are not ours.
-  TUNE_FIELDS(action, problem, instance, config, launches, checked, other_values, checks_other_values,
-              extra_s, loser_ms, output, inputs, overwrite)
+  TUNE_FIELDS(action, problem, instance, config, launches, checked, other_values, other_outputs, max_bytes,
+              limit_s, extra_s, tests_check, loser_ms, output, inputs, overwrite)
 };
 
 // Enough of an output to tell whether it has changed, and by how much.
@@ -104,7 +117,9 @@ struct OutputDigest {
   std::string name;
   std::string hash;
   std::vector<double> sample;  // Of the same elements in every digest of this output.
-  TUNE_FIELDS(name, hash, sample)
+  bool is_finite = true;       // Otherwise the sample is empty.
+  double resolution = 0;       // The relative step between two values of its type; 0 for integers.
+  TUNE_FIELDS(name, hash, sample, is_finite, resolution)
 };
 
 // What a `compare_values` saw.
@@ -115,7 +130,10 @@ struct ValueResponse {
   TUNE_FIELDS(own, other, refusal)
 };
 
-// The three limits of a Deadline.
+// The stage that a worker announces in place of "launch" for a request's other values.
+inline constexpr std::string_view other_values_stage = "a launch on other input values";
+
+// The limits of a Deadline.
 enum class LimitKind : std::uint8_t { stage, launch, request };
 std::span<const std::string_view> names_of(LimitKind);
 
@@ -140,6 +158,8 @@ struct Reply {
   std::vector<Answer> answers;
   ValueResponse response;
   std::vector<std::string> check_misses;  // Faults that the check's self-test got past it.
+  // Set if values that it had seen before always made it faster: the times at first sight and afterwards.
+  std::optional<Interval> first_and_repeat_ms;
   int checked_launches = 0;
   bool on_other_values = false;           // The failure came in a launch on the request's other values.
   double launch_cost_s = 0;               // Of one checked launch, with its check.
@@ -152,8 +172,8 @@ struct Reply {
   std::string loaded_code;                // Of an `open`: it changes with any library of the process.
   TUNE_FIELDS(is_final, stage, progress, earlier_outputs, bad_input, hardware, cpu_ceilings, plugin,
               declaration, trial, profile, no_profile, notes, gate_steps, answers, response, check_misses,
-              checked_launches, on_other_values, launch_cost_s, broken_check, needs_restart, passed_limit,
-              in_first_launch, worker_number, buffer_elements, loaded_code)
+              first_and_repeat_ms, checked_launches, on_other_values, launch_cost_s, broken_check,
+              needs_restart, passed_limit, in_first_launch, worker_number, buffer_elements, loaded_code)
 };
 
 // A frame is its payload's length in four bytes, then the payload as CBOR, which unlike JSON text carries

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "base/files.hpp"
+#include "harness/worker/memory/fence_report.hpp"
 #include "harness/worker/service.hpp"
 
 namespace tune {
@@ -36,6 +37,7 @@ void set_up_process() {
   std::ofstream("/proc/self/oom_score_adj") << 1000;
   // What a plugin printed last before a crash is often the cause.
   setvbuf(stdout, nullptr, _IOLBF, 0);
+  report_fence_faults();
   die_with_client();
 }
 

@@ -85,7 +85,23 @@ void Service::open(const ProblemSpec& problem, const Instance& instance) {
   }
   const bool is_new = host.instances.try_emplace(instance, OpenInstance{.id = instance}).second;
   runner_->select_instance(instance);
-  if (is_new) host.run(PluginStage::open, host.plugin.open, &host.instance->problem);
+  if (!is_new) return;
+  if (instance.family > 0) close_other_families();
+  host.run(PluginStage::open, host.plugin.open, &host.instance->problem);
+}
+
+// They are used one after another, and each holds a copy of the inputs.
+void Service::close_other_families() {
+  Host& host = *host_;
+  const auto is_other_family = [&](const auto& entry) {
+    return entry.first.family > 0 && &entry.second != host.instance;
+  };
+  for (auto& entry : host.instances) {
+    if (!is_other_family(entry)) continue;
+    runner_->forget_instance(entry.first);
+    close_problem(host.plugin, entry.second);
+  }
+  std::erase_if(host.instances, is_other_family);
 }
 
 void Service::run_default(std::int32_t variant) {
@@ -106,8 +122,8 @@ void Service::run_default(std::int32_t variant) {
 void Service::compute_reference(Reply& reply) {
   Host& host = *host_;
   host.run_default = [&](std::int32_t variant) {
-    // It binds the process to a backend, and to no memory limit.
-    reply.needs_restart = true;
+    // It binds the process to a backend and to a warm cache. Only the other families' references can follow.
+    reply.needs_restart = host.instance->id.family == 0;
     run_default(variant);
   };
   if (host.plugin.reference != nullptr)

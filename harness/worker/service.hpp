@@ -27,6 +27,7 @@ class Service {
   void load(const std::string& path);
   PluginInfo describe();
   void open(const ProblemSpec& problem, const Instance& instance);
+  void close_other_families();
   void run_default(std::int32_t variant);
   void compute_reference(Reply& reply);
   void build(const Configuration& config, Trial& trial);

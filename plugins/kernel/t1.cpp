@@ -86,7 +86,7 @@ class Reader {
     common::Description description{.folder = path_.parent_path(), .parameters = parameters_};
     description.keys = {
         {"source", kernel_file()}, {"kernel", call}, {"arguments", arguments.table()}, {"options", options}};
-    Spec spec = read_spec(description, false);
+    Spec spec = read_spec(description, 0);
     arguments.complete(spec);
     spec.macros = macros_;
     spec.has_constant_unroll_factors = tool_ == Tool::kernel_tuner;

@@ -13,9 +13,7 @@ constexpr std::array backend_table{
                   .must_run_alone = true,
                   .can_time_while_compiling = true,
                   .has_energy_counter = true,
-                  .has_sanitizer = true,
-                  // cuBLAS takes up to some 100 ms to load one kernel.
-                  .first_launch_allowance_ms = 400},
+                  .has_sanitizer = true},
     BackendTraits{.name = "cpu", .runs_on_cpu = true},
     BackendTraits{.name = "external", .runs_outside_worker = true},
 };

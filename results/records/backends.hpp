@@ -23,8 +23,6 @@ struct BackendTraits {
   bool has_energy_counter = false;
   // compute-sanitizer can watch its launches.
   bool has_sanitizer = false;
-  // How much longer a first launch may take, since it also loads code and faults pages in.
-  double first_launch_allowance_ms = 25;
 };
 
 std::span<const BackendTraits> all_backends();

@@ -64,11 +64,13 @@ struct Declaration {
   std::vector<std::string> source_files;
   std::vector<std::string> source_digests;
   std::vector<std::string> locked_folders;
+  bool has_inputs = false;            // In buffers.
+  bool has_real_inputs = false;       // Floating-point numbers or images.
   std::vector<std::string> families;  // Of input values.
   int awkward_sizes = 1;              // Of a generated problem.
   std::optional<Build> build;         // Of the timed code, where that is not the plugin's own.
   TUNE_FIELDS(variants, input_files, flops, bytes, generated, source_files, source_digests, locked_folders,
-              families, awkward_sizes, build)
+              has_inputs, has_real_inputs, families, awkward_sizes, build)
 };
 
 // The `name` of each item.

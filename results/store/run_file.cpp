@@ -186,6 +186,8 @@ std::string result_json(const Run& run, const std::filesystem::path& path) {
             {"complete", run.summary.has_value()},
             {"exhausted", summary.exhausted},
             {"sanitized", summary.sanitizer_tools.empty() ? Json(false) : encode(summary.sanitizer_tools)},
+            {"checked_launches", encode(summary.checked_launches)},
+            {"promises", encode(summary.promises)},
             {"cuda_other_way_ms", encode(summary.cuda_other_way_ms)},
             {"notes", encode(summary.notes)}};
   if (!run.summary) {

@@ -134,6 +134,10 @@ class InProcessWorker {
     return service_.answer(
         {.action = Action::verify, .instance = instance, .config = config, .launches = launches});
   }
+  Reply screen_and_test_check(const std::string& kind) {
+    const Configuration config{.backend = "cpu", .variant = "doubling", .parameters = {{"kind", kind}}};
+    return service_.answer({.action = Action::screen, .config = config, .tests_check = true});
+  }
   // "ok", or else why not.
   std::string verdict(const std::string& kind, const Instance& instance = {}, int launches = 1) {
     const Reply reply = verify(kind, instance, launches);
@@ -180,7 +184,7 @@ TEST_CASE_METHOD(InProcessFixture, "in process: a check that accepts anything is
   doubling::observed.check_is_blind = true;
   InProcessWorker worker(references);
   worker.open_with_reference({});
-  CHECK(worker.verify("sound").broken_check);
+  CHECK(worker.screen_and_test_check("sound").broken_check);
 }
 
 TEST_CASE_METHOD(InProcessFixture, "in process: instances of equal size share their buffers") {
@@ -215,8 +219,7 @@ TEST_CASE_METHOD(InProcessFixture,
   worker.open_with_reference(other_values);
   for (const Instance& instance : {Instance{}, other_values, Instance{}, other_values})
     REQUIRE(worker.verdict("sound", instance, 5) == "ok");
-  // For each instance: its first output, and that output corrupted.
-  CHECK(doubling::observed.checks == 4);
+  CHECK(doubling::observed.checks == 2);
 }
 
 TEST_CASE_METHOD(InProcessFixture, "in process: each reference outlives the worker that computed it") {

@@ -27,9 +27,9 @@ TEST_CASE("a reply says which limit stopped its worker") {
   CHECK_FALSE(screen("winner", {}).passed_limit);
 }
 
-TEST_CASE("a finalist that keeps its first answer fails with the second seed") {
+TEST_CASE("a finalist that keeps its first answer fails once its inputs change") {
   const Report report = Sandbox().report({"--plugin", test_plugin("stateful")});
-  CHECK_CONTAINS(report.trial("kind", "keeps_its_answer").reason, "with a second seed: y[0]");
+  CHECK_CONTAINS(report.trial("kind", "keeps_its_answer").reason, "when its input values were changed: y[0]");
   REQUIRE(report.best);
   CHECK(report.best->config == report.trial("kind", "sound").config);
 }

@@ -125,36 +125,31 @@ TEST_CASE("the engine promotes the next configuration after a late failure") {
   }
 }
 
-TEST_CASE("the engine catches a kept answer, even if another finalist's crash has emptied the worker") {
-  const FakeRunner* runner = nullptr;
-  FakeRun run([&](const Request& request) {
-    const std::int64_t level = level_of(request.config);
-    if (level == 6 && request.action == Action::verify) return Trial{.status = Status::crashed};
-    const auto left_another_answer = [&](const Request& earlier) {
-      return earlier.config == request.config && earlier.launches > 0 && earlier.instance != request.instance;
-    };
-    if (level == 7 && std::ranges::any_of(runner->verified(), left_another_answer))
-      return Trial{.status = Status::wrong, .reason = "kept"};
-    return valley(request);
-  });
-  runner = &run.runner;
-  CHECK(winning_level(run.tune()) == 8);
-  CHECK(run.trial_at(7).reason == "with a second seed: kept");
+TEST_CASE("the engine falls back to the default when promoting finalists would never end") {
+  FakeRun run(
+      [](const Request& request) {
+        const bool is_default = std::ranges::all_of(
+            request.config.parameters, [](const auto& parameter) { return parameter.second == Value(0); });
+        if (is_default) return Trial{.time_ms = 20};
+        if (request.action == Action::screen) return Trial{.time_ms = 1};
+        return Trial{.status = Status::wrong, .time_ms = 1000};
+      },
+      3);
+  const Summary summary = run.tune(10);
+  CHECK(summary.best == summary.default_config);
+  CHECK_FALSE(summary.exhausted);
+  CHECK(run.clock_s < 200);
+  CHECK_CONTAINS(summary.notes.front(), "did not get the final checks");
 }
 
-TEST_CASE("the engine checks a plugin that holds one instance in separate workers, and warns") {
-  const FakeRunner* runner = nullptr;
-  FakeRun run([&](const Request& request) {
-    const auto checked_another = [&](const Request& earlier) {
-      return earlier.launches > 0 && earlier.instance != request.instance;
-    };
-    return std::ranges::any_of(runner->verified(), checked_another) ? Trial{.status = Status::wrong}
-                                                                    : valley(request);
+TEST_CASE("the engine takes a check that crashes on a corrupted output for one that refuses it") {
+  FakeRun run([](const Request& request) {
+    if (request.tests_check)
+      return Trial{.status = Status::crashed, .reason = "the worker was killed in check"};
+    return valley(request);
   });
-  runner = &run.runner;
   CHECK(winning_level(run.tune()) == 7);
-  REQUIRE(run.trial_at(7).warnings.size() == 1);
-  CHECK_CONTAINS(run.trial_at(7).warnings.front(), "its variant failed when a second seed followed");
+  CHECK(run.trial_at(0).status == Status::ok);
 }
 
 TEST_CASE("the engine names no winner if every finalist fails") {

@@ -23,11 +23,6 @@ class FakeRunner : public Runner {
 
   // All that the present worker has served.
   [[nodiscard]] const std::vector<Request>& served() const { return served_; }
-  // What the present worker was asked to verify. A crash ends the worker.
-  [[nodiscard]] const std::vector<Request>& verified() const { return verified_; }
-  [[nodiscard]] bool worker_has_verified(const Configuration& config) const override {
-    return std::ranges::count(verified_, config, &Request::config) > 0;
-  }
 
   Reply run(const Request& request, const Deadline& deadline) override {
     requests_.push_back(request);
@@ -35,7 +30,7 @@ class FakeRunner : public Runner {
     reply.trial.config = request.config;
     reply.worker_number = worker_number_;
     served_.push_back(request);
-    if (request.action == Action::verify) verified_.push_back(request);
+    if (request.action == Action::verify) reply.checked_launches = request.launches;
     if (reply.trial.status == Status::crashed) retire();
     reply.launch_cost_s = reply.trial.time_ms.value_or(0) / 1000;
     if (reply.launch_cost_s > deadline.launch.seconds) {
@@ -54,7 +49,6 @@ class FakeRunner : public Runner {
   [[nodiscard]] const Declaration& declaration() const override { return declaration_; }
   void compute_reference(const Deadline::Limit& /*launch*/, const Instance& /*instance*/) override {}
   void retire() override {
-    verified_.clear();
     served_.clear();
     ++worker_number_;
   }
@@ -80,7 +74,6 @@ class FakeRunner : public Runner {
   Workload workload_;
   double& clock_s_;
   std::vector<Request> requests_;
-  std::vector<Request> verified_;
   std::vector<Request> served_;
   std::uint64_t worker_number_ = 1;
 };

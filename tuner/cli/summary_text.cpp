@@ -107,11 +107,17 @@ std::string equals_text(const Run& run, const Summary& summary, const std::vecto
                      with_default ? ", the default among them" : "", align_columns(rows, "  "));
 }
 
+std::string promises_text(const Summary& summary, bool established) {
+  std::string text;
+  for (const Promise& promise : summary.promises) {
+    if (promise.established == established) text += line("  " + promise.name + ": " + promise.detail);
+  }
+  if (text.empty()) return text;
+  return (established ? "Established:\n" : "Not established:\n") + text;
+}
+
 std::string about_winner(const Run& run, const Summary& summary, const Trial& best) {
   std::string text = about_coverage(run, summary);
-  if (!summary.sanitizer_tools.empty())
-    text +=
-        line("The winner is clean under compute-sanitizer's " + join(summary.sanitizer_tools, ", ") + ".");
   if (!summary.gate_steps.empty()) text += line("Checked: " + join(summary.gate_steps, "; "));
   text += equals_text(run, summary, summary.ties, "Tie",
                       fmt::format("within {:g}% of the winner", 100 * negligible_difference));
@@ -121,7 +127,7 @@ std::string about_winner(const Run& run, const Summary& summary, const Trial& be
   std::vector<std::string> steps;
   for (const auto& [name, time_ms] : best.steps_ms) steps.push_back(name + " " + format_ms(time_ms));
   if (!steps.empty()) text += line("Steps: " + join(steps, ", "));
-  return text;
+  return text + promises_text(summary, true) + promises_text(summary, false);
 }
 
 std::string front_text(const Run& run) {

@@ -123,6 +123,8 @@ class Blame::Inquiry {
 
     Request series = failed_.request;
     series.action = Action::verify;
+    series.other_outputs = OtherOutputs::unjudged;
+    series.limit_s.reset();
     series.extra_s = 0;
     series.launches = static_cast<int>(
         std::clamp(series_s / std::max(launch_s, 1e-6), least_series_launches, most_series_launches));
@@ -234,6 +236,8 @@ Reply Blame::send(const Request& request, const Deadline& deadline) {
 bool Blame::needs_no_retry(const Request& request, const Reply& failure) const {
   // Each launch of a program is a process of its own.
   if (backend_traits(request.config.backend).runs_outside_worker) return true;
+  // Values that the harness has made may be no valid input, so a failure on them counts against nobody.
+  if (failure.on_other_values && request.other_values.value().change != ValueChange::none) return true;
   const Trial& trial = failure.trial;
   if (trial.status == Status::out_of_memory)
     return max_memory_bytes_ && trial.peak_bytes > *max_memory_bytes_ + inherited_bytes;

@@ -37,12 +37,12 @@ std::optional<double> time_the_other_way(RunContext& context) {
   return trial.time_ms;
 }
 
-void measure_energy(RunContext& context, const Configuration& winner) {
+void measure_energy(RunContext& context, ValueChecks& values, const Configuration& winner) {
   Trial trial = *context.trials().find(winner);
   if (trial.energy_j) return;
   context.observer().on_activity("measuring the winner's energy");
   const Trial loop = context.budget().uncounted(
-      [&] { return context.run({.action = Action::energy, .config = winner}, context.deadline()).trial; });
+      [&] { return values.run({.action = Action::energy, .config = winner}).trial; });
   if (loop.status != Status::ok) {
     context.record_late_failure(loop, "while its energy was measured");
     return;
@@ -71,17 +71,20 @@ void describe_search(const RunContext& context, const Space& space, Summary& sum
 
 }  // namespace
 
-Summary conclude_run(RunContext& context, const Space& space) {
+Summary conclude_run(RunContext& context, ValueChecks& values, const Space& space) {
   const Specification& specification = context.specification();
   Summary summary{.space_size = space.size()};
   if (specification.searches) describe_search(context, space, summary);
+  if (!context.check_is_broken())
+    run_finals(context, values, summary.default_config.value_or(Configuration{}), summary);
   if (context.check_is_broken()) {
+    summary.exhausted = false;
     summary.notes.emplace_back(
         "the search was abandoned: nothing can be trusted until the plugin's check is mended");
   } else {
-    run_finals(context, space, summary.default_config.value_or(Configuration{}), summary);
     const BackendTraits& backend = backend_traits(summary.best.value_or(Configuration{}).backend);
-    if (specification.measures_energy && backend.has_energy_counter) measure_energy(context, *summary.best);
+    if (specification.measures_energy && backend.has_energy_counter)
+      measure_energy(context, values, *summary.best);
     if (specification.times_both_ways) summary.cuda_other_way_ms = time_the_other_way(context);
     context.runner().retire();
     if (specification.measures_cpu_ceilings && backend.runs_on_cpu &&

@@ -6,14 +6,15 @@
 #include <algorithm>
 
 #include "base/units.hpp"
-#include "results/records/backends.hpp"
 #include "results/records/measurement.hpp"
 
 namespace tune {
 namespace {
 
-// A configuration that takes this many times the best of its backend gets only one sample.
+// A configuration that takes this many times the best of its backend, and more than a disturbance would add,
+// gets only one sample.
 constexpr double loser_factor = 2;
+constexpr double loser_allowance_ms = 25;
 // A launch that takes this many times the best of its variant, and a second more, is stopped.
 constexpr double stop_factor = 10;
 constexpr double stop_allowance_s = 1;
@@ -73,7 +74,7 @@ void EarlyStopping::limit(Request& request, Deadline& deadline) const {
       std::ranges::count(specification_.pinned, config) > 0)
     return;
   if (const auto best = best_ms_.find(config.backend); best != best_ms_.end())
-    request.loser_ms = loser_factor * best->second + backend_traits(config.backend).first_launch_allowance_ms;
+    request.loser_ms = loser_factor * best->second + loser_allowance_ms;
   const auto best = best_ms_.find(variant_key(config));
   if (best == best_ms_.end() || has_own_clock(config)) return;
   deadline.launch = far_slower_limit(best->second, stop_allowance_s);

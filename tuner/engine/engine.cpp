@@ -19,6 +19,8 @@ constexpr double finals_margin = 1.3;
 // Planning sorts all trials, so past this many it is done only at intervals.
 constexpr std::size_t few_trials_to_plan = 200;
 constexpr double planning_interval_s = 0.2;
+constexpr double examined_launch_s = 0.1;
+constexpr int examination_launches = 8;
 constexpr double slow_starters_share = 0.2;  // Of the budget.
 constexpr double least_slow_start_s = 3;
 
@@ -28,7 +30,8 @@ Engine::Engine(Specification specification, const Space& space, Runner& runner, 
                Budget& budget)
     : context_(std::move(specification), runner, observer, budget),
       space_(space),
-      default_config_(space.configuration(space.default_point())) {
+      default_config_(space.configuration(space.default_point())),
+      values_(context_, default_config_) {
   const Specification& given = context_.specification();
   if (!given.searches) return;
   strategy_ = make_strategy(given.strategy, {.space = space, .seed = given.seed, .priors = given.priors});
@@ -113,8 +116,21 @@ bool Engine::screen(const Point& point, double seconds) {
   context_.observer().on_activity(
       fmt::format("trial {}, best {}: {}", number, best_figure_, to_string(config)));
   const std::optional<Trial> trial = context_.screen(config, seconds);
-  if (trial && tell_strategy(point, *trial)) context_.observer().on_new_best(number, *trial);
-  return trial.has_value();
+  if (!trial) return false;
+  examine_if_leading(*trial);
+  const Trial& outcome = *trials().find(config);
+  if (tell_strategy(point, outcome)) context_.observer().on_new_best(number, outcome);
+  return true;
+}
+
+// One that skips work would draw the search to its like and set the deadlines of others. So a new leader
+// meets other input values at once, unless its launches are so long that this is better left to the finals.
+void Engine::examine_if_leading(const Trial& trial) {
+  const std::optional<double> loss = search_loss(trial, context_.goal());
+  if (!loss || !best_loss_ || loss >= best_loss_) return;
+  const double launch_s = context_.launch_cost_s(trial);
+  if (launch_s > examined_launch_s || examination_launches * launch_s > seconds_left_to_search()) return;
+  if (values_.check(trial.config)) values_.check_first_sight(trial.config);
 }
 
 // True for a new best.
@@ -142,7 +158,7 @@ double Engine::seconds_left_to_search() {
 Summary Engine::conclude() {
   lookahead_.reset();
   context_.require_sound_problem();
-  return conclude_run(context_, space_);
+  return conclude_run(context_, values_, space_);
 }
 
 }  // namespace tune

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tuner/engine/lookahead.hpp"
+#include "tuner/engine/value_checks.hpp"
 
 namespace tune {
 
@@ -28,12 +29,14 @@ class Engine {
   bool search_step();
   bool retry_slow_starter_early();
   bool screen(const Point& point, double seconds);
+  void examine_if_leading(const Trial& trial);
   bool tell_strategy(const Point& point, const Trial& trial);
   double seconds_left_to_search();
 
   RunContext context_;
   const Space& space_;
   Configuration default_config_;
+  ValueChecks values_;
   std::unique_ptr<Strategy> strategy_;  // Null without a search.
   std::optional<Lookahead> lookahead_;
   std::optional<double> best_loss_;

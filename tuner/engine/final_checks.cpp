@@ -1,29 +1,25 @@
 // The last step of the gate.
 #include "tuner/engine/final_checks.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+
+#include "base/text.hpp"
+#include "results/records/backends.hpp"
 
 namespace tune {
 namespace {
 
-constexpr Instance second_seed{.seed_offset = 1};
-constexpr Instance awkward_size{.seed_offset = 2, .awkward = 1};
-constexpr const char* single_instance_warning =
-    "its variant failed when a second seed followed the first in one process, and it passed with that seed "
-    "alone: either the plugin keeps state from its first problem, or the launch keeps its answer and the "
-    "time is false";
+// A series that is over this soon goes on, since every launch more makes a rare fault less likely.
+constexpr double extra_series_s = 0.15;
+// Up to here, a winner that has had all its launches has them again, alone and with changing values.
+constexpr double cheap_launch_s = 0.02;
 
 }  // namespace
 
-Trial FinalChecks::verify(const Configuration& config, const Instance& instance, int launches) {
-  const Request request{
-      .action = Action::verify, .instance = instance, .config = config, .launches = launches};
-  return context_.run(request, context_.deadline()).trial;
-}
-
 bool FinalChecks::accept(const Trial& outcome, const std::string& occasion) {
   if (outcome.status == Status::ok) return true;
-  passed_.erase(outcome.config);
   context_.record_late_failure(outcome, occasion);
   return false;
 }
@@ -31,7 +27,7 @@ bool FinalChecks::accept(const Trial& outcome, const std::string& occasion) {
 std::vector<Configuration> FinalChecks::survivors(const std::vector<Finalist>& finalists) const {
   std::vector<Configuration> configs;
   for (const Finalist& finalist : finalists) {
-    if (passed_.contains(finalist.config)) configs.push_back(finalist.config);
+    if (context_.stands(finalist.config)) configs.push_back(finalist.config);
   }
   return configs;
 }
@@ -39,67 +35,35 @@ std::vector<Configuration> FinalChecks::survivors(const std::vector<Finalist>& f
 void FinalChecks::check_in_fresh_workers(const std::vector<Finalist>& finalists) {
   context_.runner().retire();
   for (const Finalist& finalist : finalists) {
-    context_.observer().on_activity("checking the finalist " + to_string(finalist.config));
+    const Configuration& config = finalist.config;
+    if (!context_.stands(config)) continue;
+    context_.observer().on_activity("checking the finalist " + to_string(config));
     const double start_s = context_.budget().elapsed_s();
-    const Trial outcome = verify(finalist.config, {}, finalist.checked_launches);
+    const Request request{.action = Action::verify, .config = config, .launches = finalist.checked_launches};
+    const Trial outcome = context_.run(request, context_.deadline()).trial;
     if (!accept(outcome, "in a fresh worker")) continue;
-    passed_[finalist.config] = outcome;
-    launches_[finalist.config] = finalist.checked_launches;
-    const double launching_s = finalist.checked_launches * launch_cost_s(finalist.config);
+    passed_[config] = outcome;
+    launches_[config] = finalist.checked_launches;
+    const double launching_s =
+        finalist.checked_launches * context_.launch_cost_s(*context_.trials().find(config));
     fresh_worker_s_ = std::max(fresh_worker_s_, context_.budget().elapsed_s() - start_s - launching_s);
-    if (&finalist == finalists.data()) passed_alone_.insert(finalist.config);
+    if (&finalist == finalists.data()) passed_alone_.insert(config);
   }
 }
 
-// In a worker and buffers that it has just passed in, so that an answer kept from then is wrong.
-void FinalChecks::check_with_second_seed(const Configuration& config) {
-  const std::string occasion = "with a second seed";
-  Runner& runner = context_.runner();
-  const std::pair variant{config.backend, config.variant};
-  if (!single_instance_variants_.contains(variant)) {
-    if (!runner.worker_has_verified(config)) {
-      runner.retire();
-      if (!accept(verify(config, {}, 1), "in a fresh worker")) return;
-    }
-    const Trial outcome = verify(config, second_seed, 1);
-    if (outcome.status == Status::ok || can_change_instance(config)) {
-      accept(outcome, occasion);
-      return;
-    }
-    single_instance_variants_.insert(variant);
+// The plugin of an external backend tests its own checks, on files that the harness cannot reach.
+void FinalChecks::test_check(const Configuration& config) {
+  if (check_misses_ || backend_traits(config.backend).runs_outside_worker) return;
+  context_.observer().on_activity("testing the plugin's check");
+  const Reply reply = values_.run(
+      {.action = Action::test_check, .config = config, .limit_s = check_test_s(context_.budget())});
+  if (reply.trial.status == Status::ok) {
+    check_misses_ = reply.check_misses;
+  } else if (reply.broken_check || reply.trial.status == Status::wrong) {
+    accept(reply.trial, "in a fresh worker");
+  } else {
+    check_misses_ = {"its test ended early: " + reply.trial.reason};
   }
-  runner.retire();
-  if (accept(verify(config, second_seed, 1), occasion))
-    add_warnings(passed_.at(config), {single_instance_warning});
-  runner.retire();
-}
-
-// A sound plugin may be unable to hold two instances in one process. If `start` keeps a handle in the first
-// one's problem, a configuration fails after the change even if it launched nothing before. If the check
-// keeps what it expects, every configuration fails.
-bool FinalChecks::can_change_instance(const Configuration& config) {
-  return !fails_after_change(config, 0) && !fails_after_change(witness_, 1);
-}
-
-// True only if the change is the cause, and not the second seed.
-bool FinalChecks::fails_after_change(const Configuration& config, int launches_before) {
-  context_.runner().retire();
-  if (verify(config, {}, launches_before).status != Status::ok) return false;
-  const bool passes_after = verify(config, second_seed, 1).status == Status::ok;
-  context_.runner().retire();
-  if (passes_after) return false;
-  const bool passes_alone = verify(config, second_seed, 1).status == Status::ok;
-  context_.runner().retire();
-  return passes_alone;
-}
-
-// In workers of their own: a plugin may keep what it derived from shapes for the life of its process.
-void FinalChecks::check_at_awkward_size(const std::vector<Configuration>& configs) {
-  if (configs.empty()) return;
-  context_.observer().on_activity("checking the finalists at an awkward size");
-  context_.runner().retire();
-  context_.runner().compute_reference(context_.deadline().stage, awkward_size);
-  for (const Configuration& config : configs) accept(verify(config, awkward_size, 1), "at an awkward size");
 }
 
 bool FinalChecks::check(const std::vector<Finalist>& finalists) {
@@ -107,39 +71,63 @@ bool FinalChecks::check(const std::vector<Finalist>& finalists) {
   std::ranges::copy_if(finalists, std::back_inserter(pending),
                        [&](const Finalist& finalist) { return !passed_.contains(finalist.config); });
   if (pending.empty()) return true;
-  Runner& runner = context_.runner();
-  const bool has_other_instances = runner.declaration().generated;
-  if (has_other_instances) {
-    // Ahead of the checks, since a reference may need the device to itself.
-    runner.retire();
-    context_.observer().on_activity("computing the reference for a second seed");
-    runner.compute_reference(context_.deadline().stage, second_seed);
-  }
   check_in_fresh_workers(pending);
-  if (has_other_instances) {
-    context_.observer().on_activity("checking the finalists with a second seed");
-    for (const Configuration& config : survivors(pending)) check_with_second_seed(config);
-    check_at_awkward_size(survivors(pending));
+  for (const Configuration& config : survivors(pending)) {
+    if (context_.stands(config) && values_.check(config)) test_check(config);
+    if (context_.check_is_broken()) return false;
   }
-  runner.retire();
-  return survivors(pending).size() == pending.size();
+  instances_.check(survivors(pending));
+  context_.runner().retire();
+  return survivors(finalists).size() == finalists.size();
 }
 
-bool FinalChecks::confirm(const Configuration& config, double spare_s) {
-  const int launches = launches_in(spare_s - fresh_worker_s_, launch_cost_s(config), full_checked_launches);
-  const bool more = launches > launches_of(config);
-  if (!more && passed_alone_.contains(config)) return true;
+bool FinalChecks::confirm(const Trial& timed, double seconds) {
+  const Configuration& config = timed.config;
+  const int wanted = winner_launches(timed);
+  const double launch_s = context_.launch_cost_s(timed);
+  const double limit_s = std::max(seconds - fresh_worker_s_, 0.0);
+  const bool changes_values = values_.has_other_values(config);
+  // The cost is that of a full check, which most launches of a long series do without.
+  const bool gets_more =
+      wanted > full_checked_launches || launches_in(limit_s, launch_s, wanted) > launches_of(config);
+  const bool gets_series = gets_more || (changes_values && launch_s < cheap_launch_s);
+  if (!gets_series && !changes_values && passed_alone_.contains(config))
+    return values_.check_first_sight(config);
+
   context_.observer().on_activity("checking the winner alone");
   context_.runner().retire();
-  const Trial outcome = verify(config, {}, more ? launches : 1);
-  if (more) {
-    Trial& kept = passed_.at(config);
-    const std::vector<std::string> warnings = kept.warnings;
-    kept = outcome;
-    add_warnings(kept, warnings);
-    launches_[config] = launches;
+  Request request{
+      .action = Action::verify, .config = config, .launches = gets_series ? wanted : 1, .limit_s = limit_s};
+  if (wanted > full_checked_launches) request.extra_s = std::min(extra_series_s, limit_s);
+  const Reply reply = values_.run(request);
+  if (!accept(reply.trial, "alone in a fresh worker")) return false;
+  launches_[config] = std::max(launches_of(config), reply.checked_launches);
+  return values_.check_first_sight(config);
+}
+
+Promise FinalChecks::check_promise() const {
+  Promise promise{.name = "a strict check", .established = check_misses_.value().empty()};
+  if (promise.established) {
+    promise.detail = "it refused every fault that was planted in an output";
+  } else {
+    promise.detail = "it refuses gross corruption, but " + join(*check_misses_, "; ");
   }
-  return accept(outcome, "alone in a fresh worker");
+  return promise;
+}
+
+std::vector<Promise> FinalChecks::promises(const Trial& timed) const {
+  const Configuration& config = timed.config;
+  const int launches = launches_of(config);
+  const int wanted = winner_launches(timed);
+  Promise repeats{
+      .name = "right every time",
+      .established = launches >= wanted,
+      .detail = fmt::format("it passed {} checked launch{} in a row", launches, launches == 1 ? "" : "es")};
+  if (!repeats.established) repeats.detail += fmt::format("; the budget did not allow {}", wanted);
+  std::vector<Promise> all{values_.promise(config), instances_.values_promise(), instances_.sizes_promise(),
+                           repeats};
+  if (check_misses_) all.push_back(check_promise());
+  return all;
 }
 
 }  // namespace tune

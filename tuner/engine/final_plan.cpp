@@ -5,7 +5,9 @@
 #include <cmath>
 #include <set>
 
+#include "results/records/backends.hpp"
 #include "results/records/standings.hpp"
+#include "tuner/engine/instance_checks.hpp"
 
 namespace tune {
 namespace {
@@ -35,8 +37,16 @@ constexpr double timed_launch_overhead_s = 0.001;
 constexpr std::size_t least_contenders = 3;
 constexpr int max_samples = 30;
 constexpr double long_launch_s = 0.05;  // From here on, what a warm-up would absorb is lost in the launch.
-constexpr double energy_loop_s = 0.75;
-constexpr double first_check_s = 0.03;  // A fresh worker checks in full, and tests the check.
+constexpr double energy_loop_s = 1.5;   // With the loop that measures the gate's own share.
+constexpr double first_check_s = 0.03;  // A fresh worker checks in full.
+
+// A fault that shows once in a few hundred launches needs a long series, which a short launch can afford.
+constexpr double short_launch_ms = 1;
+constexpr int short_winner_launches = 1000;
+constexpr double series_share = 0.2;  // Of the budget, at most.
+constexpr double longest_winner_series_s = 30;
+constexpr double series_overhead = 1.3;  // Some of its launches follow one on other values.
+constexpr int value_check_launches = 4;
 
 struct Choice {
   const Trial* trial = nullptr;
@@ -81,24 +91,44 @@ class Planner {
  public:
   Planner(const RunContext& context, const Effort& effort, const std::map<Configuration, Trial>& checked)
       : context_(context), effort_(effort), checked_(checked), plan_{.rounds = effort.rounds} {
-    if (context.runner().declaration().generated) other_instances_ = 2;
-    const RunnerCosts costs = context.runner().costs("");
-    if (checked.empty()) checking_s_ = other_instances_ * (costs.reference_s + costs.open_s);
+    const Declaration& declaration = context.runner().declaration();
+    other_instances_ = other_instance_count(declaration);
+    changes_values_ = declaration.has_inputs;
   }
 
   FinalPlan plan(const std::vector<Choice>& chosen) && {
     for (const Choice& choice : chosen) add(choice);
-    // A lone finalist has passed alone already.
-    if (chosen.size() > 1)
-      plan_.confirm_s =
-          worker_cost_s(*chosen.front().trial) + 2 * context_.launch_cost_s(*chosen.front().trial);
+    if (!chosen.empty()) add_confirmation(*chosen.front().trial, chosen.size() == 1);
     plan_.total_s = checking_s_ + plan_.rounds * plan_.round_s + plan_.confirm_s;
     return std::move(plan_);
   }
 
  private:
   [[nodiscard]] double worker_cost_s(const Trial& trial) const {
-    return context_.runner().costs(trial.config.backend).worker_s + first_check_s;
+    const RunnerCosts costs = context_.runner().costs(trial.config.backend);
+    // It also opens or makes the other values.
+    return costs.worker_s + first_check_s + (changes_values_ ? costs.open_s : 0);
+  }
+
+  void add_confirmation(const Trial& leader, bool is_lone) {
+    const double launch_s = context_.launch_cost_s(leader);
+    if (checked_.empty()) checking_s_ += instance_checks_s(context_, leader.config.backend);
+    double winner_series_s = 0;
+    if (const int launches = winner_launches(leader); launches > full_checked_launches) {
+      winner_series_s = std::min({series_overhead * launches * launch_s,
+                                  series_share * context_.budget().limit_s(), longest_winner_series_s});
+    } else if (is_lone && !changes_values_) {
+      return;  // It has passed alone already.
+    }
+    plan_.confirm_s =
+        worker_cost_s(leader) + winner_series_s + (changes_values_ ? 2 + value_check_launches : 2) * launch_s;
+  }
+
+  // The first launch in a process never counts. A launch on other values serves as well, and another program
+  // starts afresh every time.
+  [[nodiscard]] int warm_ups_for(const Trial& trial, double launch_s) const {
+    if (launch_s < long_launch_s) return 2;
+    return changes_values_ || backend_traits(trial.config.backend).runs_outside_worker ? 0 : 1;
   }
 
   void add(const Choice& choice) {
@@ -106,23 +136,25 @@ class Planner {
     const double checked_s = context_.launch_cost_s(trial);
     double timed_s = std::min(checked_s, trial.time_ms.value_or(0) / 1000 + timed_launch_overhead_s);
     if (context_.has_own_clock(trial.config)) timed_s = checked_s;
+    // With the launch on other values that comes before it.
+    const double sample_s = changes_values_ ? 2 * timed_s : timed_s;
     const Finalist finalist{
         .config = trial.config,
         .contender = choice.contender,
         .checked_launches = launches_in(effort_.checking_s, checked_s, full_checked_launches),
-        .samples = launches_in(effort_.sampling_s, timed_s, max_samples),
-        .warm_ups = timed_s < long_launch_s ? 2 : 0};
+        .samples = launches_in(effort_.sampling_s, sample_s, max_samples),
+        .warm_ups = warm_ups_for(trial, timed_s)};
     const Configuration key = context_.runner().worker_key(trial.config);
 
     if (timing_workers_.insert(key).second) plan_.round_s += worker_cost_s(trial);
-    // A round's last sample is checked, and a worker's first check also tests the check.
-    plan_.round_s += std::max(checked_s, 2 * (checked_s - timed_s));
-    plan_.round_s += (finalist.samples + finalist.warm_ups - 1) * timed_s;
+    // At least one sample of a round is checked.
+    plan_.round_s += finalist.samples * sample_s + finalist.warm_ups * timed_s + (checked_s - timed_s);
     if (context_.goal().needs_energy()) plan_.round_s += energy_loop_s + 2 * checked_s;
 
     if (!checked_.contains(trial.config)) {
-      if (checking_workers_.insert(key).second) checking_s_ += (1 + other_instances_) * worker_cost_s(trial);
-      checking_s_ += (finalist.checked_launches + other_instances_) * checked_s;
+      if (checking_workers_.insert(key).second) checking_s_ += worker_cost_s(trial);
+      const int further_launches = other_instances_ + (changes_values_ ? value_check_launches : 0);
+      checking_s_ += (finalist.checked_launches + further_launches) * checked_s;
     }
     plan_.finalists.push_back(finalist);
   }
@@ -132,12 +164,26 @@ class Planner {
   const std::map<Configuration, Trial>& checked_;
   FinalPlan plan_;
   int other_instances_ = 0;
+  bool changes_values_ = false;
   double checking_s_ = 0;
   std::set<Configuration> timing_workers_;
   std::set<Configuration> checking_workers_;
 };
 
 }  // namespace
+
+int winner_launches(const Trial& trial) {
+  const bool is_short =
+      trial.time_ms < short_launch_ms && !backend_traits(trial.config.backend).runs_outside_worker;
+  return is_short ? short_winner_launches : full_checked_launches;
+}
+
+double check_test_s(const Budget& budget) {
+  constexpr double share = 0.03;
+  constexpr double least_s = 0.1;
+  constexpr double most_s = 3;
+  return std::clamp(share * budget.limit_s(), least_s, most_s);
+}
 
 int launches_in(double seconds, double launch_s, int most) {
   return static_cast<int>(std::clamp(seconds / std::max(launch_s, 1e-6), 1.0, static_cast<double>(most)));

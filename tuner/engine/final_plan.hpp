@@ -24,6 +24,11 @@ struct FinalPlan {
 
 inline constexpr int full_checked_launches = 20;
 
+// How many checked launches it should pass to win.
+int winner_launches(const Trial& trial);
+// The time for the finer faults of the check's self-test.
+double check_test_s(const Budget& budget);
+
 // From 1 to `most`.
 int launches_in(double seconds, double launch_s, int most);
 

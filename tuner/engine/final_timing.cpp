@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <random>
+
 #include "base/text.hpp"
 #include "results/stats/statistics.hpp"
 #include "tuner/engine/interleave.hpp"
@@ -14,15 +16,16 @@ constexpr int least_rounds = 2;
 
 class Entrant {
  public:
-  Entrant(RunContext& context, const Finalist& finalist, Trial checked)
-      : context_(context), finalist_(finalist), trial_(std::move(checked)) {
+  Entrant(RunContext& context, ValueChecks& values, const Finalist& finalist, Trial checked)
+      : context_(context), values_(values), finalist_(finalist), trial_(std::move(checked)) {
     trial_.samples_ms.clear();
   }
 
-  [[nodiscard]] bool failed() const { return failed_; }
+  [[nodiscard]] bool failed() const { return !context_.stands(finalist_.config); }
 
   SampleBlock next_round() {
     trial_.samples_ms.emplace_back();
+    checked_index_ = static_cast<int>(std::random_device()() % static_cast<unsigned>(finalist_.samples));
     return {to_string(finalist_.config), finalist_.samples, [this](int index) { return sample(index); }};
   }
 
@@ -40,16 +43,15 @@ class Entrant {
 
  private:
   std::optional<Trial> ask(const Request& request) {
-    Trial outcome = context_.run(request, context_.deadline()).trial;
+    Trial outcome = values_.run(request).trial;
     if (outcome.status == Status::ok) return outcome;
-    failed_ = true;
     context_.record_late_failure(outcome, "while it was timed");
     return std::nullopt;
   }
 
   std::optional<double> sample(int index) {
-    Request request{
-        .action = Action::sample, .config = finalist_.config, .checked = index + 1 == finalist_.samples};
+    Request request{.action = Action::sample, .config = finalist_.config, .checked = index == checked_index_};
+    if (failed()) return std::nullopt;
     if (index == 0) request.launches = finalist_.warm_ups;
     const std::optional<Trial> outcome = ask(request);
     if (!outcome || !outcome->time_ms) return std::nullopt;
@@ -59,7 +61,7 @@ class Entrant {
     const std::string& metric = context_.goal().metric;
     if (request.checked && outcome->metrics.contains(metric))
       trial_.samples[metric].push_back({outcome->metrics.at(metric)});
-    if (request.checked && context_.goal().needs_energy()) measure_energy();
+    if (index + 1 == finalist_.samples && context_.goal().needs_energy()) measure_energy();
     return outcome->time_ms;
   }
 
@@ -71,19 +73,20 @@ class Entrant {
   }
 
   RunContext& context_;
+  ValueChecks& values_;
   const Finalist& finalist_;
   Trial trial_;
-  bool failed_ = false;
+  int checked_index_ = 0;  // The sample of this round that is checked whatever that costs.
 };
 
 }  // namespace
 
-std::vector<Trial> time_finalists(RunContext& context, const FinalPlan& plan,
+std::vector<Trial> time_finalists(RunContext& context, ValueChecks& values, const FinalPlan& plan,
                                   const std::map<Configuration, Trial>& checked) {
   std::vector<Entrant> entrants;
   entrants.reserve(plan.finalists.size());
   for (const Finalist& finalist : plan.finalists)
-    entrants.emplace_back(context, finalist, checked.at(finalist.config));
+    entrants.emplace_back(context, values, finalist, checked.at(finalist.config));
   double round_s = 0;
   for (int round = 0; round < plan.rounds; ++round) {
     if (round >= least_rounds && context.budget().remaining_s() < 1.1 * round_s + plan.confirm_s) break;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "results/records/measurement.hpp"
 #include "results/records/standings.hpp"
 #include "results/stats/statistics.hpp"
@@ -20,6 +21,12 @@ constexpr double longest_finals_s = 20;
 // What is left over absorbs the error of the plan's estimates.
 constexpr double planned_share = 0.85;
 constexpr double unspent_share = 0.03;  // Of the budget: extra checks must not make a run overrun.
+
+// If most of a large space shares a fault that shows only in the finals, promoting one configuration after
+// another could take hours. That ends after this overrun, or as long again as the budget, or so many
+// findings.
+constexpr double least_overtime_s = 60;
+constexpr int most_sanitizer_findings = 32;
 
 void name_equals(const std::vector<const Trial*>& order, const Goal& goal, Summary& summary) {
   std::vector<const Trial*> rivals;
@@ -41,48 +48,70 @@ void name_equals(const std::vector<const Trial*>& order, const Goal& goal, Summa
 
 class Finals {
  public:
-  Finals(RunContext& context, const Space& space, const Configuration& default_config)
+  Finals(RunContext& context, ValueChecks& values, const Configuration& default_config)
       : context_(context),
+        values_(values),
         default_config_(default_config),
-        checks_(context, space.configuration(space.default_point())),
+        checks_(context, values),
         sanitizing_(context) {}
 
   // False if every contender fell at the last hurdle, so that others must be promoted.
   bool attempt(Summary& summary) {
-    const FinalPlan plan = check_until_all_pass();
+    const FinalPlan plan = check_until_all_pass(summary);
     if (plan.finalists.empty()) return true;
-    std::vector<Trial> timed = time_finalists(context_, plan, checks_.passed());
+    std::vector<Trial> timed = time_finalists(context_, values_, plan, checks_.passed());
     std::vector<const Trial*> order = rank(timed);
     const auto is_contender = [&](const Trial* one) {
       return std::ranges::find(plan.finalists, one->config, &Finalist::config)->contender;
     };
     while (std::ranges::any_of(order, is_contender)) {
-      if (confirm(order.front()->config)) break;
+      if (confirm(*order.front(), plan)) break;
       order.erase(order.begin());
     }
     for (const Trial& one : timed) {
-      if (context_.trials().find(one.config)->status == Status::ok) context_.record(one);
+      if (context_.stands(one.config)) context_.record(one);
     }
+    std::erase_if(order, [&](const Trial* one) { return !context_.stands(one->config); });
     if (std::ranges::none_of(order, is_contender) || context_.retry_unfairly_stopped()) return false;
     const Configuration& best = order.front()->config;
     summary.best = best;
     name_equals(order, context_.goal(), summary);
+    summary.checked_launches = checks_.launches_of(best);
+    summary.promises = checks_.promises(*order.front());
     sanitizing_.describe(best, summary);
-    if (const int launches = checks_.launches_of(best); launches < full_checked_launches) {
-      summary.notes.push_back(fmt::format("the budget allowed {} of the winner's {} final checked launches",
-                                          launches, full_checked_launches));
-    }
     return true;
   }
 
  private:
-  FinalPlan check_until_all_pass() {
+  void fall_back_if_overdue(Summary& summary) {
+    const Budget& budget = context_.budget();
+    const bool is_overdue = -budget.remaining_s() > std::max(least_overtime_s, budget.limit_s());
+    if (!has_rejected_ || (!is_overdue && sanitizer_findings_ < most_sanitizer_findings)) return;
+    std::size_t dropped = 0;
+    for (const Trial* trial : context_.candidates()) {
+      const bool is_pinned = std::ranges::count(context_.specification().pinned, trial->config) > 0;
+      if (trial->config == default_config_ || is_pinned) continue;
+      context_.exclude(trial->config);
+      ++dropped;
+    }
+    if (dropped == 0) return;
+    summary.exhausted = false;
+    summary.notes.push_back(
+        fmt::format("one finalist after another was rejected, so {} did not get the final checks, and only "
+                    "the default could win",
+                    counted(dropped, "more configuration")));
+  }
+
+  FinalPlan check_until_all_pass(Summary& summary) {
     while (true) {
+      fall_back_if_overdue(summary);
       context_.retry_unfairly_stopped();
       const Budget& budget = context_.budget();
       const double seconds = budget.is_limited() ? planned_share * budget.remaining_s() : longest_finals_s;
       FinalPlan plan = plan_finals(context_, default_config_, seconds, checks_.passed());
       if (checks_.check(plan.finalists)) return plan;
+      if (context_.check_is_broken()) return {};
+      has_rejected_ = true;
     }
   }
 
@@ -97,25 +126,37 @@ class Finals {
     return order;
   }
 
-  bool confirm(const Configuration& config) {
+  // The series keeps the time that was planned for it, also if others have failed theirs before.
+  bool confirm(const Trial& timed, const FinalPlan& plan) {
     const Budget& budget = context_.budget();
-    double spare_s = 0;
-    if (budget.is_limited())
-      spare_s = planned_share * budget.remaining_s() - unspent_share * budget.limit_s();
-    return checks_.confirm(config, spare_s) && sanitizing_.passes(config);
+    double seconds = plan.confirm_s;
+    if (budget.is_limited()) {
+      seconds = std::max(seconds, planned_share * budget.remaining_s() - unspent_share * budget.limit_s());
+    } else if (winner_launches(timed) > full_checked_launches) {
+      seconds = std::max(seconds, longest_finals_s);
+    }
+    if (context_.stands(timed.config) && checks_.confirm(timed, seconds)) {
+      if (sanitizing_.passes(timed.config)) return true;
+      ++sanitizer_findings_;
+    }
+    has_rejected_ = true;
+    return false;
   }
 
   RunContext& context_;
+  ValueChecks& values_;
   const Configuration& default_config_;
   FinalChecks checks_;
   Sanitizing sanitizing_;
+  bool has_rejected_ = false;
+  int sanitizer_findings_ = 0;
 };
 
 }  // namespace
 
-void run_finals(RunContext& context, const Space& space, const Configuration& default_config,
+void run_finals(RunContext& context, ValueChecks& values, const Configuration& default_config,
                 Summary& summary) {
-  Finals finals(context, space, default_config);
+  Finals finals(context, values, default_config);
   bool is_decided = false;
   while (!is_decided) is_decided = finals.attempt(summary);
 }

@@ -30,11 +30,17 @@ std::vector<const Trial*> RunContext::candidates() const {
   return order;
 }
 
+bool RunContext::stands(const Configuration& config) const {
+  const Trial* trial = trials_.find(config);
+  return trial != nullptr && trial->status == Status::ok;
+}
+
 Reply RunContext::run(const Request& request, const Deadline& deadline) {
   if (culprits_.contains(request.config)) return {.trial = *trials_.find(request.config)};
   const BlamedReply blamed = blame_.run(request, deadline);
   if (blamed.culprit) record_culprit(*blamed.culprit);
   if (!blamed.warning.empty()) append_new(blame_warnings_[request.config], {blamed.warning});
+  check_is_broken_ = check_is_broken_ || blamed.reply.broken_check;
   return blamed.reply;
 }
 
@@ -56,13 +62,20 @@ void RunContext::record_culprit(const Trial& culprit) {
 }
 
 std::optional<Trial> RunContext::screen(const Configuration& config, double seconds) {
-  Request request{.action = Action::screen, .config = config};
+  Request request{.action = Action::screen, .config = config, .tests_check = !check_is_tested_};
   Deadline limits = deadline();
   limits.request = {.seconds = seconds, .reason = "the budget ran out"};
   early_stopping_.limit(request, limits);
 
   const double start_s = budget_.elapsed_s();
-  const Reply reply = run(request, limits);
+  Reply reply = run(request, limits);
+  // A check that crashes or hangs on a corrupted output has not accepted it, and that is no fault of this
+  // trial.
+  const bool was_lost = reply.trial.status == Status::crashed || reply.passed_limit == LimitKind::stage;
+  if (request.tests_check && was_lost && reply.trial.reason.find(" in check") != std::string::npos) {
+    request.tests_check = false;
+    reply = run(request, limits);
+  }
   if (reply.passed_limit == LimitKind::request) return std::nullopt;
   Trial trial = reply.trial;
   if (trial.status == Status::ok && goal().needs_energy()) {
@@ -76,7 +89,7 @@ std::optional<Trial> RunContext::screen(const Configuration& config, double seco
   trial.samples_ms.clear();
   trial.cost_s = budget_.elapsed_s() - start_s;
   launch_cost_s_[config] = reply.launch_cost_s;
-  check_is_broken_ = check_is_broken_ || reply.broken_check;
+  check_is_tested_ = check_is_tested_ || reply.trial.status == Status::ok;
   if (all_were_refused_as(reply)) {
     trials_.record(trial);
     held_back_.push_back(trial);
@@ -144,7 +157,7 @@ void RunContext::record(Trial trial) {
 void RunContext::record_late_failure(const Trial& outcome, const std::string& occasion) {
   Trial trial = *trials().find(outcome.config);
   trial.status = outcome.status;
-  trial.reason = occasion + ": " + outcome.reason;
+  trial.reason = occasion.empty() ? outcome.reason : occasion + ": " + outcome.reason;
   trial.interval_ms.reset();
   trial.samples_ms.clear();
   trial.samples.clear();

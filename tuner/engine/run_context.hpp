@@ -28,6 +28,8 @@ class RunContext {
   [[nodiscard]] bool may_win(const Configuration& config) const {
     return !specification_.excluded.contains(config) && !culprits_.contains(config);
   }
+  // Whether it has been screened, and has failed nothing so far.
+  [[nodiscard]] bool stands(const Configuration& config) const;
   // The trials that could win, best first.
   [[nodiscard]] std::vector<const Trial*> candidates() const;
 
@@ -79,6 +81,7 @@ class RunContext {
   std::set<Configuration> culprits_;
   std::map<Configuration, std::vector<std::string>> blame_warnings_;  // Every record of the trial gets them.
   std::vector<Trial> held_back_;                                      // From the observer.
+  bool check_is_tested_ = false;
   bool check_is_broken_ = false;
 };
 

@@ -23,9 +23,10 @@ struct Specification {
   std::optional<std::uint64_t> max_trials;  // It counts the earlier trials too.
   int builders = 0;                         // So many workers compile the next configurations meanwhile.
 
-  Trials earlier_trials;              // Of a run that is resumed. They are not screened again.
-  std::vector<Configuration> pinned;  // Never stopped for being slow, and finalists whatever their times.
-  std::set<Configuration> excluded;   // They cannot win.
+  std::vector<Configuration> defaults;  // Of the plugin's variants, whatever the search was narrowed to.
+  Trials earlier_trials;                // Of a run that is resumed. They are not screened again.
+  std::vector<Configuration> pinned;    // Never stopped for being slow, and finalists whatever their times.
+  std::set<Configuration> excluded;     // They cannot win.
 
   // What else is done with the winner.
   Sanitize sanitize = Sanitize::never;

@@ -150,6 +150,7 @@ Outcome tune_problem(const Environment& environment, const Options& asked, const
   const std::vector<Configuration> defaults = reference_defaults(environment, pool.all_variants(), settings,
                                                                  constraints_on_reference(options, rules));
   pool.set_defaults(defaults);
+  specification.defaults = defaults;
   // A rerun must have the same reference.
   const bool constraints_move_reference =
       defaults != reference_defaults(environment, pool.all_variants(), settings, {});

@@ -121,6 +121,7 @@ BufferSpec buffer_spec(const tune_buffer* raw, bool allocated) {
                   .place = static_cast<tune_place>(given.place),
                   .count = given.count,
                   .image_width = given.image_width,
+                  .record_bytes = given.element == TUNE_U8 ? given.record_bytes : 0,
                   .initial = given.initial,
                   .streamed_if = text_of(given.streamed_if)};
   if (!spec.streamed_if.empty()) {

@@ -4,6 +4,7 @@
 #include "harness/worker/abi/declared.hpp"
 #include "harness/worker/abi/host_calls.hpp"
 #include "harness/worker/abi/library.hpp"
+#include "harness/worker/gate/value_changes.hpp"
 
 namespace tune {
 namespace {
@@ -15,6 +16,21 @@ tune_purpose purpose_of(const Host& host) {
   if (host.problem.for_build) return TUNE_FOR_BUILD;
   if (host.instance->id.awkward > 0) return TUNE_FOR_AWKWARD_SIZE;
   return TUNE_FOR_SEARCH;
+}
+
+void add_buffer(OpenInstance& instance, const tune_buffer* raw) {
+  const tune_buffer given = copy_known(raw);
+  BufferSpec spec = with_changed_values(buffer_spec(raw, false), instance.id);
+  if (spec.changed_values && (given.flags & TUNE_INITIAL_IS_WRITABLE) != 0) {
+    std::ranges::copy(*spec.changed_values, static_cast<std::byte*>(const_cast<void*>(given.initial)));
+    spec.initial = given.initial;
+    spec.changed_values.reset();
+  }
+  if (!spec.initial_values().empty()) {
+    instance.declaration.has_inputs = true;
+    if (holds_real_values(spec)) instance.declaration.has_real_inputs = true;
+  }
+  instance.buffers.push_back(std::move(spec));
 }
 
 }  // namespace
@@ -108,7 +124,7 @@ void add_problem_calls(tune_host& table) {
   };
   table.add_buffer = [](tune_host* self, const tune_buffer* buffer) {
     const auto id = static_cast<std::int32_t>(host_of(self).instance->buffers.size());
-    const auto add = [&](Host& host) { host.instance->buffers.push_back(buffer_spec(buffer, false)); };
+    const auto add = [&](Host& host) { add_buffer(*host.instance, buffer); };
     return serve_call(self, "add_buffer", {open, job}, add) == 0 ? id : -1;
   };
 }

@@ -16,6 +16,13 @@ using Bytes = std::span<std::byte>;
 using ConstBytes = std::span<const std::byte>;
 using Allocation = std::unique_ptr<std::byte, void (*)(void*)>;
 
+// Whole pages, with this much unmapped address space on either side, where any access faults.
+inline constexpr std::size_t fence_bytes = 16 << 20;
+struct FencedBlock {
+  std::shared_ptr<std::byte> start;
+  std::size_t bytes = 0;
+};
+
 // Operations run in order, and may still be running on return. All throw Failure.
 class Memory {
  public:
@@ -23,6 +30,8 @@ class Memory {
 
   // Aligned to 512 bytes.
   virtual Allocation allocate(std::size_t bytes) = 0;
+  // Of at least `bytes`.
+  virtual FencedBlock allocate_fenced(std::size_t bytes) = 0;
   // Repeats `word` from the start of `target`.
   virtual void fill(Bytes target, std::uint32_t word) = 0;
   // Either side may be ordinary host memory.
@@ -46,6 +55,10 @@ class Backend {
                                                  std::size_t width) = 0;
   virtual void* stream() = 0;
 
+  // Takes back what a launch may have told the caches to keep.
+  virtual void unpin_cache() = 0;
+  // Undoes the settings that a configuration may have left on the stream, the device or the thread.
+  virtual void restore_settings() = 0;
   // Leaves nothing of `regions` in the caches.
   virtual void flush_cache(std::span<const ConstBytes> regions) = 0;
 

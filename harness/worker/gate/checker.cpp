@@ -1,12 +1,39 @@
 // Judges a launch's outputs.
 #include "harness/worker/gate/checker.hpp"
 
+#include <cmath>
+
+#include "base/stopwatch.hpp"
 #include "harness/worker/gate/elements.hpp"
 #include "harness/worker/gate/failure.hpp"
+#include "harness/worker/gate/output_distance.hpp"
 #include "harness/worker/gate/self_test.hpp"
-#include "results/records/backends.hpp"
 
 namespace tune {
+namespace {
+
+// What another order of rounding may change. A narrow type is rounded once, from a wider sum.
+double rounding_allowance(tune_element element) {
+  const double resolution = resolution_of(element);
+  const bool is_narrow = resolution > std::numeric_limits<float>::epsilon();
+  return is_narrow ? resolution : 64 * resolution;
+}
+
+// While one lives, the plugin's calls concern this instance.
+class CurrentInstance {
+ public:
+  CurrentInstance(Host& host, OpenInstance& instance)
+      : host_(host), before_(std::exchange(host.instance, &instance)) {}
+  CurrentInstance(const CurrentInstance&) = delete;
+  CurrentInstance& operator=(const CurrentInstance&) = delete;
+  ~CurrentInstance() { host_.instance = before_; }
+
+ private:
+  Host& host_;
+  OpenInstance* before_;
+};
+
+}  // namespace
 
 void require_results_written(const Host& host) {
   for (const auto& [id, bytes] : host.results) {
@@ -15,12 +42,18 @@ void require_results_written(const Host& host) {
   }
 }
 
-bool Checker::passed_before() const {
-  if (!tested_) return false;
-  return std::ranges::all_of(host_.results, [&](const auto& result) {
-    const auto& [id, bytes] = result;
-    return !host_memory().first_difference(bytes, last_passed_.at(id).get());
-  });
+double Checker::distance_from_passed() const {
+  if (last_passed_.empty()) return HUGE_VAL;
+  double largest = 0;
+  for (const auto& [id, bytes] : host_.results) {
+    const tune_element element = instance_.buffers[id].element;
+    const double allowance = rounding_allowance(element);
+    const double distance =
+        rounding_distance(element, bytes, {last_passed_.at(id).get(), bytes.size()}, allowance);
+    if (std::isinf(distance)) return distance;
+    if (distance > 0) largest = std::max(largest, distance / allowance);
+  }
+  return largest;
 }
 
 void Checker::keep_results() {
@@ -30,23 +63,25 @@ void Checker::keep_results() {
   }
 }
 
-void Checker::judge() {
-  // Its results are where the harness can neither compare nor corrupt them.
-  if (backend_traits(host_.config.backend).runs_outside_worker) {
-    host_.run(PluginStage::check, host_.plugin.check, problem_);
-    return;
-  }
-  if (!passed_before()) {
-    require_results_written(host_);
-    Metrics from_launch = std::exchange(host_.metrics, {});
-    host_.run(PluginStage::check, host_.plugin.check, problem_);
-    last_metrics_ = host_.metrics;
-    keep_results();
-    if (!tested_) test_check(host_, problem_, {}, 0);
-    tested_ = true;
-    host_.metrics = std::move(from_launch);
-  }
+void Checker::check() {
+  const CurrentInstance current(host_, instance_);
+  const Stopwatch watch;
+  require_results_written(host_);
+  Metrics from_launch = std::exchange(host_.metrics, {});
+  host_.run(PluginStage::check, host_.plugin.check, instance_.problem);
+  last_metrics_ = std::exchange(host_.metrics, std::move(from_launch));
+  repeat_metrics();
+  keep_results();
+  check_s_ = watch.seconds();
+}
+
+void Checker::repeat_metrics() {
   for (const auto& [name, value] : last_metrics_) host_.metrics[name] = value;
+}
+
+std::vector<std::string> Checker::test(const std::map<std::size_t, ConstBytes>& earlier_outputs,
+                                       double seconds) {
+  return test_check(host_, instance_.problem, earlier_outputs, seconds);
 }
 
 }  // namespace tune

@@ -5,25 +5,34 @@
 
 namespace tune {
 
-// Belongs to one instance: an output that was right for its inputs says nothing about another's.
+// Belongs to one instance: an output that was right for its inputs says nothing about another's. All but
+// repeat_metrics work on host.results.
 class Checker {
  public:
-  // For the current instance.
-  explicit Checker(Host& host) : host_(host), problem_(host.instance->problem) {}
+  Checker(Host& host, OpenInstance& instance) : host_(host), instance_(instance) {}
 
-  // Judges host.results, and leaves the check's metrics in host.metrics. An output that equals the last one
-  // that passed takes over its verdict. Throws Failure.
-  void judge();
+  // Runs the check, and adds its metrics to host.metrics. Throws Failure.
+  void check();
+  // Adds those of the last outputs that passed.
+  void repeat_metrics();
+  // Tries the check on faulty versions of outputs that have passed, for about `seconds`, and returns the
+  // faults that it let through. Throws Failure if it accepts gross corruption.
+  std::vector<std::string> test(const std::map<std::size_t, ConstBytes>& earlier_outputs, double seconds);
+
+  // From the last outputs that passed: 0 if they are equal bit for bit, and up to 1 if another order of
+  // rounding could explain the difference. It is infinite otherwise, and if none have passed.
+  [[nodiscard]] double distance_from_passed() const;
+  // What the last check took.
+  [[nodiscard]] double check_s() const { return check_s_; }
 
  private:
-  [[nodiscard]] bool passed_before() const;
   void keep_results();
 
   Host& host_;
-  void* problem_;
-  bool tested_ = false;                            // An output has passed, and its corruption has not.
+  OpenInstance& instance_;
   std::map<std::size_t, Allocation> last_passed_;  // By buffer.
   Metrics last_metrics_;
+  double check_s_ = 0;
 };
 
 // Throws Failure if one of host.results holds NaN, infinity or poison.

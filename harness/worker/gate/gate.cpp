@@ -4,6 +4,15 @@
 #include "harness/worker/gate/failure.hpp"
 
 namespace tune {
+namespace {
+
+// What a timed launch spends on its check, on average and at most.
+constexpr double affordable_check_s = 0.005;
+// After so many differing outputs have passed the check, their scatter is taken as known.
+constexpr int passes_to_learn_scatter = 4;
+constexpr double scatter_margin = 2;
+
+}  // namespace
 
 Gate::Gate(Host& host, Checker* checker, const Telemetry& telemetry, Announce announce)
     : host_(host),
@@ -19,6 +28,7 @@ Gate::~Gate() {
     host_.plugin.release(*prepared_);
   }
   storage_.release_allocations();
+  backend_.restore_settings();
 }
 
 void Gate::prepare(std::int32_t variant) {
@@ -36,19 +46,21 @@ void Gate::prepare(std::int32_t variant) {
   backend_.read_errors();
   if (backend_.is_device()) backend_.synchronize();
   storage_.require_room(footprint_.peak_bytes());
-  storage_.for_each([](Buffer& buffer, const BufferSpec& spec) {
-    if (spec.access == TUNE_IN) buffer.restore();
-  });
 }
 
-void Gate::reset_buffers(bool poison) {
+void Gate::reset_buffers(ValueSet set) {
+  const bool keeps_inputs = inputs_hold_own_values_ && set == ValueSet::own;
+  storage_.select_values(set);
   storage_.for_each([&](Buffer& buffer, const BufferSpec& spec) {
-    if (spec.access == TUNE_IN_OUT) buffer.restore();
-    if (poison && (spec.access == TUNE_OUT || spec.access == TUNE_SCRATCH)) buffer.poison();
+    if (spec.access == TUNE_IN_OUT || (spec.access == TUNE_IN && !keeps_inputs)) buffer.restore();
+    if (spec.access == TUNE_OUT || spec.access == TUNE_SCRATCH) buffer.poison();
   });
+  inputs_hold_own_values_ = set == ValueSet::own;
 }
 
-void Gate::flush_cache() {
+void Gate::reset_cache(bool flushes) {
+  backend_.unpin_cache();
+  if (!flushes) return;
   std::vector<ConstBytes> regions;
   storage_.for_each([&](Buffer& buffer, const BufferSpec&) { regions.emplace_back(buffer.data()); });
   backend_.flush_cache(regions);
@@ -86,67 +98,161 @@ void Gate::snapshot(bool off_stream) {
   });
 }
 
-double Gate::launch(bool checked) {
+void Gate::inspect() {
+  announce_("check");
+  storage_.for_each([](Buffer& buffer, const BufferSpec&) { buffer.inspect(); });
+}
+
+double Gate::launch(ValueSet set, bool flushes) {
+  is_on_other_values_ = set == ValueSet::other;
   // Before the flush, so that the client has gone back to sleep when the clock starts.
-  announce_("launch");
-  reset_buffers(checked);
-  // The first launch is a warm-up. It counts as a time only where it is too long for a cache to matter.
-  if (!host_.problem.method.warm_cache && last_time_ms_) flush_cache();
+  announce_(is_on_other_values_ ? other_values_stage.data() : "launch");
+  reset_buffers(set);
+  reset_cache(flushes);
   host_.steps.clear();
   host_.reported.reset();
   backend_.start_clock();
   enqueue();
-  const std::vector<double> marks = backend_.stop_clock([&] {
-    if (checked) snapshot(false);
-  });
-  if (checked) snapshot(true);
+  const std::vector<double> marks = backend_.stop_clock([&] { snapshot(false); });
+  snapshot(true);
   const double measured_ms = host_.reported ? host_.reported->time_ms : marks.back();
   // A launch too short for the clock still took time, and logarithms are taken of it.
   const double time_ms = std::max(measured_ms, 1e-6);
-  last_time_ms_ = time_ms;
+  if (!is_on_other_values_) last_time_ms_ = time_ms;
   if (!backend_.synchronize()) left_work_running_ = true;
   steps_ms_.clear();
   for (std::size_t i = 0; i < host_.steps.size(); ++i) steps_ms_[host_.steps[i]] += marks[i + 1] - marks[i];
   if (host_.reported) footprint_.raise_peak(host_.reported->peak_bytes);
-  footprint_.after_launch(checked);
+  footprint_.after_launch();
+  inspect();
+  is_on_other_values_ = false;
   return time_ms;
 }
 
-double Gate::timed_launch() {
-  return launch(false);
+double Gate::launch_on_own_values() {
+  // The time of a first launch never counts.
+  return launch(ValueSet::own, flushes_ && last_time_ms_ && !host_.problem.method.warm_cache);
 }
 
-double Gate::checked_launch() {
-  const double time_ms = launch(true);
-  announce_("check");
-  storage_.for_each([](Buffer& buffer, const BufferSpec&) { buffer.inspect(); });
+void Gate::fetch_results() {
   host_.results.clear();
   for (std::size_t id = 0; id < host_.instance->buffers.size(); ++id) {
     if (host_.instance->buffers[id].is_result()) host_.results[id] = storage_.declared(id).fetch();
   }
-  if (checker_ != nullptr) {
-    checker_->judge();
+}
+
+bool Gate::equals_known_good(ValueSet set) {
+  bool has_result = false;
+  bool all_equal = true;
+  storage_.for_each([&](Buffer& buffer, const BufferSpec& spec) {
+    if (!spec.is_result()) return;
+    has_result = true;
+    all_equal = all_equal && buffer.equals_known_good(set);
+  });
+  return has_result && all_equal;
+}
+
+// Outputs take over the verdict of those that passed last if they equal them, or if they differ only by
+// rounding and by about as much as this configuration's passing outputs have before.
+void Gate::judge(Checker& checker, ValueSet set, bool may_skip) {
+  if (equals_known_good(set)) {
+    checker.repeat_metrics();
+    return;
+  }
+  fetch_results();
+  Scatter& scatter = scatter_.at(static_cast<std::size_t>(set));
+  const double distance = checker.distance_from_passed();
+  const bool is_usual_scatter = scatter.passed >= passes_to_learn_scatter &&
+                                distance <= std::min(1.0, scatter_margin * scatter.largest);
+  if (distance == 0 || is_usual_scatter) {
+    checker.repeat_metrics();
+    if (distance > 0) return;
   } else {
+    if (may_skip && random_.unit() * checker.check_s() > affordable_check_s) return;
+    checker.check();
+    // The first is measured against another configuration's outputs.
+    ++scatter.passed;
+    if (scatter.passed > 1 && distance <= 1) scatter.largest = std::max(scatter.largest, distance);
+  }
+  storage_.for_each([](Buffer& buffer, const BufferSpec& spec) {
+    if (spec.is_result()) buffer.keep_as_known_good();
+  });
+}
+
+double Gate::checked_launch() {
+  const double time_ms = launch_on_own_values();
+  if (checker_ != nullptr) {
+    judge(*checker_, ValueSet::own, false);
+  } else {
+    fetch_results();
     require_results_written(host_);
   }
   return time_ms;
 }
 
+double Gate::timed_launch() {
+  const double time_ms = launch_on_own_values();
+  judge(*checker_, ValueSet::own, true);
+  return time_ms;
+}
+
+double Gate::launch_on_other_values() {
+  return launch(ValueSet::other, false);
+}
+
+double Gate::cold_launch_on_other_values() {
+  return launch(ValueSet::other, true);
+}
+
+void Gate::check_other_outputs(Checker& checker) {
+  const Metrics of_own_values = host_.metrics;
+  judge(checker, ValueSet::other, false);
+  host_.metrics = of_own_values;
+}
+
+void Gate::require_other_outputs_differ() {
+  bool have_stayed = equals_known_good(ValueSet::own);
+  const bool device_can_tell = backend_.is_device() && scatter_[0].passed <= 1 && storage_.spare_bytes() > 0;
+  if (!have_stayed && !device_can_tell) {
+    fetch_results();
+    have_stayed = checker_->distance_from_passed() <= 1;
+  }
+  if (have_stayed) throw Failure(Status::wrong, "its outputs stayed as they were");
+}
+
 void Gate::watched_launch(const std::function<void(const std::function<void()>&)>& watch) {
   announce_("launch");
-  reset_buffers(false);
-  if (!host_.problem.method.warm_cache) flush_cache();
+  reset_buffers(ValueSet::own);
+  reset_cache(!host_.problem.method.warm_cache);
   backend_.start_clock();
   watch([&] { enqueue(); });
   backend_.stop_clock([] {});
 }
 
-void Gate::burst(std::size_t launches) {
-  for (std::size_t i = 0; i < launches; ++i) {
-    reset_buffers(false);
+void Gate::burst(std::size_t launches, bool alternates) {
+  is_on_other_values_ = alternates;
+  announce_(alternates ? other_values_stage.data() : "launch");
+  for (std::size_t left = launches; left > 0; --left) {
+    reset_buffers(alternates && left % 2 == 0 ? ValueSet::other : ValueSet::own);
     enqueue();
   }
+  snapshot(false);
   backend_.read_errors();
+  backend_.synchronize();
+  is_on_other_values_ = false;
+}
+
+void Gate::check_burst() {
+  snapshot(true);
+  inspect();
+  judge(*checker_, ValueSet::own, false);
+}
+
+void Gate::empty_burst(std::size_t launches, bool alternates) {
+  announce_("check");
+  for (std::size_t left = launches; left > 0; --left)
+    reset_buffers(alternates && left % 2 == 0 ? ValueSet::other : ValueSet::own);
+  snapshot(false);
   backend_.synchronize();
 }
 

@@ -116,6 +116,10 @@ class CorruptedOutput {
 // What the check says about a corrupted output must not reach the result.
 bool check_accepts(Host& host, void* problem) {
   const auto said = std::tuple(host.metrics, host.notes, host.gate_steps, host.answers);
+  // Each call has the whole deadline of a check.
+  const PluginStage outer = std::exchange(host.stage, PluginStage::check);
+  if (host.renew_deadline) host.renew_deadline();
+  host.stage = outer;
   bool accepted = true;
   try {
     host.run(PluginStage::check, host.plugin.check, problem);

@@ -4,21 +4,14 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "base/stopwatch.hpp"
 #include "base/units.hpp"
-#include "harness/worker/profile/energy.hpp"
+#include "harness/worker/gate/value_changes.hpp"
 #include "harness/worker/profile/profiler.hpp"
 #include "results/records/backends.hpp"
 #include "results/stats/statistics.hpp"
 
 namespace tune {
 namespace {
-
-// Screening only has to find the finalists, so it samples briefly: for about this long, and from 2 to 11
-// times. One more launch is enough where a launch is long.
-constexpr double screening_s = 0.002;
-constexpr std::size_t max_unchecked_samples = 10;
-constexpr double long_launch_ms = 50;
 
 // Holding on to more than this after a trial would hide it from the next configuration's peak.
 constexpr std::int64_t tolerated_residue_bytes = 1 << 20;
@@ -29,6 +22,10 @@ std::vector<BufferSpec> placed_for(const Configuration& config, std::vector<Buff
     if (streamed != config.parameters.end() && streamed->second == Value(true)) buffer.place = TUNE_PINNED;
   }
   return buffers;
+}
+
+bool have_equal_values(const BufferSpec& a, const BufferSpec& b) {
+  return !host_memory().first_difference(a.initial_values(), b.initial_values().data());
 }
 
 }  // namespace
@@ -51,15 +48,29 @@ void TrialRunner::drop_storage() {
   storage_.reset();
 }
 
-void TrialRunner::select_instance(const Instance& instance) {
+OpenInstance& TrialRunner::opened(const Instance& instance) {
   const auto found = host_.instances.find(instance);
   if (found == host_.instances.end())
     throw InputError("the worker was asked for an instance that it has not opened");
-  if (host_.instance == &found->second) return;
+  return found->second;
+}
+
+Checker& TrialRunner::checker_of(const Instance& instance) {
+  return checkers_.try_emplace(instance, host_, opened(instance)).first->second;
+}
+
+void TrialRunner::select_instance(const Instance& instance) {
+  OpenInstance* const wanted = &opened(instance);
+  if (host_.instance == wanted) return;
   // What was prepared may hold values that came with the seed, so it serves one instance only.
   gate_.reset();
   host_.results.clear();
-  host_.instance = &found->second;
+  host_.instance = wanted;
+}
+
+void TrialRunner::forget_instance(const Instance& instance) {
+  checkers_.erase(instance);
+  if (instance_in_storage_ == instance) instance_in_storage_.reset();
 }
 
 void TrialRunner::attach() {
@@ -73,20 +84,41 @@ void TrialRunner::attach() {
     storage_ = std::make_unique<Storage>(*backend_, buffers, host_.problem, host_.max_memory_bytes());
     host_.storage = storage_.get();
     instance_in_storage_ = host_.instance->id;
+    other_values_in_storage_.reset();
     // The flush has a buffer of its own, which must not look like a configuration's.
     if (!host_.problem.method.warm_cache) backend_->flush_cache({});
   }
   if (instance_in_storage_ != host_.instance->id) {
-    // If this fails halfway, the buffers are of neither instance.
-    instance_in_storage_.reset();
-    storage_->change_instance(buffers, host_.max_memory_bytes());
+    storage_->assign_values(ValueSet::own, buffers);
     instance_in_storage_ = host_.instance->id;
+    other_values_in_storage_.reset();
   }
+  storage_->set_limit(host_.max_memory_bytes());
+}
+
+// Those of another seed come from the plugin. Changed ones are made here, unless the plugin has opened them
+// for their reference.
+void TrialRunner::load_other_values(const Instance& other) {
+  if (other_values_in_storage_ == other) return;
+  is_loading_other_values_ = true;
+  const std::vector<BufferSpec>& own = host_.instance->buffers;
+  std::vector<BufferSpec> buffers;
+  if (other.change == ValueChange::none || host_.instances.contains(other)) {
+    buffers = opened(other).buffers;
+  } else {
+    for (const BufferSpec& spec : own) buffers.push_back(with_changed_values(spec, other));
+  }
+  buffers = placed_for(host_.config, std::move(buffers));
+  if (!storage_->has_layout_of(buffers))
+    throw Failure(Status::invalid, "the other values need other buffers");
+  if (std::ranges::equal(own, buffers, have_equal_values))
+    throw Failure(Status::invalid, "no input has other values");
+  storage_->assign_values(ValueSet::other, buffers);
+  other_values_in_storage_ = other;
+  is_loading_other_values_ = false;
 }
 
 void TrialRunner::prepare(Checker* checker) {
-  announce_("prepare");
-  attach();
   const std::int32_t variant = variant_index(host_);
   const bool is_first_use = started_variants_.insert(host_.config.variant).second;
   if (is_first_use && host_.plugin.start != nullptr) {
@@ -96,71 +128,7 @@ void TrialRunner::prepare(Checker* checker) {
   gate_->prepare(variant);
 }
 
-void TrialRunner::screen(const Request& request, Reply& reply) {
-  std::vector<double>& samples = reply.trial.samples_ms.emplace_back();
-  Stopwatch watch;
-  const double first_ms = gate_->checked_launch();
-  reply.launch_cost_s = watch.seconds();
-  if (request.loser_ms && first_ms > *request.loser_ms) {
-    samples.push_back(first_ms);
-    return;
-  }
-  if (first_ms < long_launch_ms) {
-    watch = {};
-    do {
-      samples.push_back(gate_->timed_launch());
-    } while (samples.size() < max_unchecked_samples && watch.seconds() < screening_s);
-  }
-  watch = {};
-  samples.push_back(gate_->checked_launch());
-  reply.launch_cost_s = watch.seconds();
-}
-
-void TrialRunner::verify(int launches, Trial& trial) {
-  if (launches == 0) return;
-  std::vector<double>& samples = trial.samples_ms.emplace_back();
-  std::map<std::string, std::vector<double>> steps;
-  host_.records_steps = true;
-  for (int i = 1; i <= launches; ++i) {
-    try {
-      samples.push_back(gate_->checked_launch());
-    } catch (Failure& failure) {
-      if (i > 1) failure.add_context(fmt::format("on launch {} of {}", i, launches));
-      throw;
-    }
-    // A first launch also loads the code, which is no step's time.
-    if (i == 2) steps.clear();
-    for (const auto& [name, time_ms] : gate_->steps_ms()) steps[name].push_back(time_ms);
-  }
-  // For the same reason a lone launch is repeated, unless it is so long that loading is a small part of it.
-  const double repeat_below_ms = backend_->is_device() ? 10 * long_launch_ms : long_launch_ms;
-  if (launches == 1 && !steps.empty() && samples.front() < repeat_below_ms) {
-    gate_->timed_launch();
-    for (const auto& [name, time_ms] : gate_->steps_ms()) steps[name] = {time_ms};
-  }
-  for (const auto& [name, times] : steps) trial.steps_ms[name] = median(times);
-}
-
-void TrialRunner::sample(const Request& request, Trial& trial) {
-  for (int i = 0; i < request.launches; ++i) gate_->timed_launch();
-  const double time_ms = request.checked ? gate_->checked_launch() : gate_->timed_launch();
-  trial.samples_ms.push_back({time_ms});
-  if (request.checked) trial.warnings = telemetry_.warnings();
-}
-
-void TrialRunner::measure_power(Trial& trial) {
-  const auto burst = [&](std::size_t launches) {
-    announce_("launch");
-    gate_->burst(launches);
-  };
-  if (const auto use = measure_energy(burst, [&] { return telemetry_.energy_j(); })) {
-    trial.energy_j = use->joules_per_launch;
-    trial.power_w = use->watts;
-  }
-  gate_->checked_launch();
-}
-
-void TrialRunner::profile(Reply& reply) {
+void TrialRunner::profile(LaunchSeries& series, Reply& reply) {
   const WatchedLaunch launch = [&](const auto& watch) { gate_->watched_launch(watch); };
   reply.needs_restart = true;
   gate_->timed_launch();
@@ -168,7 +136,7 @@ void TrialRunner::profile(Reply& reply) {
     reply.profile.cpu = profile_cpu(launch);
     return;
   }
-  if (telemetry_.energy_j()) measure_power(reply.trial);
+  if (telemetry_.energy_j()) series.energy(telemetry_);
   reply.profile.power_w = reply.trial.power_w;
   reply.profile.ceilings = measure_device_ceilings();
   try {
@@ -183,15 +151,38 @@ void TrialRunner::perform(const Request& request, Reply& reply) {
     attach();
     return;
   }
+  Checker& checker = checker_of(request.instance);
   if (!gate_) {
-    Checker& checker = checkers_.try_emplace(host_.instance->id, host_).first->second;
-    prepare(&checker);
+    announce_("prepare");
+    attach();
+    // It flushes under every method.
+    if (request.action == Action::first_sight) backend_->flush_cache({});
   }
-  if (request.action == Action::screen) screen(request, reply);
-  if (request.action == Action::verify) verify(request.launches, reply.trial);
-  if (request.action == Action::sample) sample(request, reply.trial);
-  if (request.action == Action::energy) measure_power(reply.trial);
-  if (request.action == Action::profile) profile(reply);
+  storage_->set_limit(request.other_values ? request.max_bytes : host_.max_memory_bytes());
+  if (request.other_values) load_other_values(*request.other_values);
+  if (!gate_) prepare(&checker);
+  gate_->set_flushing(true);
+  const bool checks_other = request.other_values && request.other_outputs == OtherOutputs::checked;
+  LaunchSeries series(host_, *gate_,
+                      {.own = checker, .other = checks_other ? &checker_of(*request.other_values) : nullptr},
+                      request, reply);
+  if (request.action == Action::screen) series.screen();
+  if (request.action == Action::verify) series.verify();
+  if (request.action == Action::compare_values) series.compare_values();
+  if (request.action == Action::test_check) series.test_check();
+  if (request.action == Action::energy) series.energy(telemetry_);
+  if (request.action == Action::profile) profile(series, reply);
+  if (request.action == Action::sample) {
+    series.sample();
+    if (request.checked) reply.trial.warnings = telemetry_.warnings();
+  }
+  if (request.action == Action::first_sight) {
+    series.first_sight([&](int step) {
+      Instance next = request.other_values.value();
+      next.change_step += step;
+      load_other_values(next);
+    });
+  }
   if (!reply.trial.samples_ms.empty()) reply.trial.time_ms = median(reply.trial.samples_ms.front());
 }
 
@@ -203,6 +194,7 @@ void TrialRunner::record_failure(const Failure& failure, Reply& reply) {
   if (failure.need_bytes > 0) trial.peak_bytes = failure.need_bytes;
   if (gate_ && failure.status == Status::wrong) trial.time_ms = gate_->last_time_ms();
   reply.broken_check = failure.broken_check;
+  reply.on_other_values = is_loading_other_values_ || (gate_ && gate_->is_on_other_values());
   reply.needs_restart = failure.needs_restart || (gate_ && gate_->left_work_running());
 }
 
@@ -234,6 +226,7 @@ void TrialRunner::serve(const Request& request, Reply& reply) {
   host_.config = reply.trial.config = request.config;
   host_.metrics.clear();
   host_.records_steps = false;
+  is_loading_other_values_ = false;
   try {
     perform(request, reply);
   } catch (const Failure& failure) {
@@ -247,6 +240,8 @@ void TrialRunner::serve(const Request& request, Reply& reply) {
 }
 
 void TrialRunner::launch_part(Trial& total) {
+  announce_("prepare");
+  attach();
   prepare(nullptr);
   total.time_ms = total.time_ms.value_or(0) + gate_->checked_launch();
   total.peak_bytes = std::max(total.peak_bytes.value_or(0), gate_->peak_bytes());

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "harness/worker/gate/failure.hpp"
-#include "harness/worker/gate/gate.hpp"
+#include "harness/worker/gate/launch_series.hpp"
 
 namespace tune {
 
@@ -18,10 +18,12 @@ class TrialRunner {
   // Makes an instance of host.instances the current one. The next launch has its values, in the same buffers
   // if they have the same layout. Throws InputError if it was not opened.
   void select_instance(const Instance& instance);
+  // Lets go of all that it holds of an instance, which is about to be closed.
+  void forget_instance(const Instance& instance);
   // Releases the configuration and all buffers.
   void drop_storage();
 
-  // Serves attach, screen, verify, sample, energy and profile. A configuration's failure goes into the reply.
+  // Serves attach and the actions that launch. A configuration's failure goes into the reply.
   void serve(const Request& request, Reply& reply);
 
   // For a job or a reference: prepares host.config and launches it once, without the plugin's check. Throws
@@ -32,11 +34,10 @@ class TrialRunner {
   void attach();
   void prepare(Checker* checker);
   void perform(const Request& request, Reply& reply);
-  void screen(const Request& request, Reply& reply);
-  void verify(int launches, Trial& trial);
-  void sample(const Request& request, Trial& trial);
-  void measure_power(Trial& trial);
-  void profile(Reply& reply);
+  OpenInstance& opened(const Instance& instance);
+  Checker& checker_of(const Instance& instance);
+  void load_other_values(const Instance& other);
+  void profile(LaunchSeries& series, Reply& reply);
   void record_failure(const Failure& failure, Reply& reply);
   void look_for_lost_context(Reply& reply);
   void release(Reply& reply);
@@ -48,6 +49,8 @@ class TrialRunner {
   std::set<std::string> started_variants_;
   std::unique_ptr<Storage> storage_;
   std::optional<Instance> instance_in_storage_;  // Whose values the buffers hold.
+  std::optional<Instance> other_values_in_storage_;
+  bool is_loading_other_values_ = false;
   std::map<Instance, Checker> checkers_;
   std::unique_ptr<Gate> gate_;
 };

@@ -1,4 +1,4 @@
-// One buffer between guard bands.
+// One buffer between guard bands and unmapped pages.
 #include "harness/worker/memory/buffer.hpp"
 
 #include <fmt/core.h>
@@ -14,7 +14,9 @@ namespace tune {
 namespace {
 
 constexpr std::size_t band_bytes = 4096;
-constexpr std::size_t pitch_alignment = 128;
+constexpr std::size_t data_alignment = 512;
+// A copy that only saves time is made if this many of it would fit, so that it takes no configuration's room.
+constexpr std::size_t room_for_spare_copy = 16;
 
 // A signalling NaN, so that even adding to a guard changes it; one per buffer, so that copying one
 // buffer's guard over another's does too.
@@ -23,42 +25,34 @@ std::uint32_t next_guard_word() {
   return 0x7FA5C301 + serial++ % 250;
 }
 
+FencedBlock allocate_block(Memory& memory, std::size_t bytes, bool guards) {
+  if (!guards) return {.start = memory.allocate(bytes), .bytes = bytes};
+  const std::size_t padded = (bytes + data_alignment - 1) / data_alignment * data_alignment;
+  return memory.allocate_fenced(padded + 2 * band_bytes);
+}
+
+// Most stray accesses run past the end, so the unmapped pages are closest there. What rounding to pages has
+// added goes to the band in front.
+Bytes data_within(const FencedBlock& block, std::size_t bytes) {
+  if (block.bytes == bytes) return {block.start.get(), bytes};
+  const std::size_t offset = (block.bytes - band_bytes - bytes) / data_alignment * data_alignment;
+  return {block.start.get() + offset, bytes};
+}
+
 }  // namespace
-
-bool BufferSpec::has_layout_of(const BufferSpec& other) const {
-  return element == other.element && access == other.access && place == other.place && count == other.count &&
-         image_width == other.image_width;
-}
-
-std::size_t BufferSpec::element_bytes() const {
-  return element_type_of(element).bytes;
-}
-
-std::size_t BufferSpec::pitch_bytes() const {
-  const std::size_t row_bytes = image_width * element_bytes();
-  return (row_bytes + pitch_alignment - 1) / pitch_alignment * pitch_alignment;
-}
-
-std::size_t BufferSpec::bytes() const {
-  if (image_width == 0) return count * element_bytes();
-  return count / image_width * pitch_bytes();
-}
-
-std::size_t BufferSpec::peak_bytes(const Backend& backend) const {
-  if (backend.is_device() && place != TUNE_DEVICE) return 0;
-  return bytes();
-}
 
 Buffer::Buffer(BufferSpec spec, Backend& backend, bool guards, bool with_transfers)
     : spec_(std::move(spec)),
+      backend_(backend),
       memory_(backend.memory(spec_.place)),
-      guard_bytes_(guards ? band_bytes : 0),
       guard_word_(next_guard_word()),
       counted_bytes_(spec_.peak_bytes(backend)),
       transfers_(with_transfers && backend.is_device() && spec_.place == TUNE_DEVICE),
-      block_(memory_.allocate(spec_.bytes() + 2 * guard_bytes_)) {
-  memory_.fill({block_.get(), guard_bytes_}, guard_word_);
-  memory_.fill({data().data() + data().size(), guard_bytes_}, guard_word_);
+      block_(allocate_block(memory_, spec_.bytes(), guards)),
+      data_(data_within(block_, spec_.bytes())),
+      label_(spec_.name, data_, spec_.element_bytes()) {
+  memory_.fill(front_guard(), guard_word_);
+  memory_.fill(back_guard(), guard_word_);
   poison();
   view_ = {.size = sizeof(tune_view),
            .data = data().data(),
@@ -67,9 +61,9 @@ Buffer::Buffer(BufferSpec spec, Backend& backend, bool guards, bool with_transfe
   if (spec_.image_width > 0) texture_ = backend.texture(view_, spec_.element, spec_.image_width);
   if (texture_) view_.texture = *texture_;
   if (spec_.is_read()) {
-    if (transfers_) host_input_ = backend.memory(TUNE_PINNED).allocate(spec_.bytes());
-    pristine_ = memory_.allocate(spec_.bytes());
-    keep_initial_values();
+    pristine_[0].values = memory_.allocate(spec_.bytes());
+    assign_values(ValueSet::own, spec_);
+    select_values(ValueSet::own);
   }
   if (spec_.is_result()) {
     snapshot_ = memory_.allocate(spec_.bytes());
@@ -84,8 +78,16 @@ Buffer::~Buffer() {
   meter::add_owned(-static_cast<std::int64_t>(counted_bytes_));
 }
 
-void Buffer::keep_initial_values() {
-  ConstBytes values(static_cast<const std::byte*>(spec_.initial), spec_.count * spec_.element_bytes());
+// Null if there is no room.
+Allocation Buffer::allocate_spare() {
+  lacks_room_ = lacks_room_ || backend_.free_bytes() / room_for_spare_copy < spec_.bytes();
+  if (lacks_room_) return {nullptr, nullptr};
+  spare_bytes_ += counted_bytes_;
+  return memory_.allocate(spec_.bytes());
+}
+
+void Buffer::load(Pristine& pristine, ValueSet set) {
+  ConstBytes values = values_of(set).source.initial_values();
   std::vector<std::byte> pitched;
   if (spec_.image_width > 0) {
     const std::size_t row_bytes = spec_.image_width * spec_.element_bytes();
@@ -95,14 +97,31 @@ void Buffer::keep_initial_values() {
     }
     values = pitched;
   }
-  memory_.copy(pristine_.get(), values);
-  if (host_input_) host_memory().copy(host_input_.get(), values);
+  memory_.copy(pristine.values.get(), values);
+  // An upload from the pinned copy may still be running until then.
   memory_.wait();
+  if (transfers_) {
+    if (!pristine.pinned) pristine.pinned = backend_.memory(TUNE_PINNED).allocate(spec_.bytes());
+    host_memory().copy(pristine.pinned.get(), values);
+  }
+  pristine.holds = set;
 }
 
-void Buffer::change_values(const BufferSpec& spec) {
-  spec_ = spec;
-  if (spec_.is_read()) keep_initial_values();
+void Buffer::assign_values(ValueSet set, const BufferSpec& spec) {
+  values_of(set).source = spec;
+  values_of(set).has_known_good = false;
+  for (Pristine& pristine : pristine_) {
+    if (pristine.holds == set) pristine.holds.reset();
+  }
+}
+
+void Buffer::select_values(ValueSet set) {
+  selected_ = set;
+  if (!spec_.is_read()) return;
+  Pristine& second = pristine_[1];
+  if (set == ValueSet::other && !second.values) second.values = allocate_spare();
+  selected_pristine_ = set == ValueSet::other && second.values ? &second : pristine_.data();
+  if (selected_pristine_->holds != set) load(*selected_pristine_, set);
 }
 
 void Buffer::poison() {
@@ -110,11 +129,12 @@ void Buffer::poison() {
 }
 
 void Buffer::restore() {
-  memory_.copy(data().data(), {pristine_.get(), data().size()});
+  memory_.copy(data().data(), {selected_pristine_->values.get(), data().size()});
 }
 
 void Buffer::upload() {
-  if (host_input_) memory_.copy(data().data(), {host_input_.get(), data().size()});
+  if (selected_pristine_->pinned)
+    memory_.copy(data().data(), {selected_pristine_->pinned.get(), data().size()});
 }
 
 void Buffer::download() {
@@ -130,6 +150,20 @@ Bytes Buffer::fetch() {
   memory_.copy(host_result_.get(), {snapshot_.get(), data().size()});
   memory_.wait();
   return {host_result_.get(), data().size()};
+}
+
+void Buffer::keep_as_known_good() {
+  if (!backend_.is_device()) return;
+  Values& values = values_of(selected_);
+  if (!values.known_good) values.known_good = allocate_spare();
+  values.has_known_good = values.known_good != nullptr;
+  if (values.has_known_good) memory_.copy(values.known_good.get(), {snapshot_.get(), data().size()});
+}
+
+bool Buffer::equals_known_good(ValueSet set) {
+  const Values& values = values_of(set);
+  return values.has_known_good &&
+         !memory_.first_difference({snapshot_.get(), data().size()}, values.known_good.get());
 }
 
 std::string Buffer::element_at(const std::byte* base, std::size_t offset) {
@@ -148,6 +182,7 @@ std::string Buffer::element_name(std::size_t offset) const {
 }
 
 void Buffer::inspect_guard(Bytes guard) {
+  if (guard.empty()) return;
   const auto offset = memory_.first_difference(guard, guard_word_);
   if (!offset) return;
   const auto size = static_cast<std::ptrdiff_t>(spec_.element_bytes());
@@ -160,14 +195,15 @@ void Buffer::inspect_guard(Bytes guard) {
 }
 
 void Buffer::inspect() {
-  inspect_guard({block_.get(), guard_bytes_});
-  inspect_guard({data().data() + data().size(), guard_bytes_});
+  inspect_guard(front_guard());
+  inspect_guard(back_guard());
   if (spec_.access == TUNE_IN) {
-    if (const auto offset = memory_.first_difference(data(), pristine_.get())) {
+    const std::byte* pristine = selected_pristine_->values.get();
+    if (const auto offset = memory_.first_difference(data(), pristine)) {
       throw Failure(Status::wrong,
                     fmt::format("{}: got {}, expected {}: the launch overwrote a read-only input",
                                 element_name(*offset), element_at(data().data(), *offset),
-                                element_at(pristine_.get(), *offset)));
+                                element_at(pristine, *offset)));
     }
   } else if (spec_.is_result()) {
     if (const auto offset = memory_.first_difference(data(), snapshot_.get())) {

@@ -1,31 +1,16 @@
-// One buffer between guard bands, with the copies that let the gate restore and inspect it.
+// One buffer between guard bands and unmapped pages, with the copies that let the gate restore and inspect
+// it.
 #pragma once
 
-#include "harness/worker/backends/backend.hpp"
+#include <array>
+
+#include "harness/worker/memory/buffer_spec.hpp"
+#include "harness/worker/memory/fence_report.hpp"
 
 namespace tune {
 
-struct BufferSpec {
-  std::string name;
-  tune_element element = TUNE_U8;
-  tune_access access = TUNE_IN;
-  tune_place place = TUNE_DEVICE;
-  std::size_t count = 0;
-  std::size_t image_width = 0;
-  const void* initial = nullptr;
-  std::string streamed_if;
-
-  [[nodiscard]] bool is_read() const { return access == TUNE_IN || access == TUNE_IN_OUT; }
-  [[nodiscard]] bool is_result() const { return access == TUNE_OUT || access == TUNE_IN_OUT; }
-  // Whether one Buffer can serve both.
-  [[nodiscard]] bool has_layout_of(const BufferSpec& other) const;
-  [[nodiscard]] std::size_t element_bytes() const;
-  [[nodiscard]] std::size_t pitch_bytes() const;
-  // With an image's padding, without guards.
-  [[nodiscard]] std::size_t bytes() const;
-  // What it adds to a configuration's peak on `backend`.
-  [[nodiscard]] std::size_t peak_bytes(const Backend& backend) const;
-};
+// Two sets of input values take turns in the same buffers: the instance's own, and others.
+enum class ValueSet : std::uint8_t { own, other };
 
 class Buffer {
  public:
@@ -36,11 +21,14 @@ class Buffer {
 
   [[nodiscard]] const BufferSpec& spec() const { return spec_; }
   [[nodiscard]] const tune_view& view() const { return view_; }
-  [[nodiscard]] Bytes data() const { return {block_.get() + guard_bytes_, spec_.bytes()}; }
+  [[nodiscard]] Bytes data() const { return data_; }
+  // Of the backend's memory: the copies that were made later, because there was room for them.
+  [[nodiscard]] std::size_t spare_bytes() const { return spare_bytes_; }
 
-  // Takes the initial values of another instance, which the next restore() puts in place. `spec` has this
-  // buffer's layout.
-  void change_values(const BufferSpec& spec);
+  // Gives a set the initial values of `spec`, which has this buffer's layout.
+  void assign_values(ValueSet set, const BufferSpec& spec);
+  // Chooses the set that restore(), upload() and inspect() use.
+  void select_values(ValueSet set);
 
   void poison();
   void restore();
@@ -53,26 +41,56 @@ class Buffer {
   // The snapshot, on the host.
   Bytes fetch();
 
+  // Keeps the snapshot on the device as a right result for the selected values, if there is room.
+  void keep_as_known_good();
+  // Whether the snapshot equals the one that was kept so for `set`.
+  bool equals_known_good(ValueSet set);
+
   // Throws Failure if a guard band or an input was written, or a result changed since its snapshot.
   void inspect();
 
  private:
-  void keep_initial_values();
+  // Initial values, ready to be copied into the buffer.
+  struct Pristine {
+    Allocation values{nullptr, nullptr};
+    Allocation pinned{nullptr, nullptr};  // For upload().
+    std::optional<ValueSet> holds;
+  };
+  struct Values {
+    BufferSpec source;
+    Allocation known_good{nullptr, nullptr};
+    bool has_known_good = false;
+  };
+
+  Values& values_of(ValueSet set) { return values_.at(static_cast<std::size_t>(set)); }
+  Allocation allocate_spare();
+  void load(Pristine& pristine, ValueSet set);
+  [[nodiscard]] Bytes front_guard() const { return {block_.start.get(), data_.data()}; }
+  [[nodiscard]] Bytes back_guard() const {
+    return {data_.data() + data_.size(), block_.start.get() + block_.bytes};
+  }
   void inspect_guard(Bytes guard);
   // The element at `offset` from `base`, as text.
   std::string element_at(const std::byte* base, std::size_t offset);
   [[nodiscard]] std::string element_name(std::size_t offset) const;
 
   BufferSpec spec_;
+  Backend& backend_;
   Memory& memory_;
-  std::size_t guard_bytes_;
   std::uint32_t guard_word_;
   std::size_t counted_bytes_;
   bool transfers_;
-  Allocation block_;
-  Allocation pristine_{nullptr, nullptr};
+  FencedBlock block_;
+  Bytes data_;
+  FenceLabel label_;
+  std::array<Values, 2> values_;
+  ValueSet selected_ = ValueSet::own;
+  // Without room for the second, both sets take turns in the first.
+  std::array<Pristine, 2> pristine_;
+  Pristine* selected_pristine_ = pristine_.data();
+  std::size_t spare_bytes_ = 0;
+  bool lacks_room_ = false;
   Allocation snapshot_{nullptr, nullptr};
-  Allocation host_input_{nullptr, nullptr};
   Allocation host_result_{nullptr, nullptr};
   std::shared_ptr<std::uint64_t> texture_;
   tune_view view_{};

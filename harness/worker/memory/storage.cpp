@@ -32,10 +32,18 @@ bool Storage::has_layout_of(const std::vector<BufferSpec>& declared) const {
       [](const BufferSpec& spec, const auto& held) { return spec.has_layout_of(held->spec()); });
 }
 
-void Storage::change_instance(const std::vector<BufferSpec>& declared,
-                              std::optional<std::uint64_t> max_bytes) {
-  max_bytes_ = max_bytes;
-  for (std::size_t id = 0; id < declared_count_; ++id) buffers_[id]->change_values(declared[id]);
+void Storage::assign_values(ValueSet set, const std::vector<BufferSpec>& declared) {
+  for (std::size_t id = 0; id < declared_count_; ++id) buffers_[id]->assign_values(set, declared[id]);
+}
+
+void Storage::select_values(ValueSet set) {
+  for (std::size_t id = 0; id < declared_count_; ++id) buffers_[id]->select_values(set);
+}
+
+std::uint64_t Storage::spare_bytes() const {
+  std::uint64_t bytes = 0;
+  for (const auto& buffer : buffers_) bytes += buffer->spare_bytes();
+  return bytes;
 }
 
 Buffer& Storage::allocate(const BufferSpec& spec) {
@@ -53,11 +61,10 @@ Buffer& Storage::allocate(const BufferSpec& spec) {
 }
 
 void Storage::require_room(std::uint64_t bytes) const {
-  const std::uint64_t limit = max_bytes_.value_or(free_bytes_);
-  if (bytes <= limit) return;
+  if (bytes <= limit()) return;
   const char* bound = max_bytes_ ? "--max-memory is" : "the backend has free only";
   Failure failure(Status::out_of_memory, fmt::format("needs at least {}, but {} {}", format_bytes(bytes),
-                                                     bound, format_bytes(limit)));
+                                                     bound, format_bytes(limit())));
   failure.need_bytes = bytes;
   throw failure;  // NOLINT(misc-throw-by-value-catch-by-reference): it needs the field set first.
 }

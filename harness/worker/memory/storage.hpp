@@ -18,13 +18,18 @@ class Storage {
 
   // Whether the declared buffers can serve for these as they are.
   [[nodiscard]] bool has_layout_of(const std::vector<BufferSpec>& declared) const;
-  // Changes to the values and the limit of another instance with this layout. No address changes.
-  void change_instance(const std::vector<BufferSpec>& declared, std::optional<std::uint64_t> max_bytes);
+  // Gives a set the initial values of these, which have that layout. No address changes.
+  void assign_values(ValueSet set, const std::vector<BufferSpec>& declared);
+  void select_values(ValueSet set);
+  // The copies that buffers have made since they were set up, which are no configuration's.
+  [[nodiscard]] std::uint64_t spare_bytes() const;
 
   // Memory of the current configuration.
   Buffer& allocate(const BufferSpec& spec);
   void release_allocations() { buffers_.resize(declared_count_); }
 
+  void set_limit(std::optional<std::uint64_t> max_bytes) { max_bytes_ = max_bytes; }
+  [[nodiscard]] std::uint64_t limit() const { return max_bytes_.value_or(free_bytes_); }
   // Throws Failure if a configuration that needs `bytes` is past the limit.
   void require_room(std::uint64_t bytes) const;
 

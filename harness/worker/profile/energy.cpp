@@ -1,6 +1,7 @@
 // Measures energy and mean power over a loop of launches.
 #include "harness/worker/profile/energy.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <thread>
@@ -18,6 +19,10 @@ constexpr double window_s = 0.35;
 constexpr double patience_s = 3;
 constexpr double burst_s = 0.01;
 
+// Shares of a burst's time. With less overhead, or less workload, the counter cannot tell the two apart.
+constexpr double negligible_overhead = 0.02;
+constexpr double least_workload = 0.2;
+
 struct CounterStep {
   double time_s;
   double joules;
@@ -25,8 +30,7 @@ struct CounterStep {
 
 }  // namespace
 
-std::optional<EnergyUse> measure_energy(const std::function<void(std::size_t)>& burst,
-                                        const std::function<std::optional<double>()>& counter_j) {
+std::optional<EnergyUse> measure_energy(const Burst& burst, const EnergyCounter& counter_j) {
   const Stopwatch watch;
   // The window must span whole launches, or it would weigh one phase of a long launch too much.
   std::atomic<double> least_window_s = patience_s;
@@ -66,6 +70,23 @@ std::optional<EnergyUse> measure_energy(const std::function<void(std::size_t)>& 
   const double watts =
       (steps.back().joules - steps.front().joules) / (steps.back().time_s - steps.front().time_s);
   return EnergyUse{watts * busy_s / launches, watts};
+}
+
+EnergyUse without_overhead(const EnergyUse& whole, const Burst& overhead, const EnergyCounter& counter_j) {
+  constexpr std::size_t trial_launches = 8;
+  const double whole_s = whole.joules_per_launch / whole.watts;
+  const Stopwatch watch;
+  overhead(trial_launches);
+  if (watch.seconds() / trial_launches < negligible_overhead * whole_s) return whole;
+  const std::optional<EnergyUse> ours = measure_energy(overhead, counter_j);
+  if (!ours) return whole;
+  const double workload_s = whole_s - ours->joules_per_launch / ours->watts;
+  const double workload_j = whole.joules_per_launch - ours->joules_per_launch;
+  if (workload_s >= least_workload * whole_s && workload_j > 0)
+    return {.joules_per_launch = workload_j, .watts = workload_j / workload_s};
+  // The workload then gets its share of the time, at the mean power.
+  return {.joules_per_launch = whole.watts * std::max(workload_s, negligible_overhead * whole_s),
+          .watts = whole.watts};
 }
 
 }  // namespace tune

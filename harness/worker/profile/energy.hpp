@@ -11,9 +11,15 @@ struct EnergyUse {
   double watts = 0;
 };
 
+using Burst = std::function<void(std::size_t launches)>;
+using EnergyCounter = std::function<std::optional<double>()>;
+
 // `burst(n)` runs n launches and waits for them. `counter_j` reads a cumulative counter that moves in
 // steps; it is called from another thread. Null if the counter does not move.
-std::optional<EnergyUse> measure_energy(const std::function<void(std::size_t)>& burst,
-                                        const std::function<std::optional<double>()>& counter_j);
+std::optional<EnergyUse> measure_energy(const Burst& burst, const EnergyCounter& counter_j);
+
+// Takes out of `whole` what `overhead` uses, which is the same burst without the workload. If that takes next
+// to no time, it is not measured.
+EnergyUse without_overhead(const EnergyUse& whole, const Burst& overhead, const EnergyCounter& counter_j);
 
 }  // namespace tune

@@ -45,6 +45,9 @@ std::string facts(const Run& run) {
     for (const std::string& warning : winner->warnings) lines.push_back("Warning: " + warning);
   }
   if (!run.summary->gate_steps.empty()) lines.push_back("Checked: " + join(run.summary->gate_steps, "; "));
+  for (const Promise& promise : run.summary->promises)
+    lines.push_back(fmt::format("{}, {}: {}", promise.established ? "Established" : "Not established",
+                                promise.name, promise.detail));
   for (const std::string& note : run.summary->notes) lines.push_back("Note: " + note);
   std::string html = "<p>" + xml_text(outcome) + "</p>\n";
   for (const std::string& line : lines) html += html_note(line);

@@ -1,4 +1,6 @@
 // A parameter's values mean what the config file says.
+#include <set>
+
 #include "base/text.hpp"
 #include "results/store/run_file.hpp"
 #include "tests/support/catch.hpp"

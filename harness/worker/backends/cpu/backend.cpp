@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cfenv>
 #include <chrono>
 #include <thread>
 
@@ -62,6 +63,8 @@ nlink_t thread_count_proxy() {
 
 class CpuBackend final : public Backend {
  public:
+  CpuBackend() { std::fegetenv(&floating_point_); }
+
   Memory& memory(tune_place /*place*/) override { return host_memory(); }
   [[nodiscard]] bool is_device() const override { return false; }
   std::uint64_t free_bytes() override { return free_host_bytes(); }
@@ -70,6 +73,10 @@ class CpuBackend final : public Backend {
     return nullptr;
   }
   void* stream() override { return nullptr; }
+
+  void unpin_cache() override {}
+  // The rounding mode, and whether subnormal numbers are flushed.
+  void restore_settings() override { std::fesetenv(&floating_point_); }
 
   void flush_cache(std::span<const ConstBytes> regions) override {
     for (const ConstBytes region : regions) {
@@ -105,6 +112,7 @@ class CpuBackend final : public Backend {
   void read_errors() override {}
 
  private:
+  std::fenv_t floating_point_{};
   Clock::time_point start_;
   std::vector<double> marks_;
   nlink_t threads_at_start_ = 0;

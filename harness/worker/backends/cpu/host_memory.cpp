@@ -1,5 +1,7 @@
 // Ordinary memory: the CPU backend's, and a GPU run's pageable buffers.
 #include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -41,14 +43,27 @@ std::optional<std::size_t> first_mismatch(ConstBytes bytes, const std::byte* oth
   return first < bytes.size() ? std::optional(first) : std::nullopt;
 }
 
+Failure host_refusal(std::size_t bytes) {
+  return {Status::out_of_memory, fmt::format("the host refused {}", format_bytes(bytes))};
+}
+
 class HostMemory final : public Memory {
  public:
   Allocation allocate(std::size_t bytes) override {
     void* data = nullptr;
-    if (posix_memalign(&data, 512, std::max<std::size_t>(bytes, 1)) != 0) {
-      throw Failure(Status::out_of_memory, fmt::format("the host refused {}", format_bytes(bytes)));
-    }
+    if (posix_memalign(&data, 512, std::max<std::size_t>(bytes, 1)) != 0) throw host_refusal(bytes);
     return {static_cast<std::byte*>(data), std::free};
+  }
+  FencedBlock allocate_fenced(std::size_t bytes) override {
+    const auto page_bytes = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    const std::size_t mapped = (bytes + page_bytes - 1) / page_bytes * page_bytes;
+    const std::size_t reserved = mapped + 2 * fence_bytes;
+    void* range = mmap(nullptr, reserved, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (range == MAP_FAILED) throw host_refusal(bytes);
+    const std::shared_ptr<std::byte> start(static_cast<std::byte*>(range) + fence_bytes,
+                                           [=](std::byte* /*start*/) { munmap(range, reserved); });
+    if (mprotect(start.get(), mapped, PROT_READ | PROT_WRITE) != 0) throw host_refusal(bytes);
+    return {.start = start, .bytes = mapped};
   }
   void fill(Bytes target, std::uint32_t word) override {
     const auto block = block_of(word);

@@ -5,6 +5,7 @@
 
 #include "base/units.hpp"
 #include "harness/worker/backends/backend.hpp"
+#include "harness/worker/backends/cuda/fenced_memory.hpp"
 #include "harness/worker/backends/cuda/kernels.hpp"
 #include "harness/worker/gate/failure.hpp"
 
@@ -57,6 +58,12 @@ class CudaMemory final : public Memory {
       : place_(place), stream_(stream), first_(allocate_on(TUNE_DEVICE, sizeof(Offset))) {}
 
   Allocation allocate(std::size_t bytes) override { return allocate_on(place_, bytes); }
+  FencedBlock allocate_fenced(std::size_t bytes) override {
+    std::optional<FencedBlock> block =
+        place_ == TUNE_PINNED ? map_pinned_memory(bytes) : map_device_memory(bytes);
+    if (block) return std::move(*block);
+    return {.start = allocate(bytes), .bytes = bytes};
+  }
   void fill(Bytes target, std::uint32_t word) override {
     launch_fill(target.data(), target.size(), word, stream_);
   }
@@ -98,6 +105,12 @@ class CudaBackend final : public Backend {
     int l2_bytes = 0;
     require_cuda(cudaDeviceGetAttribute(&l2_bytes, cudaDevAttrL2CacheSize, device), "the size of L2");
     flush_bytes_ = 2 * static_cast<std::size_t>(l2_bytes);
+    int most_persisting_bytes = 0;
+    require_cuda(cudaDeviceGetAttribute(&most_persisting_bytes, cudaDevAttrMaxPersistingL2CacheSize, device),
+                 "the size of persisting L2");
+    can_pin_cache_ = most_persisting_bytes > 0;
+    if (can_pin_cache_)
+      require_cuda(cudaDeviceGetLimit(&persisting_bytes_, cudaLimitPersistingL2CacheSize), "a limit");
     // Created ahead, so that no timed launch pays for one.
     while (events_.size() < 64) events_.push_back(make_event());
   }
@@ -140,6 +153,25 @@ class CudaBackend final : public Backend {
               cudaDestroyTextureObject(*held);
               delete held;
             }};
+  }
+
+  // Persisting lines survive any amount of other traffic, and so the flush.
+  void unpin_cache() override {
+    if (!can_pin_cache_) return;
+    device_.wait();
+    require_cuda(cudaCtxResetPersistingL2Cache(), "to reset L2");
+  }
+
+  // It runs in destructors, so an error is left for the next trial's calls to find.
+  void restore_settings() override {
+    cudaDeviceSetCacheConfig(cudaFuncCachePreferNone);
+    if (!can_pin_cache_) return;
+    const cudaStreamAttrValue no_window{};
+    cudaStreamSetAttribute(stream_.get(), cudaStreamAttributeAccessPolicyWindow, &no_window);
+    std::size_t persisting_bytes = 0;
+    cudaDeviceGetLimit(&persisting_bytes, cudaLimitPersistingL2CacheSize);
+    if (persisting_bytes != persisting_bytes_)
+      cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, persisting_bytes_);
   }
 
   // Reading twice the cache's size leaves it full of clean lines. Writing would leave dirty ones, and the
@@ -185,6 +217,8 @@ class CudaBackend final : public Backend {
   Stream stream_;
   CudaMemory device_;
   CudaMemory pinned_;
+  bool can_pin_cache_ = false;
+  std::size_t persisting_bytes_ = 0;  // The share of L2 that a new context sets aside.
   std::size_t flush_bytes_ = 0;
   Allocation flush_{nullptr, nullptr};
   std::vector<Event> events_;

@@ -1,0 +1,18 @@
+// Tells how far apart two outputs are, where there is no check to ask.
+#pragma once
+
+#include "harness/protocol/messages.hpp"
+#include "harness/worker/memory/buffer_spec.hpp"
+
+namespace tune {
+
+// The step from 1 to the next value of the type; 0 for integers.
+double resolution_of(tune_element element);
+
+// The largest difference of an element, as a share of its size in `known` plus the root mean square of all.
+// It is infinite if it is past `limit`, for integers that differ, and for an element that is not finite.
+double rounding_distance(tune_element element, ConstBytes values, ConstBytes known, double limit);
+
+OutputDigest digest_output(const BufferSpec& spec, ConstBytes values);
+
+}  // namespace tune

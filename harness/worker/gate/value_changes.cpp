@@ -1,0 +1,110 @@
+// Makes other input values from a problem's own.
+#include "harness/worker/gate/value_changes.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <numbers>
+
+#include "harness/worker/gate/elements.hpp"
+#include "harness/worker/gate/output_distance.hpp"
+#include "harness/worker/memory/chunks.hpp"
+
+namespace tune {
+namespace {
+
+constexpr double least_shrinking = 1.0 / 32;
+constexpr double scrambled_scale = 0.75;
+// So few integers are more likely sizes and options than data.
+constexpr std::size_t few_integers = 16;
+
+// In [0, 1), and different for each step.
+double phase_of(int step) {
+  return std::fmod(step * std::numbers::phi, 1.0);
+}
+
+template <class Change>
+void change_elements(const ElementType& type, Bytes values, const Change& change) {
+  for_each_chunk(values.size(), [&](std::size_t start, std::size_t size) {
+    for (std::size_t at = start; at < start + size; at += type.bytes) {
+      const double value = type.load(&values[at]);
+      if (std::isfinite(value)) type.store(&values[at], change(value));
+    }
+  });
+}
+
+struct ValueRange {
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
+  bool all_whole = true;
+};
+
+// Of the finite elements.
+ValueRange range_of(const ElementType& type, ConstBytes values) {
+  ValueRange range;
+  for (std::size_t at = 0; at < values.size(); at += type.bytes) {
+    const double value = type.load(&values[at]);
+    if (!std::isfinite(value)) continue;
+    range.low = std::min(range.low, value);
+    range.high = std::max(range.high, value);
+    range.all_whole = range.all_whole && value == std::trunc(value);
+  }
+  return range;
+}
+
+void shrink(const BufferSpec& spec, Bytes values, int step) {
+  const ElementType& type = element_type_of(spec.element);
+  const ValueRange range = range_of(type, values);
+  const double factor = 1 - std::max(least_shrinking, resolution_of(spec.element)) * (1 + phase_of(step));
+  change_elements(type, values, [&](double value) {
+    // Whole numbers may be counts, labels or indices.
+    const double shrunk = range.all_whole ? std::round(factor * value) : factor * value;
+    return std::clamp(shrunk, range.low, range.high);
+  });
+}
+
+bool is_ascending(const ElementType& type, ConstBytes values) {
+  for (std::size_t at = type.bytes; at < values.size(); at += type.bytes) {
+    if (type.load(&values[at]) < type.load(&values[at - type.bytes])) return false;
+  }
+  return true;
+}
+
+void scramble(const BufferSpec& spec, Bytes values, int step) {
+  const ElementType& type = element_type_of(spec.element);
+  const ConstBytes original = spec.initial_values();
+  const std::size_t record_bytes = std::max(spec.record_bytes, type.bytes);
+  const std::size_t count = values.size() / record_bytes;
+  if (!type.is_real && (count <= few_integers || is_ascending(type, original))) return;
+  const auto shift = static_cast<std::size_t>(phase_of(step) * static_cast<double>(count));
+  // Repeating a quarter changes sums and counts, as scaling does for real numbers.
+  const std::size_t period = type.is_real ? count : count - count / 4;
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::size_t source = count - 1 - (i % period + shift) % count;
+    std::memcpy(&values[i * record_bytes], &original[source * record_bytes], record_bytes);
+  }
+  if (type.is_real) change_elements(type, values, [](double value) { return scrambled_scale * value; });
+}
+
+}  // namespace
+
+bool holds_real_values(const BufferSpec& spec) {
+  return element_type_of(spec.element).is_real || spec.image_width > 0;
+}
+
+BufferSpec with_changed_values(BufferSpec spec, const Instance& instance) {
+  const ConstBytes original = spec.initial_values();
+  if (instance.change == ValueChange::none || original.empty()) return spec;
+  if (instance.change == ValueChange::shrunk && !holds_real_values(spec)) return spec;
+  auto values = std::make_shared<std::vector<std::byte>>(original.begin(), original.end());
+  if (instance.change == ValueChange::shrunk) {
+    shrink(spec, *values, instance.change_step);
+  } else {
+    scramble(spec, *values, instance.change_step);
+  }
+  spec.initial = values->data();
+  spec.changed_values = std::move(values);
+  return spec;
+}
+
+}  // namespace tune
