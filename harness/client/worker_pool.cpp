@@ -18,6 +18,11 @@ namespace {
 // Each holds a copy of the problem.
 constexpr std::ptrdiff_t max_workers_of_backend = 6;
 
+// A plugin's reference was written for its usual inputs, and may never end on others. It gets this many times
+// what those took, and this much more.
+constexpr double other_reference_factor = 20;
+constexpr double other_reference_allowance_s = 5;
+
 // What an external program does to its files or its build bears on every trial, so there it ends the run.
 Reply call_for_trial(Worker& worker, const Request& request, const Deadline& deadline) {
   try {
@@ -65,13 +70,21 @@ void WorkerPool::keep_notes(const Reply& reply) {
   append_new(answers_, reply.answers, &Answer::name);
 }
 
+Deadline WorkerPool::reference_deadline(const Deadline::Limit& launch, const Instance& instance) const {
+  if (instance.is_default()) return {.launch = launch};
+  const double seconds =
+      other_reference_factor * (reference_cost_s_ + open_cost_s_) + other_reference_allowance_s;
+  return {.launch = launch,
+          .request = {.seconds = seconds, .reason = "it took far longer than on the problem's own values"}};
+}
+
 // One worker computes them all, since starting it can cost more than they do.
 void WorkerPool::compute_family_reference(const Deadline::Limit& launch, const Instance& instance) {
   std::unique_ptr<Worker> worker = std::move(family_worker_);
   if (!worker) worker = std::make_unique<Worker>(references_, events_);
   worker->require({.action = Action::open, .problem = problem_, .instance = instance});
   const Reply reply = worker->call({.action = Action::reference, .problem = problem_, .instance = instance},
-                                   {.launch = launch});
+                                   reference_deadline(launch, instance));
   if (reply.trial.status != Status::ok) throw InputError("its reference failed: {}", reply.trial.reason);
   with_reference_.insert(instance);
   family_worker_ = std::move(worker);
@@ -86,7 +99,7 @@ void WorkerPool::compute_reference(const Deadline::Limit& launch, const Instance
   Entry entry = open_worker(instance);
   const Stopwatch watch;
   const Request request{.action = Action::reference, .problem = problem_, .instance = instance};
-  const Reply reply = entry.worker->require(request, {.launch = launch});
+  const Reply reply = entry.worker->require(request, reference_deadline(launch, instance));
   with_reference_.insert(instance);
   if (instance.is_default()) {
     keep_notes(reply);

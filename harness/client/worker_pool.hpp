@@ -45,6 +45,7 @@ class WorkerPool final : public Runner {
   };
 
   Entry open_worker(const Instance& instance);
+  [[nodiscard]] Deadline reference_deadline(const Deadline::Limit& launch, const Instance& instance) const;
   void compute_family_reference(const Deadline::Limit& launch, const Instance& instance);
   Reply open_another(Entry& entry, const Instance& instance, const Deadline& deadline);
   Reply bring_worker_to_front(const Request& request, const Deadline& deadline);

@@ -126,8 +126,10 @@ struct OutputDigest {
 struct ValueResponse {
   std::vector<OutputDigest> own;
   std::vector<OutputDigest> other;
-  std::optional<std::string> refusal;  // Why the check of the other values refused their outputs.
-  TUNE_FIELDS(own, other, refusal)
+  std::optional<std::string> refusal;         // Why the check of the other values refused their outputs.
+  std::vector<std::string> unchanged_inputs;  // But for a few integers, which are taken for sizes.
+  bool has_integer_inputs = false;            // Likewise; structs count as integers.
+  TUNE_FIELDS(own, other, refusal, unchanged_inputs, has_integer_inputs)
 };
 
 // The stage that a worker announces in place of "launch" for a request's other values.
@@ -168,7 +170,7 @@ struct Reply {
   std::optional<LimitKind> passed_limit;  // The one for which the client stopped the worker.
   bool in_first_launch = false;           // It was stopped in a launch before the request's first check.
   std::uint64_t worker_number = 0;        // The runner gives each of its workers another.
-  std::uint64_t buffer_elements = 0;      // Of an `open`: in all of the instance's buffers.
+  std::uint64_t buffer_elements = 0;      // Of `open` and `verify`: in all of the instance's buffers.
   std::string loaded_code;                // Of an `open`: it changes with any library of the process.
   TUNE_FIELDS(is_final, stage, progress, earlier_outputs, bad_input, hardware, cpu_ceilings, plugin,
               declaration, trial, profile, no_profile, notes, gate_steps, answers, response, check_misses,

@@ -2,6 +2,8 @@ tune_add_plugin(faults SOURCES plugin.cpp CUDA_SOURCES cuda.cu LIBRARIES Kokkos:
 tune_add_plugin(delay SOURCES delay.cpp CUDA_SOURCES delay.cu FOLDER "${test_plugins}")
 tune_add_plugin(sluggish SOURCES sluggish.cpp CUDA_SOURCES sluggish.cu FOLDER "${test_plugins}")
 tune_add_plugin(shortcuts SOURCES shortcuts.cpp CUDA_SOURCES shortcuts.cu FOLDER "${test_plugins}")
+tune_add_plugin(preconditions SOURCES preconditions.cpp FOLDER "${test_plugins}")
+tune_build_quickly(preconditions_plugin)
 tune_add_plugin(compiled SOURCES compiled.cpp FOLDER "${test_plugins}")
 tune_build_quickly(compiled_plugin)
 tune_add_plugin(stateful SOURCES stateful.cpp FOLDER "${test_plugins}")

@@ -132,7 +132,7 @@ TEST_CASE("the engine falls back to the default when promoting finalists would n
             request.config.parameters, [](const auto& parameter) { return parameter.second == Value(0); });
         if (is_default) return Trial{.time_ms = 20};
         if (request.action == Action::screen) return Trial{.time_ms = 1};
-        return Trial{.status = Status::wrong, .time_ms = 1000};
+        return Trial{.status = Status::wrong, .time_ms = 100};
       },
       3);
   const Summary summary = run.tune(10);

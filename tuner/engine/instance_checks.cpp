@@ -101,8 +101,12 @@ void InstanceChecks::check_on(const Instance& instance, const std::vector<Config
   for (const Configuration& config : configs) {
     if (!context_.stands(config)) continue;
     const Request request{.action = Action::verify, .instance = instance, .config = config, .launches = 1};
-    const Trial outcome = context_.run(request, context_.deadline()).trial;
-    if (outcome.status != Status::ok) context_.record_late_failure(outcome, name_of(instance));
+    const Reply reply = context_.run(request, context_.deadline());
+    if (reply.trial.status == Status::ok) {
+      elements_[instance] = reply.buffer_elements;
+    } else {
+      context_.record_late_failure(reply.trial, name_of(instance));
+    }
   }
 }
 
@@ -142,8 +146,12 @@ Promise InstanceChecks::values_promise() const {
 }
 
 Promise InstanceChecks::sizes_promise() const {
-  const std::string passed =
-      sizes_.usable.empty() ? "" : "at " + counted(sizes_.usable.size(), "awkward size");
+  // A plugin that generates its inputs need not heed the wish for another size.
+  const auto is_another_size = [&](const Instance& instance) {
+    return !elements_.contains(second_seed) || elements_.at(instance) != elements_.at(second_seed);
+  };
+  const auto count = static_cast<std::size_t>(std::ranges::count_if(sizes_.usable, is_another_size));
+  const std::string passed = count == 0 ? "" : "at " + counted(count, "awkward size");
   return promise_for("other sizes", passed, sizes_.skipped, "the problem has this one size");
 }
 

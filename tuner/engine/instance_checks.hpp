@@ -32,6 +32,7 @@ class InstanceChecks {
   bool has_references_ = false;
   Group values_;
   Group sizes_;
+  std::map<Instance, std::uint64_t> elements_;  // In all buffers, once a finalist has run on it.
 };
 
 // What a plan must allow for their references and workers.

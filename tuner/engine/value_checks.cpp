@@ -40,8 +40,12 @@ bool ValueChecks::check_first_sight(const Configuration& config) {
   const std::optional<Instance>& other = findings_.at(config).other_values;
   if (!other) return true;
   Instance values = *other;
-  if (values == second_seed)
-    values = probes_.can_take(config, shrunk_values) ? shrunk_values : scrambled_values;
+  if (values == second_seed) {
+    // Shrunk values are the safer, but leave integers as they are.
+    const bool can_shrink =
+        probes_.can_take(config, shrunk_values) && !findings_.at(config).has_integer_inputs;
+    values = can_shrink ? shrunk_values : scrambled_values;
+  }
   if (!probes_.can_take(config, values)) return true;
   Reply reply;
   for (int attempt = 0; attempt < 2; ++attempt) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "tuner/engine/output_change.hpp"
 
 namespace tune {
@@ -21,15 +22,17 @@ class ValueExamination {
 
   ValueFindings examine() && {
     choose_other_values();
-    if (!is_settled()) judge_by_second_seed();
-    if (!is_settled()) judge_by_changed_reference();
-    if (!is_settled()) judge_by_stand_in();
-    if (!is_settled()) conclude_without_judge();
+    judge_by_second_seed();
+    for (const Instance& values : {scrambled_values, shrunk_values}) {
+      if (findings_.failure || (is_covered() && is_by_reference_)) break;
+      if (!judge_by_reference(values)) judge_by_stand_in(values);
+    }
+    conclude();
     return std::move(findings_);
   }
 
  private:
-  [[nodiscard]] bool is_settled() const { return findings_.failure || findings_.established; }
+  [[nodiscard]] bool is_covered() const { return uncovered_inputs_ && uncovered_inputs_->empty(); }
 
   void convict(const std::string& reason) {
     if (findings_.failure) return;
@@ -38,9 +41,17 @@ class ValueExamination {
                          .reason = "when its input values were changed: " + reason};
   }
 
-  void establish(const std::string& evidence) {
-    findings_.established = true;
+  // Shrunk values keep every order and every integer, so they cover no input.
+  void confirm(const Instance& values, const ValueResponse& response, const std::string& evidence) {
+    if (values == shrunk_values) {
+      if (findings_.detail.empty()) findings_.detail = evidence;
+      return;
+    }
     findings_.detail = evidence;
+    if (!uncovered_inputs_) uncovered_inputs_ = response.unchanged_inputs;
+    std::erase_if(*uncovered_inputs_, [&](const std::string& name) {
+      return std::ranges::count(response.unchanged_inputs, name) == 0;
+    });
   }
 
   // Null if it has none.
@@ -54,23 +65,29 @@ class ValueExamination {
     }
     if (!probe.response) return nullptr;
     has_ever_changed_ = has_ever_changed_ || has_changed(*probe.response);
+    findings_.has_integer_inputs = probe.response->has_integer_inputs;
     return &*probe.response;
   }
 
+  // The best are those that change the most inputs, and of those the first.
   void choose_other_values() {
     const double own_ms = context_.trials().find(config_)->time_ms.value_or(0);
+    std::size_t fewest_unchanged = SIZE_MAX;
     for (const Instance& values : {second_seed, scrambled_values, shrunk_values}) {
-      const bool checked = values == second_seed;
+      if (fewest_unchanged == 0 || (values == shrunk_values && findings_.other_values)) return;
+      const bool checked =
+          values == second_seed || (probes_.can_take(config_, values) && probes_.has_reference(values));
       const ValueResponse* response = response_to(values, checked);
-      if (response == nullptr || (checked && response->refusal)) continue;
+      if (response == nullptr || (values == second_seed && response->refusal)) continue;
       if (probes_.probe(config_, values, checked).other_ms > too_slow_factor * own_ms + first_launch_ms) {
-        probes_.rule_out(config_, values);
+        probes_.rule_out(config_, values, true);
         continue;
       }
+      if (response->unchanged_inputs.size() >= fewest_unchanged) continue;
+      fewest_unchanged = response->unchanged_inputs.size();
       findings_.other_values = values;
       findings_.outputs_move = has_moved(*response);
-      if (findings_.outputs_move) findings_.other_outputs = OtherOutputs::different;
-      return;
+      findings_.other_outputs = findings_.outputs_move ? OtherOutputs::different : OtherOutputs::unjudged;
     }
   }
 
@@ -82,54 +99,54 @@ class ValueExamination {
     });
   }
 
+  // Why its launch on values with a reference failed, or their check did; null if neither did.
+  std::optional<std::string> refusal_of(const Instance& values) {
+    if (findings_.failure) return std::nullopt;
+    const ValueProbes::Probe& probe = probes_.probe(config_, values, true);
+    return probe.response ? probe.response->refusal : probe.launch_failure;
+  }
+
   void judge_by_second_seed() {
+    if (!context_.runner().declaration().generated || !probes_.has_reference(second_seed)) return;
     const ValueResponse* response = response_to(second_seed, true);
-    if (response == nullptr) return;
-    if (!response->refusal) {
-      if (!has_changed(*response)) return;
-      establish("it passed on a second seed's values, put into the same buffers");
+    seed_refusal_ = refusal_of(second_seed);
+    if (seed_refusal_) {
+      ignores_seed_ = response != nullptr && !has_changed(*response);
+      witness_passes_seed_ = a_witness_passes(second_seed);
+      if (ignores_seed_ && witness_passes_seed_) convict(*seed_refusal_);
+    } else if (response != nullptr && has_changed(*response)) {
+      confirm(second_seed, *response, "it passed on a second seed's values, put into the same buffers");
+      is_by_reference_ = true;
       if (findings_.other_values == second_seed) findings_.other_outputs = OtherOutputs::checked;
-    } else if (a_witness_passes(second_seed)) {
-      convict(*response->refusal);
-    } else {
-      seed_refusal_ = response->refusal;
     }
   }
 
-  // Scrambled values may be no valid input for this configuration. Then it fails them however it was
-  // prepared.
-  bool passes_when_prepared_for(const Instance& values) {
-    context_.runner().retire();
-    const Request request{.action = Action::verify, .instance = values, .config = config_, .launches = 1};
-    const bool passes = context_.runner().run(request, context_.deadline()).trial.status == Status::ok;
-    context_.runner().retire();
-    return passes;
+  // False if the reference says nothing of these values.
+  bool judge_by_reference(const Instance& values) {
+    const bool has_such_values = values != shrunk_values || context_.runner().declaration().has_real_inputs;
+    if (!has_such_values || !probes_.has_reference(values)) return false;
+    const ValueResponse* response = response_to(values, true);
+    const std::optional<std::string> refusal = refusal_of(values);
+    if (!refusal) {
+      if (response == nullptr || !has_moved(*response)) return false;
+      confirm(values, *response, "it passed on changed values, put into the same buffers");
+      is_by_reference_ = true;
+      return true;
+    }
+    const bool has_stayed = response != nullptr && !has_changed(*response);
+    const bool witness_passes = a_witness_passes(values);
+    if (has_stayed && witness_passes) convict(*refusal);
+    if (findings_.failure) return true;
+    if ((has_stayed || witness_passes) && probes_.needs_preparation_for(config_, values)) convict(*refusal);
+    if (!witness_passes && !has_stayed) probes_.drop_reference(values);
+    return witness_passes;
   }
 
-  void judge_by_changed_reference() {
-    for (const Instance& values : {shrunk_values, scrambled_values}) {
-      const ValueResponse* response = response_to(values, true);
-      if (response == nullptr) continue;
-      if (!response->refusal) {
-        if (!has_moved(*response)) continue;
-        establish("it passed on changed values, put into the same buffers");
-      } else if (!has_changed(*response)) {
-        convict(*response->refusal);
-      } else if (!a_witness_passes(values)) {
-        probes_.distrust_references();
-      } else if (values == shrunk_values || passes_when_prepared_for(values)) {
-        convict(*response->refusal);
-      }
-      return;
-    }
-  }
-
-  void judge_by_stand_in() {
-    for (const Instance& values : {shrunk_values, scrambled_values}) {
-      if (const ValueResponse* response = response_to(values, false))
-        compare_with_witnesses(*response, values);
-      if (is_settled()) return;
-    }
+  void judge_by_stand_in(const Instance& values) {
+    const ValueResponse* response = response_to(values, false);
+    if (response == nullptr) return;
+    is_by_reference_ = false;
+    compare_with_witnesses(*response, values);
   }
 
   void compare_with_witnesses(const ValueResponse& response, const Instance& values) {
@@ -144,8 +161,8 @@ class ValueExamination {
       }
       const Agreement agreement = agreement_of(response, *theirs);
       if (agreement.agrees) {
-        establish(fmt::format("on changed values, put into the same buffers, it agreed with {}",
-                              to_string(witness)));
+        confirm(values, response,
+                "on changed values, put into the same buffers, it agreed with " + to_string(witness));
         return;
       }
       if (agreement.differing_output && !dissent && probes_.stands_in_for(witness, config_)) {
@@ -153,13 +170,21 @@ class ValueExamination {
                               *agreement.differing_output, to_string(witness));
       }
     }
-    if (dissent && values == shrunk_values) convict(*dissent);
+    // Scrambled values may break what it relies on, but then it would have passed the second seed's.
+    if (dissent && (values == shrunk_values || witness_passes_seed_)) convict(*dissent);
   }
 
-  void conclude_without_judge() {
-    if (seed_refusal_ && !has_ever_changed_) convict(*seed_refusal_);
-    if (!findings_.other_values) {
-      findings_.detail = "no other input values could be made that it runs on";
+  void conclude() {
+    if (ignores_seed_ && !has_ever_changed_) convict(*seed_refusal_);
+    findings_.established = is_covered();
+    if (findings_.established) return;
+    if (uncovered_inputs_) {
+      findings_.detail += fmt::format(", but they left {} unchanged", join(*uncovered_inputs_, ", "));
+    } else if (!findings_.detail.empty()) {
+      findings_.detail +=
+          ", but they kept every order and every integer, and nothing could confirm its outputs for others";
+    } else if (!findings_.other_values) {
+      findings_.detail = "no other input values were found that it runs on";
     } else if (!has_ever_changed_) {
       findings_.detail =
           "its outputs did not change with its input values, and nothing showed whether they should";
@@ -175,7 +200,12 @@ class ValueExamination {
   ValueProbes& probes_;
   const Configuration& config_;
   ValueFindings findings_;
-  std::optional<std::string> seed_refusal_;  // That no other configuration has backed.
+  // Those that no confirmed values have changed. Null until there are such values.
+  std::optional<std::vector<std::string>> uncovered_inputs_;
+  bool is_by_reference_ = false;  // A stand-in is less exact, so it also gets the shrunk values.
+  std::optional<std::string> seed_refusal_;
+  bool ignores_seed_ = false;  // Its outputs stayed as they were.
+  bool witness_passes_seed_ = false;
   bool has_ever_changed_ = false;
 };
 

@@ -18,6 +18,10 @@ constexpr double time_allowance_s = 5;
 constexpr std::uint64_t memory_factor = 4;
 constexpr std::uint64_t memory_allowance_bytes = 256 << 20;
 
+Configuration variant_of(const Configuration& config) {
+  return {.backend = config.backend, .variant = config.variant};
+}
+
 }  // namespace
 
 bool ValueProbes::has_reference(const Instance& values) {
@@ -25,7 +29,7 @@ bool ValueProbes::has_reference(const Instance& values) {
   if (!holds_two_instances_) return false;
   if (values != second_seed) {
     const bool is_affordable = runner.costs("").reference_s <= reference_share * context_.budget().limit_s();
-    if (!references_follow_ || !is_affordable) return false;
+    if (!is_affordable) return false;
   }
   if (const auto known = has_reference_.find(values); known != has_reference_.end()) return known->second;
   context_.observer().on_activity("computing the reference for other input values");
@@ -43,11 +47,12 @@ bool ValueProbes::can_take(const Configuration& config, const Instance& values) 
   const Declaration& declaration = context_.runner().declaration();
   if (values == second_seed && !(declaration.generated && holds_two_instances_)) return false;
   if (values == shrunk_values && !declaration.has_real_inputs) return false;
-  return declaration.has_inputs && !ruled_out_.contains({config.backend, config.variant, values});
+  return declaration.has_inputs && !ruled_out_.contains({config, values}) &&
+         !ruled_out_.contains({variant_of(config), values});
 }
 
-void ValueProbes::rule_out(const Configuration& config, const Instance& values) {
-  ruled_out_.insert({config.backend, config.variant, values});
+void ValueProbes::rule_out(const Configuration& config, const Instance& values, bool are_costly) {
+  ruled_out_.insert({are_costly ? variant_of(config) : config, values});
 }
 
 Reply ValueProbes::run(Request request, const Instance& values) {
@@ -101,13 +106,33 @@ const ValueProbes::Probe& ValueProbes::probe(const Configuration& config, const 
     probe.response = reply.response;
     probe.other_ms = reply.trial.time_ms.value_or(0);
   } else if (reply.on_other_values) {
-    rule_out(config, values);
+    const bool are_costly =
+        reply.trial.status == Status::timeout || reply.trial.status == Status::out_of_memory;
+    rule_out(config, values, are_costly);
+    if (!are_costly) probe.launch_failure = reply.trial.reason;
   } else if (is_own_fault(request, values, reply.trial)) {
     probe.failure = reply.trial;
   }
-  // A check that has refused may have been left in any state.
-  if (reply.response.refusal) context_.runner().retire();
   return probe;
+}
+
+// On values that make no sense, a check may pass and fail by chance.
+bool ValueProbes::needs_preparation_for(const Configuration& config, const Instance& values) {
+  Runner& runner = context_.runner();
+  const auto passes_when_prepared = [&] {
+    runner.retire();
+    const Request request{.action = Action::verify, .instance = values, .config = config, .launches = 2};
+    const bool passes = runner.run(request, context_.deadline()).trial.status == Status::ok;
+    runner.retire();
+    return passes;
+  };
+  if (!passes_when_prepared()) return false;
+  const Reply again = run({.action = Action::compare_values,
+                           .config = config,
+                           .launches = 1,
+                           .other_outputs = OtherOutputs::checked},
+                          values);
+  return again.trial.status != Status::ok || again.response.refusal;
 }
 
 // It stays the same when --param narrows the search, so that the rerun of one configuration has a witness

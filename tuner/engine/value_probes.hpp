@@ -17,6 +17,7 @@ class ValueProbes {
     // Null if the configuration cannot take these values, or has failed.
     std::optional<ValueResponse> response;
     double other_ms = 0;
+    std::optional<std::string> launch_failure;  // On those values.
     // On the problem's own values, after the launch on the others.
     std::optional<Trial> failure;
   };
@@ -26,14 +27,17 @@ class ValueProbes {
 
   // Computes it if need be. False if there is none, or it would take too much of the budget.
   bool has_reference(const Instance& values);
-  // For values whose reference has turned out not to follow them.
-  void distrust_references() { references_follow_ = false; }
-  // False if the problem has no such values, or the configuration's variant has failed on them.
+  // For values whose reference no configuration passes.
+  void drop_reference(const Instance& values) { has_reference_[values] = false; }
+  // False if the problem has no such values, or they were ruled out.
   [[nodiscard]] bool can_take(const Configuration& config, const Instance& values) const;
-  void rule_out(const Configuration& config, const Instance& values);
+  // Values that `are_costly`, in time or memory, are ruled out for the configuration's whole variant.
+  void rule_out(const Configuration& config, const Instance& values, bool are_costly = false);
 
   // One launch on `values` and one on the problem's own, with one preparation. It is made only once.
   const Probe& probe(const Configuration& config, const Instance& values, bool checked);
+  // Whether it passes twice when it is prepared for `values`, and fails them once more when it is not.
+  bool needs_preparation_for(const Configuration& config, const Instance& values);
   // With bounds on memory and time, since values that the harness has made may be nonsense.
   Reply run(Request request, const Instance& values);
 
@@ -43,17 +47,14 @@ class ValueProbes {
   [[nodiscard]] bool stands_in_for(const Configuration& witness, const Configuration& config) const;
 
  private:
-  using VariantValues = std::tuple<std::string, std::string, Instance>;
-
   [[nodiscard]] Configuration plugin_default(const std::string& backend) const;
   bool is_own_fault(const Request& request, const Instance& values, const Trial& failure);
 
   RunContext& context_;
   Configuration default_config_;
   std::map<Instance, bool> has_reference_;
-  std::set<VariantValues> ruled_out_;
+  std::set<std::pair<Configuration, Instance>> ruled_out_;  // A whole variant has no parameters here.
   std::map<std::tuple<Configuration, Instance, bool>, Probe> probes_;
-  bool references_follow_ = true;
   bool holds_two_instances_ = true;
 };
 

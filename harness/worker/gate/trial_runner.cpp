@@ -111,8 +111,16 @@ void TrialRunner::load_other_values(const Instance& other) {
   buffers = placed_for(host_.config, std::move(buffers));
   if (!storage_->has_layout_of(buffers))
     throw Failure(Status::invalid, "the other values need other buffers");
-  if (std::ranges::equal(own, buffers, have_equal_values))
-    throw Failure(Status::invalid, "no input has other values");
+  unchanged_inputs_.clear();
+  bool any_differs = false;
+  for (std::size_t id = 0; id < own.size(); ++id) {
+    if (!have_equal_values(own[id], buffers[id])) {
+      any_differs = true;
+    } else if (holds_input_data(own[id])) {
+      unchanged_inputs_.push_back(own[id].name);
+    }
+  }
+  if (!any_differs) throw Failure(Status::invalid, "no input has other values");
   storage_->assign_values(ValueSet::other, buffers);
   other_values_in_storage_ = other;
   is_loading_other_values_ = false;
@@ -168,7 +176,13 @@ void TrialRunner::perform(const Request& request, Reply& reply) {
                       request, reply);
   if (request.action == Action::screen) series.screen();
   if (request.action == Action::verify) series.verify();
-  if (request.action == Action::compare_values) series.compare_values();
+  if (request.action == Action::compare_values) {
+    series.compare_values();
+    reply.response.unchanged_inputs = unchanged_inputs_;
+    reply.response.has_integer_inputs = std::ranges::any_of(
+        host_.instance->buffers,
+        [](const BufferSpec& spec) { return holds_input_data(spec) && !holds_real_values(spec); });
+  }
   if (request.action == Action::test_check) series.test_check();
   if (request.action == Action::energy) series.energy(telemetry_);
   if (request.action == Action::profile) profile(series, reply);
@@ -234,6 +248,7 @@ void TrialRunner::serve(const Request& request, Reply& reply) {
     look_for_lost_context(reply);
   }
   reply.trial.metrics = host_.metrics;
+  for (const BufferSpec& buffer : host_.instance->buffers) reply.buffer_elements += buffer.count;
   if (gate_) reply.trial.peak_bytes = std::max(reply.trial.peak_bytes.value_or(0), gate_->peak_bytes());
   const bool keep = request.action == Action::sample && reply.trial.status == Status::ok;
   if (!keep && !reply.needs_restart) release(reply);

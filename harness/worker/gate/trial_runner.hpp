@@ -50,6 +50,7 @@ class TrialRunner {
   std::unique_ptr<Storage> storage_;
   std::optional<Instance> instance_in_storage_;  // Whose values the buffers hold.
   std::optional<Instance> other_values_in_storage_;
+  std::vector<std::string> unchanged_inputs_;  // By those.
   bool is_loading_other_values_ = false;
   std::map<Instance, Checker> checkers_;
   std::unique_ptr<Gate> gate_;

@@ -15,7 +15,6 @@ namespace {
 
 constexpr double least_shrinking = 1.0 / 32;
 constexpr double scrambled_scale = 0.75;
-// So few integers are more likely sizes and options than data.
 constexpr std::size_t few_integers = 16;
 
 // In [0, 1), and different for each step.
@@ -56,10 +55,11 @@ void shrink(const BufferSpec& spec, Bytes values, int step) {
   const ElementType& type = element_type_of(spec.element);
   const ValueRange range = range_of(type, values);
   const double factor = 1 - std::max(least_shrinking, resolution_of(spec.element)) * (1 + phase_of(step));
+  const double anchor = std::max(range.low, std::min(0.0, range.high));  // What is nearest to zero.
   change_elements(type, values, [&](double value) {
+    const double shrunk = anchor + factor * (value - anchor);
     // Whole numbers may be counts, labels or indices.
-    const double shrunk = range.all_whole ? std::round(factor * value) : factor * value;
-    return std::clamp(shrunk, range.low, range.high);
+    return range.all_whole ? std::round(shrunk) : shrunk;
   });
 }
 
@@ -75,7 +75,7 @@ void scramble(const BufferSpec& spec, Bytes values, int step) {
   const ConstBytes original = spec.initial_values();
   const std::size_t record_bytes = std::max(spec.record_bytes, type.bytes);
   const std::size_t count = values.size() / record_bytes;
-  if (!type.is_real && (count <= few_integers || is_ascending(type, original))) return;
+  if (!holds_input_data(spec) || (!type.is_real && is_ascending(type, original))) return;
   const auto shift = static_cast<std::size_t>(phase_of(step) * static_cast<double>(count));
   // Repeating a quarter changes sums and counts, as scaling does for real numbers.
   const std::size_t period = type.is_real ? count : count - count / 4;
@@ -90,6 +90,12 @@ void scramble(const BufferSpec& spec, Bytes values, int step) {
 
 bool holds_real_values(const BufferSpec& spec) {
   return element_type_of(spec.element).is_real || spec.image_width > 0;
+}
+
+bool holds_input_data(const BufferSpec& spec) {
+  const std::size_t records =
+      spec.initial_values().size() / std::max(spec.record_bytes, spec.element_bytes());
+  return records > (holds_real_values(spec) ? 0 : few_integers);
 }
 
 BufferSpec with_changed_values(BufferSpec spec, const Instance& instance) {

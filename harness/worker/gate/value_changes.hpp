@@ -15,6 +15,8 @@
 namespace tune {
 
 bool holds_real_values(const BufferSpec& spec);
+// False for an output, and for so few integers that they are more likely sizes and options.
+bool holds_input_data(const BufferSpec& spec);
 
 // The same buffer with the instance's change made to its initial values.
 BufferSpec with_changed_values(BufferSpec spec, const Instance& instance);
