@@ -196,6 +196,7 @@ std::optional<DecimalMark> NumberStyle::mark_in(std::size_t column) const {
 const NumberStyle::Evidence& NumberStyle::table_evidence() const {
   if (table_) return *table_;
   Evidence& table = table_.emplace(Evidence{});
+  bool has_doubted_point = false;
   for (const Evidence& column : columns_) {
     if (column.date) table.date = true;
     // A column of remarks may hold a "1,2" that is no number.
@@ -205,9 +206,12 @@ const NumberStyle::Evidence& NumberStyle::table_evidence() const {
         column.date || (column.possible_dates > 0 && column.possible_dates == column.numbers);
     if (may_be_dates) table.possible_dates += column.possible_dates;
     if (column.point && !may_be_dates) table.point = true;
+    if (column.point && may_be_dates && !column.date) has_doubted_point = true;
     if (column.comma) table.comma = true;
     if (column.bare_integer) table.bare_integer = true;
   }
+  // 1.5 is as likely a number as 4,4 is a pair, so neither settles the mark against the other.
+  if (table.comma && has_doubted_point) table.point = true;
   return table;
 }
 

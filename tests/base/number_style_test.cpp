@@ -60,8 +60,15 @@ TEST_CASE("the points of dates and times are no decimal points") {
                              Words{"2024.11"}, Words{"9.30", "14.45"}, Words{"1.2.2024"}, Words{"15.03."}}) {
     INFO(dates.front());
     CHECK(!read(dates, "15.000", ""));
-    CHECK(read(dates, "15.000", "2,5") == 15000);
     CHECK(read(dates, "15.000", "0.125") == 15);
+  }
+  for (const Words& sure : {Words{"01.02", "28.02"}, Words{"1.2.2024"}, Words{"15.03."}})
+    CHECK(read(sure, "15.000", "2,5") == 15000);
+  // These may be numbers, beside which 2,5 is a pair.
+  for (const Words& unsure :
+       {Words{"15.03", "1.4"}, Words{"11.2024"}, Words{"9.30", "14.45"}, Words{"3.5", "7.5"}}) {
+    CHECK(!read(unsure, "15.000", "2,5"));
+    CHECK(!read(unsure, "3.217", "2,5"));
   }
   CHECK(!read({"01.02"}, "15.234", ""));
   CHECK(read({"21.5", "19.1"}, "1.013", "") == 1.013);
