@@ -140,11 +140,30 @@ Value round_to_integer(const Value& number) {
   return arithmetic(Op::to_integer, rounded, rounded);
 }
 
+// To a multiple of 10 to the power of `zeros`, in exact integers. A half goes to the even multiple.
+Value round_to_tens(const Value& number, double zeros) {
+  constexpr double most_zeros = 308;
+  const bool is_real = number.kind() == Kind::real;
+  if (is_real && !std::isfinite(number.number())) return number;
+  if (zeros > most_zeros) return is_real ? Value::real(0) : Value::integer(0);
+  const Value unit = arithmetic(Op::power, Value::integer(10), Value::integer(static_cast<int>(zeros)));
+  const Value whole = round_to_integer(is_real ? Value::real(std::floor(number.number())) : number);
+  Value units = arithmetic(Op::floor_divide, whole, unit);
+  const Value rest = arithmetic(Op::modulo, whole, unit);
+  const Value half = arithmetic(Op::floor_divide, unit, Value::integer(2));
+  const bool is_odd = arithmetic(Op::modulo, units, Value::integer(2)).is_true();
+  const Op rounds_up = is_odd || !is_whole(number) ? Op::greater_equal : Op::greater;
+  if (arithmetic(rounds_up, rest, half).is_true()) units = arithmetic(Op::add, units, Value::integer(1));
+  const Value rounded = arithmetic(Op::multiply, units, unit);
+  return is_real ? Value::real(to_double(rounded)) : rounded;
+}
+
 // Through decimal digits, as in Python, since scaling by a power of ten would round twice.
 Value round_to_digits(const Value& number, const Value& digits) {
   constexpr double enough_for_any_double = 330;
   if (!number.is_number()) return Value::error(Error::not_a_number);
-  if (!is_whole(digits) || to_double(digits) < 0) return Value::error(Error::not_whole);
+  if (!is_whole(digits)) return Value::error(Error::not_whole);
+  if (to_double(digits) < 0) return round_to_tens(number, -to_double(digits));
   if (number.kind() != Kind::real) return round_to_integer(number);
   const auto decimals = static_cast<int>(std::min(to_double(digits), enough_for_any_double));
   return Value::real(std::strtod(fmt::format("{:.{}f}", number.number(), decimals).c_str(), nullptr));

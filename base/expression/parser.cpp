@@ -60,6 +60,8 @@ constexpr std::array<Spelling, 19> function_names{{{"min", Op::list_min},
                                                    {"tuple", Op::to_list},
                                                    {"range", Op::range}}};
 
+enum class Module : std::uint8_t { none, math, numpy };
+
 // Each rule returns the node of what it has read, which is the last one so far.
 // NOLINTBEGIN(misc-no-recursion): max_nesting bounds it.
 class Parser {
@@ -310,13 +312,15 @@ class Parser {
   }
 
   NodeIndex name_or_call() {
-    const bool is_of_math = scanner_.at("math.");
+    Module from = Module::none;
+    if (scanner_.at("math.")) from = Module::math;
+    if (scanner_.at("np.") || scanner_.at("numpy.")) from = Module::numpy;
     for (const std::string_view module : {"math.", "np.", "numpy."}) {
       if (scanner_.accept(module)) break;
     }
     const std::uint32_t position = scanner_.position();
     const std::string_view word = scanner_.read_word();
-    if (scanner_.accept("(")) return call(word, is_of_math, position);
+    if (scanner_.accept("(")) return call(word, from, position);
     const std::string lower = lower_case(word);
     if (lower == "true" || lower == "false") return add_constant(Value::boolean(lower == "true"), position);
     return add({.op = Op::name, .position = position, .name = std::string(word)});
@@ -343,16 +347,35 @@ class Parser {
     return add_operation(op, position, {argument, always, item});
   }
 
-  NodeIndex call(std::string_view name, bool is_of_math, std::uint32_t position) {
+  // NumPy scales, rounds to a whole number and scales back, so that 1.15 becomes 1.2 where Python gives 1.1.
+  NodeIndex numpy_round(NodeIndex number, NodeIndex digits, std::uint32_t position) {
+    const auto node = [&](Op op, std::vector<NodeIndex> operands) {
+      return add_operation(op, position, std::move(operands));
+    };
+    const NodeIndex zero = add_constant(Value::integer(0), position);
+    const NodeIndex ten = add_constant(Value::real(10), position);
+    const NodeIndex as_python = node(Op::round_to_digits, {number, digits});
+    // One of the two is 1.
+    const NodeIndex up = node(Op::power, {ten, node(Op::max, {digits, zero})});
+    const NodeIndex down = node(Op::power, {ten, node(Op::max, {node(Op::negate, {digits}), zero})});
+    const NodeIndex whole = node(Op::round, {node(Op::divide, {node(Op::multiply, {number, up}), down})});
+    const NodeIndex scaled = node(Op::divide, {node(Op::multiply, {whole, down}), up});
+    // Python's result keeps an integer an integer, as NumPy does.
+    return node(Op::conditional, {node(Op::equal, {as_python, scaled}), as_python, scaled});
+  }
+
+  NodeIndex call(std::string_view name, Module from, std::uint32_t position) {
     const Op op = function_named(name, position);
     const Items inside = items_until(")");
     std::vector<NodeIndex> arguments = inside.nodes;
     const std::size_t count = arguments.size();
     if (count == 1 && (op == Op::all_of || op == Op::any_of)) return all_or_any(op, inside, position);
+    if (count == 2 && op == Op::round && from == Module::numpy)
+      return numpy_round(arguments.front(), arguments.back(), position);
     if (count == 2 && op == Op::round) return add_operation(Op::round_to_digits, position, arguments);
     if (count == 2 && op == Op::power) {
       // math.pow gives a real even for integers.
-      if (is_of_math) arguments.front() = add_operation(Op::to_real, position, {arguments.front()});
+      if (from == Module::math) arguments.front() = add_operation(Op::to_real, position, {arguments.front()});
       return add_operation(op, position, arguments);
     }
     if (op == Op::range && count >= 1 && count <= 3) {
