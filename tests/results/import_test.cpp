@@ -245,6 +245,49 @@ TEST_CASE("a CSV row that its table calls wrong does not win") {
   CHECK_CONTAINS(import_refusal("w,status,time_ms\n1,ok,1\n2,odd,2\n"), "f:3: status is 'odd'");
 }
 
+TEST_CASE("a CSV table's outcomes are understood in each spelling, or refused") {
+  for (const char* text :
+       {"w,correct,time_ms\n1,0.0,1\n2,1.0,2\n3,,\n", "w;time_ms;valid\n1;1,5;0,0\n2;2,5;1,0\n",
+        "w,time_ms,Passed?\n1,1,n\n2,2,y\n", "w,time_ms,runStatus\n1,1,failed\n2,2,no errors\n",
+        "w,time_ms,error_message\n1,1,launch failure\n2,2,\n", "w,time_ms,failed\n1,1,1\n2,2,0\n",
+        "w,time_ms,status\n1,1,wrong\n2,2,\n", "w,time_ms,output_check\n1,1,FAIL\n2,2,PASS\n"}) {
+    INFO(text);
+    CHECK(import_text(text).leader()->config.parameters == Values{{"w", 2}});
+  }
+  CHECK_CONTAINS(import_refusal("w,time_ms,correct\n1,1,FAUX\n2,2,VRAI\n"), "f:2: correct is 'FAUX'");
+  CHECK_CONTAINS(import_refusal("w,time_ms,passed\n1,1,\n2,2,yes\n"), "f:2: passed is ''");
+  CHECK_CONTAINS(import_refusal("w,time_ms,exit_status\n1,1,1\n2,2,0\n"), "f:2: exit_status is '1'");
+  CHECK_CONTAINS(import_refusal("w,time_ms,error\n1,1,odd\n2,2,\n"), "f:2: error is 'odd'");
+}
+
+TEST_CASE("a CSV table's parameter is not lost for its name") {
+  for (const char* text :
+       {"w,stamp_bytes,time_ms\n1,65536,4\n2,32768,3\n", "w,stamp_shape,time_ms\n1,16x16,4\n",
+        "w,verified,time_ms\n1,0,4\n1,1,3\n2,0,2\n2,1,1\n", "w,std,time_ms\n1,11,4\n2,14,3\n3,11,2\n4,14,1\n",
+        "w,bounds_check,time_ms\n1,true,4\n2,false,3\n"}) {
+    INFO(text);
+    CHECK(import_text(text).leader()->config.parameters.size() == 2);
+  }
+  CHECK_CONTAINS(import_refusal("w,valid,time_ms\n1,0,1\n1,1,3\n2,1,2\n"), "f:1: the column 'valid' may be");
+  CHECK_CONTAINS(import_refusal("w,wait_time,time_ms\n1,5,1\n2,9,3\n"), "f:1: the column 'wait_time' may be");
+}
+
+TEST_CASE("the unit in a CSV column's name keeps its case") {
+  const auto first = [](const std::string& name) {
+    return import_text("w,time_ms," + name + "\n1,1,2\n").trials.all().front();
+  };
+  CHECK(first("Energy [MJ]").energy_j == 2e6);
+  CHECK(first("energy_mj").energy_j == 2e-3);
+  CHECK(first("ENERGY_MJ").metrics.at("ENERGY_MJ") == 2);
+  CHECK(first("Memory (Gb)").metrics.at("memory (Gb)") == 2);
+}
+
+TEST_CASE("NaN in a field of T4 that may be missing is no value") {
+  const Run run = import_text(R"({"metadata": {"timeunit": "seconds"}, "results": [{"configuration": {"w": 1},
+    "timestamp": NaN, "invalidity": NaN, "measurements": [{"name": "time", "value": 2, "unit": NaN}]}]})");
+  CHECK(run.leader()->time_ms == 2000);
+}
+
 TEST_CASE("a number keeps its spelling through CSV and T4") {
   const Run run = import_text(t4_json(import_text("w,time_ms\n3.10,1\n007,2\n")));
   CHECK(to_string(winner_of(run)) == "3.10");

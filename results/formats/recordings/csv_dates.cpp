@@ -2,6 +2,7 @@
 #include "results/formats/recordings/csv_dates.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 
@@ -20,19 +21,31 @@ bool all_start_like(const std::vector<std::string>& cells, std::string_view patt
   return std::ranges::all_of(cells, is_empty_or_fits) && !std::ranges::all_of(cells, &std::string::empty);
 }
 
+bool means_date(const std::string& word) {
+  return word == "date" || word == "datetime" || word == "datum" || word == "timestamp" || word == "stamp";
+}
+
+bool qualifies_date(const std::string& word) {
+  static constexpr std::array words{"time", "utc", "gmt", "local", "iso", "unix",  "epoch", "s",       "ms",
+                                    "us",   "ns",  "of",  "and",   "run", "start", "end",   "measured"};
+  return std::ranges::count(words, word) > 0;
+}
+
 }  // namespace
 
 bool is_date_column(const std::string& name, const std::vector<std::string>& cells) {
   if (all_start_like(cells, "0000-00-00T00:00")) return true;
-  const auto means_date = [](const std::string& word) {
-    return word == "date" || word == "datetime" || word == "datum" || word == "timestamp" || word == "stamp";
-  };
+  std::vector<std::string> words = split_list(lower_case(name), " _-./()[]");
+  if (std::ranges::none_of(words, means_date)) return false;
+  const auto fits = [&](std::string_view pattern) { return all_start_like(cells, pattern); };
+  if (std::ranges::any_of(std::array{"0000-00-00", "0000/00/00", "00/00/00", "00.00.00"}, fits)) return true;
+  // Other cells need a name that is about a date, which stamp_size and timestamp_bits are not.
+  std::erase_if(words, qualifies_date);
+  if (words.empty() || !means_date(words.back())) return false;
   // A switch such as use_timestamp is a parameter. A spreadsheet's serial number of a day has five digits.
-  const auto may_be_date = [](const std::string& cell) {
+  return std::ranges::any_of(cells, [](const std::string& cell) {
     return cell.size() >= 5 && cell.find_first_of("0123456789") != std::string::npos;
-  };
-  return std::ranges::any_of(split_list(lower_case(name), " _-./()[]"), means_date) &&
-         std::ranges::any_of(cells, may_be_date);
+  });
 }
 
 bool is_clock_column(const std::string& name, const std::vector<std::string>& cells) {

@@ -70,11 +70,13 @@ class CsvReader {
 
   Recording read() {
     vet_header();
+    const std::size_t header_line = line_;
     read_rows();
     find_date_columns();
     learn_style();
     drop_totals();
     date_rows();
+    line_ = header_line;
     find_result_columns();
     std::vector<Values> values(header_.size());
     for (std::size_t column = 0; column < header_.size(); ++column) {
@@ -143,6 +145,7 @@ class CsvReader {
     for (std::size_t i = 0; i < roles.size(); ++i) {
       if (roles[i] == ColumnRole::parameter) continue;
       result_columns_[indices[i]] = roles[i];
+      if (roles[i] == ColumnRole::outcome) outcomes_[indices[i]] = outcomes_in(columns[i]);
       names.push_back(columns[i].name);
     }
     if (names.empty()) return;
@@ -335,16 +338,20 @@ class CsvReader {
 
   // Null unless a column of outcomes says that the row failed. Its time then does not count.
   [[nodiscard]] std::optional<Trial> failed_trial(const Row& row, const Values& parameters) const {
-    for (const auto& [column, role] : result_columns_) {
-      if (role != ColumnRole::outcome) continue;
-      const std::string said =
-          fmt::format("{} is '{}'", shorten(header_[column], 40), shorten(row.cells[column], 200));
-      const std::optional<Status> status = outcome_in(row.cells[column]);
-      if (!status)
-        throw InputError("{}, which does not say whether the row passed; write ok or failed", said);
-      if (status == Status::ok) continue;
+    for (const auto& [column, outcomes] : outcomes_) {
+      const std::string& cell = row.cells[column];
+      const std::string said = fmt::format("{} is '{}'", shorten(header_[column], 40), shorten(cell, 200));
+      const auto outcome = outcomes.find(cell);
+      const bool is_known = outcome != outcomes.end();
+      if (!is_known && !marks_failure(row.cells[time_.index]))
+        throw InputError(
+            "{}, which does not say whether the row passed; write ok or failed, or add 'mode' to the "
+            "column's "
+            "name if it is a parameter",
+            said);
+      if (!is_known || outcome->second == Status::ok) continue;
       Trial trial = recorded_trial(parameters, std::nullopt);
-      trial.status = *status;
+      trial.status = outcome->second;
       trial.reason += ": " + said;
       return trial;
     }
@@ -382,6 +389,7 @@ class CsvReader {
   TimeColumn time_;
   std::vector<std::size_t> date_columns_;  // The first dates the rows.
   std::map<std::size_t, ColumnRole> result_columns_;
+  std::map<std::size_t, Outcomes> outcomes_;
   std::vector<Row> table_;
   bool has_noted_doubt_ = false;
   std::set<std::string> noted_;

@@ -2,9 +2,11 @@
 #include "results/formats/recordings/csv_results.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
+#include "base/error.hpp"
 #include "base/number_style.hpp"
 #include "base/spreadsheet.hpp"
 #include "base/text.hpp"
@@ -93,17 +95,108 @@ bool looks_measured(const CsvColumn& column) {
   return column.follows_time && count_distinct_fractions(column) >= min_fractions && !values_recur(column);
 }
 
-bool holds_outcomes(const CsvColumn& column) {
-  constexpr std::string_view names =
-      " status outcome result correct correctness valid invalidity verified passed ok success ";
-  std::vector<std::string> words = words_of_name(column.name);
-  std::erase(words, "is");
-  if (words.size() != 1 || !is_one_of(words.front(), names)) return false;
-  // A status of 0 may be an exit status, and a result of 1 anything.
-  const bool needs_words = is_one_of(words.front(), " status outcome result invalidity ");
-  return std::ranges::any_of(column.cells, [&](std::string_view cell) {
-    return !cell.empty() && outcome_in(cell) && !(needs_words && readings_of(cell).is_number());
+bool is_yes_or_no_word(std::string_view lower) {
+  return is_one_of(lower, " true yes y false no n ");
+}
+
+// Null unless the cell is 0 or 1, or a word for those.
+std::optional<bool> truth_in(std::string_view cell) {
+  const std::string text = lower_case(cell);
+  if (is_yes_or_no_word(text)) return is_one_of(text, " true yes y ");
+  const Readings readings = readings_of(cell);
+  const std::optional<double> number = readings.with_point ? readings.with_point : readings.with_comma;
+  if (number != 0 && number != 1) return std::nullopt;
+  return number == 1;
+}
+
+// Of a cell such as "passed" or "compile error", which means the same under any name.
+std::optional<Status> status_named(std::string_view cell) {
+  const std::string text = lower_case(cell);
+  if (is_one_of(text, " ok correct valid pass passed success succeeded done ")) return Status::ok;
+  if (is_one_of(text, " wrong incorrect correctness mismatch ")) return Status::wrong;
+  if (is_one_of(text, " crash crashed runtime ")) return Status::crashed;
+  if (text == "timeout") return Status::timeout;
+  if (text == "oom" || text == "out_of_memory") return Status::out_of_memory;
+  if (is_one_of(text, " invalid compile constraints skipped ")) return Status::invalid;
+
+  const std::vector<std::string> words =
+      words_of_name(replace_all(replace_all(std::string(cell), ":", " "), "=", " "));
+  const auto failure = std::ranges::find_if(words, [](const std::string& word) {
+    return word.find("fail") != std::string::npos || word.find("error") != std::string::npos;
   });
+  if (failure == words.end()) return std::nullopt;
+  const bool is_denied = failure->starts_with("no") || is_one_of(words.back(), " none 0 free ") ||
+                         (failure != words.begin() && is_one_of(*(failure - 1), " no not without 0 zero "));
+  if (!is_denied) return Status::invalid;
+  if (words.size() <= 2 && is_one_of(*failure, " error errors noerror failure failures ")) return Status::ok;
+  return std::nullopt;
+}
+
+// What the last word of a column's name makes of its cells.
+enum class OutcomeName : std::uint8_t {
+  none,
+  success,  // "correct": 1 is good.
+  failure,  // "error": 1 is bad, and nothing is good.
+  status,   // A 0 may be an exit status or a no.
+  vague,    // "result" and "check" are also the names of parameters.
+};
+
+OutcomeName outcome_name_of(const std::string& name) {
+  std::vector<std::string> words = words_of_name(replace_all(name, "?", ""));
+  if (words.size() > 1 && is_one_of(words.back(), " message msg text reason flag ")) words.pop_back();
+  if (words.empty() || is_one_of(words.front(), " use enable ")) return OutcomeName::none;
+  const std::string& last = words.back();
+  if (is_one_of(last, " correct correctness valid verified passed ok success succeeded "))
+    return OutcomeName::success;
+  if (is_one_of(last, " error errors err exception failure failed wrong incorrect invalid mismatch "))
+    return OutcomeName::failure;
+  if (is_one_of(last, " status outcome invalidity ")) return OutcomeName::status;
+  if (is_one_of(last, " result pass check verification validation ")) return OutcomeName::vague;
+  return OutcomeName::none;
+}
+
+bool holds_outcomes(const CsvColumn& column) {
+  const OutcomeName kind = outcome_name_of(column.name);
+  if (kind == OutcomeName::none) return false;
+  std::set<std::string_view> filled(column.cells.begin(), column.cells.end());
+  filled.erase("");
+  const bool has_status = std::ranges::any_of(filled, [](std::string_view cell) {
+    // These two are also values of parameters.
+    return status_named(cell).has_value() && !is_one_of(lower_case(cell), " compile runtime ");
+  });
+  const bool has_word =
+      has_status || std::ranges::any_of(filled, [](std::string_view cell) {
+        return !marks_failure(cell) && !readings_of(split_figure_text(cell).number).is_number();
+      });
+  const bool is_switch = !filled.empty() && std::ranges::all_of(filled, [](std::string_view cell) {
+    return marks_failure(cell) || truth_in(cell).has_value();
+  });
+  const std::vector<std::string> words = words_of_name(column.name);
+  switch (kind) {
+    case OutcomeName::success:
+      return has_word || is_switch || (words.size() == 1 && !filled.empty());
+    case OutcomeName::failure:
+      // As max_error is, it may be a figure.
+      if (words.size() > 1 && words.back() == "error") return has_word && !holds_figures(column);
+      return is_switch || (has_word && !holds_figures(column));
+    case OutcomeName::status:
+      return has_word || filled.size() > 1;
+    default:
+      if (has_status || (is_switch && column.follows_time)) return true;
+      return has_word && words.size() == 1 && (words[0] == "result" || (words[0] == "pass" && is_switch));
+  }
+}
+
+std::optional<Status> outcome_in(std::string_view cell, OutcomeName kind) {
+  const std::string text = lower_case(cell);
+  const std::optional<bool> truth = truth_in(cell);
+  if (kind == OutcomeName::failure) {
+    if (truth) return *truth ? Status::invalid : Status::ok;
+    if (text.empty() || is_one_of(text, " - none null na n/a nan ")) return Status::ok;
+  }
+  if (truth && (kind == OutcomeName::success || is_yes_or_no_word(text)))
+    return *truth ? Status::ok : Status::wrong;
+  return status_named(cell);
 }
 
 // Rows with equal parameters get equal numbers, which count from 0.
@@ -129,6 +222,92 @@ bool tells_rows_apart(const CsvColumn& column, const std::vector<std::size_t>& c
   return false;
 }
 
+// Whether each of several configurations has the switch both on and off, and equally often.
+bool completes_grid(const CsvColumn& column, const std::vector<std::size_t>& configurations) {
+  std::map<std::size_t, std::array<std::size_t, 2>> counts;
+  for (std::size_t row = 0; row < configurations.size(); ++row)
+    ++counts[configurations[row]].at(truth_in(column.cells[row]) == true ? 1 : 0);
+  return counts.size() > 1 &&
+         std::ranges::all_of(counts, [](const auto& entry) { return entry.second[0] == entry.second[1]; });
+}
+
+bool shows_unit(const CsvColumn& column) {
+  constexpr std::string_view units =
+      " ns us ms s sec seconds cycles uj mj j kj joules wh mw w kw watts b bytes kb mb gb kib mib gib flops "
+      "gflop "
+      "gflops tflop tflops gops tops gbps fps percent pct ";
+  const auto has_unit = [](std::string_view cell) {
+    return !marks_failure(cell) && !split_figure_text(cell).unit.empty();
+  };
+  return column.name.find_first_of("/([%") != std::string::npos ||
+         is_one_of(words_of_name(column.name).back(), units) || std::ranges::any_of(column.cells, has_unit);
+}
+
+// As time_min and mean_power do.
+bool names_a_statistic(const std::string& name) {
+  return std::ranges::any_of(words_of_name(name), [](const std::string& word) {
+    return is_one_of(word, " min max mean median avg average ");
+  });
+}
+
+// A figure differs between the rows of one configuration only if that was measured again, and then it takes
+// ever new values.
+void find_parameters_among_figures(const std::vector<CsvColumn>& columns, std::vector<ColumnRole>& roles) {
+  const std::vector<std::size_t> configurations = configuration_numbers(columns, roles);
+  const bool nothing_else_varies = std::ranges::max(configurations) == 0;
+  for (std::size_t index = 0; index < columns.size(); ++index) {
+    if (roles[index] != ColumnRole::figure) continue;
+    const CsvColumn& column = columns[index];
+    const bool is_whole = count_distinct_fractions(column) == 0;
+    if (tells_rows_apart(column, configurations)) {
+      const bool looks_chosen = !column.follows_time && (nothing_else_varies || is_whole);
+      if (looks_chosen || values_recur(column) || !names_a_figure(column.name))
+        roles[index] = ColumnRole::parameter;
+    } else if (!column.follows_time && is_whole && !shows_unit(column) && !names_a_statistic(column.name)) {
+      // In a sample of a space, a parameter need not tell any rows apart.
+      if (!values_recur(column))
+        throw InputError(
+            "the column '{}' may be a parameter or a result; add 'mode' to a parameter's name, or a unit in "
+            "brackets to a result's",
+            shorten(column.name, 40));
+      roles[index] = ColumnRole::parameter;
+    }
+  }
+}
+
+// A switch such as "valid" is named like an outcome.
+void find_parameters_among_outcomes(const std::vector<CsvColumn>& columns, std::vector<ColumnRole>& roles) {
+  const std::vector<std::size_t> configurations = configuration_numbers(columns, roles);
+  for (std::size_t index = 0; index < columns.size(); ++index) {
+    if (roles[index] != ColumnRole::outcome) continue;
+    const CsvColumn& column = columns[index];
+    const bool is_switch =
+        std::ranges::all_of(column.cells, [](auto cell) { return truth_in(cell).has_value(); });
+    if (!is_switch || !tells_rows_apart(column, configurations)) continue;
+    const bool is_in_grid = completes_grid(column, configurations);
+    if (column.follows_time && !is_in_grid) continue;
+    if (column.follows_time || !is_in_grid)
+      throw InputError(
+          "the column '{}' may be a parameter or say whether a row passed; add 'mode' to a parameter's name, "
+          "or write ok and failed in its cells",
+          shorten(column.name, 40));
+    roles[index] = ColumnRole::parameter;
+  }
+}
+
+// Names such as energy_mj have lost the case of their units, but MJ is no mJ, and Mb no MB. Null if the name
+// is all in capitals, so that M may be either prefix.
+std::optional<std::string> unit_as_written(const std::string& name, const std::string& usual) {
+  const std::string lower = lower_case(usual);
+  const std::string written = name.substr(lower_case(name).rfind(lower), lower.size());
+  if (written == lower) return usual;
+  const bool is_mega = written.starts_with('M') && usual.starts_with('m');
+  const bool has_small_letter =
+      std::ranges::any_of(name, [](unsigned char c) { return std::islower(c) != 0; });
+  if (is_mega && !has_small_letter) return std::nullopt;
+  return is_mega || written.ends_with('b') ? written : usual;
+}
+
 }  // namespace
 
 std::vector<ColumnRole> roles_of(const std::vector<CsvColumn>& columns) {
@@ -144,20 +323,8 @@ std::vector<ColumnRole> roles_of(const std::vector<CsvColumn>& columns) {
     }
     roles.push_back(role);
   }
-  if (std::ranges::count(roles, ColumnRole::figure) == 0) return roles;
-
-  // A figure differs between the rows of one configuration only if that was measured again, and then it takes
-  // ever new values.
-  const std::vector<std::size_t> configurations = configuration_numbers(columns, roles);
-  const bool nothing_else_varies = std::ranges::max(configurations) == 0;
-  for (std::size_t index = 0; index < columns.size(); ++index) {
-    const CsvColumn& column = columns[index];
-    if (roles[index] != ColumnRole::figure || !tells_rows_apart(column, configurations)) continue;
-    const bool looks_chosen =
-        !column.follows_time && (nothing_else_varies || count_distinct_fractions(column) == 0);
-    if (looks_chosen || values_recur(column) || !names_a_figure(column.name))
-      roles[index] = ColumnRole::parameter;
-  }
+  if (std::ranges::count(roles, ColumnRole::figure) > 0) find_parameters_among_figures(columns, roles);
+  if (std::ranges::count(roles, ColumnRole::outcome) > 0) find_parameters_among_outcomes(columns, roles);
   return roles;
 }
 
@@ -173,7 +340,6 @@ FigureText split_figure_text(std::string_view cell) {
 }
 
 RecordedFigure figure_in_column(const std::string& name, std::string_view cell_unit) {
-  // Names such as energy_mj have lost the case of their units.
   static const std::map<std::string, std::string> units{
       {"uj", "uJ"}, {"mj", "mJ"}, {"j", "J"},     {"joules", "J"}, {"kj", "kJ"},   {"wh", "Wh"},
       {"mw", "mW"}, {"w", "W"},   {"watts", "W"}, {"kw", "kW"},    {"b", "B"},     {"bytes", "B"},
@@ -182,7 +348,9 @@ RecordedFigure figure_in_column(const std::string& name, std::string_view cell_u
   std::erase(words, "in");
   std::string unit(cell_unit);
   if (words.size() > 1 && units.contains(words.back())) {
-    if (unit.empty()) unit = units.at(words.back());
+    const std::optional<std::string> written = unit_as_written(name, units.at(words.back()));
+    if (unit.empty() && !written) return {.name = name};
+    if (unit.empty()) unit = written.value_or("");
     words.pop_back();
   }
   std::string stem = join(words, " ");
@@ -191,18 +359,18 @@ RecordedFigure figure_in_column(const std::string& name, std::string_view cell_u
   return {.name = name, .unit = std::string(cell_unit)};
 }
 
-std::optional<Status> outcome_in(std::string_view cell) {
-  const std::string text = lower_case(cell);
-  if (text.empty() || is_one_of(text, " ok correct valid pass passed success succeeded done true yes 1 "))
-    return Status::ok;
-  if (is_one_of(text, " wrong incorrect correctness mismatch false no 0 ")) return Status::wrong;
-  if (is_one_of(text, " crash crashed runtime ")) return Status::crashed;
-  if (text == "timeout") return Status::timeout;
-  if (text == "oom" || text == "out_of_memory") return Status::out_of_memory;
-  const bool names_a_failure =
-      text.find("fail") != std::string::npos || text.find("error") != std::string::npos;
-  if (names_a_failure || is_one_of(text, " invalid compile constraints skipped ")) return Status::invalid;
-  return std::nullopt;
+Outcomes outcomes_in(const CsvColumn& column) {
+  const OutcomeName kind = outcome_name_of(column.name);
+  Outcomes outcomes;
+  bool marks_passes = false;
+  for (const std::string_view cell : std::set(column.cells.begin(), column.cells.end())) {
+    const std::optional<Status> status = outcome_in(cell, kind);
+    if (status) outcomes.emplace(cell, *status);
+    if (status == Status::ok) marks_passes = true;
+  }
+  // An empty cell is a pass only where nothing but failures are marked.
+  if (!marks_passes) outcomes.emplace("", Status::ok);
+  return outcomes;
 }
 
 }  // namespace tune

@@ -14,7 +14,8 @@ struct CsvColumn {
 
 enum class ColumnRole : std::uint8_t { parameter, figure, outcome, remark };
 
-// One for each column. Those of the time and the dates must not be among them.
+// One for each column. Those of the time and the dates must not be among them. Throws InputError for a
+// column that is as likely a parameter as a result.
 std::vector<ColumnRole> roles_of(const std::vector<CsvColumn>& columns);
 
 // Empty, or what programs write where they have no figure.
@@ -31,7 +32,8 @@ FigureText split_figure_text(std::string_view cell);
 // Without its value. `cell_unit` may be empty, and comes before a unit in the column's name.
 RecordedFigure figure_in_column(const std::string& name, std::string_view cell_unit);
 
-// Of a cell in a column of outcomes. Null if it is not understood.
-std::optional<Status> outcome_in(std::string_view cell);
+// What each different cell of a column of outcomes says. Those that are not understood are left out.
+using Outcomes = std::map<std::string, Status>;
+Outcomes outcomes_in(const CsvColumn& column);
 
 }  // namespace tune

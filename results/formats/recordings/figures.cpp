@@ -16,11 +16,12 @@ namespace {
 // How many of `base` the unit is.
 std::optional<double> scale_of(const std::string& unit, const std::string& base) {
   static const std::map<std::string, std::pair<std::string, double>> units{
-      {"uJ", {"J", 1e-6}},    {"\u00B5J", {"J", 1e-6}}, {"\u03BCJ", {"J", 1e-6}}, {"mJ", {"J", 1e-3}},
-      {"kJ", {"J", 1e3}},     {"joules", {"J", 1}},     {"Joules", {"J", 1}},     {"Wh", {"J", 3600}},
-      {"mW", {"W", 1e-3}},    {"kW", {"W", 1e3}},       {"watts", {"W", 1}},      {"Watts", {"W", 1}},
-      {"bytes", {"B", 1}},    {"kB", {"B", 1e3}},       {"MB", {"B", 1e6}},       {"GB", {"B", 1e9}},
-      {"KiB", {"B", 0x1p10}}, {"MiB", {"B", 0x1p20}},   {"GiB", {"B", 0x1p30}}};
+      {"uJ", {"J", 1e-6}},   {"\u00B5J", {"J", 1e-6}}, {"\u03BCJ", {"J", 1e-6}}, {"mJ", {"J", 1e-3}},
+      {"kJ", {"J", 1e3}},    {"MJ", {"J", 1e6}},       {"MW", {"W", 1e6}},       {"joules", {"J", 1}},
+      {"Joules", {"J", 1}},  {"Wh", {"J", 3600}},      {"mW", {"W", 1e-3}},      {"kW", {"W", 1e3}},
+      {"watts", {"W", 1}},   {"Watts", {"W", 1}},      {"bytes", {"B", 1}},      {"kB", {"B", 1e3}},
+      {"MB", {"B", 1e6}},    {"GB", {"B", 1e9}},       {"KiB", {"B", 0x1p10}},   {"MiB", {"B", 0x1p20}},
+      {"GiB", {"B", 0x1p30}}};
   if (unit == base) return 1;
   const auto found = units.find(unit);
   if (found == units.end() || found->second.first != base) return std::nullopt;

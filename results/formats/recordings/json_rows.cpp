@@ -27,6 +27,11 @@ std::string text_in(const Json& json) {
   return json.is_null() ? "" : std::string(trim(to_string(parameter_value(json))));
 }
 
+// Of a field that may be missing, for which a data frame writes NaN.
+std::string optional_text_in(const Json& json) {
+  return json == "NaN" ? "" : text_in(json);
+}
+
 // A failure is a word such as "RuntimeFailedConfig" or, from older versions, the number 1e20.
 std::optional<double> time_in(const Json& json, double unit_ms) {
   const std::string whole = text_in(json);
@@ -44,7 +49,7 @@ std::optional<double> time_in(const Json& json, double unit_ms) {
 
 // Null if none is named.
 std::optional<double> named_unit_ms(const Json& unit) {
-  const std::string name = text_in(unit);
+  const std::string name = optional_text_in(unit);
   if (name.empty()) return std::nullopt;
   const std::optional<double> unit_ms = milliseconds_per(name);
   if (!unit_ms)
@@ -132,19 +137,20 @@ Trial cache_row(const Json& entry, const std::vector<std::string>& names, Record
 }
 
 Trial failed_t4_row(Values parameters, const Json& entry) {
-  std::string invalidity = text_in(field(entry, "invalidity"));
+  std::string invalidity = optional_text_in(field(entry, "invalidity"));
   if (invalidity.empty() || invalidity == "correct") invalidity = "correctness";
   Trial row = failed_row(std::move(parameters), invalidity);
   // Truetune's own exports say more.
   if (text_in(field(entry, "status")) == name_of(Status::out_of_memory)) row.status = Status::out_of_memory;
-  if (const std::string reason = text_in(field(entry, "reason")); !reason.empty()) row.reason = reason;
+  if (const std::string reason = optional_text_in(field(entry, "reason")); !reason.empty())
+    row.reason = reason;
   return row;
 }
 
 bool is_failed_t4_entry(const Json& entry) {
   const std::string correctness = text_in(field(entry, "correctness"));
   if (correctness == "false" || parse_number(correctness) == 0) return true;
-  const std::string invalidity = lower_case(text_in(field(entry, "invalidity")));
+  const std::string invalidity = lower_case(optional_text_in(field(entry, "invalidity")));
   if (invalidity.empty() || invalidity == "correct") return false;
   static constexpr std::array failures{"timeout", "compile", "runtime", "correctness", "constraints"};
   if (std::ranges::count(failures, invalidity) > 0 || invalidity.ends_with("config")) return true;
@@ -181,7 +187,7 @@ Trial t4_row(const Json& entry, const Json& metadata, Recording& recording) {
   std::vector<RecordedFigure> figures;
   for (const Json& measurement : measurements)
     collect_figure(text_in(field(measurement, "name")), field(measurement, "value"),
-                   text_in(field(measurement, "unit")), figures);
+                   optional_text_in(field(measurement, "unit")), figures);
   add_figures(figures, row, recording);
   return row;
 }
@@ -201,13 +207,13 @@ void add_t4_entry(const Json& entry, const Json& metadata, Recording& recording)
 }
 
 std::string timestamp_in(const Json& entry) {
-  return text_in(field(entry, "timestamp"));
+  return optional_text_in(field(entry, "timestamp"));
 }
 
 void add_objectives(const Json& objectives, Recording& recording) {
   constexpr std::size_t max_objectives = 16;
   for (const Json& objective : objectives) {
-    const std::string key = text_in(objective);
+    const std::string key = optional_text_in(objective);
     if (recording.objective_key.empty()) recording.objective_key = key;
     std::string name = measurement_name(key);
     // The energies of two observers are two objectives.
@@ -221,8 +227,8 @@ void add_objectives(const Json& objectives, Recording& recording) {
 }
 
 Provenance provenance_in(const Json& facts) {
-  Provenance provenance{.kernel = text_in(field(facts, "kernel_name")),
-                        .device = text_in(field(facts, "device_name"))};
+  Provenance provenance{.kernel = optional_text_in(field(facts, "kernel_name")),
+                        .device = optional_text_in(field(facts, "device_name"))};
   if (const Json problem = field(facts, "problem"); problem.is_object()) {
     for (const auto& item : problem.items()) provenance.problem[item.key()] = parameter_value(item.value());
   }
