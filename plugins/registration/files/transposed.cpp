@@ -1,5 +1,6 @@
 // Recognises and reads a scan that has x, y and z in rows, as a (3, points) array is saved.
 #include <cmath>
+#include <set>
 
 #include "base/spreadsheet.hpp"
 #include "plugins/registration/files/formats.hpp"
@@ -51,18 +52,81 @@ bool rows_are_labelled(TableRows rows) {
   return false;
 }
 
-std::optional<Axes> axes_among_labels(TableRows rows) {
-  if (!has_labels(rows)) return std::nullopt;
+Names labels_of(TableRows rows) {
   Names labels;
   for (const TableRow& row : rows) labels.push_back(row.cells[0]);
-  // P0, P1 and P2 name axes above columns, but points before rows.
-  if (labels.front().ends_with('0')) return std::nullopt;
-  return find_axes(labels, rows.front().place);
+  return labels;
 }
 
-std::vector<double> values_of_row(const common::Cells& cells, std::size_t first) {
+std::optional<Axes> axes_among_labels(TableRows rows) {
+  // P0, P1 and P2 name axes above columns, but points before rows.
+  if (!has_labels(rows) || rows.front().cells[0].ends_with('0')) return std::nullopt;
+  return find_axes(labels_of(rows), rows.front().place);
+}
+
+// Of a line such as "# z y x" above three rows. Null if it does not give their order.
+std::optional<Axes> axes_in_title(const Names& names, const std::string& place) {
+  std::optional<Axes> axes = find_axes(names, place);
+  if (!axes) {
+    if (names.size() == 3 && std::ranges::all_of(names, names_a_column)) first_three_axes(names, place);
+    return std::nullopt;
+  }
+  const auto [lowest, highest] = std::ranges::minmax(axes->columns);
+  if (highest != lowest + 2) {
+    if (std::ranges::is_sorted(axes->columns)) return std::nullopt;
+    refuse(place, "this line may give the order of the rows below; start each row with x, y or z");
+  }
+  for (std::size_t& row : axes->columns) row -= lowest;
+  return axes;
+}
+
+// By their labels, else by the lines above them. Names that a header may not have are refused here too.
+Axes axes_of_three_rows(const common::File& file, TableRows rows) {
+  std::optional<Axes> axes;
+  if (has_labels(rows)) {
+    const Names labels = labels_of(rows);
+    axes = find_axes(labels, rows.front().place);
+    if (axes) return *axes;
+    first_three_axes(labels, rows.front().place);
+  }
+  common::Lines lines(file, "");
+  while (lines.next() && lines.place() != rows.front().place) {
+    const std::optional<Axes> named = axes_in_title(split_names(lines.whole()), lines.place());
+    if (!named) continue;
+    if (axes && axes->columns != named->columns)
+      refuse(lines.place(),
+             "this line and an earlier one order the rows differently; start each row with x, y or z");
+    if (!axes || axes->unit.empty()) axes = named;
+  }
+  return axes.value_or(Axes{});
+}
+
+// Those that a heading calls "Total", "Mean" or the like. They are noted.
+std::set<std::size_t> summary_columns(TableRows lines, std::size_t width, Scan& scan) {
+  const auto is_summary = [](const std::string& cell) {
+    return tune::summary_label(cell) != tune::SummaryLabel::none;
+  };
+  std::set<std::size_t> columns;
+  for (const TableRow& line : lines) {
+    // R writes no name above the labels.
+    if (line.cells.size() != width && line.cells.size() + 1 != width) continue;
+    // A short line may be a title.
+    if (width <= max_point_attributes && !is_summary(line.cells.back())) continue;
+    for (std::size_t i = 1; i < line.cells.size(); ++i) {
+      if (is_summary(line.cells[i])) columns.insert(i + width - line.cells.size());
+    }
+  }
+  if (!columns.empty()) {
+    scan.notes.push_back(fmt::format("{}: column {} is left out, as is any other that is named as totals are",
+                                     scan.name, *columns.begin() + 1));
+  }
+  return columns;
+}
+
+std::vector<double> values_of_row(const common::Cells& cells, const std::set<std::size_t>& skipped) {
   std::vector<double> values;
-  for (std::size_t column = first; column < cells.all().size(); ++column) {
+  for (std::size_t column = 0; column < cells.all().size(); ++column) {
+    if (skipped.contains(column)) continue;
     const std::string_view cell = cells.all()[column];
     if (kind_of_cell(cells, column) == common::CellKind::text || tune::is_spreadsheet_error(cell))
       refuse(cells.place(), "column {} is '{}', not a number", column + 1, cell.substr(0, 40));
@@ -71,14 +135,14 @@ std::vector<double> values_of_row(const common::Cells& cells, std::size_t first)
   return values;
 }
 
-// `rows` counts from the file's first, and `first` is the column of the first point.
-void read_rows(const common::File& file, const std::array<std::size_t, 3>& rows, std::size_t first,
-               Scan& scan) {
+// `rows` counts from the file's first, and the `skipped` columns hold no points.
+void read_rows(const common::File& file, const std::array<std::size_t, 3>& rows,
+               const std::set<std::size_t>& skipped, Scan& scan) {
   std::array<std::vector<double>, 3> values;
   common::Cells cells(file);
   for (std::size_t row = 0; cells.next(); ++row) {
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      if (rows.at(axis) == row) values.at(axis) = values_of_row(cells, first);
+      if (rows.at(axis) == row) values.at(axis) = values_of_row(cells, skipped);
     }
   }
   const auto& [x, y, z] = values;
@@ -117,16 +181,21 @@ bool read_transposed_table(const common::File& file, Scan& scan) {
         above > 0 && lines[above - 1].numbers == 0 && lines[above - 1].cells.size() + 1 >= width;
     // A few numbers after a label, or under names, are a point's.
     if (width <= max_point_attributes && (is_labelled || has_names)) return false;
-    // A first point of (0, 1, 2) or (1, 2, 3) is no index, unless a heading leaves room for one.
+    // Only a heading that leaves room for an index tells it from a first point of (0, 1, 2) or (1, 2, 3).
     const bool heading_skips_column =
         above > 0 && (lines[above - 1].cells[0].empty() || lines[above - 1].cells.size() + 1 == width);
     if (!has_labels(rows) && !(is_labelled && heading_skips_column)) first = 0;
     if (!has_points_in_columns(rows.size(), width - first, scan)) return false;
-    axes.emplace();
+    if (is_labelled && first == 0)
+      refuse(rows.front().place,
+             "column 1 counts the rows, so it may be an index or a point; start the rows with x, y and z");
+    axes = axes_of_three_rows(file, rows);
   }
   for (std::size_t& row : axes->columns) row += above;
   scan.unit = axes->unit;
-  read_rows(file, axes->columns, first, scan);
+  std::set<std::size_t> skipped = summary_columns(lines, width_of(rows), scan);
+  if (first == 1) skipped.insert(0);
+  read_rows(file, axes->columns, skipped, scan);
   return true;
 }
 

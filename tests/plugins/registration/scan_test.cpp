@@ -263,7 +263,14 @@ TEST_CASE("a table with a point in each column is read as one") {
     CHECK(scan_of(table("{0}\n{1}\n{2}\n")).points == points);
     CHECK(scan_of(table("{3}\n{0}\n{1}\n{2}\n")).points == points);
     CHECK(scan_of(table(",{3}\nz,{2}\nx,{0}\nheat,{0}\ny,{1}\n")).points == points);
+    CHECK(scan_of(table(",{3},Mean\nx,{0},1.5\ny,{1},2.5\nz,{2},3.5\n")).points == points);
     if (count <= 16) continue;
+    CHECK(scan_of(table("# y z x\n{1}\n{2}\n{0}\n")).points == points);
+    CHECK_CONTAINS(scan_error(table("# y z x\n# x y z\n{1}\n{2}\n{0}\n")), "order the rows differently");
+    CHECK_CONTAINS(scan_error(table("1,{0}\n2,{1}\n3,{2}\n")), "column 1 counts the rows");
+    CHECK_CONTAINS(scan_error(table("longitude,{0}\nlatitude,{1}\nh,{2}\n")), "'longitude' is an angle");
+    CHECK_CONTAINS(scan_error(table("x,{0}\ny,{1}\ntime,{2}\n")), "the header has 'time'");
+    CHECK_CONTAINS(scan_error(table("# lat lon h\n{0}\n{1}\n{2}\n")), "'lat' is an angle");
     CHECK(scan_of(table("# x y z\n{0}\n{1}\n{2}\n")).points == points);
     CHECK(scan_of(table("A scan\n,{3}\n0,{0}\n1,{1}\n2,{2}\n")).points == points);
     CHECK_CONTAINS(scan_error(table("{0}\n{1}\n{2}\n{0}\n")), "which may be 4 points or");
