@@ -86,20 +86,29 @@ std::string find_pose(tune::Job& job, AddVariants add_variants) {
   if (attempt.quality != MatchQuality::firm) {
     const Attempt centred = attempt_from(Start::centred, scans, job, add_variants);
     if (is_better_guess(centred, attempt)) {
-      job.note("ICP started with the scans' medians on each other, which matches better than where they lie");
+      job.note("the pose comes from a second start of ICP, with the scans' medians on each other");
       attempt = centred;
     }
   }
   if (attempt.quality < MatchQuality::partial)
     throw tune::Wrong(no_match_text(attempt, job.setting<double>("max_distance")));
   if (attempt.refined_by > 0) {
-    job.note(fmt::format(
-        "ICP ended {:.2g} from a pose that fits far better, which is written instead; more iterations or a "
-        "smaller max_distance may reach it directly",
-        attempt.refined_by));
+    job.note(
+        fmt::format("ICP went on with nearer matches, which moved the pose by {:.2g} and brought more points "
+                    "close together",
+                    attempt.refined_by));
   }
-  if (attempt.quality == MatchQuality::partial)
-    job.note("the scans match only in part, or could slide along each other; check the pose");
+  if (attempt.quality == MatchQuality::partial) {
+    job.note(
+        "only a part of the points fit better than chance, or the scans could slide along each other; the "
+        "pose "
+        "may be far off, so check it");
+  } else {
+    job.note(
+        "the pose fits better than chance, which does not prove it right; check it if the scans overlap only "
+        "in "
+        "part or were not roughly aligned");
+  }
   job.metric("matched_share", attempt.overlap.share);
   job.metric("rmse", attempt.overlap.root_mean_square);
   return attempt.pose;

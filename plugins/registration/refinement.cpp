@@ -26,6 +26,8 @@ constexpr double min_kept_matches = 0.6;
 constexpr double min_gain_in_matches = 1.25;
 constexpr double min_surplus_deviations = 3;
 constexpr double min_matched_share = 0.1;
+// Points coincide if they are within this share of the target's spacing.
+constexpr double coinciding_distance = 0.1;
 
 using PoseValues = std::vector<double>;
 
@@ -63,6 +65,21 @@ class SampleFit {
     return std::sqrt(squares / static_cast<double>(sample_.size()));
   }
 
+  // The median distance from a point of the target to the nearest other, repeated points aside.
+  [[nodiscard]] double target_spacing() const {
+    std::vector<double> spacings;
+    for (const Vector3& point : sample_of(targets_, refined_points)) {
+      std::array<std::uint32_t, 8> nearest{};
+      std::array<double, nearest.size()> squares{};
+      tree_.find(point, std::min<std::size_t>(nearest.size(), targets_.points), nearest.data(),
+                 squares.data());
+      auto* const other = std::ranges::find_if(squares, [](double square) { return square > 0; });
+      if (other != squares.end()) spacings.push_back(std::sqrt(*other));
+    }
+    std::ranges::sort(spacings);
+    return spacings.empty() ? 0 : spacings[spacings.size() / 2];
+  }
+
   void iterate_to_rest(PoseValues& pose, double distance) const {
     for (int step = 0; step < max_steps_per_distance; ++step) {
       const PoseValues before = pose;
@@ -91,6 +108,15 @@ bool fits_far_better(const SampleFit& fit, const Refinement& refined, const Pose
   return false;
 }
 
+// Two samplings of one surface also gain matches by a shift that lays their patterns on each other. Only if
+// most of the matches then coincide are they the same points.
+bool may_follow_sampling(const SampleFit& fit, const Refinement& refined) {
+  const double spacing = fit.target_spacing();
+  if (refined.shift >= spacing) return false;
+  return 2 * fit.count_matches(refined.pose, coinciding_distance * spacing) <
+         fit.count_matches(refined.pose, spacing);
+}
+
 }  // namespace
 
 std::optional<Refinement> find_better_pose(const Clouds& sources, const Clouds& targets,
@@ -108,7 +134,7 @@ std::optional<Refinement> find_better_pose(const Clouds& sources, const Clouds& 
   }
   refined.shift = fit.shift_between(given, refined.pose);
   if (refined.shift <= negligible_shift * radius) return std::nullopt;
-  if (!fits_far_better(fit, refined, given)) return std::nullopt;
+  if (may_follow_sampling(fit, refined) || !fits_far_better(fit, refined, given)) return std::nullopt;
   return refined;
 }
 

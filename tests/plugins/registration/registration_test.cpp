@@ -185,6 +185,30 @@ TEST_CASE("a pose that is off by less than max_distance is mended, and a right o
   CHECK(std::hypot(better->pose[3], better->pose[7], better->pose[11]) < 0.06);
 }
 
+TEST_CASE("a right pose is not moved to where two patterns of sampling meet") {
+  constexpr int side = 30;
+  constexpr int points = side * side;
+  // Jittered grids on the same ground, a third of their spacing apart.
+  const auto grid = [](std::uint64_t seed, double start) {
+    Random random(seed);
+    std::vector<float> values(std::size_t{3} * points);
+    for (int i = 0; i < points; ++i) {
+      const int row = i / side;
+      const double x = start + i % side + 0.3 * random.unit();
+      const double y = row + 0.3 * random.unit();
+      values[i] = static_cast<float>(x);
+      values[points + i] = static_cast<float>(y);
+      values[2 * points + i] = static_cast<float>(std::sin(x / 4) * std::cos(y / 5));
+    }
+    return values;
+  };
+  const std::vector<float> source = grid(1, 0);
+  const std::vector<float> target = grid(2, 0.33);
+  const std::array<double, 12> identity{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0};
+  CHECK(!registration::find_better_pose({source.data(), 1, 3, points}, {target.data(), 1, 3, points},
+                                        identity, 1));
+}
+
 TEST_CASE("points that only one scan shows do not pull the written pose aside") {
   const Sandbox sandbox;
   const std::string shared = scattered_scan(1, 0);
@@ -194,7 +218,8 @@ TEST_CASE("points that only one scan shows do not pull the written pose aside") 
   sandbox.write("target.xyz", shared);
   const Result result = sandbox.tune({"run", "--plugin", "registration", "--backend", "cpu", "--input",
                                       "source.xyz", "--set", "target=target.xyz", "--output", "pose.txt"});
-  CHECK_CONTAINS(result.err, "from a pose that fits far better");
+  CHECK_CONTAINS(result.err, "ICP went on with nearer matches");
+  CHECK_CONTAINS(result.err, "does not prove it right");
   const PoseMatrix pose = parse_pose(sandbox.read("pose.txt"));
   CHECK(std::hypot(pose[3], pose[7], pose[11]) < 1e-4);
 }
