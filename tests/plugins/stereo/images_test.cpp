@@ -1,4 +1,6 @@
 // Decoding photos: every format and style gives the same grey values, and every fault its cause.
+#include <set>
+
 #include "base/random.hpp"
 #include "plugins/stereo/files/image_file.hpp"
 #include "tests/plugins/stereo/image_writer.hpp"
@@ -55,6 +57,17 @@ int largest_difference(const std::string& bytes, const GreyImage& expected) {
   return largest;
 }
 
+// Linear light comes back through a curve.
+void check_order_is_kept(const std::string& bytes, const GreyImage& written) {
+  const GreyImage got = decode_image({"f", bytes}, {.width = written.width, .height = written.height});
+  REQUIRE(got.values.size() == written.values.size());
+  std::set<std::pair<int, int>> curve;
+  for (std::size_t i = 0; i < got.values.size(); ++i) curve.emplace(written.values[i], got.values[i]);
+  CHECK(curve.size() == std::set(written.values.begin(), written.values.end()).size());
+  CHECK(std::ranges::is_sorted(curve, {}, &std::pair<int, int>::second));
+  CHECK(2 * std::set(got.values.begin(), got.values.end()).size() > curve.size());
+}
+
 std::string decoding_error(const std::string& bytes, const std::string& name = "a.tga") {
   return tune::test::error_of([&] { decode_image({name, bytes}, small_scene().views[0].camera); });
 }
@@ -69,6 +82,10 @@ TEST_CASE("a random photo comes back from every format and style") {
     for (int i = 0; i < image.width * image.height; ++i)
       image.values.push_back(static_cast<std::uint8_t>(random.below(256)));
     INFO(style.format << " with colours " << static_cast<int>(style.colours));
+    if (style.format == "EXR") {
+      check_order_is_kept(encode_image(image, style), image);
+      continue;
+    }
     const bool is_lossy = style.format == "JPEG" || style.holds_jpeg || style.colours == Colours::ycbcr;
     CHECK(largest_difference(encode_image(image, style), image) <= (is_lossy ? 8 : 0));
   }
@@ -123,6 +140,29 @@ TEST_CASE("radiance past 1 is scaled, and not clipped") {
       decode_image({"f", encode_image(image, {.format = "EXR", .white = 40 * 65535})}, camera);
   CHECK(std::ranges::count(bright.values, 255) < std::ssize(bright.values) / 50);
   CHECK(std::ranges::max(bright.values) == 255);
+}
+
+TEST_CASE("linear light keeps its texture when it is dim, and under a bright sky") {
+  const auto spread_of_ground = [](int sky_rows, int white) {
+    GreyImage image{.width = 20, .height = 20};
+    for (int i = 0; i < 400; ++i) image.values.push_back(i < 20 * sky_rows ? 255 : 1 + i % 2);
+    const GreyImage got = decode_image({"f", encode_image(image, {.format = "EXR", .white = white})},
+                                       {.width = 20, .height = 20});
+    return got.values.at(399) - got.values.at(398);
+  };
+  CHECK(spread_of_ground(0, 65535) > 15);
+  CHECK(spread_of_ground(1, 100 * 65535) > 15);
+  CHECK(spread_of_ground(14, 100 * 65535) > 15);
+}
+
+TEST_CASE("a few stray bytes before a JPEG's end marker are no damage") {
+  tune::Random random(2);
+  GreyImage image{.width = 64, .height = 48};
+  for (int i = 0; i < 64 * 48; ++i) image.values.push_back(static_cast<std::uint8_t>(random.below(256)));
+  std::string jpeg = encode_image(image, {.format = "JPEG"});
+  CHECK(largest_difference(jpeg.insert(jpeg.size() - 2, "written by a webcam"), image) <= 8);
+  jpeg.insert(jpeg.size() - 2, 100, 'x');
+  CHECK_CONTAINS(tune::test::error_of([&] { largest_difference(jpeg, image); }), "it is a damaged");
 }
 
 TEST_CASE("a photo of another size or format is refused by what it is") {

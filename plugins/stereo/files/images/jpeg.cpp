@@ -38,6 +38,9 @@ class JpegReader {
     calls();
   }
 
+  // Call it once the header is read.
+  void mark_scan_start() { bytes_from_scan_ = info.src->bytes_in_buffer; }
+
   jpeg_decompress_struct info{};
 
  private:
@@ -51,7 +54,8 @@ class JpegReader {
   // grey.
   [[nodiscard]] bool warning_is_harmless() const {
     const int code = errors_.msg_code;
-    if (code == JWRN_EXTRANEOUS_DATA) return info.input_scan_number == 0 || skipped_bytes_are_padding();
+    if (code == JWRN_EXTRANEOUS_DATA)
+      return info.input_scan_number == 0 || skipped_bytes_are_padding() || skipped_bytes_are_few();
     return code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM || code == JWRN_NOT_SEQUENTIAL;
   }
 
@@ -67,7 +71,17 @@ class JpegReader {
     return std::ranges::all_of(bytes, [](char byte) { return byte == 0 || byte == '\xFF'; });
   }
 
+  // A decoder that lost its way ends early by whole coded units (MCUs). So much less than the mean unit,
+  // between a single scan and the end marker, is not the scan's data.
+  [[nodiscard]] bool skipped_bytes_are_few() const {
+    if (errors_.msg_parm.i[1] != JPEG_EOI || info.input_scan_number != 1) return false;
+    const std::size_t units = std::size_t{info.MCUs_per_row} * info.MCU_rows_in_scan;
+    const auto skipped = static_cast<std::size_t>(errors_.msg_parm.i[0]);
+    return 2 * skipped * units < bytes_from_scan_ - info.src->bytes_in_buffer;
+  }
+
   const File& file_;
+  std::size_t bytes_from_scan_ = 0;
   jpeg_error_mgr errors_{};
   std::jmp_buf escape_{};
   std::array<char, JMSG_LENGTH_MAX> message_{};
@@ -88,6 +102,7 @@ GreyImage decode_jpeg(const File& file, const Camera& camera) {
     jpeg_mem_src(&info, reinterpret_cast<const unsigned char*>(file.bytes.data()), file.bytes.size());
     jpeg_read_header(&info, TRUE);
   });
+  reader.mark_scan_start();
   require_camera_size(file, camera, info.image_width, info.image_height);
   const bool has_inks = info.out_color_space == JCS_CMYK;
   if (!has_inks) info.out_color_space = JCS_GRAYSCALE;

@@ -57,13 +57,25 @@ std::vector<float> read_exr_luma(const File& file, const Camera& camera) {
   return planes;
 }
 
-// Radiance has no upper end. White is 1, unless that would clip more than the brightest hundredth.
-float white_of_radiance(std::vector<float> luma) {
-  std::erase_if(luma, [](float value) { return !std::isfinite(value); });
-  if (luma.empty()) return 1;
-  const auto bright = luma.begin() + std::ssize(luma) * 99 / 100;
-  std::ranges::nth_element(luma, bright);
-  return std::max(*bright, 1.0F);
+// Linear light has no scale, and a sky may be a thousand times as bright as the ground. So its logarithm is
+// taken between the darkest tenth of the lit pixels, below which the curve is a line, and the brightest
+// hundredth, which is clipped.
+GreyImage grey_of_radiance(const Camera& camera, std::vector<float> luma) {
+  // The first keeps a flat photo from being stretched into noise, and the second bounds the steps of grey.
+  constexpr double min_contrast = 16;
+  constexpr double max_contrast = 65536;
+  std::vector<float> lit = luma;
+  std::erase_if(lit, [](float value) { return !std::isfinite(value) || value <= 0; });
+  if (lit.empty()) return to_grey(camera, luma, 1);
+  const auto percentile = [&](int percent) -> double {
+    const auto at = lit.begin() + std::ssize(lit) * percent / 100;
+    std::ranges::nth_element(lit, at);
+    return *at;
+  };
+  const double white = percentile(99);
+  const double dark = std::clamp(percentile(10), white / max_contrast, white / min_contrast);
+  for (float& value : luma) value = value > 0 ? static_cast<float>(std::log1p(value / dark)) : 0;
+  return to_grey(camera, luma, static_cast<float>(std::log1p(white / dark)));
 }
 
 }  // namespace
@@ -82,7 +94,7 @@ GreyImage decode_openexr(const File& file, const Camera& camera) {
   } catch (const std::exception& error) {
     refuse(file.name, "it is a damaged or unsupported OpenEXR image: {}", error.what());
   }
-  return to_grey(camera, luma, white_of_radiance(luma));
+  return grey_of_radiance(camera, std::move(luma));
 }
 
 }  // namespace stereo

@@ -28,7 +28,8 @@ class PngReader {
   // libpng leaves by longjmp, so `calls` must hold nothing that needs destroying.
   template <class Calls>
   void attempt(const Calls& calls) {
-    if (setjmp(png_jmpbuf(png)) != 0) refuse(file_.name, "it is a damaged PNG: {}", message_.data());
+    if (setjmp(png_jmpbuf(png)) != 0)
+      refuse(file_.name, "it is a damaged or unsupported PNG: {}", message_.data());
     calls();
   }
 
