@@ -12,12 +12,21 @@
 namespace som {
 namespace {
 
-// The shortest digits that read back as the same number.
-std::string with_rows(std::string text, std::span<const float> values, std::size_t width) {
+// The shortest digits that read back as the same number. Each column has an offset, which is added in double
+// precision, since single precision would round the training away.
+std::string with_rows(std::string text, std::span<const float> values, const std::vector<float>& offsets) {
+  const std::size_t width = offsets.size();
   std::vector<std::string> lines(values.size() / width);
   tune::parallel_for(lines.size(), [&](std::size_t row) {
-    for (const float value : values.subspan(row * width, width))
-      fmt::format_to(std::back_inserter(lines[row]), FMT_COMPILE("{} "), value);
+    const auto line = std::back_inserter(lines[row]);
+    for (std::size_t column = 0; column < width; ++column) {
+      const float value = values[row * width + column];
+      if (offsets[column] == 0) {
+        fmt::format_to(line, FMT_COMPILE("{} "), value);
+      } else {
+        fmt::format_to(line, FMT_COMPILE("{} "), double{value} + offsets[column]);
+      }
+    }
     lines[row].back() = '\n';
   });
   for (std::string& line : lines) text += std::exchange(line, {});
@@ -47,9 +56,10 @@ void write_map(tune::Job& job, const Workload& workload, std::span<const float> 
   }
   const std::vector<float> heights = u_matrix(map, codebook);
 
-  job.write_file(stem + ".wts", with_rows(header + fmt::format("%{}\n", features), codebook, features));
+  job.write_file(stem + ".wts",
+                 with_rows(header + fmt::format("%{}\n", features), codebook, workload.offsets));
   job.write_file(stem + ".bm", matches);
-  job.write_file(stem + ".umx", with_rows(header, heights, map.columns));
+  job.write_file(stem + ".umx", with_rows(header, heights, std::vector<float>(map.columns)));
   job.write_file(stem + ".png", u_matrix_picture(map, heights));
   job.metric("samples", static_cast<double>(workload.samples));
   job.metric("features", static_cast<double>(features));

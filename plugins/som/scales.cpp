@@ -72,7 +72,8 @@ FeatureScales scales_of(std::span<const float> data, std::span<const float> star
   return scales;
 }
 
-void remove_offsets(std::span<float> data, std::span<float> start, std::size_t features) {
+std::vector<float> remove_offsets(std::span<float> data, std::span<float> start, std::size_t features) {
+  std::vector<float> offsets(features);
   tune::parallel_for(features, [&](std::size_t f) {
     std::vector<float> values = sampled_values(data, features, f);
     std::ranges::sort(values);
@@ -85,7 +86,9 @@ void remove_offsets(std::span<float> data, std::span<float> start, std::size_t f
     for (const std::span<float> rows : {data, start}) {
       for (std::size_t i = f; i < rows.size(); i += features) rows[i] -= median;
     }
+    offsets[f] = median;
   });
+  return offsets;
 }
 
 }  // namespace som

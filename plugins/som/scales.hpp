@@ -17,6 +17,7 @@ FeatureScales scales_of(std::span<const float> data, std::span<const float> star
 // Moves to 0 each feature whose samples lie far from it for their spread, such as 1e6 + [0, 1). Single
 // precision cannot average those: its rounding is as large as the spread, so that nothing tells a trained map
 // from an untrained one. The samples move exactly, and so the distances between them stay the same.
-void remove_offsets(std::span<float> data, std::span<float> start, std::size_t features);
+// Returns what was subtracted from each feature.
+std::vector<float> remove_offsets(std::span<float> data, std::span<float> start, std::size_t features);
 
 }  // namespace som

@@ -7,7 +7,7 @@
 namespace som {
 
 Workload outline(Training training, Shape shape) {
-  return {std::move(training), shape, false, {}, {}, {}};
+  return {std::move(training), shape, false, {}, {}, {}, {}};
 }
 
 Workload declare_workload(tune::Problem& problem, Training training, Table data, std::vector<float> codebook,
@@ -17,7 +17,7 @@ Workload declare_workload(tune::Problem& problem, Training training, Table data,
   const std::size_t recorded = workload.best_units_offset(workload.searches() - 1) + workload.samples;
   if (recorded > INT32_MAX)
     common::refuse("epochs", "times the samples, they may be {} in a search; tune on fewer", INT32_MAX);
-  if (!is_job) remove_offsets(data.values, codebook, workload.features);
+  workload.offsets = remove_offsets(data.values, codebook, workload.features);
   workload.data = problem.streamable_input("data", std::move(data.values), "streamed");
   workload.codebook = problem.in_out("codebook", std::move(codebook));
   workload.best_units = problem.output<std::int32_t>("best_units", recorded);

@@ -25,6 +25,7 @@ struct Workload : Training, Shape {
   tune::Input<float> data;
   tune::Output<float> codebook;
   tune::Output<std::int32_t> best_units;
+  std::vector<float> offsets;  // Of each feature. They are subtracted from the data and the codebook.
 
   [[nodiscard]] std::size_t searches() const {
     if (is_job) return epochs.size() + 1;

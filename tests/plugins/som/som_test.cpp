@@ -142,6 +142,39 @@ TEST_CASE("a search that sends every sample to one unit is caught on a map too l
   CHECK_CONTAINS(report.trials.front().reason, "epoch 2, sample ");
 }
 
+TEST_CASE("a job trains the same map on samples that lie far from 0") {
+  const Sandbox sandbox;
+  const auto trained = [&](double offset) {
+    // In eighths, which single precision holds at either offset.
+    const auto table = [&](int rows, std::uint64_t seed) {
+      Random random(seed);
+      std::string text;
+      for (int i = 0; i < 2 * rows; ++i)
+        text += fmt::format("{:.4f}{}", offset + static_cast<double>(random.below(9)) / 8,
+                            i % 2 == 1 ? '\n' : ' ');
+      return text;
+    };
+    sandbox.write("d.txt", table(2000, 1));
+    sandbox.write("start.txt", table(12, 2));
+    REQUIRE(
+        sandbox
+            .tune(Words{"run", "--plugin", "som", "--backend", "cpu", "--input", "d.txt", "--output", "out"} +
+                  as_settings("rows=3 columns=4 epochs=3 codebook=start.txt"))
+            .status == 0);
+    std::vector<double> values;
+    for (const std::string& word : split_list(sandbox.read("out/d.wts"), " \n")) {
+      if (!word.starts_with('%')) values.push_back(std::stod(word) - offset);
+    }
+    // The first is the header's number of columns.
+    values.erase(values.begin());
+    return values;
+  };
+  const std::vector<double> near = trained(100);
+  CHECK(near.size() == 24);
+  CHECK(std::ranges::all_of(near, [](double value) { return value > 0 && value < 1; }));
+  CHECK(std::ranges::equal(near, trained(2e6), [](double a, double b) { return std::abs(a - b) < 1e-4; }));
+}
+
 TEST_CASE("an outlier or an offset in a feature hides no fault in a codebook") {
   const Sandbox sandbox;
   sandbox.write("outlier.txt", random_table(300, 0) + "1000000 0.5 0.5 0.5\n");
