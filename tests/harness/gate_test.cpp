@@ -77,7 +77,7 @@ void check_peaks(const std::string& backend) {
   const Sandbox sandbox;
   const Report report =
       sandbox.report(faults(backend) + Words{"--param", "kind=winner,too_much_scratch,too_much_of_its_own",
-                                             "--trials", "3", "--warm-cache", "--budget", "8s"});
+                                             "--trials", "3", "--warm-cache"});
   constexpr std::uint64_t buffers = 2 * 65536 * 4 + 4;
   CHECK(report.trial("kind", "winner").peak_bytes == buffers);
   CHECK(report.trial("kind", "too_much_scratch").peak_bytes == buffers + (256 << 20));

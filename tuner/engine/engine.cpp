@@ -16,6 +16,8 @@ namespace {
 // The finals get this much of the budget if they can use it, and a margin on top of their estimate.
 constexpr double finals_share = 0.35;
 constexpr double finals_margin = 1.3;
+// Where even the briefest finals need more, the run overruns: a search of one trial would be worth nothing.
+constexpr double most_finals_share = 0.6;
 // Planning sorts all trials, so past this many it is done only at intervals.
 constexpr std::size_t few_trials_to_plan = 200;
 constexpr double planning_interval_s = 0.2;
@@ -152,7 +154,7 @@ double Engine::seconds_left_to_search() {
         finals_margin * plan_finals(context_, default_config_, finals_share * budget.limit_s()).total_s;
     reserved_at_s_ = budget.elapsed_s();
   }
-  return budget.remaining_s() - reserve_s_;
+  return budget.remaining_s() - std::min(reserve_s_, most_finals_share * budget.limit_s());
 }
 
 Summary Engine::conclude() {

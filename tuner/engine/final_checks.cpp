@@ -15,6 +15,8 @@ namespace {
 constexpr double extra_series_s = 0.15;
 // Up to here, a winner that has had all its launches has them again, alone and with changing values.
 constexpr double cheap_launch_s = 0.02;
+// From here on, no launch is made that only adds a little.
+constexpr double dear_launch_s = 1;
 
 }  // namespace
 
@@ -55,8 +57,10 @@ void FinalChecks::check_in_fresh_workers(const std::vector<Finalist>& finalists)
 void FinalChecks::test_check(const Configuration& config) {
   if (check_misses_ || backend_traits(config.backend).runs_outside_worker) return;
   context_.observer().on_activity("testing the plugin's check");
-  const Reply reply = values_.run(
-      {.action = Action::test_check, .config = config, .limit_s = check_test_s(context_.budget())});
+  const Request request{
+      .action = Action::test_check, .config = config, .limit_s = check_test_s(context_.budget())};
+  const bool is_dear = context_.launch_cost_s(*context_.trials().find(config)) > dear_launch_s;
+  const Reply reply = is_dear ? context_.run(request, context_.deadline()) : values_.run(request);
   if (reply.trial.status == Status::ok) {
     check_misses_ = reply.check_misses;
   } else if (reply.broken_check || reply.trial.status == Status::wrong) {
@@ -91,8 +95,7 @@ bool FinalChecks::confirm(const Trial& timed, double seconds) {
   const bool gets_more =
       wanted > full_checked_launches || launches_in(limit_s, launch_s, wanted) > launches_of(config);
   const bool gets_series = gets_more || (changes_values && launch_s < cheap_launch_s);
-  if (!gets_series && !changes_values && passed_alone_.contains(config))
-    return values_.check_first_sight(config);
+  if (!gets_series && passed_alone_.contains(config)) return values_.check_first_sight(config);
 
   context_.observer().on_activity("checking the winner alone");
   context_.runner().retire();

@@ -114,7 +114,9 @@ class Planner {
     const double launch_s = context_.launch_cost_s(leader);
     if (checked_.empty()) checking_s_ += instance_checks_s(context_, leader.config.backend);
     double winner_series_s = 0;
-    if (const int launches = winner_launches(leader); launches > full_checked_launches) {
+    const int launches = winner_launches(leader);
+    const bool lacks_launches = launches > plan_.finalists.front().checked_launches;
+    if (launches > full_checked_launches || (lacks_launches && owes_full_series(context_.budget()))) {
       winner_series_s = std::min({series_overhead * launches * launch_s,
                                   series_share * context_.budget().limit_s(), longest_winner_series_s});
     } else if (is_lone && !changes_values_) {
@@ -176,6 +178,11 @@ int winner_launches(const Trial& trial) {
   const bool is_short =
       trial.time_ms < short_launch_ms && !backend_traits(trial.config.backend).runs_outside_worker;
   return is_short ? short_winner_launches : full_checked_launches;
+}
+
+bool owes_full_series(const Budget& budget) {
+  constexpr double generous_budget_s = 60;
+  return budget.limit_s() >= generous_budget_s;
 }
 
 double check_test_s(const Budget& budget) {

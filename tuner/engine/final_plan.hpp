@@ -26,6 +26,8 @@ inline constexpr int full_checked_launches = 20;
 
 // How many checked launches it should pass to win.
 int winner_launches(const Trial& trial);
+// Whether the winner gets those launches also if that overruns the budget a little: from the default one on.
+bool owes_full_series(const Budget& budget);
 // The time for the finer faults of the check's self-test.
 double check_test_s(const Budget& budget);
 

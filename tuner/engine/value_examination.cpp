@@ -143,6 +143,7 @@ class ValueExamination {
   }
 
   void judge_by_stand_in(const Instance& values) {
+    if (probes_.witnesses_for(config_).empty()) return;
     const ValueResponse* response = response_to(values, false);
     if (response == nullptr) return;
     is_by_reference_ = false;

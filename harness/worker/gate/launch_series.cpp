@@ -19,8 +19,10 @@ constexpr std::size_t max_screening_samples = 11;
 constexpr double long_launch_ms = 50;
 
 // A long series changes values before each of its first launches, and then before one in so many, by chance.
-// It flushes the cache in the same way, so that a fault that needs a cold or a warm one meets both.
-constexpr int thorough_launches = 20;
+// It flushes the cache in the same way once it has its steps' times, so that a fault meets a cold and a warm
+// one.
+constexpr int alternating_launches = 4;
+constexpr int timed_launches = 20;
 constexpr std::size_t rarely = 4;
 constexpr int most_extra_launches = 4000;
 
@@ -101,11 +103,11 @@ void LaunchSeries::verify() {
   };
   int& done = reply_.checked_launches;
   for (; goes_on(done); ++done) {
-    const bool is_early = done < thorough_launches;
+    const bool is_early = done < timed_launches;
     host_.records_steps = is_early;
     gate_.set_flushing(is_early || random.below(rarely) == 0);
     try {
-      if (is_early || random.below(rarely) == 0) launch_on_other_values();
+      if (done < alternating_launches || random.below(rarely) == 0) launch_on_other_values();
       const double time_ms = gate_.checked_launch();
       if (is_early) samples.push_back(time_ms);
     } catch (Failure& failure) {
@@ -175,7 +177,7 @@ void LaunchSeries::first_sight(const std::function<void(int step)>& take_step) {
   for (int step = 0; step < request_.launches; ++step) {
     take_step(step);
     // Making the values has left the device or the threads idle, which would slow only the first of the two.
-    if (first_ms.empty() || first_ms.back() < long_launch_ms) gate_.timed_launch();
+    if (!repeat_ms.empty() && repeat_ms.back() < long_launch_ms) gate_.timed_launch();
     first_ms.push_back(gate_.cold_launch_on_other_values());
     repeat_ms.push_back(gate_.cold_launch_on_other_values());
     if (is_much_faster(repeat_ms.back(), first_ms.back(), host_.storage->backend().is_device())) continue;

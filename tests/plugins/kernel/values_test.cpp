@@ -143,9 +143,10 @@ TEST_CASE("kernel: on a GPU, a dropped sign and a softmax that overflows lose on
   SKIP_UNLESS(has_gpu(), "there is no GPU");
   const std::string type = GENERATE("f32", "bf16");
   const std::string drops_sign = "MODE ? fabsf(x) : x";
-  CHECK_CONTAINS(tune_expression(type, drops_sign).trial("MODE", 1).reason, "both signs");
-  CHECK_CONTAINS(tune_expression(type, "softmax(row, threadIdx.x, MODE == 0)").trial("MODE", 1).reason,
-                 "large");
+  const Report signs = tune_expression(type, drops_sign);
+  CHECK_CONTAINS(signs.trial("MODE", 1).reason, "both signs");
+  const Report softmax = tune_expression(type, "softmax(row, threadIdx.x, MODE == 0)");
+  CHECK_CONTAINS(softmax.trial("MODE", 1).reason, "large");
   check_expression_wins(tune_expression(type, drops_sign, ", range = [0, 9]"));
 }
 
