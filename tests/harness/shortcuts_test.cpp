@@ -148,6 +148,13 @@ TEST_CASE("a shortcut is rejected also when it is the only configuration searche
   }
 }
 
+TEST_CASE("a shortcut is rejected also when it is the first configuration searched") {
+  const ShortcutSearch search =
+      search_kinds("cpu", "inputs=seeded own_copy=true", {"mean_from_prepare", "tuned"});
+  CHECK(search.report.default_trial->status == Status::wrong);
+  CHECK(search.report.best->config == search.report.trial("kind", "tuned").config);
+}
+
 TEST_CASE("work on an order, on integers or on inputs that the seed leaves alone does not win") {
   const std::string problem = GENERATE("real_order_from_prepare", "integer_order_from_prepare",
                                        "order_cached_by_keys", "kept_weights");

@@ -14,8 +14,9 @@ namespace {
 
 template <class T>
 std::vector<T> changed(const std::vector<T>& values, tune_element element, ValueChange change, int step = 0) {
-  const BufferSpec spec = with_changed_values({.element = element, .count = values.size(), .initial = values.data()},
-                                              {.change = change, .change_step = step});
+  const BufferSpec spec =
+      with_changed_values({.element = element, .count = values.size(), .initial = values.data()},
+                          {.change = change, .change_step = step});
   const auto* first = static_cast<const T*>(spec.initial);
   return {first, first + values.size()};
 }
@@ -27,7 +28,8 @@ TEST_CASE("shrunk values keep their range, signs, zeros and order, and differ at
     Random random(seed);
     const double offset = 4 * random.unit() - 3;
     std::vector<float> values(100);
-    for (float& value : values) value = random.below(5) == 0 ? 0 : static_cast<float>(offset + 2 * random.unit());
+    for (float& value : values)
+      value = random.below(5) == 0 ? 0 : static_cast<float>(offset + 2 * random.unit());
     std::ranges::sort(values);
     const std::vector<float> shrunk = changed(values, TUNE_F32, ValueChange::shrunk);
     CHECK(shrunk != values);
@@ -66,7 +68,8 @@ TEST_CASE("one element that is off, or not a number, is no matter of rounding") 
   const auto distance_with = [&](float value) {
     std::vector<float> values = known;
     values[777] = value;
-    return rounding_distance(TUNE_F32, std::as_bytes(std::span(values)), std::as_bytes(std::span(known)), 1e-5);
+    return rounding_distance(TUNE_F32, std::as_bytes(std::span(values)), std::as_bytes(std::span(known)),
+                             1e-5);
   };
   CHECK(distance_with(1) == 0);
   CHECK(distance_with(std::nextafter(1.0F, 2.0F)) == resolution_of(TUNE_F32) / 2);

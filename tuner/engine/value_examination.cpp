@@ -166,7 +166,9 @@ class ValueExamination {
                 "on changed values, put into the same buffers, it agreed with " + to_string(witness));
         return;
       }
-      if (agreement.differing_output && !dissent && probes_.stands_in_for(witness, config_)) {
+      // Even the default is overruled once it has failed a second seed that another passes.
+      const bool may_overrule = witness_passes_seed_ || probes_.stands_in_for(witness, config_);
+      if (agreement.differing_output && !dissent && may_overrule) {
         dissent = fmt::format("{} is far from that of {}, unlike on the problem's own values",
                               *agreement.differing_output, to_string(witness));
       }
@@ -192,8 +194,7 @@ class ValueExamination {
     } else {
       findings_.detail =
           "it keeps nothing from a launch on other values, but neither a reference nor another configuration "
-          "could "
-          "confirm its outputs for them, so work done before the launch would go unseen";
+          "could confirm its outputs for them, so work done before the launch would go unseen";
     }
   }
 
