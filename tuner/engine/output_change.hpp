@@ -1,7 +1,7 @@
 // What the digests of outputs say of how a configuration responds to other input values.
 #pragma once
 
-#include "harness/protocol/messages.hpp"
+#include "harness/client/runner.hpp"
 
 namespace tune {
 
