@@ -44,7 +44,7 @@ constexpr double first_check_s = 0.03;  // A fresh worker checks in full.
 constexpr double short_launch_ms = 1;
 constexpr int short_winner_launches = 1000;
 constexpr double series_share = 0.2;  // Of the budget, at most.
-constexpr double longest_winner_series_s = 30;
+constexpr double longest_winner_series_s = 15;
 constexpr double series_overhead = 1.3;  // Some of its launches follow one on other values.
 constexpr int value_check_launches = 4;
 
@@ -116,7 +116,7 @@ class Planner {
     double winner_series_s = 0;
     const int launches = winner_launches(leader);
     const bool lacks_launches = launches > plan_.finalists.front().checked_launches;
-    if (launches > full_checked_launches || (lacks_launches && owes_full_series(context_.budget()))) {
+    if (launches > full_checked_launches || (lacks_launches && owed_series_s(context_, leader) > 0)) {
       winner_series_s = std::min({series_overhead * launches * launch_s,
                                   series_share * context_.budget().limit_s(), longest_winner_series_s});
     } else if (is_lone && !changes_values_) {
@@ -180,9 +180,12 @@ int winner_launches(const Trial& trial) {
   return is_short ? short_winner_launches : full_checked_launches;
 }
 
-bool owes_full_series(const Budget& budget) {
+double owed_series_s(const RunContext& context, const Trial& trial) {
   constexpr double generous_budget_s = 60;
-  return budget.limit_s() >= generous_budget_s;
+  // A long series does without most of the checks that are in a launch's cost.
+  const bool fits = winner_launches(trial) > full_checked_launches ||
+                    full_checked_launches * context.launch_cost_s(trial) <= longest_winner_series_s;
+  return fits && context.budget().limit_s() >= generous_budget_s ? longest_winner_series_s : 0;
 }
 
 double check_test_s(const Budget& budget) {

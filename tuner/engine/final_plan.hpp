@@ -26,8 +26,9 @@ inline constexpr int full_checked_launches = 20;
 
 // How many checked launches it should pass to win.
 int winner_launches(const Trial& trial);
-// Whether the winner gets those launches also if that overruns the budget a little: from the default one on.
-bool owes_full_series(const Budget& budget);
+// What those launches may take even if nothing is left of the budget. It is 0 under less than the default
+// budget, and if they would not fit.
+double owed_series_s(const RunContext& context, const Trial& trial);
 // The time for the finer faults of the check's self-test.
 double check_test_s(const Budget& budget);
 

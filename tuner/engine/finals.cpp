@@ -18,7 +18,6 @@ namespace {
 
 // Without a budget, slow launches must still not make the finals endless.
 constexpr double longest_finals_s = 20;
-constexpr double full_series_s = 15;  // For the winner's checked launches, on top of that.
 // What is left over absorbs the error of the plan's estimates.
 constexpr double planned_share = 0.85;
 constexpr double unspent_share = 0.03;  // Of the budget: extra checks must not make a run overrun.
@@ -133,7 +132,7 @@ class Finals {
     double seconds = plan.confirm_s;
     if (budget.is_limited())
       seconds = std::max(seconds, planned_share * budget.remaining_s() - unspent_share * budget.limit_s());
-    if (owes_full_series(budget)) seconds = std::max(seconds, full_series_s);
+    seconds = std::max(seconds, owed_series_s(context_, timed));
     if (context_.stands(timed.config) && checks_.confirm(timed, seconds)) {
       if (sanitizing_.passes(timed.config)) return true;
       ++sanitizer_findings_;
