@@ -236,7 +236,10 @@ class CheckCommand {
 class ReferenceStage : public tune::Stage {
  public:
   explicit ReferenceStage(const tune::Stage& stage) : tune::Stage(stage) {}
-  [[nodiscard]] tune::ConfiguredStage configured() const { return tune::ConfiguredStage(host()); }
+  [[nodiscard]] tune::ConfiguredStage configured() const {
+    tune::ConfiguredStage stage(host());
+    return stage;
+  }
 };
 
 // An output that the check ignores is compared with the default's, so the check is tested on that one if it

@@ -281,7 +281,7 @@ std::optional<Outcome> Runner::launch_with_markers() {
   try {
     const Words without_markers = results();
     markers_ = std::move(markers);
-    const Outcome outcome = launch_in_isolation();
+    Outcome outcome = launch_in_isolation();
     if (results() == without_markers) {
       problem_.note(
           "a configuration's first launch leaves an empty file in {dir}, and is not timed; its later "
@@ -296,7 +296,7 @@ std::optional<Outcome> Runner::launch_with_markers() {
 }
 
 Outcome Runner::launch() {
-  const Outcome outcome = launch_in_isolation();
+  Outcome outcome = launch_in_isolation();
   if (!std::exchange(is_first_launch_, false)) return outcome;
   return launch_with_markers().value_or(outcome);
 }

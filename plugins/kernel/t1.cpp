@@ -112,7 +112,7 @@ class Reader {
     const Json& wanted = member(parameter, "Default");
     // The spelling comes first, since it tells 0.0 from -0.0.
     auto preferred = std::ranges::find(values, plain_text(wanted), plain_text);
-    if (preferred == values.end()) preferred = std::find(values.begin(), values.end(), wanted);
+    if (preferred == values.end()) preferred = std::ranges::find(values, wanted);
     if (preferred != values.end()) {
       std::iter_swap(values.begin(), preferred);
     } else if (!wanted.is_null()) {

@@ -40,7 +40,7 @@ ShortcutSearch search_kinds(const std::string& backend, const std::string& setti
 }
 
 // The shortcuts are rejected for their reasons, the sound kinds pass, and one of those wins.
-ShortcutSearch require_verdicts(const std::string& backend, const std::string& settings, Words sound,
+ShortcutSearch require_verdicts(const std::string& backend, const std::string& settings, const Words& sound,
                                 const std::vector<Shortcut>& shortcuts) {
   INFO(settings);
   Words kinds = sound;

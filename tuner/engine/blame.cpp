@@ -104,7 +104,7 @@ class Blame::Inquiry {
   Reply repeat_after(const ServedRequests& earlier, const ServedRequest& last) {
     blame_.runner_.retire_worker_of(victim());
     for (const ServedRequest& one : earlier) {
-      const Reply reply = send(one);
+      Reply reply = send(one);
       if (reply.passed_limit == LimitKind::request) return reply;
       if (has_failed(reply) && one.passed && one.request.config == last.request.config) return failure_;
     }
@@ -115,7 +115,7 @@ class Blame::Inquiry {
   Reply repeat_in_same_worker() {
     const double start_s = now_s();
     end_s_ = Deadline::never;
-    const Reply again = send(failed_);
+    Reply again = send(failed_);
     if (!has_passed(again)) return again;
     alone_s_ = now_s() - start_s;
     double launch_s = again.launch_cost_s;

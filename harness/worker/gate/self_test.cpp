@@ -166,6 +166,7 @@ class SelfTest {
     const std::size_t gross_tried = try_gross_corruption(std::max(seconds, min_gross_seconds));
     const std::size_t finer_tried = try_finer_faults(seconds);
     std::vector<std::string> phrases;
+    phrases.reserve(missed_.size() + 1);
     for (const auto& [fault, names] : missed_) {
       phrases.push_back(fmt::format("it accepts {} in {}",
                                     finer_fault_names.at(static_cast<std::size_t>(fault)),

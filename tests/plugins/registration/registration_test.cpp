@@ -43,9 +43,11 @@ std::string sparse_lattice_scan(int shift) {
 Words write_tied_scans(const Sandbox& sandbox) {
   for (const auto& [name, shift] : {std::pair("corners.xyz", 0.0), {"middles.xyz", 0.25}}) {
     std::string text;
-    for (int i = 0; i < 7 * 6 * 5; ++i)
-      text += fmt::format("{} {} {}\n", 1 + shift + 0.5 * (i % 7), shift + 0.5 * (i / 7 % 6),
-                          shift + 0.5 * (i / 42));
+    for (int i = 0; i < 7 * 6 * 5; ++i) {
+      const int row = i / 7 % 6;
+      const int layer = i / 42;
+      text += fmt::format("{} {} {}\n", 1 + shift + 0.5 * (i % 7), shift + 0.5 * row, shift + 0.5 * layer);
+    }
     sandbox.write(name, text);
   }
   return Words{"--input", sandbox.path("corners.xyz"),

@@ -208,8 +208,8 @@ struct tune_host {
   void (*add_constraint)(tune_host*, int32_t variant, const char* expression);
   int32_t (*add_buffer)(tune_host*, const tune_buffer*);
 
-  /* build, start, prepare, launch, job. "backend" gives that as text. A check cannot ask: it is the same for
-   * every configuration. */
+  /* build, start, prepare, launch, job; in a reference, the default's. "backend" gives that as text. A check
+   * cannot ask: it is the same for every configuration. */
   int32_t (*parameter)(tune_host*, const char* name, tune_value* value);
 
   /* prepare, launch: the backend's memory; inputs hold poison until `launch`.

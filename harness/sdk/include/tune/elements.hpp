@@ -20,7 +20,7 @@ namespace detail {
 
 template <class T>
 constexpr tune_element integer_or_bytes() {
-  if constexpr (!std::is_integral_v<T>) {
+  if constexpr (!std::is_integral_v<T>) {  // NOLINT(bugprone-branch-clone): all else travels as bytes.
     return TUNE_U8;
   } else if constexpr (sizeof(T) == 1) {
     return std::is_signed_v<T> ? TUNE_I8 : TUNE_U8;
