@@ -69,6 +69,10 @@ Vector tilted(Vector normal, double heading, Vector ray) {
   return dot(turned, ray) < 0 ? turned : normal;
 }
 
+bool is_on_border(const Camera& camera, int x, int y) {
+  return x == 0 || y == 0 || x == camera.width - 1 || y == camera.height - 1;
+}
+
 // Faults that are small, or in a small part of the map.
 void damage_slightly(const std::string& fault, const Task& task, const Camera& camera,
                      std::span<float> depths, std::span<float> normals) {
@@ -82,7 +86,7 @@ void damage_slightly(const std::string& fault, const Task& task, const Camera& c
     if (depth == 0) continue;
     const bool in_patch = std::abs(x - 0.5 * camera.width) < 0.194 * camera.width &&
                           std::abs(y - 0.5 * camera.height) < 0.194 * camera.height;
-    const bool on_border = x == 0 || y == 0 || x == camera.width - 1 || y == camera.height - 1;
+    const bool on_border = is_on_border(camera, x, y);
     if (fault == "too_far") depth *= 1.01;
     if (fault == "too_near") depth *= 0.99;
     if (fault == "imprecise") depth *= random.unit() < 0.5 ? 0.99 : 1.01;
