@@ -57,9 +57,19 @@ WorkerPool::WorkerPool(ProblemSpec problem, WorkerEvents events, Ledger ledger)
     : problem_(with_workspace(std::move(problem), workspace_)),
       events_(std::move(events)),
       ledger_(std::move(ledger)),
-      source_(problem_, references_, events_, ledger_),
-      declaration_(source_.first_opening().declaration),
-      all_variants_(declaration_.variants) {
+      source_(problem_, references_, events_, ledger_) {
+  take_declaration();
+}
+
+void WorkerPool::open_again() {
+  retire();
+  source_.open_again();
+  take_declaration();
+}
+
+void WorkerPool::take_declaration() {
+  declaration_ = source_.first_opening().declaration;
+  all_variants_ = declaration_.variants;
   std::erase_if(declaration_.variants, [](const VariantInfo& variant) { return variant.reference_only; });
   keep_notes(source_.first_opening());
 }

@@ -21,6 +21,9 @@ class WorkerPool final : public Runner {
   // What a reference gets from run_default. Give them before the first reference is computed.
   void set_defaults(std::vector<Configuration> defaults) { problem_.defaults = std::move(defaults); }
 
+  // Takes in the parameters that the plugin has found while it computed the reference.
+  void open_again();
+
   // Replaces the workers if that is a change.
   void set_program_gpus(const ProgramGpus& gpus);
 
@@ -62,6 +65,7 @@ class WorkerPool final : public Runner {
   Reply bring_worker_to_front(const Request& request, const Deadline& deadline);
   Reply call_with_passed_outputs(Entry& entry, Request request, const Deadline& deadline);
   void make_room(const std::string& backend);
+  void take_declaration();
   void keep_notes(const Reply& reply);
 
   ScratchFolder workspace_;

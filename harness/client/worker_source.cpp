@@ -15,6 +15,11 @@ constexpr double least_forked_open_s = 0.1;
 WorkerSource::WorkerSource(const ProblemSpec& problem, const Descriptor& references,
                            const WorkerEvents& events, Ledger& ledger)
     : problem_(problem), references_(references), events_(events), ledger_(ledger) {
+  open_again();
+}
+
+void WorkerSource::open_again() {
+  forget();
   const Ledger::Entry entry(ledger_, Expense::problem);
   const Stopwatch watch;
   auto [worker, reply] =

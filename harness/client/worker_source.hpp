@@ -32,6 +32,8 @@ class WorkerSource {
   void give_back(ReadyWorker worker) { spare_ = std::move(worker); }
   // Call it when the problem has changed.
   void forget();
+  // The same if the plugin now declares otherwise. first_opening() then has that.
+  void open_again();
 
  private:
   std::unique_ptr<Worker> start(const Instance& instance);

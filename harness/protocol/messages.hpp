@@ -137,6 +137,7 @@ struct Request {
   ClockKind clock = ClockKind::launch;
   bool times_launching = false;  // For screen and sample on a device. -> launching_ms
   double span_below_ms = 0;      // For screen: a launch that is shorter also gets its span. -> span_ms
+  bool times_parts = false;      // Of a program. A screening is then a single launch.
   std::vector<PassedOutputs> passed_outputs;  // Those that this worker has not heard of yet.
   // The worker forgets all outputs that have passed: another configuration may have damaged the check that
   // passed them.
@@ -145,8 +146,8 @@ struct Request {
   std::vector<std::string> inputs;  // Of a job: the files that it must not replace.
   bool overwrite = false;           // It may replace files that are not ours.
   TUNE_FIELDS(action, problem, instance, config, launches, checked, other_values, other_outputs, max_bytes,
-              limit_s, extra_s, tests_check, loser_ms, clock, times_launching, span_below_ms, passed_outputs,
-              checks_anew, output, inputs, overwrite)
+              limit_s, extra_s, tests_check, loser_ms, clock, times_launching, span_below_ms, times_parts,
+              passed_outputs, checks_anew, output, inputs, overwrite)
 };
 
 // Enough of an output to tell whether it has changed, and by how much.

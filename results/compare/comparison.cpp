@@ -25,14 +25,14 @@ namespace {
 // Empty if the baseline's winner still holds. A search may stop a trial for being slow, so a timeout counts
 // only if nothing else passed.
 std::string what_went_wrong(const Trial& old_winner, const Run& after) {
-  if (is_benchmark(after.header)) return after.leader() == nullptr ? why_no_winner(after) : "";
+  if (is_benchmark(after.header)) return after.leader() == nullptr ? failure_cause(after) : "";
   const Trial* again = find_recorded(after.trials, old_winner.config);
   if (again != nullptr && again->status != Status::ok &&
       (again->status != Status::timeout || after.leader() == nullptr)) {
     return fmt::format("the baseline's winner, {}, is now {}: {}", to_string(old_winner.config),
                        name_of(again->status), again->reason.substr(0, again->reason.find(rerun_marker)));
   }
-  return after.leader() == nullptr ? why_no_winner(after) : "";
+  return after.leader() == nullptr ? failure_cause(after) : "";
 }
 
 // Null if the peaks cannot be told apart, so that time decides, as it did in the search.
@@ -131,7 +131,7 @@ void examine(Pair& pair, double threshold, const ReadWhole& read) {
   pair.changes = changes_between(before, after);
   if (after.summary->failure && !after.summary->reference_failed) {
     pair.verdict = Verdict::missing;
-    pair.reason = why_no_winner(after);
+    pair.reason = failure_cause(after);
     return;
   }
   const Trial* winner = after.leader();
@@ -307,7 +307,7 @@ Comparison compare_runs(const Entries& baseline, const Entries& fresh, const Com
     if (pair.before != nullptr && pair.after != nullptr) {
       examine(pair, options.threshold, read);
     } else if (pair.after != nullptr && pair.after->run.leader() == nullptr) {
-      pair.reason = why_no_winner(read(*pair.after));
+      pair.reason = failure_cause(read(*pair.after));
     }
   }
   judge(pairings, options.threshold);

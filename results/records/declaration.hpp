@@ -51,8 +51,23 @@ struct VariantInfo {
   std::vector<Parameter> parameters;
   std::vector<std::string> constraints;
   bool reference_only = false;
-  bool own_clock = false;  // Its time says nothing of how long a launch lasts.
-  TUNE_FIELDS(backend, name, parameters, constraints, reference_only, own_clock)
+  bool own_clock = false;         // Its time says nothing of how long a launch lasts.
+  bool finds_parameters = false;  // It has none until the reference is computed, and they follow the program.
+  TUNE_FIELDS(backend, name, parameters, constraints, reference_only, own_clock, finds_parameters)
+};
+
+// As abi.h's tune_part.
+struct PartInfo {
+  std::string name;
+  std::string parameter;
+  std::string separator;
+  std::string details;
+  double share = 0;
+  double time_ms = 0;
+  std::uint64_t launches = 0;
+  bool is_searched = false;
+  bool is_searched_alone = false;
+  TUNE_FIELDS(name, parameter, separator, details, share, time_ms, launches, is_searched, is_searched_alone)
 };
 
 struct Declaration {
@@ -69,8 +84,10 @@ struct Declaration {
   std::vector<std::string> families;  // Of input values.
   int awkward_sizes = 1;              // Of a generated problem.
   std::optional<Build> build;         // Of the timed code, where that is not the plugin's own.
+  std::vector<PartInfo> parts;
+  std::map<std::string, std::string> libraries;
   TUNE_FIELDS(variants, input_files, flops, bytes, generated, source_files, source_digests, locked_folders,
-              has_inputs, has_real_inputs, families, awkward_sizes, build)
+              has_inputs, has_real_inputs, families, awkward_sizes, build, parts, libraries)
 };
 
 // The `name` of each item.

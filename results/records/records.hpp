@@ -62,9 +62,11 @@ struct Trial {
   std::optional<double> device_ms;         // On the launch clock: its screening time on the device clock.
   // Its final time rests on samples that throttling or another process disturbed. A warning says which.
   bool disturbed = false;
+  Metrics parts_ms;                                // Of a program: its kernels or benchmarks, by name.
+  std::map<std::string, Samples> part_samples_ms;  // Likewise, of a final trial.
   TUNE_FIELDS(config, status, verified, reason, time_ms, interval_ms, peak_bytes, metrics, steps_ms, energy_j,
               power_w, warnings, samples_ms, cost_s, samples, clock, launch_ms, launch_samples_ms, device_ms,
-              disturbed)
+              disturbed, parts_ms, part_samples_ms)
 };
 
 // In a reason, what follows this is the command that reruns the configuration.
@@ -181,13 +183,15 @@ struct Header {
   std::map<std::string, std::string> redacted;
   std::optional<ClockKind> asked_clock;  // Null for --clock auto. The summary names the one that was taken.
   std::optional<std::string> branch;
-  std::optional<Revision> revision;  // Of the commit.
+  std::optional<Revision> revision;              // Of the commit.
+  std::map<std::string, std::string> libraries;  // That run the timed code: "Kokkos" gives "3.4.1, OpenMP".
   std::string qualifier;    // Not stored: what tells it from other runs of the same label in one table.
   std::string side_branch;  // Not stored: in a report, its branch unless that is the main one.
   TUNE_FIELDS(format, kind, imported_from, tune_version, started, plugin, plugin_path, plugin_hash, build,
               problem, changed_settings, path_settings, problem_hash, input_hash, flops, bytes, seed, method,
               goal, strategy, budget_s, max_trials, timeout_s, machine, host, cpu, gpu, driver, commit, tags,
-              id, follows, source_hash, config, locations, continues, redacted, asked_clock, branch, revision)
+              id, follows, source_hash, config, locations, continues, redacted, asked_clock, branch, revision,
+              libraries)
 
   // Whether its results went through the gate. Those of other tools and of benchmark suites did not.
   [[nodiscard]] bool is_checked() const { return kind == RunKind::search || kind == RunKind::bench; }
@@ -206,6 +210,21 @@ struct Promise {
   bool established = false;
   std::string detail;  // The evidence, or else why there is none.
   TUNE_FIELDS(name, established, detail)
+};
+
+// A piece of a program that is timed by itself, such as a kernel or a benchmark.
+struct PartResult {
+  std::string name;
+  std::string parameter;        // The one that concerns only this part; empty if it has none.
+  std::string details;          // JSON: what an export needs to know of it, in the plugin's terms.
+  std::optional<double> share;  // Of the default configuration's time.
+  std::uint64_t launches = 0;   // In one run of the program; 0 if that is not known.
+  std::optional<double> default_ms;
+  // These compare the winner with the default, from runs in turn. They are null where the two do not differ.
+  std::optional<double> winner_ms;
+  std::optional<double> speed_up;
+  std::optional<Interval> speed_up_interval;  // 95%.
+  TUNE_FIELDS(name, parameter, details, share, launches, default_ms, winner_ms, speed_up, speed_up_interval)
 };
 
 struct Summary {
@@ -237,10 +256,11 @@ struct Summary {
   Metrics spent_s;  // What elapsed_s went into, by the names in docs/run-files.md.
   std::optional<Interleaving> interleaving;
   bool withdrawn = false;  // A benchmark that skipped itself, or that its program no longer has.
+  std::vector<PartResult> parts;
   TUNE_FIELDS(best, default_config, ties, unresolved, space_size, exhausted, sanitized, cuda_other_way_ms,
               cpu_ceilings, gate_steps, elapsed_s, search_s, notes, explanation, answers, failure,
               reference_failed, rules, sanitizer_tools, checked_launches, promises, clock, device_timer,
-              spent_s, interleaving, withdrawn)
+              spent_s, interleaving, withdrawn, parts)
 };
 
 // One trial per configuration, in the order first tried. A configuration's last record stands.

@@ -12,18 +12,6 @@
 namespace tune {
 namespace {
 
-std::string failure_cause(const Run& run) {
-  const std::vector<Trial>& trials = run.trials.all();
-  const auto rejected =
-      std::ranges::find_if(trials, [](const Trial& trial) { return trial.status != Status::ok; });
-  std::string text = why_no_winner(run);
-  if (rejected != trials.end() && run.header.is_checked()) {
-    text += fmt::format(" {} is {}: {}", to_string(rejected->config), name_of(rejected->status),
-                        rejected->reason.substr(0, rejected->reason.find(rerun_marker)));
-  }
-  return shorten(text, 400);
-}
-
 std::string scatter_cause(const SeriesHistory& history, const HistoryPoint& point) {
   std::vector<double> values;
   for (const Entry* entry : point.runs) {

@@ -38,6 +38,18 @@ std::string why_no_winner(const Run& run) {
   return "No configuration passed.";
 }
 
+std::string failure_cause(const Run& run) {
+  const std::vector<Trial>& trials = run.trials.all();
+  const auto rejected =
+      std::ranges::find_if(trials, [](const Trial& trial) { return trial.status != Status::ok; });
+  std::string text = why_no_winner(run);
+  if (rejected != trials.end() && run.header.is_checked()) {
+    text += fmt::format(" {} is {}: {}", to_string(rejected->config), name_of(rejected->status),
+                        rejected->reason.substr(0, rejected->reason.find(rerun_marker)));
+  }
+  return shorten(text, 600);
+}
+
 std::string goal_figure(const Trial& trial, const Goal& goal) {
   std::string time = format_ms(trial.time_ms.value_or(0));
   if (!goal.metric.empty())

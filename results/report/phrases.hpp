@@ -7,6 +7,8 @@ namespace tune {
 
 // One sentence, with the smallest memory need or the highest power if that was the obstacle.
 std::string why_no_winner(const Run& run);
+// The same with the first rejected trial and its reason, for where no trials are shown.
+std::string failure_cause(const Run& run);
 
 // What the goal minimises, with its unit.
 std::string goal_figure(const Trial& trial, const Goal& goal);

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "results/records/backends.hpp"
+#include "results/report/part_rows.hpp"
 #include "results/report/phrases.hpp"
 #include "results/store/commit_order.hpp"
 
@@ -98,6 +99,18 @@ void add_winner_facts(const Run& run, const Trial& winner, std::vector<Fact>& fa
   for (const std::string& warning : winner.warnings) facts.push_back({"Warning", warning});
 }
 
+void add_part_facts(const Summary& summary, std::vector<Fact>& facts) {
+  constexpr std::size_t most_parts = 40;
+  const std::vector<std::vector<std::string>> rows = part_rows(summary);
+  for (std::size_t row = 1; row < std::min(rows.size(), 1 + most_parts); ++row) {
+    std::vector<std::string> figures;
+    for (std::size_t column = 1; column < rows[row].size(); ++column) {
+      if (!rows[row][column].empty()) figures.push_back(rows.front()[column] + " " + rows[row][column]);
+    }
+    facts.push_back({"Part", rows[row].front() + ": " + join(figures, ", ")});
+  }
+}
+
 }  // namespace
 
 std::vector<Fact> run_facts(const Run& run) {
@@ -108,6 +121,7 @@ std::vector<Fact> run_facts(const Run& run) {
   } else {
     facts.push_back({"Outcome", why_no_winner(run)});
   }
+  add_part_facts(*run.summary, facts);
   facts.push_back({"Run", kind_text(header)});
   facts.push_back({"Started", header.started});
   facts.push_back({"Commit", short_commit(header)});
@@ -116,6 +130,7 @@ std::vector<Fact> run_facts(const Run& run) {
   facts.push_back({"Host", header.host});
   facts.push_back({"Driver", header.driver.value_or("")});
   facts.push_back({"Compiler", std::string(trim(header.build.compiler + " " + header.build.flags))});
+  for (const auto& [name, version] : header.libraries) facts.push_back({name, version});
   for (const auto& [key, value] : header.tags) facts.push_back({"Tag", fmt::format("{}={}", key, value)});
   facts.push_back({"Checked", join(run.summary->gate_steps, "; ")});
   for (const Promise& promise : run.summary->promises)

@@ -67,6 +67,13 @@ Trial renamed(Trial trial, const Configuration& config) {
   return trial;
 }
 
+template <class Map, class Change>
+Map with_other_keys(const Map& map, const Change& change) {
+  Map changed;
+  for (const auto& [key, value] : map) changed[change(key)] = value;
+  return changed;
+}
+
 // A run of release 0.1 holds a command as JSON.
 void learn_arguments(const Json& command, Secrets& secrets) {
   for (const Json& leaf : command.flatten()) {
@@ -282,6 +289,10 @@ void Redaction::apply_to(Summary& summary) const {
   for (std::string& note : summary.notes) note = apply(note);
   for (std::string& step : summary.gate_steps) step = apply(step);
   for (Answer& answer : summary.answers) answer.name = apply(answer.name);
+  for (PartResult& part : summary.parts) {
+    part.name = in_value(part.name);
+    part.details = in_value(part.details);
+  }
   if (summary.failure) summary.failure = apply(*summary.failure);
   if (!summary.explanation) return;
   Explanation& explanation = *summary.explanation;
@@ -300,6 +311,9 @@ Run Redaction::apply(const Run& run) const {
     trial.config = apply(trial.config);
     if (!trial.reason.empty()) trial.reason = apply(without_description(trial.reason));
     for (std::string& warning : trial.warnings) warning = apply(warning);
+    const auto redact_name = [&](const std::string& name) { return in_value(name); };
+    trial.parts_ms = with_other_keys(trial.parts_ms, redact_name);
+    trial.part_samples_ms = with_other_keys(trial.part_samples_ms, redact_name);
     // Where two configurations have come to look alike, the winner's record must stand.
     const bool hides_winner = run.summary && run.summary->best &&
                               clean.trials.find(trial.config) != nullptr &&

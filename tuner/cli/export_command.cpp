@@ -1,7 +1,10 @@
 // `tune export`: winners to ship, or runs in other tools' formats.
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "results/formats/export_table.hpp"
 #include "results/formats/exports.hpp"
+#include "results/formats/kokkos_choices.hpp"
 #include "results/store/file_kinds.hpp"
 #include "results/store/labels.hpp"
 #include "results/store/run_file.hpp"
@@ -39,9 +42,13 @@ void require_shippable(const History& raw, const History& shown) {
   for (const Entry* entry : newest) {
     const Trial* winner = entry->run.best();
     const Entry& redacted = shown.entries[static_cast<std::size_t>(entry - raw.entries.data())];
-    if (winner == nullptr || winner->config == redacted.run.best()->config) continue;
+    if (winner == nullptr) continue;
+    const bool keeps_details = std::ranges::equal(entry->run.summary->parts, redacted.run.summary->parts, {},
+                                                  &PartResult::details, &PartResult::details);
+    if (keeps_details && winner->config == redacted.run.best()->config) continue;
     throw InputError(
-        "the winner of {} has a value that names a user, a host or a folder; to ship it as it is, give "
+        "the winner of {} has a value or a label that names a user, a host or a folder; to ship it as it is, "
+        "give "
         "--redact=false",
         entry->path.string());
   }
@@ -57,15 +64,17 @@ int export_command(const Arguments& arguments) {
   Privacy privacy = Privacy::standard;
   CommandLine line("tune export", "Writes the newest run of each problem and machine in another format.");
   line.add_paths("RUN", "Run files or folders", paths);
-  line.add_text("--format", "NAME",
-                "header or toml (winners, to ship), t4 (every trial), benchmark (Google Benchmark's JSON)",
-                format);
+  line.add_text(
+      "--format", "NAME",
+      "header, toml or kokkos (winners, to ship), t4 (every trial), benchmark (Google Benchmark's JSON)",
+      format);
   line.add_text("--out", "PATH", "Where to write (standard output)", out);
   add_privacy(line, privacy);
   add_overwrite(line, overwrite);
   line.parse(arguments);
-  format =
-      choose_format(format, out, {{"header", ".hpp"}, {"toml", ".toml"}, {"t4", ""}, {"benchmark", ""}}, "");
+  format = choose_format(
+      format, out, {{"header", ".hpp"}, {"toml", ".toml"}, {"kokkos", ""}, {"t4", ""}, {"benchmark", ""}},
+      "");
 
   const History raw = read_some(paths);
   History history = raw;
@@ -80,6 +89,10 @@ int export_command(const Arguments& arguments) {
     return exit_done;
   }
   require_shippable(raw, history);
+  if (format == "kokkos") {
+    destination.write(kokkos_choices(history.all(), remark));
+    return exit_done;
+  }
   const std::vector<ExportTable> tables = export_tables(history.with_unfinished(), read_whole, remark);
   destination.write(format == "header" ? winners_header(tables) : winners_toml(tables));
   return exit_done;

@@ -12,7 +12,8 @@ namespace tune {
 int new_command(const Arguments& arguments) {
   namespace fs = std::filesystem;
   std::string given;
-  CommandLine line("tune new", "Writes a plugin project with a CUDA and a Kokkos variant into a new folder.");
+  CommandLine line("tune new",
+                   "Writes a plugin project with CUDA and Kokkos variants, and a test, into a new folder.");
   line.add_positional("NAME", "The folder; its last name is the plugin's", given, true);
   line.parse(arguments);
 
@@ -39,7 +40,8 @@ int new_command(const Arguments& arguments) {
   }
   print_result(
       fmt::format("Wrote {0}. Build and tune it with:\n  cmake -S {0} -B {0}/build && cmake --build "
-                  "{0}/build\n  tune --plugin {0}/build/{1}.so\n",
+                  "{0}/build\n  tune --plugin {0}/build/{1}.so\nPut every configuration through the gate "
+                  "with:\n  ctest --test-dir {0}/build\n",
                   printable(shell_quote(folder.string())), name));
   return exit_done;
 }

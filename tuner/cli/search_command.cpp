@@ -55,6 +55,11 @@ bool reused_answer_changed(const std::vector<Run>& earlier, const Run& run, Prog
          has_turned_wrong(*before, run, same_machine(before->header, run.header), progress);
 }
 
+// One that refuses to run, or does not fit, has given no wrong answer.
+bool is_faulty(const Trial& trial) {
+  return trial.status == Status::wrong || trial.status == Status::crashed || trial.status == Status::timeout;
+}
+
 void leave_failure_record(const Options& options, const std::vector<Run>& runs, const std::string& reason) {
   try {
     record_failed_search(options, runs, reason);
@@ -95,6 +100,7 @@ int search_all(Options& options, Stopwatch clock, std::vector<Run>& runs) {
     if (outcome.stopped_by) std::rethrow_exception(outcome.stopped_by);
     if (options.reuse != Reuse::never && reused_answer_changed(options.earlier, outcome.run, progress))
       status = exit_bad_answer;
+    if (options.verify && std::ranges::any_of(outcome.run.trials.all(), is_faulty)) status = exit_bad_answer;
     if (outcome.run.best() != nullptr) continue;
     status = exit_bad_answer;
     if (options.json) progress.say(why_no_winner(outcome.run));
@@ -111,6 +117,9 @@ int search_command(const Arguments& arguments, const std::string& other_commands
   CommandLine line("tune", "Finds the fastest configuration of a workload that is also correct.",
                    other_commands);
   line.add_tuning_options(options, false);
+  line.add_switch("--verify",
+                  "Put every configuration through the final checks, and exit with 1 if one fails",
+                  options.verify);
   line.add_option("--description", "FILE", "For tune matrix: settings that must not show on a command line",
                   [&](const std::string& path) { read_description(path, options); });
   line.add_option("--finished", "RUN",

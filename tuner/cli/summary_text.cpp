@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "results/records/standings.hpp"
+#include "results/report/part_rows.hpp"
 #include "results/report/phrases.hpp"
 #include "results/stats/statistics.hpp"
 
@@ -19,6 +20,7 @@ namespace {
 using Rows = std::vector<std::vector<std::string>>;
 
 constexpr std::size_t listed_ties = 3;
+constexpr std::size_t listed_parts = 60;
 constexpr std::size_t listed_rejections = 3;  // Of each status.
 
 std::string line(const std::string& text) {
@@ -78,6 +80,15 @@ std::string table(const Run& run, const Trial& best) {
     if (first != nullptr && backends.size() > 1) rows.push_back(row_for(run, "best " + backend, *first));
   }
   return '\n' + align_columns(rows) + '\n';
+}
+
+std::string parts_table(const Run& run) {
+  Rows rows = run.summary ? part_rows(*run.summary) : Rows();
+  if (rows.empty()) return "";
+  const std::size_t count = rows.size() - 1;
+  if (count <= listed_parts) return align_columns(rows) + '\n';
+  rows.resize(1 + listed_parts);
+  return align_columns(rows) + fmt::format("and {} more in the run file\n\n", count - listed_parts);
 }
 
 std::string clock_line(const Run& run, const Trial& best) {
@@ -196,8 +207,9 @@ std::string summary_text(const Run& recorded, const std::filesystem::path& path)
   const Run run = on_clock(recorded, recorded.clock());
   const auto order = ranked(run.trials, run.header.goal);
   const Trial* best = run.summary || order.empty() ? run.best() : order.front();
-  std::string text = opening(run) + (best != nullptr ? table(run, *best) + clock_line(run, *best)
-                                                     : line(why_no_winner(run)));
+  std::string text =
+      opening(run) + (best != nullptr ? table(run, *best) + parts_table(run) + clock_line(run, *best)
+                                      : line(why_no_winner(run)));
   if (best != nullptr && run.summary) text += about_winner(run, *run.summary, *best) + front_text(run);
   if (!run.summary)
     text += "The run is unfinished, so nothing has passed the final checks. Go on with --resume.\n";

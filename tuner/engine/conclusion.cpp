@@ -66,7 +66,8 @@ void conclude_run(RunContext& context, ValueChecks& values, Summary& summary) {
   const Specification& specification = context.specification();
   const Ledger::Entry entry(context.runner().ledger(), Expense::finals);
   const std::size_t tried = context.trials().all().size();
-  const bool was_cut_short = specification.searches && !summary.exhausted && !context.check_is_broken();
+  const bool was_cut_short = specification.searches && !summary.exhausted && !context.check_is_broken() &&
+                             context.runner().declaration().parts.empty();
   if (was_cut_short && tried < std::min(few_trials, specification.max_trials.value_or(few_trials)) &&
       context.budget().is_limited() && static_cast<double>(tried) < summary.space_size) {
     summary.notes.push_back(fmt::format(

@@ -104,6 +104,11 @@ bool Engine::step() {
     context_.observer().on_activity("checking the earlier winner " + to_string(*required));
     return context_.screen(*required, Deadline::never).has_value();
   }
+  if (strategy_ && has_parts()) {
+    if (part_search_) return false;
+    part_search_.emplace(context_, space_).run(seconds_left_to_search());
+    return true;
+  }
   if (strategy_ && search_step()) return true;
   // Its builders must not disturb the finals.
   pause_builders();
@@ -223,8 +228,10 @@ double Engine::seconds_left_to_search() {
   if (!budget.is_limited()) return budget.remaining_s();
   const bool is_due = budget.elapsed_s() - reserved_at_s_ > planning_interval_s;
   if (!fixed_reserve_s_ && (trials().all().size() < few_trials_to_plan || reserve_s_ == 0 || is_due)) {
-    reserve_s_ =
-        finals_margin * plan_finals(context_, default_config_, finals_share * budget.limit_s()).total_s;
+    // The best values of a program's parts will be a finalist that the plan cannot know yet.
+    const int fields = has_parts() ? 2 : 1;
+    const double share_s = finals_share * budget.limit_s() / fields;
+    reserve_s_ = fields * finals_margin * plan_finals(context_, default_config_, share_s).total_s;
     reserved_at_s_ = budget.elapsed_s();
   }
   budget.reserve(this, fixed_reserve_s_.value_or(reserve_s_));
@@ -233,7 +240,7 @@ double Engine::seconds_left_to_search() {
 
 // Searches on with the time that the finals have left. True if that finds one that may beat the winner.
 bool Engine::search_for_challenger(const Configuration& winner) {
-  if (!strategy_ || !context_.budget().is_limited()) return false;
+  if (!strategy_ || has_parts() || !context_.budget().is_limited()) return false;
   const std::size_t earlier = trials().all().size();
   fixed_reserve_s_ = finals_margin * finals_.again_s();
   context_.runner().retire();
@@ -283,6 +290,8 @@ Summary Engine::conclude() {
   }
   if (strategy_) summary.search_s = budget.elapsed_s() - finals_s;
   context_.budget().reserve(this, 0);
+  summary.parts = part_results(context_, summary);
+  if (part_search_) part_search_->describe(summary);
   conclude_run(context_, values_, summary);
   return summary;
 }

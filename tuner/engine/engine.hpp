@@ -5,6 +5,7 @@
 #include "tuner/engine/entrant.hpp"
 #include "tuner/engine/finals.hpp"
 #include "tuner/engine/lookahead.hpp"
+#include "tuner/engine/part_search.hpp"
 
 namespace tune {
 
@@ -16,7 +17,8 @@ class Engine {
   Engine(Specification specification, const Space& space, Runner& runner, Observer& observer, Budget& budget);
 
   // Tries one configuration: first the default, then the pinned ones, then what the strategy proposes. False,
-  // with none tried, once only the finals' share of the budget is left, or nothing is left to try.
+  // with none tried, once only the finals' share of the budget is left, or nothing is left to try. The search
+  // of a program's parts is one step.
   bool step();
 
   // Holds the finals, and searches on with the time that they leave. Throws InputError if the plugin has
@@ -31,6 +33,7 @@ class Engine {
  private:
   [[nodiscard]] std::optional<Configuration> next_required() const;
   [[nodiscard]] std::optional<Point> default_of_untried_variant() const;
+  [[nodiscard]] bool has_parts() const { return !context_.runner().declaration().parts.empty(); }
   bool search_step();
   void pause_builders();
   bool retry_slow_starter_early();
@@ -51,6 +54,7 @@ class Engine {
   Finals finals_{context_, values_, default_config_};
   std::unique_ptr<Strategy> strategy_;  // Null without a search.
   std::optional<Lookahead> lookahead_;
+  std::optional<PartSearch> part_search_;  // Takes the strategy's place for a program with parts.
   std::optional<double> best_loss_;
   std::string best_figure_ = "none";
   std::optional<Configuration> unexamined_leader_;

@@ -52,6 +52,7 @@ std::optional<double> Entrant::sample(ClockKind clock, int index) {
     if (request.checked && reply->trial.metrics.contains(metric))
       round.measurements[metric] = reply->trial.metrics.at(metric);
     if (reply->launching_ms) round.launching_ms.push_back(*reply->launching_ms);
+    for (const auto& [name, part_ms] : reply->trial.parts_ms) round.parts_ms[name].push_back(part_ms);
     if (clock == ClockKind::device) device_timer_ = reply->device_timer;
 
     const double time_ms = (clock == ClockKind::device ? reply->span_ms : reply->trial.time_ms).value_or(0);
@@ -97,6 +98,7 @@ Trial Entrant::result() const {
   for (const Round& round : rounds_) {
     trial.samples_ms.push_back(round.launch_ms);
     for (const auto& [name, value] : round.measurements) trial.samples[name].push_back({value});
+    for (const auto& [name, samples] : round.parts_ms) trial.part_samples_ms[name].push_back(samples);
     if (round.disturbance.empty()) continue;
     trial.disturbed = true;
     add_warnings(trial, {round.disturbance});
@@ -106,6 +108,8 @@ Trial Entrant::result() const {
   trial.interval_ms = time.interval;
   for (const auto& [name, samples] : trial.samples)
     set_measurement(trial, name, estimate(samples, measure_named(name).scale).value);
+  trial.parts_ms = screened.parts_ms;
+  for (const auto& [name, samples] : trial.part_samples_ms) trial.parts_ms[name] = estimate(samples).value;
   fit_steps_to_time(trial);
   return trial;
 }

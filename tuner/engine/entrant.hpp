@@ -16,6 +16,7 @@ class Entrant {
     std::vector<double> launching_ms;
     Metrics measurements;  // Its energy, its power and the goal's metric, where those are needed.
     std::string disturbance;
+    std::map<std::string, std::vector<double>> parts_ms;
   };
 
   // `checked` is its trial from the final checks. The other arguments must outlive it.

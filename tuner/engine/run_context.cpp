@@ -18,6 +18,7 @@ void drop_final_timing(Trial& trial) {
   trial.samples_ms.clear();
   trial.launch_samples_ms.clear();
   trial.samples.clear();
+  trial.part_samples_ms.clear();
   trial.disturbed = false;
 }
 
@@ -80,10 +81,12 @@ void RunContext::record_culprit(const Trial& culprit) {
   culprits_.insert(culprit.config);
 }
 
-std::optional<Trial> RunContext::screen(const Configuration& config, double seconds) {
+std::optional<Trial> RunContext::screen(const Configuration& config, double seconds,
+                                        const std::string& blame) {
   Request request{.action = Action::screen, .config = config, .tests_check = !check_is_tested_};
   request.times_launching =
       backend_traits(config.backend).has_device && specification_.clock != ClockKind::launch;
+  request.times_parts = !runner_.declaration().parts.empty();
   request.span_below_ms = span_limit_ms(specification_);
   Deadline limits = deadline();
   limits.request = {.seconds = seconds, .reason = "the budget ran out"};
@@ -111,6 +114,8 @@ std::optional<Trial> RunContext::screen(const Configuration& config, double seco
     trial.verified = Verified::screened;
     trial.device_ms = screened_device_ms(reply);
     trial = on_clock(trial, clock_);
+  } else {
+    trial.reason = blame + trial.reason;
   }
   trial.samples_ms.clear();
   trial.cost_s = budget_.elapsed_s() - start_s;

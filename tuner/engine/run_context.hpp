@@ -25,6 +25,7 @@ class RunContext {
 
   // A resumed run may hold trials that today's narrower space does not; those cannot win.
   void exclude(const Configuration& config) { specification_.excluded.insert(config); }
+  void admit(const Configuration& config) { specification_.excluded.erase(config); }
   [[nodiscard]] bool may_win(const Configuration& config) const {
     return !specification_.excluded.contains(config) && !culprits_.contains(config);
   }
@@ -44,8 +45,8 @@ class RunContext {
   Reply run(const Request& request, const Deadline& deadline);
 
   // Checks and briefly times a configuration, and records it. Null, with nothing recorded, if it is still
-  // running after `seconds`.
-  std::optional<Trial> screen(const Configuration& config, double seconds);
+  // running after `seconds`. If it fails, its reason begins with `blame`.
+  std::optional<Trial> screen(const Configuration& config, double seconds, const std::string& blame = "");
 
   // Screens one again that was stopped in its first launch, with longer for that launch. False if there is
   // none, or if it is still running after `seconds`.

@@ -84,7 +84,7 @@ void add_bad_answers(const Entries& runs, const CellOf& cell_of, std::vector<Mis
       const MatrixCell& cell = *cell_of.at(entry);
       if (entry->run.leader() == nullptr)
         mishaps.push_back({cell.benchmarks ? case_label(entry->run.header) : cell.name, cell.machine->name,
-                           why_no_winner(read_whole(*entry))});
+                           failure_cause(read_whole(*entry))});
       if (entry != series.back()) {
         mishaps.push_back({cell.name, cell.machine->name,
                            fmt::format("it has the problem, way of timing and machine of {}, so only one of "

@@ -36,7 +36,11 @@ std::optional<Configuration> in_space(const Configuration& old, const Space& spa
     if (config.backend != old.backend || config.variant != old.variant) continue;
     const Configuration recorded = with_declared_values(old, space.branches()[branch].variant());
     if (const auto point = space.find(recorded)) return space.configuration(*point);
-    for (const auto& [name, value] : recorded.parameters) config.parameters[name] = value;
+    // A parameter that was found in a program goes when its kernel does.
+    const bool may_have_gone = space.branches()[branch].variant().finds_parameters;
+    for (const auto& [name, value] : recorded.parameters) {
+      if (!may_have_gone || config.parameters.contains(name)) config.parameters[name] = value;
+    }
     if (space.find(config)) return config;
   }
   return std::nullopt;

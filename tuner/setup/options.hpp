@@ -50,6 +50,7 @@ struct Options {
   Reuse reuse = Reuse::never;
   std::optional<bool> sanitize;  // Null: at a small size, where compute-sanitizer is installed.
   bool energy = false;
+  bool verify = false;  // Every configuration is a finalist, and must pass.
 
   std::filesystem::path out;
   bool resume = false;
@@ -65,9 +66,9 @@ struct Options {
 inline constexpr double default_budget_s = 60;
 inline constexpr double default_timeout_s = 30;
 
-// A limit on trials alone lifts the default budget.
+// A limit on trials alone lifts the default budget, and so does --verify.
 inline std::optional<double> effective_budget_s(const Options& options) {
-  return options.budget_s || options.max_trials ? options.budget_s : default_budget_s;
+  return options.budget_s || options.max_trials || options.verify ? options.budget_s : default_budget_s;
 }
 
 bool is_sweep(const Options& options);

@@ -161,6 +161,7 @@ Header make_header(const Environment& environment, const Options& options, const
   header.plugin_path = environment.plugin_path;
   if (is_plugin_path(options.plugin)) header.locations["--plugin"] = location_of(environment.plugin_path);
   header.build = build_of_timed_code(environment.plugin, declaration);
+  header.libraries = declaration.libraries;
   record_problem(environment.plugin, options, settings, header);
   record_hashes(environment, options, settings, declaration, header);
   header.flops = declaration.flops;

@@ -31,6 +31,7 @@ constexpr int cores_kept_from_builders = 2;
 // A program's builds take turns with its launches, so they get all cores. Each takes one of the user's 128
 // inotify instances, and may be parallel in itself.
 constexpr int max_program_builders = 16;
+constexpr int max_verified_configurations = 10'000;
 
 // Null unless the run that was offered has today's fingerprint.
 std::optional<Outcome> take_finished_run(const Options& options, const Header& header) {
@@ -75,12 +76,18 @@ Specification specification_for(const Environment& environment, const Options& o
   return specification;
 }
 
+bool finds_parameters(const Space& space) {
+  return space.branches().front().variant().finds_parameters;
+}
+
 void announce_run(const RunFile& file, const Header& header, const Space& space, std::size_t earlier_winners,
                   Progress& progress) {
   std::string scope = counted(earlier_winners, "earlier winner");
   if (header.kind == RunKind::search) {
     scope = fmt::format("{:.0f} configuration{}", space.size(), space.size() > 1 ? "s" : "");
     if (!space.listed()) scope = "about " + scope;
+    if (finds_parameters(space))
+      scope = counted(space.branches().front().variant().parameters.size(), "parameter");
   }
   progress.say(fmt::format("{} on {}: {}", header.plugin, header.machine, scope));
   if (const std::size_t kept = file.run().trials.all().size(); kept > 0)
@@ -123,6 +130,9 @@ Outcome outcome_of_failure(RunFile& file, const Summary& failure) {
   throw;
 }
 
+// Ends the start of a run whose reference has shown the plugin its parameters.
+struct ParametersFound {};
+
 // What stays the same if a run has to start again on the GPU that its program turns out to use.
 struct OpenProblem {
   const Environment& environment;
@@ -134,9 +144,28 @@ struct OpenProblem {
   Budget& budget;
   Progress& progress;
   const Companion& companion;
+  bool lacks_parameters = false;
 };
 
-// Throws GpuSighted, and then leaves no new run file.
+// A file that was resumed stays.
+void remove_if_new(const RunFile& file, const Header& header) {
+  std::error_code ignored;
+  if (file.run().header.id == header.id) remove(file.path(), ignored);
+}
+
+std::vector<Configuration> all_configurations(const Space& space) {
+  if (space.size() > max_verified_configurations)
+    throw InputError("--verify takes at most {} configurations; narrow the space with --param",
+                     max_verified_configurations);
+  std::vector<Configuration> configs;
+  for (std::size_t branch = 0; branch < space.branches().size(); ++branch) {
+    for (const Levels& levels : space.branches()[branch].list())
+      configs.push_back(space.configuration({.branch = branch, .levels = levels}));
+  }
+  return configs;
+}
+
+// Throws GpuSighted or ParametersFound, and then leaves no new run file.
 Outcome run_with_claim(const OpenProblem& problem, const GpuClaim& claim, std::vector<std::string> notes) {
   const Environment& environment = problem.environment;
   const Options& options = problem.options;
@@ -154,8 +183,8 @@ Outcome run_with_claim(const OpenProblem& problem, const GpuClaim& claim, std::v
   Header header = make_header(environment, options, settings, pool.declaration(), claim.gpu());
   // Under a time budget the default goes on choosing, since it cannot know that the time will suffice; as
   // it never repeats itself, it covers the space all the same.
-  header.strategy =
-      strategy_for(options.strategy, space, header.budget_s ? std::nullopt : options.max_trials);
+  const bool may_fall_short = header.budget_s || finds_parameters(space);
+  header.strategy = strategy_for(options.strategy, space, may_fall_short ? std::nullopt : options.max_trials);
   const EarlierWinners earlier(options, header, space);
   header.asked_clock = earlier.clock();
   if (earlier.replace_search()) {
@@ -167,6 +196,7 @@ Outcome run_with_claim(const OpenProblem& problem, const GpuClaim& claim, std::v
 
   Specification specification = specification_for(environment, options, header, space);
   specification.priors = read_priors(options.priors, space, header.goal, progress);
+  if (options.verify) specification.pinned = all_configurations(space);
   if (neighbour != nullptr)
     specification.priors.push_back(prior_from(neighbour->trials.all(), space, header.goal));
   if (!options.priors.empty() && specification.searches && header.strategy != strategy_names().front())
@@ -186,16 +216,20 @@ Outcome run_with_claim(const OpenProblem& problem, const GpuClaim& claim, std::v
 
   RunFile file = open_run_file(options, header);
   remember_origin(file.run().header, environment, options, settings);
-  announce_run(file, header, space, earlier.count(), progress);
+  if (!problem.lacks_parameters) announce_run(file, header, space, earlier.count(), progress);
   bool is_computing_reference = false;
   try {
     const std::vector<std::string> held =
         companion.beside != nullptr ? companion.beside->locked_gpus : std::vector<std::string>();
     const std::vector<Descriptor> device_locks = budget.uncounted([&] { return claim.lock(progress, held); });
-    progress.doing("computing the reference");
+    progress.doing(problem.lacks_parameters ? "finding the program's parameters" : "computing the reference");
     is_computing_reference = true;
     pool.compute_reference(timeout_limit(header.timeout_s), {});
     is_computing_reference = false;
+    if (problem.lacks_parameters) {
+      remove_if_new(file, header);
+      throw ParametersFound();
+    }
 
     earlier.enter(specification, file, notes);
     specification.earlier_trials = file.run().trials;
@@ -213,9 +247,8 @@ Outcome run_with_claim(const OpenProblem& problem, const GpuClaim& claim, std::v
     }
     return {.run = file.run(), .path = file.path()};
   } catch (const GpuSighted&) {
-    // A file that was resumed stays, and resuming it again is refused if its GPU has changed.
-    std::error_code ignored;
-    if (file.run().header.id == header.id) remove(file.path(), ignored);
+    // Resuming a file again is refused if its GPU has changed.
+    remove_if_new(file, header);
     throw;
   } catch (const InputError& error) {
     return outcome_of_failure(file, {.elapsed_s = budget.elapsed_s(),
@@ -223,6 +256,17 @@ Outcome run_with_claim(const OpenProblem& problem, const GpuClaim& claim, std::v
                                      .reference_failed = is_computing_reference});
   } catch (const std::exception&) {
     return {.run = file.run(), .path = file.path(), .stopped_by = std::current_exception()};
+  }
+}
+
+Outcome run_on_its_gpus(const OpenProblem& problem, GpuClaim& claim, const std::vector<std::string>& notes) {
+  while (true) {
+    try {
+      return run_with_claim(problem, claim, notes);
+    } catch (const GpuSighted& sighted) {
+      claim.add_sighting(sighted.uuids);
+      problem.progress.say("the program uses a GPU, so the run starts again with that GPU locked");
+    }
   }
 }
 
@@ -245,22 +289,26 @@ Outcome tune_problem(const Environment& environment, const Options& asked, const
                         [&](const std::string& text) { progress.say(text); });
   });
   options = with_goal_applied(pool.declaration(), options, notes);
-  const Space space = narrowed_space(environment, options, pool.declaration(), settings, notes);
+  // What narrows the space has to wait until there is one.
+  const bool lacks_parameters =
+      std::ranges::any_of(pool.declaration().variants, &VariantInfo::finds_parameters);
+  Space space = narrowed_space(environment, lacks_parameters ? Options() : options, pool.declaration(),
+                               settings, notes);
   if (options.sanitize == true && uses_device(space)) require_compute_sanitizer();
   remark_on_idle_flags(environment, options, space, progress);
 
   GpuClaim claim(environment, options, settings, space,
                  [&] { return make_header(environment, options, settings, pool.declaration(), {}); });
-  const OpenProblem problem{environment, options, settings, space,    neighbour,
-                            pool,        budget,  progress, companion};
-  while (true) {
-    try {
-      return run_with_claim(problem, claim, notes);
-    } catch (const GpuSighted& sighted) {
-      claim.add_sighting(sighted.uuids);
-      progress.say("the program uses a GPU, so the run starts again with that GPU locked");
-    }
+  OpenProblem problem{environment, options, settings, space,     neighbour,
+                      pool,        budget,  progress, companion, lacks_parameters};
+  try {
+    return run_on_its_gpus(problem, claim, notes);
+  } catch (const ParametersFound&) {
+    pool.open_again();
+    space = narrowed_space(environment, options, pool.declaration(), settings, notes);
+    problem.lacks_parameters = false;
   }
+  return run_on_its_gpus(problem, claim, notes);
 }
 
 }  // namespace tune

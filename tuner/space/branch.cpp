@@ -79,7 +79,9 @@ void Branch::list_combinations() {
   for (int i = 0; i < attempts_for_kept_samples && list_.size() < kept_samples; ++i) {
     if (auto found = rules_->sample(random)) list_.push_back(std::move(*found));
   }
-  size_ = list_.empty() ? 0 : std::max({size_, rules_->estimate_count(), 1.0});
+  // A run file can hold no infinity.
+  constexpr double largest_count = 1e300;
+  size_ = list_.empty() ? 0 : std::max({size_, std::min(rules_->estimate_count(), largest_count), 1.0});
 }
 
 Levels Branch::default_levels() const {

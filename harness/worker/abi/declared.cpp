@@ -75,7 +75,8 @@ void add_variant(std::vector<VariantInfo>& variants, const tune_variant* raw) {
   const VariantInfo variant{.backend = text_of(given.backend),
                             .name = text_of(given.name),
                             .reference_only = (given.flags & TUNE_REFERENCE_ONLY) != 0,
-                            .own_clock = (given.flags & TUNE_OWN_CLOCK) != 0};
+                            .own_clock = (given.flags & TUNE_OWN_CLOCK) != 0,
+                            .finds_parameters = (given.flags & TUNE_FINDS_PARAMETERS) != 0};
   require_declared(!variant.name.empty(), "variant", "", "needs a name");
   require_declared(!backend_traits(variant.backend).name.empty(), "variant", variant.name,
                    "must have the backend " + backend_choices());
@@ -100,6 +101,27 @@ void add_parameter(VariantInfo& variant, const tune_parameter* raw) {
     if (seen.insert(value).second) parameter.values.push_back(value);
   }
   variant.parameters.push_back(std::move(parameter));
+}
+
+void add_part(Declaration& declaration, const tune_part* raw) {
+  const tune_part given = copy_known(raw);
+  const PartInfo part{.name = text_of(given.name),
+                      .parameter = text_of(given.parameter),
+                      .separator = text_of(given.separator),
+                      .details = text_of(given.details),
+                      .share = given.share,
+                      .time_ms = given.time_ms,
+                      .launches = given.launches,
+                      .is_searched = (given.flags & TUNE_SEARCH_PART) != 0,
+                      .is_searched_alone = (given.flags & TUNE_SEARCH_PART_ALONE) != 0};
+  require_declared(declaration.variants.size() == 1, "part", part.name, "needs a problem with one variant");
+  const std::vector<Parameter>& parameters = declaration.variants.front().parameters;
+  require_declared(
+      part.parameter.empty() || std::ranges::count(parameters, part.parameter, &Parameter::name) > 0, "part",
+      part.name, "names a parameter that is not declared");
+  require_declared(std::ranges::count(declaration.parts, part.name, &PartInfo::name) == 0, "part", part.name,
+                   "is declared twice");
+  declaration.parts.push_back(part);
 }
 
 BufferSpec buffer_spec(const tune_buffer* raw, bool allocated) {

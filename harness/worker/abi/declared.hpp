@@ -11,6 +11,7 @@ std::string text_of(const char* text);
 void add_setting(std::vector<Setting>& settings, const tune_setting* raw);
 void add_variant(std::vector<VariantInfo>& variants, const tune_variant* raw);
 void add_parameter(VariantInfo& variant, const tune_parameter* raw);
+void add_part(Declaration& declaration, const tune_part* raw);
 // `allocated` tells memory asked for by a configuration from a buffer of the problem.
 BufferSpec buffer_spec(const tune_buffer* raw, bool allocated);
 

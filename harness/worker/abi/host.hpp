@@ -108,6 +108,8 @@ struct Host {
     std::uint64_t peak_bytes = 0;
   };
   std::optional<Reported> reported;
+  bool times_parts = false;
+  Metrics parts_ms;
 
   // Set for the reference.
   std::function<void(std::int32_t variant)> run_default;

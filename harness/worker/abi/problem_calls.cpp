@@ -76,6 +76,10 @@ void add_problem_calls(tune_host& table) {
       host.instance->declaration.build = {.compiler = text_of(compiler), .flags = text_of(flags)};
     });
   };
+  table.add_library = [](tune_host* self, const char* name, const char* version) {
+    serve_call(self, "add_library", {open, job},
+               [&](Host& host) { host.instance->declaration.libraries[text_of(name)] = text_of(version); });
+  };
   table.memory_limit = [](tune_host* self) {
     const Host& host = host_of(self);
     return host.max_memory_bytes().value_or(host.problem.gpu_memory_bytes);

@@ -1,6 +1,7 @@
 // The calls of a plugin whose launches are other programs.
 #include <cmath>
 
+#include "harness/worker/abi/declared.hpp"
 #include "harness/worker/abi/host_calls.hpp"
 #include "results/records/backends.hpp"
 
@@ -48,6 +49,15 @@ void add_program_calls(tune_host& table) {
           if (ProgramWatch* watch = host.program_watch()) pause_s = watch->look();
         });
     return status == 0 ? pause_s : -1;
+  };
+  table.add_part = [](tune_host* self, const tune_part* part) {
+    serve_call(self, "add_part", {open}, [&](Host& host) { add_part(host.instance->declaration, part); });
+  };
+  table.wants_parts = [](tune_host* self) { return host_of(self).times_parts ? 1 : 0; };
+  table.report_part = [](tune_host* self, const char* name, double time_ms) {
+    serve_call(self, "report_part", {launch}, [&](Host& host) {
+      if (time_ms > 0 && std::isfinite(time_ms)) host.parts_ms[text_of(name)] = time_ms;
+    });
   };
   table.allow_building_ahead = [](tune_host* self, std::int32_t allowed) {
     host_of(self).builds_ahead = allowed != 0;

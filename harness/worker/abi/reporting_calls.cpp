@@ -41,7 +41,7 @@ void add_reporting_calls(tune_host& table) {
                [&](Host& host) { host.gate_steps.push_back(text_of(text)); });
   };
   table.progress = [](tune_host* self, std::size_t done, std::size_t total) {
-    serve_call(self, "progress", {job, reference, prepare, launch, check}, [&](Host& host) {
+    serve_call(self, "progress", {job, reference, build, prepare, launch, check}, [&](Host& host) {
       if (host.progress) {
         host.progress(done, total);
       } else if (starts_programs(host.instance->declaration)) {

@@ -156,6 +156,7 @@ double Gate::launch(ValueSet set, bool flushes, ClockKind clock) {
   reset_cache(flushes);
   host_.steps.clear();
   host_.reported.reset();
+  host_.parts_ms.clear();
   const double time_ms = clock == ClockKind::device ? time_span() : time_launch();
   if (watches_) disturbance_ = backend_.disturbance(telemetry_);
   if (!backend_.synchronize()) left_work_running_ = true;

@@ -62,6 +62,11 @@ class KeptOutputs {
 }  // namespace
 
 void LaunchSeries::screen() {
+  // The search is after the parts' times, and compares those again before it trusts them.
+  if (request_.times_parts) {
+    reply_.trial.samples_ms = {{costed_launch()}};
+    return;
+  }
   // It may load or compile code, so its time says nothing.
   gate_.checked_launch();
   Stopwatch watch;
@@ -71,7 +76,7 @@ void LaunchSeries::screen() {
   }
   const double self_test_s = watch.seconds();
   std::vector<double>& samples = reply_.trial.samples_ms.emplace_back();
-  samples.push_back(second_launch());
+  samples.push_back(costed_launch());
   if (samples.front() < std::min(long_launch_ms, request_.loser_ms.value_or(long_launch_ms))) {
     watch = {};
     do {
@@ -85,11 +90,11 @@ void LaunchSeries::screen() {
 }
 
 // It shows what launches will cost in the finals. A dear check is not spent twice on a mere trial.
-double LaunchSeries::second_launch() {
+double LaunchSeries::costed_launch() {
   const Stopwatch watch;
   const double checked_before_s = gate_.checking_s();
-  const double time_ms =
-      checkers_.own.check_s() > dear_check_s ? gate_.timed_launch() : gate_.checked_launch();
+  const bool may_skip_check = gate_.last_time_ms() && checkers_.own.check_s() > dear_check_s;
+  const double time_ms = may_skip_check ? gate_.timed_launch() : gate_.checked_launch();
   reply_.costs.check_s = checkers_.own.check_s();
   reply_.costs.timed_s = watch.seconds() - (gate_.checking_s() - checked_before_s);
   reply_.launch_cost_s = reply_.costs.timed_s;

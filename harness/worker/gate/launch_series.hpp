@@ -28,7 +28,7 @@ class LaunchSeries {
 
  private:
   void energy_of_program();
-  double second_launch();
+  double costed_launch();
   void screen_on_device(double launch_ms);
   void launch_on_other_values();
   std::vector<OutputDigest> digests();

@@ -211,6 +211,7 @@ void TrialRunner::perform(const Request& request, Reply& reply) {
       load_other_values(next);
     });
   }
+  reply.trial.parts_ms = host_.parts_ms;
   if (!reply.trial.samples_ms.empty()) reply.trial.time_ms = median(reply.trial.samples_ms.front());
 }
 
@@ -257,6 +258,7 @@ void TrialRunner::serve(const Request& request, Reply& reply) {
   host_.config = reply.trial.config = request.config;
   host_.metrics.clear();
   host_.records_steps = false;
+  host_.times_parts = request.times_parts;
   is_loading_other_values_ = false;
   try {
     perform(request, reply);

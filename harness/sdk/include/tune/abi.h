@@ -73,7 +73,10 @@ enum tune_variant_flags {
   TUNE_REFERENCE_ONLY = 1, /* It is never searched, and runs only through run_default. */
   /* External: the time that it reports says nothing of how long a launch lasts, so only --timeout stops it.
    */
-  TUNE_OWN_CLOCK = 2
+  TUNE_OWN_CLOCK = 2,
+  /* External: only running the program shows its parameters. The `reference` stage finds them and leaves them
+   * in the workspace. The problem is then opened again, and declares them. */
+  TUNE_FINDS_PARAMETERS = 4
 };
 
 typedef struct tune_variant {
@@ -167,6 +170,26 @@ typedef struct tune_answer {
   double relative;
   double absolute;
 } tune_answer;
+
+enum tune_part_flags {
+  TUNE_SEARCH_PART = 1, /* Its parameter is worth a search. Otherwise that keeps its default. */
+  /* Its time depends on the parameters of other parts too, so those have their defaults while it is tried. */
+  TUNE_SEARCH_PART_ALONE = 2
+};
+
+/* A piece of a program that is timed by itself, such as a kernel. If a problem declares parts, each trial
+ * tries a value of every part's parameter at once, and the best values together meet the default. */
+typedef struct tune_part {
+  size_t size;
+  const char* name;
+  const char* parameter; /* Optional: the one that concerns only this part. */
+  const char* separator; /* Optional: the character between the numbers of a value such as 4x64. */
+  const char* details;   /* Optional: JSON that the run file keeps, for exports. */
+  double share;          /* These three are of a run of the default configuration. */
+  double time_ms;
+  uint64_t launches;
+  uint32_t flags;
+} tune_part;
 
 enum tune_output_flags {
   TUNE_MAY_REPLACE = 1 /* The user has asked for that, or the plugin knows the file as its own. */
@@ -289,6 +312,14 @@ struct tune_host {
   double (*watch_program)(tune_host*);
   /* open and later. Says whether `build` is of any use from now on, as it is by default. */
   void (*allow_building_ahead)(tune_host*, int32_t allowed);
+
+  /* open */
+  void (*add_library)(tune_host*, const char* name, const char* version); /* One that runs the timed code. */
+  void (*add_part)(tune_host*, const tune_part*);
+  /* launch, external. Timing the parts may slow a program, so it is needed only where `wants_parts` gives 1.
+   * The times of parts that were not declared are shown for the winner and the default. */
+  int32_t (*wants_parts)(tune_host*);
+  void (*report_part)(tune_host*, const char* name, double time_ms);
 };
 
 /* The stages, in the order they run. Each returns a tune_status. Only `launch` is timed. */

@@ -80,6 +80,10 @@ class Problem : public Stage {
   void build(const std::string& compiler, const std::string& flags) const {
     host()->set_build(host(), compiler.c_str(), flags.c_str());
   }
+  // A library that runs the timed code, for the run file.
+  void library(const std::string& name, const std::string& version) const {
+    host()->add_library(host(), name.c_str(), version.c_str());
+  }
   void input_file(const std::filesystem::path& path) const { host()->add_input_file(host(), path.c_str()); }
   // Code that is read at run time: when it changes, the problem is the same and the binary is not.
   void source_file(const std::filesystem::path& path) const { host()->add_source_file(host(), path.c_str()); }
@@ -96,6 +100,9 @@ class Problem : public Stage {
   void allow_building_ahead(bool allowed) const { host()->allow_building_ahead(host(), allowed ? 1 : 0); }
   // For the external backend: one thing that every trial is checked for.
   void gate_step(const std::string& text) const { host()->add_gate_step(host(), text.c_str()); }
+  // For a variant with TUNE_FINDS_PARAMETERS: `body` runs once the references are computed.
+  void find_parameters(std::function<void()> body) { find_parameters_ = std::move(body); }
+  void part(const tune_part& declared) const { host()->add_part(host(), &declared); }
   // The useful work of one launch.
   void work(double flops, double bytes) const { host()->set_work(host(), flops, bytes); }
 
@@ -223,6 +230,7 @@ class Problem : public Stage {
     std::vector<std::byte> blob;
     for (const Check& one : checks_) one.reference(blob);
     host()->store_reference(host(), blob.data(), blob.size());
+    if (find_parameters_) find_parameters_();
   }
 
   void run_check() const {
@@ -364,6 +372,7 @@ class Problem : public Stage {
   std::vector<detail::InputValues> inputs_;
   std::vector<Check> checks_;
   std::deque<Variant> variants_;
+  std::function<void()> find_parameters_;
   std::uint64_t draws_ = 0;
   bool in_family_ = false;
   std::optional<std::int32_t> variant_run_;

@@ -61,6 +61,11 @@ class Trial : public ConfiguredStage {
 
   // For the external backend, whose work the harness can neither time nor meter.
   void report(double time_ms, std::uint64_t peak_bytes) const { host()->report(host(), time_ms, peak_bytes); }
+  // Likewise, for the parts of a program. abi.h has the rules.
+  [[nodiscard]] bool wants_parts() const { return host()->wants_parts(host()) != 0; }
+  void report_part(const std::string& name, double time_ms) const {
+    host()->report_part(host(), name.c_str(), time_ms);
+  }
 
   // Calls `body` with the parameter's value as a std::integral_constant.
   template <int... Values, class Body>
