@@ -21,12 +21,6 @@ constexpr int attempts_in_a_run = 3;
 // Longer than a tick of the clock that stamps files, so that a launch's write to a product changes its stamp.
 constexpr auto stamp_tick = std::chrono::milliseconds(12);
 
-std::string key_of(const Recipe& recipe, const Json& values) {
-  Json commands = expand_all(recipe.variables, values);
-  for (const Words& step : recipe.build) commands.push_back(expand_all(step, values));
-  return tune::hash_bytes(common::plain_text(commands));
-}
-
 // Empty, or why it failed. `remade` gets the products that were forced, wherever they lie.
 std::string run_steps(WorkerContext& context, const Json& values, Paths& remade) {
   for (const Words& step : context.recipe.build) {
@@ -102,6 +96,8 @@ void build(WorkerContext& context, const Json& values, const std::string& key) {
   FileActivity activity;
   if (context.state.builds_in_parallel() && take_built_products(context, key)) {
     record.failure.clear();
+    if (const std::optional<std::string> test = test_passed_ahead(context.workspace, key))
+      context.state.tests[*test] = "";
   } else {
     activity = observe_steps(context, values, record);
   }
@@ -132,12 +128,18 @@ bool is_intact(const WorkerContext& context, const std::string& key) {
 
 }  // namespace
 
+std::string build_key(const Recipe& recipe, const Json& values) {
+  Json commands = expand_all(recipe.variables, values);
+  for (const Words& step : recipe.build) commands.push_back(expand_all(step, values));
+  return tune::hash_bytes(common::plain_text(commands));
+}
+
 void prepare_trial_dir(WorkerContext& context, const Json& values) {
   if (context.recipe.build.empty()) {
     context.trial_folder.reset_to({});
     return;
   }
-  const std::string key = key_of(context.recipe, values);
+  const std::string key = build_key(context.recipe, values);
   for (int attempt = 0; !is_intact(context, key); ++attempt) {
     const auto record = context.state.builds.find(key);
     const bool has_failed = record != context.state.builds.end() && !record->second.failure.empty();
@@ -153,13 +155,13 @@ void prepare_trial_dir(WorkerContext& context, const Json& values) {
 
 void build_for_later(const tune::Problem& problem, const Recipe& recipe, Json values) {
   values["dir"] = (fs::canonical(problem.workspace()) / trial_folder_name).string();
-  const std::string key = key_of(recipe, values);
+  const std::string key = build_key(recipe, values);
   build_ahead(problem, recipe, std::move(values), key);
 }
 
 void require_own_build(WorkerContext& context, const Json& values) {
   if (context.recipe.build.empty()) return;
-  BuildRecord& record = context.state.builds.at(key_of(context.recipe, values));
+  BuildRecord& record = context.state.builds.at(build_key(context.recipe, values));
   require_rebuilt(context, values, record);
   // One launch settles it.
   record.has_other_steps = false;

@@ -5,6 +5,9 @@
 
 namespace command {
 
+// Equal for configurations that have the same build commands and variables.
+std::string build_key(const Recipe& recipe, const common::Json& values);
+
 // Builds if that is needed, and resets the trial's folder to the products. Throws Invalid if the build fails.
 void prepare_trial_dir(WorkerContext& context, const common::Json& values);
 

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "plugins/command/outputs.hpp"
+#include "plugins/command/reference_outputs.hpp"
 
 namespace command {
 namespace {
@@ -14,40 +15,6 @@ namespace fs = std::filesystem;
 // Of the files that a launch wrote without their being declared.
 constexpr std::size_t max_tested_files = 8;
 constexpr std::uint64_t max_tested_bytes = 1 << 30;
-
-std::string output_name(const Recipe& recipe, std::size_t index) {
-  return recipe.outputs.empty() ? "standard output" : recipe.outputs[index];
-}
-
-// Takes the last launch's output for the right one, and tells the run file so.
-void adopt_as_reference(Runner& runner, std::size_t index, const std::string& output) {
-  const Recipe& recipe = runner.recipe();
-  const WorkerContext& context = runner.context();
-  const std::string name = output_name(recipe, index);
-  if (is_mostly_nan(output))
-    common::reject(
-        "the default configuration's {} has NaN or infinity where its results should be, so it is no "
-        "reference{}",
-        name, runner.log());
-  context.problem.gate_step(name + (recipe.tolerance ? " is within the tolerance of" : " equals") +
-                            " the default configuration's");
-
-  // These two differ from run to run.
-  const std::string answer =
-      tune::replace_all(tune::replace_all(output, context.workspace.string(), "{workspace}"),
-                        recipe.description.folder.string(), "{folder}");
-  NumbersAndRest parts{.rest = answer};
-  if (recipe.tolerance) parts = split_numbers(answer);
-  context.problem.keep_answer(name, std::as_bytes(std::span(parts.rest)), parts.numbers,
-                              recipe.tolerance.value_or(tune::Tolerance{}));
-}
-
-void require_same(const Runner& runner, std::size_t index, std::string_view got, std::string_view expected) {
-  const Recipe& recipe = runner.recipe();
-  const std::string difference =
-      first_difference(output_name(recipe, index), got, expected, recipe.tolerance, recipe.secrets);
-  if (!difference.empty()) throw tune::Wrong(difference + runner.log());
-}
 
 void check_against_default(tune::Problem& problem, const std::shared_ptr<Runner>& runner) {
   for (std::size_t i = 0; i < std::max<std::size_t>(runner->recipe().outputs.size(), 1); ++i) {
@@ -89,9 +56,9 @@ class CheckCommand {
     }
     if (!context_.state.check_is_tested) test(results, activity, is_default);
     for (const std::size_t index : context_.state.unchecked_outputs)
-      require_same(runner_, index, results[index], tune::read_file(expected_path(index), max_tested_bytes));
-    if (context_.state.stdout_is_unchecked)
-      require_same(runner_, 0, steady_part(results[0]), tune::read_file(expected_path(0), max_tested_bytes));
+      require_same(runner_, index, results[index],
+                   tune::read_file(expected_path(context_, index), max_tested_bytes));
+    if (context_.state.stdout_is_unchecked) require_steady_stdout(runner_, results[0]);
   }
 
  private:
@@ -102,10 +69,6 @@ class CheckCommand {
     invocation.in = runner_.stdout_path();
     invocation.out = context_.workspace / "check.log";
     return run_program(invocation, recipe_.secrets).failure;
-  }
-
-  [[nodiscard]] fs::path expected_path(std::size_t index) const {
-    return context_.workspace / fmt::format("expected-{}", index);
   }
 
   bool refuses_corruption_of(const fs::path& path, const std::string& contents) {
@@ -150,17 +113,8 @@ class CheckCommand {
           recipe_.outputs[index]);
     }
     adopt_as_reference(runner_, index, output);
-    tune::write_file_atomically(expected_path(index), output);
+    tune::write_file_atomically(expected_path(context_, index), output);
     context_.state.unchecked_outputs.insert(index);
-  }
-
-  // Standard output without what differs between launches of one configuration.
-  [[nodiscard]] std::string steady_part(const std::string& output) const {
-    Words lines = tune::split(without_durations(output), '\n');
-    for (const std::size_t line : context_.state.varying_lines) {
-      if (line < lines.size()) lines[line].clear();
-    }
-    return tune::join(lines, "\n");
   }
 
   // Whether there is any sign that a check that ignores the launch tests the build instead.
@@ -175,26 +129,10 @@ class CheckCommand {
       common::reject(
           "the check command looks neither at the launch's output nor at the build, and the default "
           "configuration does not pass, so there is nothing to compare with; let the check judge the output");
-    runner_.launch();
-    const Words first = tune::split(without_durations(output), '\n');
-    const Words second = tune::split(without_durations(runner_.results()[0]), '\n');
-    if (first.size() != second.size())
+    if (!adopt_steady_stdout(runner_, output))
       common::reject(
           "the check command looks neither at the launch's output nor at the build, and the default "
           "configuration prints other lines each time; let the check judge the output");
-    for (std::size_t line = 0; line < first.size(); ++line) {
-      if (first[line] != second[line]) context_.state.varying_lines.insert(line);
-    }
-    const std::string expected = steady_part(output);
-    // Other lines may happen to vary in the next run, which would make it another answer.
-    if (context_.state.varying_lines.empty()) {
-      adopt_as_reference(runner_, 0, expected);
-    } else {
-      context_.problem.gate_step(
-          "the lines of standard output that do not vary equal the default configuration's");
-    }
-    tune::write_file_atomically(expected_path(0), expected);
-    context_.state.stdout_is_unchecked = true;
   }
 
   void test(const Words& results, const FileActivity& by_check, bool is_default) {
@@ -233,21 +171,11 @@ class CheckCommand {
   const Recipe& recipe_;
 };
 
-// Within a reference, the parameters are the default configuration's, as the constraints allow it.
-class ReferenceStage : public tune::Stage {
- public:
-  explicit ReferenceStage(const tune::Stage& stage) : tune::Stage(stage) {}
-  [[nodiscard]] tune::ConfiguredStage configured() const {
-    tune::ConfiguredStage stage(host());
-    return stage;
-  }
-};
-
 // An output that the check ignores is compared with the default's, so the check is tested on that one if it
 // passes.
-void try_default(const tune::Problem& problem, Runner& runner) {
+void try_default(Runner& runner) {
   try {
-    runner.prepare(values_of(ReferenceStage(problem).configured(), runner.recipe().description));
+    runner.prepare_default();
     runner.launch();
     CheckCommand(runner).judge(true);
   } catch (const tune::StageError& error) {
@@ -258,22 +186,48 @@ void try_default(const tune::Problem& problem, Runner& runner) {
 
 void check_by_command(tune::Problem& problem, const std::shared_ptr<Runner>& runner) {
   problem.check(
-      [&problem, runner] {
-        if (!runner->recipe().outputs.empty() || !runner->recipe().build.empty())
-          try_default(problem, *runner);
+      [runner] {
+        if (!runner->recipe().outputs.empty() || !runner->recipe().build.empty()) try_default(*runner);
         return std::vector<char>();
       },
       [runner](tune::Outputs&, std::span<const char>) { CheckCommand(*runner).judge(false); });
+}
+
+// A test sees the build, and not the launch. So what a launch prints is compared too, as far as it is steady.
+void check_beside_test(tune::Problem& problem, const std::shared_ptr<Runner>& runner) {
+  problem.check(
+      [&problem, runner] {
+        try {
+          runner->prepare_default();
+          runner->launch();
+          if (!runner->benchmarks_ms().empty()) {
+            problem.gate_step("the same benchmarks run, and none reports an error");
+          } else if (!adopt_steady_stdout(*runner, runner->results()[0])) {
+            problem.note("standard output is not compared, since its lines differ from launch to launch");
+          }
+        } catch (const tune::StageError& error) {
+          if (error.status() == TUNE_BAD_INPUT) throw;
+          problem.note("standard output is not compared, since the default configuration fails");
+        }
+        return std::vector<char>();
+      },
+      [runner](tune::Outputs&, std::span<const char>) {
+        if (runner->context().state.stdout_is_unchecked) require_steady_stdout(*runner, runner->results()[0]);
+      });
 }
 
 }  // namespace
 
 void declare_checks(tune::Problem& problem, const std::shared_ptr<Runner>& runner) {
   problem.gate_step("the exit status is 0");
-  if (runner->recipe().check.empty()) {
+  const Recipe& recipe = runner->recipe();
+  if (!recipe.test.empty()) problem.gate_step("its build passes the test command");
+  if (!recipe.check.empty()) {
+    check_by_command(problem, runner);
+  } else if (recipe.test.empty() || !recipe.outputs.empty() || recipe.tolerance) {
     check_against_default(problem, runner);
   } else {
-    check_by_command(problem, runner);
+    check_beside_test(problem, runner);
   }
 }
 

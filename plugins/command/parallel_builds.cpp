@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "base/text.hpp"
+#include "plugins/command/build_tests.hpp"
 
 namespace command {
 namespace {
@@ -33,17 +34,28 @@ fs::path claim_builder_folder(const fs::path& workspace) {
   return {};
 }
 
+// Two builds must not meet in a temporary file of a fixed name.
+Words variables_ahead(const fs::path& scratch) {
+  return {no_compiled_modules, "TMPDIR=" + (scratch / "tmp").string()};
+}
+
 bool run_steps_ahead(const Recipe& recipe, const common::Json& values, const fs::path& scratch) {
-  // Two builds must not meet in a temporary file of a fixed name.
-  fs::create_directory(scratch / "tmp");
-  const Words variables{no_compiled_modules, "TMPDIR=" + (scratch / "tmp").string()};
-  const bool has_succeeded = std::ranges::all_of(recipe.build, [&](const Words& step) {
-    Invocation invocation = invocation_of(recipe, step, values, variables);
+  return std::ranges::all_of(recipe.build, [&](const Words& step) {
+    Invocation invocation = invocation_of(recipe, step, values, variables_ahead(scratch));
     invocation.out = scratch / "build.log";
     return succeeds(invocation);
   });
-  fs::remove_all(scratch / "tmp");
-  return has_succeeded;
+}
+
+// What the test writes in `folder` must not become a product.
+void run_test_ahead(const Recipe& recipe, const common::Json& values, const fs::path& folder,
+                    const fs::path& scratch) {
+  fs::rename(folder, scratch / "untested");
+  TrialFolder(folder).reset_to(scratch / "untested");
+  if (test_passes_ahead(recipe, values, variables_ahead(scratch), scratch / "test.log"))
+    tune::write_file_atomically(scratch / "passed", test_key(recipe, scratch.filename(), values));
+  fs::remove_all(folder);
+  fs::rename(scratch / "untested", folder);
 }
 
 // Of what the build was told, without {dir} and the variables of runtimes.
@@ -90,8 +102,8 @@ void build_ahead(const tune::Problem& problem, const Recipe& recipe, common::Jso
   const fs::path workspace = fs::canonical(problem.workspace());
   const fs::path scratch = products_path(workspace, key).parent_path();
   fs::create_directory(scratch.parent_path());
-  const bool is_wanted =
-      !fs::exists(strays_path(workspace)) && !RunState::load(workspace).builds.contains(key);
+  const RunState state = RunState::load(workspace);
+  const bool is_wanted = !fs::exists(strays_path(workspace)) && !state.builds.contains(key);
   // Configurations may share a build, and the first builder to create this folder makes it.
   if (!is_wanted || !fs::create_directory(scratch)) return;
   FileWatch watch(program_folders(recipe), workspace, FileWatch::Events::writes);
@@ -101,8 +113,14 @@ void build_ahead(const tune::Problem& problem, const Recipe& recipe, common::Jso
   fs::create_directory(folder);
   values["dir"] = folder.string();
   bool has_succeeded = false;
-  const FileActivity activity =
-      watch.observe([&] { has_succeeded = run_steps_ahead(recipe, values, scratch); });
+  fs::create_directory(scratch / "tmp");
+  const FileActivity activity = watch.observe([&] {
+    has_succeeded = run_steps_ahead(recipe, values, scratch);
+    if (!has_succeeded || recipe.test.empty() || state.tests_take_turns) return;
+    problem.renew_deadline();
+    run_test_ahead(recipe, values, folder, scratch);
+  });
+  fs::remove_all(scratch / "tmp");
   if (activity.has_changes || !watch.is_complete()) {
     std::string paths;
     for (const fs::path& path : activity.written) paths += path.string() + '\0';
@@ -138,6 +156,12 @@ bool take_built_products(const WorkerContext& context, const std::string& key) {
   std::error_code not_built;
   fs::rename(products_path(context.workspace, key), context.trial_folder.path(), not_built);
   return !not_built;
+}
+
+std::optional<std::string> test_passed_ahead(const fs::path& workspace, const std::string& key) {
+  const fs::path verdict = workspace / "ahead" / key / "passed";
+  if (!fs::exists(verdict)) return std::nullopt;
+  return tune::read_file(verdict, UINT64_MAX);
 }
 
 std::string with_trial_folder(std::string output, const WorkerContext& context) {

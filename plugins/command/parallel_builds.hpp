@@ -2,7 +2,7 @@
 //
 // Each gets a folder of its own for {dir}. Products may hold that path, so it then becomes a symbolic link to
 // the folder that launches use. Building ahead only saves time: whatever goes wrong with it, the trial builds
-// again, alone.
+// again, alone. The same holds for a build's test.
 #pragma once
 
 #include "plugins/command/worker_context.hpp"
@@ -19,6 +19,9 @@ std::optional<Paths> take_stray_writes(const std::filesystem::path& workspace);
 
 // Moves the products into the trial's folder, which must be empty. False if the build was not made ahead.
 bool take_built_products(const WorkerContext& context, const std::string& key);
+
+// The key of the test that those products have passed, if any.
+std::optional<std::string> test_passed_ahead(const std::filesystem::path& workspace, const std::string& key);
 
 // Writes the trial's folder for each folder of a builder, so that outputs which name it still compare.
 std::string with_trial_folder(std::string output, const WorkerContext& context);

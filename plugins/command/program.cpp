@@ -16,6 +16,7 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "plugins/command/supervisor/protocol.hpp"
+#include "plugins/command/test_output.hpp"
 #include "plugins/common/telling_line.hpp"
 
 namespace command {
@@ -25,15 +26,8 @@ namespace fs = std::filesystem;
 using tune::Descriptor;
 
 constexpr std::size_t searched_bytes = 1 << 20;
+constexpr std::size_t searched_test_bytes = 16 << 20;
 constexpr std::size_t max_logged_bytes = 256 << 20;
-
-std::string last_bytes(const fs::path& path, std::size_t most) {
-  std::error_code missing;
-  const std::uintmax_t size = fs::file_size(path, missing);
-  if (missing) return "";
-  const std::size_t count = std::min<std::uintmax_t>(size, most);
-  return tune::read_file_part(path, size - count, count);
-}
 
 Descriptor open_stream(const fs::path& path, int flags) {
   if ((flags & O_CREAT) != 0) unlink(path.c_str());
@@ -99,6 +93,14 @@ fs::path supervisor_path() {
   return tune::program_folder() / "tune-supervisor";
 }
 
+std::string last_bytes(const fs::path& path, std::size_t most) {
+  std::error_code missing;
+  const std::uintmax_t size = fs::file_size(path, missing);
+  if (missing) return "";
+  const std::size_t count = std::min<std::uintmax_t>(size, most);
+  return tune::read_file_part(path, size - count, count);
+}
+
 std::string logged(const std::vector<fs::path>& files) {
   std::string text;
   for (const fs::path& file : files) text += last_bytes(file, max_logged_bytes);
@@ -131,7 +133,8 @@ Outcome run_program(const Invocation& invocation, const tune::Secrets& secrets) 
 
   outcome.failure = how_it_ended(fs::path(program).filename(), report->status);
   const fs::path& complaints = invocation.err.empty() ? invocation.out : invocation.err;
-  const std::string line = common::telling_line(secrets.mask(last_bytes(complaints, searched_bytes)));
+  std::string line = secrets.mask(failed_tests_text(last_bytes(invocation.out, searched_test_bytes)));
+  if (line.empty()) line = common::telling_line(secrets.mask(last_bytes(complaints, searched_bytes)));
   if (!line.empty()) outcome.failure += ": " + line;
   outcome.failure += invocation.advice + logged({invocation.out, invocation.err});
   return outcome;

@@ -41,6 +41,9 @@ Outcome run_program(const Invocation& invocation, const tune::Secrets& secrets);
 // The same, but a failure leaves no private log.
 bool succeeds(const Invocation& invocation);
 
+// Empty if there is no such file.
+std::string last_bytes(const std::filesystem::path& path, std::size_t most);
+
 // Keeps the files' contents in a private log, and returns the words that point to it; none if they are empty.
 std::string logged(const std::vector<std::filesystem::path>& files);
 

@@ -51,6 +51,7 @@ void check_names(Recipe& recipe) {
     if (!used.contains(parameter.key()))
       reject("the parameter {0} would change nothing: write {{{0}}} in build, run or env", parameter.key());
   }
+  expand_all(recipe.test, values, &used);
   values["stdout"] = "";
   expand_all(recipe.check, values, &used);
   recipe.check_sees_output = used.contains("stdout") || !recipe.outputs.empty();
@@ -79,7 +80,7 @@ std::set<std::string> spellings_of(const std::string& word, const common::Descri
 }
 
 std::vector<const Words*> commands_of(const Recipe& recipe) {
-  std::vector<const Words*> commands{&recipe.run, &recipe.check};
+  std::vector<const Words*> commands{&recipe.run, &recipe.check, &recipe.test};
   for (const Words& step : recipe.build) commands.push_back(&step);
   return commands;
 }
@@ -95,8 +96,8 @@ void find_words(Recipe& recipe) {
       const std::set<std::string> spellings = spellings_of((*words)[i], recipe.description);
       recipe.spellings.insert(spellings.begin(), spellings.end());
       if (i == 0) recipe.programs.insert(spellings.begin(), spellings.end());
-      if (i > 0 && (*words)[i - 1] == "-o" && words != &recipe.run && words != &recipe.check)
-        exclude((*words)[i]);
+      const bool is_build = words != &recipe.run && words != &recipe.check && words != &recipe.test;
+      if (i > 0 && (*words)[i - 1] == "-o" && is_build) exclude((*words)[i]);
     }
   }
   for (const std::string& variable : recipe.variables)
@@ -151,6 +152,7 @@ void classify_commands(Recipe& recipe) {
     if (in_check.contains(name)) recipe.check_names_configuration = true;
     if (in_check.contains(name) || in_variables.contains(name)) recipe.check_sees_configuration = true;
   }
+  recipe.test_names_configuration = !names_used_in(recipe.test, values).empty() || !in_variables.empty();
   find_what_varies(recipe, values);
   recipe.writes_in_place = recipe.builds_in_place || std::ranges::any_of(recipe.build, is_make);
   for (const std::string& output : recipe.outputs) {
@@ -197,6 +199,15 @@ void point_out_shell_syntax(const tune::Problem& problem, Recipe& recipe) {
   for (const Words& step : recipe.build) examine("build", step);
   examine("run", recipe.run);
   examine("check", recipe.check);
+  examine("test", recipe.test);
+}
+
+void point_out_benchmark_flags(const tune::Problem& problem, const Recipe& recipe) {
+  const auto is_its_flag = [](const std::string& word) { return word.starts_with("--benchmark_"); };
+  if (recipe.may_time_itself() || std::ranges::none_of(recipe.run, is_its_flag)) return;
+  problem.note(
+      "this seems to be a Google Benchmark program, whose wall time says little; give a test command, and "
+      "its benchmarks' times are used");
 }
 
 }  // namespace
@@ -204,14 +215,14 @@ void point_out_shell_syntax(const tune::Problem& problem, Recipe& recipe) {
 Recipe read_recipe(tune::Problem& problem) {
   Recipe recipe{common::read_description(problem, keys)};
   const Json& given = recipe.description.keys;
-  if (!given.contains("run"))
-    reject("the command plugin needs a --config file with run = [...] under [problem]");
+  if (!given.contains("run")) reject("this plugin needs a --config file with run = [...] under [problem]");
   const Json& build = member(given, "build");
   const bool several = build.is_array() && !build.empty() && build.front().is_array();
   for (const Json& step : several || build.is_null() ? build : Json::array({build}))
     recipe.build.push_back(command_in(step, "build"));
   recipe.run = command_in(member(given, "run"), "run");
   recipe.check = command_in(member(given, "check"), "check");
+  recipe.test = command_in(member(given, "test"), "test");
   recipe.outputs = common::texts_in(member(given, "outputs"), "outputs");
   if (given.contains("env") && !given["env"].is_object())
     reject(R"(env must be a table, such as env = {{ OMP_NUM_THREADS = "{{threads}}" }})");
@@ -225,6 +236,7 @@ Recipe read_recipe(tune::Problem& problem) {
   recipe.time_unit_ms = unit_ms(member(given, "time_unit"));
   check_names(recipe);
   point_out_shell_syntax(problem, recipe);
+  point_out_benchmark_flags(problem, recipe);
   recipe.name = problem.setting<std::string>("name");
   for (const std::string& input :
        expand_all(common::texts_in(member(given, "inputs"), "inputs"), recipe.description.constants)) {

@@ -6,14 +6,15 @@
 
 namespace command {
 
-inline constexpr std::array<common::Key, 10> keys{{
+inline constexpr std::array<common::Key, 11> keys{{
     {"build", "A command, or a list of them; optional", true},
     {"run", "The command that is timed", true},
-    {"env", "A table of variables for build, run and check", true},
+    {"env", "A table of variables for all commands", true},
     {"inputs", "Files whose contents identify the problem", true},
     {"outputs", "Files to compare with the default's, instead of standard output", true},
     {"tolerance", "Compare as numbers: a relative one, or a table with relative and absolute"},
     {"check", "A command that decides instead; it reads the output on standard input", true},
+    {"test", "A command that every build must pass, such as ctest; it runs once for each", true},
     {"time", "A regular expression whose group is the time that the program prints"},
     {"time_unit", "Of that figure: ns, us, ms (the default) or s"},
     {"uses_gpu", "true or false; by default the program is watched to find out"},
@@ -27,6 +28,7 @@ struct Recipe {
   Words variables;
   Words outputs;
   Words check;
+  Words test;
   std::optional<tune::Tolerance> tolerance;
   std::string time_pattern;
   double time_unit_ms = 1;
@@ -40,6 +42,7 @@ struct Recipe {
   bool writes_in_place = false;    // Two runs in its folder would undo each other's files.
   bool check_sees_output = false;  // There are outputs, or it names {stdout}.
   bool check_sees_configuration = false;
+  bool test_names_configuration = false;   // By a parameter or {dir}, in its arguments or a variable.
   bool check_names_configuration = false;  // By a parameter or {dir} in its own arguments.
 
   std::set<std::string> spellings;  // Each word of each command, with each value of its parameters.
@@ -47,6 +50,10 @@ struct Recipe {
   std::set<std::filesystem::path> not_sources;
   tune::Secrets secrets;
   std::string shell_advice;  // To be added to a failure; empty if no command looks as if meant for a shell.
+
+  // A Google Benchmark program needs no pattern. It prints only times, so it is one only beside a test.
+  [[nodiscard]] bool may_be_benchmarks() const { return !test.empty() && time_pattern.empty(); }
+  [[nodiscard]] bool may_time_itself() const { return !time_pattern.empty() || may_be_benchmarks(); }
 };
 
 // Throws BadInput.

@@ -11,8 +11,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CommaEvidence, grouping, decimal)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunState, source_digest, source_hashes, builds, last_build,
                                    last_steps_hash, last_variable_hashes, products, has_private_build,
                                    builds_take_turns, unprobed, read, written, created, leftovers, foreign,
-                                   created_folders, fruitless_probes, commas, check_is_tested,
-                                   check_has_refused, unchecked_outputs, stdout_is_unchecked, varying_lines)
+                                   created_folders, fruitless_probes, tests, tests_take_turns, has_launched,
+                                   benchmarks, commas, check_is_tested, check_has_refused, unchecked_outputs,
+                                   stdout_is_unchecked, varying_lines)
 
 RunState RunState::load(const std::filesystem::path& workspace) {
   if (!exists(workspace / "state")) return {};

@@ -43,6 +43,11 @@ struct RunState {
   // What a launch had created when it was stopped for the GPU's lock, by its configuration's values.
   std::map<std::string, Paths> unprobed;
 
+  std::map<std::string, std::string> tests;  // By a hash of build and test: why it failed, or nothing.
+  bool tests_take_turns = false;             // One has written outside of {dir}.
+  bool has_launched = false;                 // With success.
+  std::set<std::string> benchmarks;          // Of that launch, if it is a Google Benchmark program.
+
   CommaEvidence commas;
   bool check_is_tested = false;
   bool check_has_refused = false;

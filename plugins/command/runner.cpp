@@ -9,6 +9,8 @@
 
 #include "base/error.hpp"
 #include "base/private_files.hpp"
+#include "base/stopwatch.hpp"
+#include "plugins/command/build_tests.hpp"
 #include "plugins/command/builds.hpp"
 #include "plugins/command/parallel_builds.hpp"
 
@@ -23,6 +25,7 @@ constexpr std::uint64_t max_kept_leftover_bytes = 16 << 20;
 constexpr int confirming_launches = 2;
 // A program that names a new log in each launch would otherwise be probed for ever.
 constexpr int max_fruitless_probes = 3;
+constexpr double renewal_s = 0.1;  // Of the deadline, for a run that has a limit of its own.
 constexpr int max_notes_on_an_input = 5;
 constexpr std::uintmax_t compared_end_bytes = 4096;
 
@@ -33,6 +36,16 @@ std::string read_output(const fs::path& path) {
     throw tune::Wrong(error.what());
   }
 }
+
+// Within a reference, the parameters are the default configuration's.
+class ReferenceStage : public tune::Stage {
+ public:
+  explicit ReferenceStage(const tune::Stage& stage) : tune::Stage(stage) {}
+  [[nodiscard]] tune::ConfiguredStage configured() const {
+    tune::ConfiguredStage stage(host());
+    return stage;
+  }
+};
 
 }  // namespace
 
@@ -56,6 +69,11 @@ void Runner::prepare(common::Json values) {
   values_["dir"] = context_->trial_folder.path().string();
   values_["stdout"] = stdout_path().string();
   reset_files();
+  if (require_test_passes(*context_, build_key(recipe_, values_), values_)) reset_files();
+}
+
+void Runner::prepare_default() {
+  prepare(values_of(ReferenceStage(problem_).configured(), recipe_.description));
 }
 
 std::vector<fs::path> Runner::output_paths() const {
@@ -106,7 +124,17 @@ Outcome Runner::run_command() {
   Invocation invocation = context.invocation(recipe_.run, values_, context.python_cache.variables(recipe_));
   invocation.out = stdout_path();
   invocation.err = context.workspace / "stderr";
-  invocation.watch = [this] { return problem_.watch_program(); };
+  if (extras_.begin) std::ranges::move(extras_.begin(), std::back_inserter(invocation.variables));
+  if (recipe_.may_be_benchmarks()) {
+    fs::remove(benchmark_file());
+    ask_for_benchmark_file(invocation, benchmark_file());
+  }
+  const tune::Stopwatch watch;
+  invocation.watch = [&] {
+    if (!extras_.limit_s) return problem_.watch_program();
+    problem_.renew_deadline();
+    return std::min({problem_.watch_program(), *extras_.limit_s - watch.seconds(), renewal_s});
+  };
   problem_.begin_program();
   Outcome outcome;
   activity_ = context.watch.observe([&] { outcome = run_program(invocation, recipe_.secrets); });
@@ -310,7 +338,8 @@ std::optional<Outcome> Runner::launch_with_markers() {
   return launch_in_isolation();
 }
 
-Outcome Runner::launch() {
+Outcome Runner::launch(RunExtras extras) {
+  extras_ = std::move(extras);
   Outcome outcome = launch_in_isolation();
   if (!std::exchange(is_first_launch_, false)) return outcome;
   return launch_with_markers().value_or(outcome);
@@ -336,7 +365,33 @@ Outcome Runner::launch_in_isolation() {
   if (!outcome.failure.empty()) throw tune::StageError(TUNE_CRASHED, outcome.failure);
   require_own_build(*context_, values_);
   if (time_finder_) outcome.time_ms = printed_time_ms();
+  if (recipe_.may_be_benchmarks()) read_benchmarks();
+  if (!benchmarks_ms_.empty()) outcome.time_ms = geometric_mean_ms(benchmarks_ms_);
   return outcome;
+}
+
+// The first launch that succeeds settles whether this is a Google Benchmark program, and what it measures.
+void Runner::read_benchmarks() {
+  RunState& state = context_->state;
+  benchmarks_ms_.clear();
+  const bool has_file = fs::exists(benchmark_file());
+  try {
+    if (has_file) benchmarks_ms_ = parse_benchmark_times(read_output(benchmark_file()));
+    if (state.has_launched) require_same_benchmarks(benchmarks_ms_, state.benchmarks);
+  } catch (const tune::Wrong& error) {
+    throw tune::Wrong(recipe_.secrets.mask(error.what()) + log());
+  }
+  if (state.has_launched) return;
+  if (has_file && benchmarks_ms_.empty())
+    common::reject("the program ran no benchmark; look at its --benchmark_filter{}", log());
+  state.has_launched = true;
+  for (const auto& [name, time_ms] : benchmarks_ms_) state.benchmarks.insert(name);
+  state.save(context_->workspace);
+  if (benchmarks_ms_.size() == 1)
+    problem_.note("the time is that of one iteration of " + *state.benchmarks.begin());
+  if (benchmarks_ms_.size() > 1)
+    problem_.note(fmt::format("the time is the geometric mean of {} benchmarks' times for one iteration",
+                              benchmarks_ms_.size()));
 }
 
 double Runner::printed_time_ms() {

@@ -1,9 +1,16 @@
 // Launches a configuration of the program, each time from the same files.
 #pragma once
 
+#include "plugins/command/benchmark_times.hpp"
 #include "plugins/command/worker_context.hpp"
 
 namespace command {
+
+// What a plugin adds to each run of the program.
+struct RunExtras {
+  std::function<Words()> begin;   // Called before it starts. It returns further variables.
+  std::optional<double> limit_s;  // In place of --timeout. A run that lasts longer is stopped as Invalid.
+};
 
 class Runner {
  public:
@@ -11,16 +18,21 @@ class Runner {
 
   [[nodiscard]] const Recipe& recipe() const { return recipe_; }
 
-  // Throws Invalid if the build fails.
+  // Throws Invalid if the build fails, and Wrong if its test does.
   void prepare(common::Json values);
-  // Its time is the printed one, if there is a pattern for that. Throws if the program fails.
-  Outcome launch();
+  // Within a reference: the default configuration, as the constraints allow it.
+  void prepare_default();
+  // Its time is the printed one if there is a pattern for that, or that of its benchmarks. Throws if the
+  // program fails.
+  Outcome launch(RunExtras extras = {});
 
   // The rest is about the last launch.
 
   [[nodiscard]] WorkerContext& context() { return *context_; }
   [[nodiscard]] const common::Json& values() const { return values_; }
   [[nodiscard]] const FileActivity& activity() const { return activity_; }
+  // Empty unless it is a Google Benchmark program.
+  [[nodiscard]] const BenchmarkTimes& benchmarks_ms() const { return benchmarks_ms_; }
   [[nodiscard]] std::filesystem::path stdout_path() const { return context_->workspace / "stdout"; }
   [[nodiscard]] std::vector<std::filesystem::path> output_paths() const;
   // The contents of each output file, or of standard output without the time. Throws Wrong.
@@ -43,13 +55,19 @@ class Runner {
   void learn_from_launch();
   void require_whole_outputs() const;
   double printed_time_ms();
+  void read_benchmarks();
+  [[nodiscard]] std::filesystem::path benchmark_file() const {
+    return context_->workspace / "benchmarks.json";
+  }
 
   const tune::Problem& problem_;
   Recipe recipe_;
   std::optional<TimeFinder> time_finder_;
   std::optional<WorkerContext> context_;
   common::Json values_;
+  RunExtras extras_;
   FileActivity activity_;
+  BenchmarkTimes benchmarks_ms_;
   Stamps output_stamps_;  // Before the launch.
 
   struct Contents {

@@ -1,0 +1,63 @@
+// Runs the test command, and remembers its verdicts.
+#include "plugins/command/build_tests.hpp"
+
+#include "plugins/command/test_output.hpp"
+
+namespace command {
+namespace {
+
+constexpr std::size_t examined_log_bytes = 1 << 20;
+
+// ctest otherwise hides the names of the cases within a failed test.
+constexpr const char* ctest_shows_failures = "CTEST_OUTPUT_ON_FAILURE=1";
+
+// A test that cannot fail would pass every build.
+void require_real_test(const WorkerContext& context, const std::filesystem::path& log) {
+  const Recipe& recipe = context.recipe;
+  if (ran_no_tests(last_bytes(log, examined_log_bytes)))
+    common::reject("the test command ran no test, so it would pass any build{}", logged({log}));
+  const bool builds_only_into_dir = context.state.has_private_build && !context.state.builds_take_turns;
+  if (builds_only_into_dir && !recipe.test_names_configuration)
+    common::reject(
+        R"(the build writes only into {{dir}}, which the test command does not name, so it tests something else; write, say, test = ["ctest", "--test-dir", "{{dir}}"])");
+}
+
+}  // namespace
+
+std::string test_key(const Recipe& recipe, const std::string& build_key, common::Json values) {
+  values["dir"] = "";
+  return tune::hash_bytes(build_key + common::plain_text(expand_all(recipe.test, values)));
+}
+
+bool require_test_passes(WorkerContext& context, const std::string& build_key, const common::Json& values) {
+  if (context.recipe.test.empty()) return false;
+  RunState& state = context.state;
+  const std::string key = test_key(context.recipe, build_key, values);
+  const bool is_new = !state.tests.contains(key);
+  if (is_new) {
+    context.problem.renew_deadline();
+    Invocation invocation =
+        context.invocation(context.recipe.test, values, {no_compiled_modules, ctest_shows_failures});
+    invocation.out = context.workspace / "test.log";
+    std::string failure;
+    const FileActivity activity =
+        context.watch.observe([&] { failure = run_program(invocation, context.recipe.secrets).failure; });
+    if (failure.starts_with("cannot start") && state.tests.empty())
+      common::reject("the test command: {}", failure);
+    if (failure.empty()) require_real_test(context, invocation.out);
+    state.tests_take_turns = state.tests_take_turns || activity.has_changes;
+    state.tests[key] = failure;
+    state.save(context.workspace);
+  }
+  if (!state.tests.at(key).empty()) throw tune::Wrong("its build fails the test: " + state.tests.at(key));
+  return is_new;
+}
+
+bool test_passes_ahead(const Recipe& recipe, const common::Json& values, const Words& variables,
+                       const std::filesystem::path& log) {
+  Invocation invocation = invocation_of(recipe, recipe.test, values, variables);
+  invocation.out = log;
+  return succeeds(invocation) && !ran_no_tests(last_bytes(log, examined_log_bytes));
+}
+
+}  // namespace command
