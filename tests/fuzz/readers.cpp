@@ -9,8 +9,11 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "plugins/cholesky/files/matrix_files.hpp"
+#include "plugins/command/benchmark_times.hpp"
+#include "plugins/command/test_output.hpp"
 #include "plugins/common/npy.hpp"
 #include "plugins/kernel/spec.hpp"
+#include "plugins/kokkos/tool/choices.hpp"
 #include "plugins/registration/files/scan.hpp"
 #include "plugins/som/files/table.hpp"
 #include "plugins/splat/model_file.hpp"
@@ -305,6 +308,29 @@ devices = [0, 1]
 wait = "2h"
 )";
 
+void read_benchmark_times(const std::string& bytes) try {
+  for (const auto& [name, time_ms] : command::parse_benchmark_times(bytes)) ensure(time_ms > 0);
+} catch (const Wrong& error) {
+  throw BadInput(error.what());
+}
+
+void read_test_output(const std::string& bytes) {
+  if (command::ran_no_tests(bytes) || command::failed_tests_text(bytes).empty())
+    throw BadInput("no test has failed");
+}
+
+void read_kokkos_choices(const std::string& bytes) {
+  std::vector<kokkos_tool::ReadyChoice> choices;
+  try {
+    choices = kokkos_tool::parse_choices(bytes);
+  } catch (const std::exception& error) {
+    throw BadInput(error.what());
+  }
+  for (const kokkos_tool::ReadyChoice& choice : choices) {
+    for (const double fraction : choice.fractions) ensure(fraction >= 0 && fraction < 1);
+  }
+}
+
 }  // namespace
 
 const std::vector<Reader>& readers() {
@@ -394,6 +420,16 @@ const std::vector<Reader>& readers() {
       reader("quantity", read_quantity, {"1h30m", "1.5 GiB", "25%"}),
       reader("benchmarks", read_benchmarks,
              {google_benchmark_sample, nvbench_sample, pytest_benchmark_sample, hyperfine_sample}),
+      reader(
+          "benchmark_times", read_benchmark_times,
+          {R"({"benchmarks":[{"run_name":"a","run_type":"iteration","real_time":2.5,"time_unit":"ns","x":NaN}]})"}),
+      reader("test_output", read_test_output,
+             {"[ RUN      ] A.b\n", "The following tests FAILED:\n 1 - a (Failed)\n",
+              fmt::format("{0:-<40}\na\n{0:-<40}\nt:1\n{0:.<9}\nt:2: FAILED:\n", "")}),
+      reader(
+          "kokkos_choices", read_kokkos_choices,
+          {R"({"format":1,"choices":[{"label":"a","kind":"tile","rank":2,"space":"OpenMP","min_view_bytes":1,)"
+           R"("max_view_bytes":2,"machine":{"kokkos":"4","cpu":"c","gpu":"","threads":2},"value":"4x8"}]})"}),
       reader("run_file", read_run_file, {sample_run}),
       reader("table", read_recorded_space,
              {sample_run, sample_cache, sample_t4, sample_energy_t4,

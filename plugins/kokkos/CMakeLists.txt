@@ -1,0 +1,20 @@
+# The tool library goes into other people's programs, so it needs nothing but the C library, and shows only its callbacks.
+add_library(kokkos_choices OBJECT tool/choices.cpp tool/policy_values.cpp)
+target_include_directories(kokkos_choices PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(kokkos_choices PUBLIC nlohmann_json::nlohmann_json)
+tune_build_quickly(kokkos_choices)
+
+add_library(truetune-kokkos MODULE tool/callbacks.cpp tool/machine.cpp tool/request_switch.cpp tool/session.cpp tool/variables.cpp)
+target_include_directories(truetune-kokkos SYSTEM PRIVATE $<TARGET_PROPERTY:Kokkos::kokkoscore,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(truetune-kokkos PRIVATE kokkos_choices Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(truetune-kokkos PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/tool/exports.map")
+if(NOT TUNE_SANITIZE)
+  target_link_options(truetune-kokkos PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+endif()
+set_target_properties(truetune-kokkos PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+tune_build_quickly(truetune-kokkos)
+install(TARGETS truetune-kokkos LIBRARY DESTINATION lib)
+
+tune_add_plugin(kokkos SOURCES plugin.cpp survey.cpp tool_runs.cpp tunables.cpp LIBRARIES command_core kokkos_choices)
+tune_build_quickly(kokkos_plugin)
+add_dependencies(kokkos_plugin truetune-kokkos tune-supervisor)

@@ -1,0 +1,63 @@
+// Reads what tune export --format kokkos writes.
+#include "plugins/kokkos/tool/choices.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <sstream>
+#include <tuple>
+
+#include "plugins/kokkos/tool/policy_values.hpp"
+
+namespace kokkos_tool {
+namespace {
+
+constexpr std::uintmax_t max_choices_bytes = 16 << 20;
+// What a program holds may vary a little between two runs of one problem.
+constexpr double size_slack = 0.02;
+
+}  // namespace
+
+std::vector<ReadyChoice> parse_choices(std::string_view text) {
+  const nlohmann::json file = nlohmann::json::parse(text);
+  if (file.at("format") != choices_format)
+    throw std::runtime_error("its format is not the one that this library reads");
+  std::vector<ReadyChoice> choices;
+  std::map<std::tuple<std::string, int, std::string, int>, std::vector<PolicyValue>> lists;
+  for (const nlohmann::json& entry : file.at("choices")) {
+    ReadyChoice& choice = choices.emplace_back(ReadyChoice{entry.get<Choice>(), {}});
+    if (choice.kind == kind::variable) continue;
+    const auto [list, is_new] =
+        lists.try_emplace({choice.kind, choice.rank, choice.space, choice.machine.threads});
+    if (is_new) list->second = policy_values(choice);
+    const auto found = std::ranges::find(list->second, choice.value, &PolicyValue::text);
+    if (found == list->second.end())
+      throw std::runtime_error("Kokkos does not offer " + choice.value + " for " + choice.label);
+    choice.fractions = found->fractions;
+  }
+  return choices;
+}
+
+std::vector<ReadyChoice> read_choices(const char* path) {
+  if (std::filesystem::file_size(path) > max_choices_bytes)
+    throw std::runtime_error("it has more than 16 MiB");
+  const std::ifstream file(path);
+  if (!file) throw std::runtime_error("it cannot be opened");
+  std::ostringstream text;
+  text << file.rdbuf();
+  return parse_choices(text.str());
+}
+
+const ReadyChoice* choice_for(const std::vector<ReadyChoice>& choices, const Subject& subject,
+                              std::uint64_t view_bytes) {
+  const auto bytes = static_cast<double>(view_bytes);
+  const auto found = std::ranges::find_if(choices, [&](const ReadyChoice& choice) {
+    return choice.kind == subject.kind && choice.rank == subject.rank && choice.space == subject.space &&
+           bytes >= (1 - size_slack) * static_cast<double>(choice.min_view_bytes) &&
+           bytes <= (1 + size_slack) * static_cast<double>(choice.max_view_bytes);
+  });
+  return found != choices.end() ? &*found : nullptr;
+}
+
+}  // namespace kokkos_tool
