@@ -1,6 +1,7 @@
 # Every library is found by CMake. ci/setup installs them, and may build Kokkos into .deps.
 list(APPEND CMAKE_PREFIX_PATH "${PROJECT_SOURCE_DIR}/.deps/kokkos")
 include(FindPlainLibrary)
+include(TuneKokkos)
 
 find_package(Threads REQUIRED)
 find_package(Boost 1.74 REQUIRED CONFIG)
@@ -15,7 +16,10 @@ endif()
 find_package(hwy REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(JPEG REQUIRED)
-find_package(Kokkos REQUIRED)
+tune_find_named_kokkos()
+if(NOT TARGET Kokkos::kokkos)
+  find_package(Kokkos REQUIRED)
+endif()
 find_package(nanoflann REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenBLAS REQUIRED)
@@ -36,6 +40,8 @@ tune_find_library(OpenEXR::OpenEXR NAMES OpenEXR IlmImf HEADERS ImfHeader.h Imat
 tune_find_library(OpenJPEG::OpenJPEG NAMES openjp2 HEADERS openjpeg.h FOLDERS openjpeg-2.5 openjpeg-2.4)
 tune_find_library(xxHash::xxhash NAMES xxhash HEADERS xxhash.h)
 
-if(NOT "OPENMP" IN_LIST Kokkos_DEVICES)
-  message(FATAL_ERROR "The Kokkos in ${Kokkos_DIR} has no OpenMP backend. Run ci/setup, or set Kokkos_ROOT.")
+tune_require_openmp_kokkos()
+if("CUDA" IN_LIST Kokkos_DEVICES)
+  message(FATAL_ERROR "The Kokkos in ${Kokkos_DIR} has CUDA, and would have nvcc compile the built-in workloads' CPU code. "
+                      "Build Truetune with a Kokkos for the host, as ci/setup makes one. Your own plugins can use this one.")
 endif()

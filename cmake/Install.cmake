@@ -18,7 +18,7 @@ tune_provide("${PROJECT_SOURCE_DIR}/harness/sdk/include/tune" include/tune)
 foreach(name CHANGELOG.md LICENSE README.md configs docs examples)
   tune_provide("${PROJECT_SOURCE_DIR}/${name}" share/truetune/${name})
 endforeach()
-foreach(name TruetuneConfig.cmake TuneAddPlugin.cmake TuneBuildFlags.cmake TuneCuda.cmake plugin.map)
+foreach(name TruetuneConfig.cmake TuneAddPlugin.cmake TuneBuildFlags.cmake TuneCuda.cmake TuneKokkos.cmake plugin.map)
   tune_provide("${PROJECT_SOURCE_DIR}/cmake/${name}" lib/cmake/Truetune/${name})
 endforeach()
 # A plugin's source keeps compiling with every later release.

@@ -1,9 +1,11 @@
 # find_package(Truetune) gives tune_add_plugin(), tune_enable_cuda(), and these targets:
 #   Truetune::sdk     the headers
+#   Truetune::tune    the program
 #   Truetune::kokkos  a Kokkos with OpenMP: the one that came with Truetune, unless you have found or named another
 get_filename_component(Truetune_PREFIX "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 include("${CMAKE_CURRENT_LIST_DIR}/TuneAddPlugin.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/TuneCuda.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/TuneKokkos.cmake")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   message(STATUS "Truetune: there is no CMAKE_BUILD_TYPE, and only optimised code is worth tuning: using Release")
@@ -15,18 +17,24 @@ if(TARGET Truetune::sdk)
 endif()
 add_library(Truetune::sdk INTERFACE IMPORTED)
 target_include_directories(Truetune::sdk INTERFACE "${Truetune_PREFIX}/include")
+add_executable(Truetune::tune IMPORTED)
+set_target_properties(Truetune::tune PROPERTIES IMPORTED_LOCATION "${Truetune_PREFIX}/bin/tune")
 if(NOT CMAKE_CXX_COMPILER_LOADED)
   return()
 endif()
 
 set(Truetune_KOKKOS "${Truetune_PREFIX}/lib/truetune/kokkos")
-if(NOT TARGET Kokkos::kokkos AND (Kokkos_ROOT OR Kokkos_DIR OR DEFINED ENV{Kokkos_ROOT} OR NOT EXISTS "${Truetune_KOKKOS}"))
+tune_find_named_kokkos()
+if(NOT TARGET Kokkos::kokkos AND (Kokkos_DIR OR NOT EXISTS "${Truetune_KOKKOS}"))
   include("${CMAKE_CURRENT_LIST_DIR}/KokkosHint.cmake" OPTIONAL)
   find_package(Kokkos QUIET HINTS ${Truetune_KOKKOS_HINT})
 endif()
 if(TARGET Kokkos::kokkos AND "OPENMP" IN_LIST Kokkos_DEVICES)
   add_library(Truetune::kokkos INTERFACE IMPORTED)
   target_link_libraries(Truetune::kokkos INTERFACE Kokkos::kokkos)
+elseif(TARGET Kokkos::kokkos)
+  message(WARNING "Truetune: the Kokkos in ${Kokkos_DIR} has no OpenMP backend, so there is no Truetune::kokkos")
+  return()
 elseif(EXISTS "${Truetune_KOKKOS}")
   find_package(OpenMP QUIET COMPONENTS CXX)
   if(TARGET OpenMP::OpenMP_CXX)

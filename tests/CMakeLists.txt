@@ -1,7 +1,7 @@
 include_directories("${PROJECT_SOURCE_DIR}")
 
 add_library(test_readers STATIC fuzz/readers.cpp plugins/stereo/image_writer.cpp plugins/stereo/workspace_writer.cpp)
-target_link_libraries(test_readers PUBLIC tune_tuner stereo_scene command_core kernel_core cholesky_core som_core registration_core splat_core
+target_link_libraries(test_readers PUBLIC tune_tuner stereo_scene command_core kokkos_choices kernel_core cholesky_core som_core registration_core splat_core
                                    PRIVATE Eigen3::Eigen GraphicsMagick::GraphicsMagick OpenEXR::OpenEXR OpenJPEG::OpenJPEG
                                            ZLIB::ZLIB)
 # GraphicsMagick's header declares many plain names.
@@ -22,13 +22,16 @@ foreach(name stereo som registration splat)
   tune_add_plugin(broken_${name} SOURCES plugins/${name}/broken_${name}.cpp LIBRARIES ${name}_core FOLDER "${test_plugins}")
 endforeach()
 
-# Compiled here so that the compilers' warnings and the linter see them; the tests build them as users do.
-add_library(examples OBJECT ../examples/command/app.cpp ../examples/starter/plugin.cpp ../examples/wrapped/plugin.cpp)
-target_link_libraries(examples PRIVATE Truetune::sdk Kokkos::kokkos)
+find_package(Catch2 REQUIRED)
+
+# This target is for the linter; the tests build these files as users do.
+add_library(examples OBJECT EXCLUDE_FROM_ALL ../examples/command/app.cpp ../examples/starter/plugin.cpp ../examples/wrapped/plugin.cpp
+                            ../examples/starter/gate_test.cpp ../examples/starter/norm.cpp ../examples/kokkos/heat.cpp)
+target_link_libraries(examples PRIVATE Truetune::sdk Kokkos::kokkos Catch2::Catch2)
+target_compile_definitions(examples PRIVATE [[TUNE_PROGRAM=""]] [[MAIN_PLUGIN=""]] [[NORM_PLUGIN=""]])
 set_target_properties(examples PROPERTIES UNITY_BUILD OFF)
 target_compile_options(examples PRIVATE -O0)
 
-find_package(Catch2 REQUIRED)
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(tune-tests ${test_sources} support/invented.cpp support/sandbox.cpp support/table_styles.cpp)
 target_link_libraries(tune-tests PRIVATE test_readers tune_search tune_worker PNG::PNG tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})

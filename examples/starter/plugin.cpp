@@ -23,11 +23,11 @@ void open(tune::Problem& problem) {
   add_cuda_variant(problem, x, y);
 #endif
   tune::kokkos_variant(problem, "loop").parameter("chunk", {1024, 64, 65536}).launch([=](tune::Trial& trial) {
-    const float* in = trial[x];
-    float* out = trial[y];
+    const auto in = tune::kokkos_view(trial, x);
+    const auto out = tune::kokkos_view(trial, y);
     const Kokkos::RangePolicy<Kokkos::OpenMP, Kokkos::Schedule<Kokkos::Dynamic>> range(
         0, n, Kokkos::ChunkSize(trial.parameter("chunk")));
-    Kokkos::parallel_for(range, [=](std::size_t i) { out[i] = in[i] * in[i] + 1; });
+    Kokkos::parallel_for(range, [=](std::size_t i) { out(i) = in(i)*in(i) + 1; });
   });
 }
 

@@ -73,15 +73,37 @@ TEST_CASE("a new project builds with clang, against the build folder", "[install
   REQUIRE(sandbox.tune({"new", "a/my-plugin"}).status == 0);
   CHECK_CONTAINS(sandbox.refusal({"new", "a/my-plugin/"}), "exists");
   CHECK_CONTAINS(sandbox.refusal({"new", "x;y"}), "cannot name a plugin");
-  sandbox.shell("cmake -S a/my-plugin -B b -DCMAKE_CXX_COMPILER=clang++-19 -DTUNE_CUDA=OFF; cmake --build b");
+  sandbox.shell(
+      "cmake -S a/my-plugin -B b -DCMAKE_CXX_COMPILER=clang++-19 -DTUNE_CUDA=OFF; cmake --build b --target "
+      "my-plugin_plugin");
   const Report report = sandbox.report({"--plugin", "b/my-plugin.so", "--set", "n=1000"});
   CHECK(report.best->warnings.empty());
   CHECK_CONTAINS(sandbox.read(report.run_file), "Clang 19");
+  CHECK_CONTAINS(sandbox.read(report.run_file), R"("libraries":{"Kokkos":")");
+}
+
+TEST_CASE("a Kokkos_ROOT that cannot be used stops the configuring", "[install]") {
+  const Sandbox sandbox;
+  sandbox.write("CMakeLists.txt",
+                "cmake_minimum_required(VERSION 3.22)\nproject(p CXX)\nfind_package(Truetune REQUIRED)\n");
+  sandbox.write("serial/lib/cmake/Kokkos/KokkosConfig.cmake", "set(Kokkos_DEVICES SERIAL)\n");
+  const std::string configure = "cmake -S . -B b -DCMAKE_PREFIX_PATH=" + build_folder();
+  CHECK_CONTAINS(sandbox.shell("! Kokkos_ROOT=$PWD/mistyped " + configure + " 2>&1"), "Kokkos_ROOT is");
+  CHECK_CONTAINS(sandbox.shell("! " + configure + " -DKokkos_ROOT=$PWD/serial 2>&1"),
+                 "-DKokkos_ENABLE_OPENMP=ON");
 }
 
 TEST_CASE("the commands of the page on plugins work", "[install]") {
   SKIP_UNLESS(!sanitized, "it needs a plain build");
-  CHECK_CONTAINS(follow("docs/plugins.md"), "\nwinner ");
+  const std::string printed = follow("docs/plugins.md");
+  CHECK_CONTAINS(printed, "\nwinner ");
+  CHECK_CONTAINS(printed, "0 tests failed out of 2");
+}
+
+TEST_CASE("the commands of the page on Kokkos work", "[install]") {
+  SKIP_UNLESS(!sanitized, "it needs a plain build");
+  const std::string printed = follow("docs/kokkos.md");
+  for (const char* part : {"\nwinner ", "\nstencil ", "\nchecksum 2"}) CHECK_CONTAINS(printed, part);
 }
 
 TEST_CASE("the commands of the page on programs work", "[install]") {
