@@ -1,113 +1,95 @@
-// Measures the harness's timing and costs by running tune: harness-benchmark cuda|cpu [RUNS]
+// Measures the harness's timing and costs by running tune: harness-benchmark cuda|cpu [RUNS_OF_THE_TIES],
+// with Google Benchmark's flags.
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <algorithm>
-#include <csignal>
-
-#include "base/error.hpp"
-#include "base/process.hpp"
-#include "base/stopwatch.hpp"
+#include "benchmarks/cold_run.hpp"
+#include "benchmarks/once.hpp"
 #include "results/stats/statistics.hpp"
-#include "results/store/run_file.hpp"
 
 namespace tune {
 namespace {
 
-using Words = std::vector<std::string>;
+using Counters = benchmark::UserCounters;
 
-class HarnessBenchmark {
- public:
-  explicit HarnessBenchmark(std::string backend) : backend_(std::move(backend)) {}
-  HarnessBenchmark(const HarnessBenchmark&) = delete;
-  HarnessBenchmark& operator=(const HarnessBenchmark&) = delete;
-  ~HarnessBenchmark() { unlink(file_.c_str()); }
+TimedRun tune_delay(const std::string& backend, Words arguments) {
+  arguments.insert(arguments.begin(), {"--plugin", test_plugin_path("delay")});
+  return tune_cold(backend, arguments);
+}
 
-  void known_lengths() const {
-    for (const char* microseconds : {"0", "100", "1000", "10000", "100000"}) {
-      const Run run = tune(delay_, {"--set", "twins=1", "--set", std::string("microseconds=") + microseconds,
-                                    "--budget", "10s"});
-      fmt::print("a launch of {} us measures {:.1f} us\n", microseconds, 1000 * run.best()->time_ms.value());
-    }
+// What a launch of a known length reads.
+double launch_s(const std::string& backend, int microseconds) {
+  const Words arguments{"--set",    "twins=1", "--set", fmt::format("microseconds={}", microseconds),
+                        "--budget", "10s"};
+  return tune_delay(backend, arguments).run.best()->time_ms.value() / 1000;
+}
+
+// The median of the checked trials on 1,000,001 floats, launches included.
+double trial_s(const std::string& backend) {
+  const Run run = tune_cold(backend, {"--plugin", "vector", "--strategy", "exhaustive"}).run;
+  std::vector<double> costs_s;
+  for (const Trial& trial : run.trials.all()) costs_s.push_back(trial.cost_s);
+  return median(costs_s);
+}
+
+double budgeted_run_s(const std::string& backend, const std::string& budget, Counters& counters) {
+  const auto [run, wall_s] =
+      tune_delay(backend, {"--set", "twins=1000", "--set", "microseconds=5000", "--budget", budget});
+  counters["trials"] = static_cast<double>(run.trials.all().size());
+  return wall_s;
+}
+
+// timeout sends the signal after three seconds, in the middle of a launch of eight.
+double interrupt_s(const std::string& backend) {
+  const ScratchFolder folder;
+  const Stopwatch watch;
+  Process({"timeout", "--signal=INT", "3", program_folder() / "tune", "--backend", backend, "--out",
+           folder.path(), "--plugin", test_plugin_path("delay"), "--set", "microseconds=8e6"},
+          {})
+      .wait(60);
+  return watch.seconds() - 3;
+}
+
+// Of 20 launches of 200 us: how often all tie if they are equal, and how often one that is 5% shorter wins
+// alone.
+double ties_s(const std::string& backend, int runs, Counters& counters) {
+  const Stopwatch watch;
+  int tied = 0;
+  int won = 0;
+  for (int i = 0; i < runs; ++i) {
+    const std::string seed = std::to_string(i);
+    if (tune_delay(backend, {"--seed", seed}).run.summary->ties.size() == 19) ++tied;
+    if (wins_alone(tune_delay(backend, {"--seed", seed, "--set", "advantage=0.05"}).run, "twin", Value(7)))
+      ++won;
   }
+  counters["runs"] = runs;
+  counters["all_tie"] = tied;
+  counters["wins_alone"] = won;
+  return watch.seconds() / (2 * runs);
+}
 
-  void trial_cost() const {
-    const Run run = tune("vector", {"--strategy", "exhaustive"});
-    std::vector<double> costs_ms;
-    for (const Trial& trial : run.trials.all()) costs_ms.push_back(1000 * trial.cost_s);
-    fmt::print("a checked trial on 1,000,001 floats costs {:.1f} ms, launches included (median of {})\n",
-               median(costs_ms), costs_ms.size());
+void register_all(const std::string& backend, int runs) {
+  for (const int microseconds : {0, 100, 1000, 10000, 100000}) {
+    register_once(fmt::format("launch/us:{}", microseconds), benchmark::kMicrosecond,
+                  [=](Counters&) { return launch_s(backend, microseconds); });
   }
-
-  // The sanitizer is outside the budget.
-  void budgets() const {
-    for (const char* budget : {"5s", "10s"}) {
-      const Stopwatch watch;
-      const Run run = tune(delay_, {"--set", "twins=1000", "--set", "microseconds=5000", "--budget", budget,
-                                    "--sanitize=false"});
-      fmt::print("--budget {} takes {:.2f} s for {} trials\n", budget, watch.seconds(),
-                 run.trials.all().size());
-    }
+  register_once("checked_trial", benchmark::kMillisecond, [=](Counters&) { return trial_s(backend); });
+  for (const std::string budget : {"5s", "10s"}) {
+    register_once("budget/" + budget, benchmark::kSecond,
+                  [=](Counters& counters) { return budgeted_run_s(backend, budget, counters); });
   }
-
-  // timeout sends the signal after three seconds, in the middle of a launch of eight.
-  void interrupt() const {
-    const Stopwatch watch;
-    Words words = command(delay_, {"--set", "microseconds=8e6"});
-    words.insert(words.begin(), {"timeout", "--signal=INT", "3"});
-    Process(words, {}).wait(60);
-    fmt::print("Ctrl-C during a launch stops it in {:.2f} s\n", watch.seconds() - 3);
-  }
-
-  void ties(int runs) const {
-    int tied = 0;
-    int won = 0;
-    for (int i = 0; i < runs; ++i) {
-      const std::string seed = std::to_string(i);
-      tied += tune(delay_, {"--seed", seed}).summary->ties.size() == 19 ? 1 : 0;
-      const Run run = tune(delay_, {"--seed", seed, "--set", "advantage=0.05"});
-      won += run.best()->config.parameters.at("twin") == Value(7) && run.summary->ties.empty() &&
-                     run.summary->unresolved.empty()
-                 ? 1
-                 : 0;
-    }
-    fmt::print(
-        "20 equal launches of 200 us all tie in {} of {} runs; one that is 5% shorter wins alone in {}\n",
-        tied, runs, won);
-  }
-
- private:
-  [[nodiscard]] Words command(const std::string& plugin, Words arguments) const {
-    unlink(file_.c_str());
-    arguments.insert(arguments.begin(),
-                     {program_folder() / "tune", "--plugin", plugin, "--backend", backend_, "--out", file_});
-    return arguments;
-  }
-
-  [[nodiscard]] Run tune(const std::string& plugin, const Words& arguments) const {
-    if (Process(command(plugin, arguments), {}).wait(600) != 0)
-      throw InputError("tune --plugin {} --backend {} failed", plugin, backend_);
-    return read_run(file_);
-  }
-
-  std::string backend_;
-  std::string delay_ = program_folder().parent_path() / "lib/test-plugins/delay.so";
-  std::string file_ =
-      std::filesystem::temp_directory_path() / fmt::format("harness-benchmark-{}.jsonl", getpid());
-};
+  register_once("interrupt", benchmark::kMillisecond, [=](Counters&) { return interrupt_s(backend); });
+  register_once("ties", benchmark::kSecond,
+                [=](Counters& counters) { return ties_s(backend, runs, counters); });
+}
 
 }  // namespace
 }  // namespace tune
 
 int main(int argc, char** argv) try {
-  if (argc < 2) throw tune::InputError("usage: harness-benchmark cuda|cpu [RUNS]");
-  std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  const tune::HarnessBenchmark benchmark(argv[1]);
-  benchmark.known_lengths();
-  benchmark.trial_cost();
-  benchmark.budgets();
-  benchmark.interrupt();
-  benchmark.ties(argc > 2 ? std::stoi(argv[2]) : 20);
+  benchmark::Initialize(&argc, argv);
+  if (argc < 2) throw tune::InputError("usage: harness-benchmark cuda|cpu [RUNS_OF_THE_TIES]");
+  tune::register_all(argv[1], argc > 2 ? std::stoi(argv[2]) : 20);
+  benchmark::RunSpecifiedBenchmarks();
 } catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());
   return 2;

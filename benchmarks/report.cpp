@@ -1,4 +1,4 @@
-// What reports of many runs cost: report-benchmark RUN FOLDER [page|site]
+// What reports of many runs cost: report-benchmark RUN FOLDER, with Google Benchmark's flags.
 //
 // It fills FOLDER with copies of RUN. The page gets 10,000, as nights of a few series and then as so many
 // different ones. The site gets a year of 200 series.
@@ -8,7 +8,7 @@
 #include "base/error.hpp"
 #include "base/process.hpp"
 #include "base/stopwatch.hpp"
-#include "base/units.hpp"
+#include "benchmarks/once.hpp"
 #include "results/store/run_file.hpp"
 
 namespace tune {
@@ -38,36 +38,43 @@ void store_copies(const Run& model, const fs::path& folder, int series, int nigh
     header.problem_hash = std::to_string(problem);
     write_file_atomically(folder / fmt::format("{}.jsonl", i), run_text({.header = header}, false) + body);
   }
-  fmt::print("{} nights of {} series, in runs of {}: ", nights, series, format_bytes(whole.size()));
 }
 
-void measure(const fs::path& folder, const char* format, const fs::path& out, const fs::path& page) {
+// The peak is that of the largest report so far.
+double report_s(const fs::path& runs, const char* format, const fs::path& out,
+                benchmark::UserCounters& counters) {
   const Stopwatch watch;
   const Captured done =
-      capture({program_folder() / "tune", "report", folder, "--format", format, "--out", out}, 600);
+      capture({program_folder() / "tune", "report", runs, "--format", format, "--out", out}, 600);
+  const double seconds = watch.seconds();
   if (!done.succeeded) throw InputError("{}", done.err);
   rusage usage{};
   getrusage(RUSAGE_CHILDREN, &usage);
-  fmt::print("{:.1f} s, at most {} MB; {} has {}\n", watch.seconds(), usage.ru_maxrss * 1024 / 1000000,
-             page.filename().string(), format_bytes(file_size(page)));
+  counters["peak_mb"] = static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
+  counters["page_kib"] = static_cast<double>(file_size(is_directory(out) ? out / "index.html" : out)) / 1024;
+  return seconds;
+}
+
+void register_report(const Run& model, const fs::path& folder, const char* format, int series, int nights) {
+  const std::string name = fmt::format("{}/series:{}/nights:{}", format, series, nights);
+  register_once(name, benchmark::kSecond, [=](benchmark::UserCounters& counters) {
+    const fs::path own = folder / fmt::format("{}-{}", format, series);
+    store_copies(model, own / "runs", series, nights);
+    return report_s(own / "runs", format, own / "report", counters);
+  });
 }
 
 }  // namespace
 }  // namespace tune
 
 int main(int argc, char** argv) try {
-  if (argc < 3) throw tune::InputError("usage: report-benchmark RUN FOLDER [page|site]");
+  benchmark::Initialize(&argc, argv);
+  if (argc != 3) throw tune::InputError("usage: report-benchmark RUN FOLDER");
   const tune::Run model = tune::read_run(argv[1]);
-  const std::filesystem::path folder = argv[2];
-  if (argc > 3 && argv[3] == std::string_view("site")) {
-    tune::store_copies(model, folder / "runs", 200, 365);
-    tune::measure(folder / "runs", "site", folder / "site", folder / "site/index.html");
-    return 0;
-  }
-  for (const int nights : {100, 1}) {
-    tune::store_copies(model, folder, 10000 / nights, nights);
-    tune::measure(folder, "html", folder / "report.html", folder / "report.html");
-  }
+  tune::register_report(model, argv[2], "html", 100, 100);
+  tune::register_report(model, argv[2], "html", 10000, 1);
+  tune::register_report(model, argv[2], "site", 200, 365);
+  benchmark::RunSpecifiedBenchmarks();
 } catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());
   return 2;

@@ -1,54 +1,16 @@
-// Measures the search: search-benchmark costs | search-benchmark scores|priors|misled FOLDER [SEEDS [TRIALS
-// [STRATEGY]]]
+// Scores the search: search-benchmark scores|priors|misled FOLDER [SEEDS [TRIALS [STRATEGY]]]
 //
 // FOLDER holds tables named <kernel>__<gpu>.csv. With `priors` a table gets its kernel's other tables as
 // priors; with `misled`, its own times in reverse order of rows, which is smooth and wrong.
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/stopwatch.hpp"
-#include "results/stats/statistics.hpp"
-#include "tests/tuner/spaces.hpp"
 #include "tuner/search/replay.hpp"
 
 namespace tune {
 namespace {
-
-void measure_costs() {
-  std::vector<double> builds_ms;
-  while (builds_ms.size() < 9) {
-    const Stopwatch watch;
-    if (test::stencil_space().size() == 82984) builds_ms.push_back(1000 * watch.seconds());
-  }
-  fmt::print("listing 82,984 of 4,440,000 points: {:.1f} ms\n", median(builds_ms));
-
-  const Space space({test::cube(12)}, {}, {});
-  const auto strategy = make_strategy(strategy_names().front(), {space, 0, {}});
-  std::vector<double> proposals_ms;
-  double best = HUGE_VAL;
-  for (int trial = 1; trial <= 5200; ++trial) {
-    const Stopwatch watch;
-    const Point point = strategy->ask(1).front();
-    double score = 1;
-    for (std::size_t i = 0; i < point.levels.size(); ++i)
-      score += 0.02 * std::pow(point.levels[i] - static_cast<double>(i % 10), 2);
-    strategy->tell({point, std::log(score)});
-    best = std::min(best, score);
-    proposals_ms.push_back(1000 * watch.seconds());
-    if (trial != 200 && trial != 5200) continue;
-    const std::vector last(proposals_ms.end() - 200, proposals_ms.end());
-    fmt::print(
-        "10^12 points, trials {} to {}: a proposal takes {:.2f} ms (at most {:.2f}); best {:.2f}, optimum "
-        "1\n",
-        trial - 199, trial, median(last), std::ranges::max(last), best);
-  }
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  fmt::print("peak memory: {} MB\n", usage.ru_maxrss * 1024 / 1'000'000);
-}
 
 std::vector<Prior> priors_for(const std::string& mode, const std::string& name,
                               const std::map<std::string, RecordedTrials>& tables, const Space& space) {
@@ -103,13 +65,10 @@ void measure_scores(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
-  if (words.size() == 1 && words[0] == "costs") {
-    tune::measure_costs();
-  } else if (words.size() >= 2 && (words[0] == "scores" || words[0] == "priors" || words[0] == "misled")) {
+  if (words.size() >= 2 && (words[0] == "scores" || words[0] == "priors" || words[0] == "misled")) {
     tune::measure_scores(words);
   } else {
-    fmt::print(stderr,
-               "usage: search-benchmark costs | scores|priors|misled FOLDER [SEEDS [TRIALS [STRATEGY]]]\n");
+    fmt::print(stderr, "usage: search-benchmark scores|priors|misled FOLDER [SEEDS [TRIALS [STRATEGY]]]\n");
     return 2;
   }
 }
