@@ -37,6 +37,7 @@ struct Match {
   Span whole;
   Span group;
   const std::regex* expression = nullptr;
+  bool has_time = true;  // An alternative without a group only marks text that varies.
 };
 
 // A figure and its unit; "1m30s" and "1:30" have two.
@@ -316,7 +317,9 @@ std::vector<Match> matches_in(std::string_view text, const std::regex& expressio
              .offset = start,
              .whole = span_of(0),
              .group = (*found)[1].matched ? span_of(1) : Span{span_of(0).start, span_of(0).start},
-             .expression = &expression});
+             .expression = &expression,
+             .has_time = std::any_of(found->begin() + 1, found->end(),
+                                     [](const auto& group) { return group.matched; })});
     }
   }
   return matches;
@@ -358,7 +361,8 @@ TimeFinder::TimeFinder(const std::string& pattern, double unit_ms) : unit_ms_(un
 }
 
 std::optional<double> TimeFinder::last_time_ms(std::string_view text, CommaEvidence& commas) const {
-  const std::vector<Match> matches = matches_in(text, pattern_->expression);
+  std::vector<Match> matches = matches_in(text, pattern_->expression);
+  std::erase_if(matches, [](const Match& match) { return !match.has_time; });
   if (matches.empty()) return std::nullopt;
   return read_time_ms(matches.back(), unit_ms_, commas);
 }
@@ -367,7 +371,7 @@ std::string TimeFinder::without_times(std::string_view text) const {
   std::string kept;
   std::size_t copied = 0;
   for (const Match& match : matches_in(text, pattern_->expression)) {
-    const Span time = scan(match).span;
+    const Span time = match.has_time ? scan(match).span : match.whole;
     const std::size_t start = std::max(copied, match.offset + std::min(match.whole.start, time.start));
     kept += text.substr(copied, start - copied);
     copied = std::max(start, match.offset + std::max(match.whole.end, time.end));

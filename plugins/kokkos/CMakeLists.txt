@@ -15,6 +15,6 @@ set_target_properties(truetune-kokkos PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PRO
 tune_build_quickly(truetune-kokkos)
 install(TARGETS truetune-kokkos LIBRARY DESTINATION lib)
 
-tune_add_plugin(kokkos SOURCES plugin.cpp survey.cpp tool_runs.cpp tunables.cpp LIBRARIES command_core kokkos_choices)
+tune_add_plugin(kokkos SOURCES plugin.cpp survey.cpp tool_runs.cpp tunables.cpp LIBRARIES command_core kokkos_choices Boost::headers)
 tune_build_quickly(kokkos_plugin)
 add_dependencies(kokkos_plugin truetune-kokkos tune-supervisor)

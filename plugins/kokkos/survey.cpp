@@ -15,6 +15,7 @@ namespace {
 // No fair tile makes a kernel this much slower than Kokkos's own.
 constexpr double repeating_factor = 8;
 constexpr double repeating_allowance_s = 0.02;
+constexpr std::uint64_t most_nested_contexts = 32;
 
 std::filesystem::path survey_path(const std::filesystem::path& workspace) {
   return workspace / "kokkos-survey.json";
@@ -101,6 +102,11 @@ void make_survey(command::Runner& runner) {
     survey.notes.emplace_back(
         "the program's Kokkos was built without tuning, so its kernels are only timed. Configure Kokkos with "
         "-DKokkos_ENABLE_TUNING=ON (in Spack, kokkos+tuning), and rebuild the program");
+  if (survey.report.open_contexts > most_nested_contexts)
+    survey.notes.emplace_back(
+        "with KOKKOS_TUNE_INTERNALS, the program leaves tuning contexts open, which leaks memory. Kokkos "
+        "before 4.5 does so at every launch, so take a later one before you use exported choices in long "
+        "runs");
   look_for_repeated_iterations(runner, survey);
   tune::write_file_atomically(
       survey_path(runner.context().workspace),

@@ -1,6 +1,8 @@
 // Names parameters after labels, and lists their values.
 #include "plugins/kokkos/tunables.hpp"
 
+#include <boost/core/demangle.hpp>
+
 #include <algorithm>
 #include <cctype>
 
@@ -23,6 +25,31 @@ constexpr double least_launch_s = 10e-6;
 // A variable whose context is this brief has its effect elsewhere, if it has any.
 constexpr double least_context_share = 0.02;
 
+std::string without_arguments(const std::string& name) {
+  std::string kept;
+  int depth = 0;
+  for (const char letter : name) {
+    if (letter == '(') ++depth;
+    if (depth == 0) kept += letter;
+    if (letter == ')' && depth > 0) --depth;
+  }
+  return kept;
+}
+
+// Kokkos labels a kernel that has no name by the mangled types of its functor and its tag.
+std::string readable_label(const std::string& label) {
+  Words types = tune::split(label, '/');
+  for (std::string& type : types) {
+    // A word such as "f" is a type too.
+    if (type.find_first_of("NZ0123456789") == 0) {
+      const std::string demangled = boost::core::demangle(type.c_str());
+      if (demangled != type)
+        type = without_arguments(tune::replace_all(demangled, "(anonymous namespace)::", ""));
+    }
+  }
+  return tune::join(types, "/");
+}
+
 // A label made from __FILE__ names a user's folders.
 std::string parameter_stem(std::string label) {
   if (const std::size_t path = (" " + label).find(" /"); path != std::string::npos)
@@ -37,7 +64,7 @@ std::string parameter_stem(std::string label) {
 }
 
 std::string plain_parameter(const Timing& timing) {
-  const std::string stem = parameter_stem(timing.label).substr(0, max_stem_bytes);
+  const std::string stem = parameter_stem(readable_label(timing.label)).substr(0, max_stem_bytes);
   return stem + "_" + (timing.kind == kind::variable ? "value" : timing.kind);
 }
 
@@ -69,7 +96,7 @@ Words variable_values(std::vector<Words> lists) {
 }
 
 Tunable tunable_of(const Timing& timing, const Survey& survey) {
-  Tunable tunable{.timing = timing, .name = timing.label};
+  Tunable tunable{.timing = timing, .name = readable_label(timing.label)};
   if (timing.kind == kind::variable) {
     tunable.name = "variable " + timing.label;
     tunable.values = variable_values(timing.candidates);
@@ -100,11 +127,20 @@ void name_parameters(std::vector<Tunable>& tunables) {
   }
 }
 
+// The lambdas of two overloads read alike.
+void make_names_unique(std::vector<Tunable>& tunables) {
+  std::map<std::string, int> uses;
+  for (const Tunable& tunable : tunables) ++uses[tunable.name];
+  for (Tunable& tunable : tunables) {
+    if (uses.at(tunable.name) > 1) tunable.name += " " + tune::hash_bytes(tunable.timing.label).substr(0, 6);
+  }
+}
+
 template <class Test>
 std::string labels_where(const std::vector<Tunable>& tunables, const Test& test) {
   Words labels;
   for (const Tunable& tunable : tunables) {
-    if (test(tunable)) labels.push_back(tunable.timing.label);
+    if (test(tunable)) labels.push_back(tunable.name);
   }
   return tune::shorten(tune::join(labels, ", "), 200);
 }
@@ -123,6 +159,7 @@ std::vector<Tunable> tunables_of(const Survey& survey) {
   std::ranges::sort(others, std::greater(), [](const Tunable& other) { return other.timing.seconds; });
   others.resize(std::min(others.size(), max_other_parts));
   std::ranges::move(others, std::back_inserter(tunables));
+  make_names_unique(tunables);
   return tunables;
 }
 

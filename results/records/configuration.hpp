@@ -17,6 +17,7 @@ struct Configuration {
 };
 
 // "cuda/variant a=1 b=2"; only the parameters for an imported configuration.
+// Where many parameters are "auto", it gives only their count.
 std::string to_string(const Configuration& config);
 
 }  // namespace tune

@@ -42,8 +42,15 @@ bool Configuration::operator<(const Configuration& other) const {
 
 std::string to_string(const Configuration& config) {
   if (config.backend.empty() && config.variant.empty()) return to_string(config.parameters);
-  const std::string name = config.backend + "/" + config.variant;
-  return config.parameters.empty() ? name : name + " " + to_string(config.parameters);
+  constexpr std::size_t most_listed_automatic = 5;
+  Values chosen = config.parameters;
+  const std::size_t automatic =
+      std::erase_if(chosen, [](const auto& one) { return one.second == Value("auto"); });
+  const bool counts_automatic = automatic > most_listed_automatic;
+  const Values& listed = counts_automatic ? chosen : config.parameters;
+  std::string text = config.backend + "/" + config.variant;
+  if (!listed.empty()) text += " " + to_string(listed);
+  return counts_automatic ? text + " (" + std::to_string(automatic) + " at auto)" : text;
 }
 
 void Trials::record(const Trial& trial) {

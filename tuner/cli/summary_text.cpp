@@ -46,6 +46,17 @@ std::string opening(const Run& run) {
   return line(text);
 }
 
+// Such a program may have a hundred parameters, and the table of its parts has the winner's.
+bool is_tuned_by_parts(const Run& run) {
+  return run.summary && std::ranges::any_of(run.summary->parts,
+                                            [](const PartResult& part) { return !part.parameter.empty(); });
+}
+
+std::string config_text(const Run& run, const Configuration& config) {
+  constexpr std::size_t max_bytes = 100;
+  return is_tuned_by_parts(run) ? shorten(to_string(config), max_bytes) : to_string(config);
+}
+
 std::vector<std::string> row_for(const Run& run, const std::string& label, const Trial& trial) {
   const Trial* base = run.default_trial();
   const bool ok = trial.status == Status::ok;
@@ -60,7 +71,7 @@ std::vector<std::string> row_for(const Run& run, const std::string& label, const
           trial.peak_bytes ? format_bytes(*trial.peak_bytes) : "-",
           energy && trial.energy_j ? format_joules(*trial.energy_j) : "",
           energy && trial.power_w ? format_figure(*trial.power_w) + " W" : "",
-          to_string(trial.config)};
+          config_text(run, trial.config)};
 }
 
 std::string table(const Run& run, const Trial& best) {
@@ -134,7 +145,7 @@ std::string equals_text(const Run& run, const Summary& summary, const std::vecto
   for (const Configuration& config : configs) {
     const Trial* trial = run.trials.find(config);
     if (trial != nullptr && rows.size() < listed_ties)
-      rows.push_back({goal_figure(*trial, run.header.goal), to_string(config)});
+      rows.push_back({goal_figure(*trial, run.header.goal), config_text(run, config)});
   }
   return fmt::format("{}: {} more {}{}\n{}", label, configs.size(), claim,
                      with_default ? ", the default among them" : "", align_columns(rows, "  "));
@@ -167,7 +178,7 @@ std::string front_text(const Run& run) {
   Rows rows;
   for (const Trial* trial : time_memory_front(run)) {
     rows.push_back({format_ms(trial->time_ms.value_or(0)), format_bytes(trial->peak_bytes.value_or(0)),
-                    trial->verified == Verified::final ? "" : "(screened)", to_string(trial->config)});
+                    trial->verified == Verified::final ? "" : "(screened)", config_text(run, trial->config)});
   }
   return rows.empty() ? "" : "Time against memory:\n" + align_columns(rows, "  ");
 }
@@ -191,8 +202,9 @@ std::string rejections(const Run& run) {
                              [](const Trial* trial) { return launch_time_ms(*trial).value_or(HUGE_VAL); });
     text += fmt::format("Rejected as {}: {}\n", name_of(status), trials.size());
     for (const Trial* trial : std::span(trials).first(std::min(trials.size(), listed_rejections))) {
-      text += line("  " + to_string(trial->config) + claimed_time_text(run, *trial));
-      text += line("    " + trial->reason);
+      text += line("  " + config_text(run, trial->config) + claimed_time_text(run, *trial));
+      text += line("    " + trial->reason.substr(0, is_tuned_by_parts(run) ? trial->reason.find(rerun_marker)
+                                                                           : std::string::npos));
     }
     if (trials.size() > listed_rejections)
       text += fmt::format("  and {} more in the run file\n", trials.size() - listed_rejections);

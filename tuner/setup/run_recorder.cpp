@@ -11,6 +11,11 @@
 namespace tune {
 namespace {
 
+constexpr std::size_t max_shown_bytes = 240;  // Of a configuration.
+
+}  // namespace
+namespace {
+
 constexpr int max_rejections_shown = 30;
 
 std::string flags_for(const Configuration& config) {
@@ -31,7 +36,8 @@ void RunRecorder::on_trial(const Trial& trial) {
     record.reason = secrets_.mask(trial.reason);
     ++rejections_;
     if (rejections_ <= max_rejections_shown)
-      progress_.say(fmt::format("{}: {}: {}", name_of(trial.status), to_string(trial.config), record.reason));
+      progress_.say(fmt::format("{}: {}: {}", name_of(trial.status),
+                                shorten(to_string(trial.config), max_shown_bytes), record.reason));
     // Alone, one that only damages others would pass.
     if (trial.status != Status::out_of_memory && !trial.reason.starts_with(damage_reason))
       record.reason += std::string(rerun_marker) + rerun_ + flags_for(trial.config);
@@ -41,7 +47,7 @@ void RunRecorder::on_trial(const Trial& trial) {
 
 void RunRecorder::on_new_best(std::size_t number, const Trial& trial) {
   progress_.say(fmt::format("trial {}: {}: {}", number, goal_figure(trial, file_.run().header.goal),
-                            to_string(trial.config)));
+                            shorten(to_string(trial.config), max_shown_bytes)));
 }
 
 }  // namespace tune

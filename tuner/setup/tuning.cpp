@@ -8,6 +8,7 @@
 #include "harness/client/device_lock.hpp"
 #include "harness/client/sanitizer.hpp"
 #include "harness/client/worker_pool.hpp"
+#include "results/records/backends.hpp"
 #include "results/store/fingerprint.hpp"
 #include "tuner/engine/engine.hpp"
 #include "tuner/setup/backend_flags.hpp"
@@ -101,13 +102,24 @@ bool stands_as_it_is(const Run& run, const Space& space, const SpaceRules& rules
   return summary && summary->best && space.find(*summary->best) && options.sanitize != true;
 }
 
-Summary with_statements(Summary summary, const std::vector<std::string>& opening_notes,
+// Whether a program's default configuration has failed against its own output.
+bool differs_from_itself(const Trials& trials, const Summary& summary) {
+  const Trial* base = summary.default_config ? trials.find(*summary.default_config) : nullptr;
+  return base != nullptr && base->status == Status::wrong && !summary.answers.empty() &&
+         backend_traits(base->config.backend).runs_outside_worker;
+}
+
+Summary with_statements(Summary summary, const Trials& trials, const std::vector<std::string>& opening_notes,
                         const WorkerPool& pool, const SpaceRules& rules) {
   summary.rules = rules;
   summary.notes.insert(summary.notes.begin(), opening_notes.begin(), opening_notes.end());
   summary.notes.insert(summary.notes.end(), pool.notes().begin(), pool.notes().end());
   summary.gate_steps = pool.gate_steps();
   summary.answers = pool.answers();
+  if (differs_from_itself(trials, summary))
+    summary.notes.emplace_back(
+        "the default configuration's output differs from launch to launch. If it prints times, let the "
+        "pattern `time` match them, as in 'took (\\S+)|rate \\S+'; for rounding, give a tolerance");
   return summary;
 }
 
@@ -237,7 +249,7 @@ Outcome run_with_claim(const OpenProblem& problem, const GpuClaim& claim, std::v
     Engine engine(std::move(specification), space, pool, recorder, budget);
     for (bool goes_on = true; goes_on;) goes_on = engine.step();
     if (!stands_as_it_is(file.run(), space, rules, options))
-      file.append(with_statements(engine.conclude(), notes, pool, rules));
+      file.append(with_statements(engine.conclude(), engine.trials(), notes, pool, rules));
     if (companion.then && file.run().best() != nullptr) {
       pool.retire();
       companion.then({.engine = engine,

@@ -42,8 +42,8 @@ void kokkosp_request_values(std::size_t context, std::size_t input_count,
        Session::Values(outputs, output_count));
 }
 
-void kokkosp_begin_context(std::size_t /*context*/) {
-  call(&Session::begin_context);
+void kokkosp_begin_context(std::size_t context) {
+  call(&Session::begin_context, context);
 }
 
 void kokkosp_end_context(std::size_t context, Kokkos_Tools_VariableValue /*goal*/) {

@@ -67,8 +67,9 @@ struct Timing : Subject {
 struct Report {
   std::string kokkos;
   std::string default_space;
-  bool has_tuning = false;  // Kokkos was built with Kokkos_ENABLE_TUNING.
-  double seconds = 0;       // From Kokkos's start to its end.
+  bool has_tuning = false;          // Kokkos was built with Kokkos_ENABLE_TUNING.
+  std::uint64_t open_contexts = 0;  // The most at once.
+  double seconds = 0;               // From Kokkos's start to its end.
   std::vector<Timing> timings;
 };
 
@@ -78,6 +79,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Choice, label, kind, rank, space, min_view_by
                                    value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, label, kind, rank, space, min_view_bytes, max_view_bytes, machine,
                                    launches, answers, seconds, is_reduction, candidates, encloses_choices)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, kokkos, default_space, has_tuning, seconds, timings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, kokkos, default_space, has_tuning, open_contexts, seconds, timings)
 
 }  // namespace kokkos_tool

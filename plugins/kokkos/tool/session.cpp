@@ -173,7 +173,8 @@ void Session::declare_output(std::string_view name, std::size_t id, const Kokkos
 }
 
 // Kokkos looks at the switch once more after a kernel's end, so it can be turned back only now.
-void Session::begin_context() {
+void Session::begin_context(std::size_t context) {
+  report_.open_contexts = std::max<std::uint64_t>(report_.open_contexts, context);
   if (launches().empty()) switch_.set(true);
 }
 

@@ -32,7 +32,7 @@ class Session {
 
   void declare_input(const char* name, std::size_t id);
   void declare_output(std::string_view name, std::size_t id, const Kokkos_Tools_VariableInfo& info);
-  void begin_context();
+  void begin_context(std::size_t context);
   void request(std::size_t context, Inputs inputs, Values outputs);
   void end_context(std::size_t context);
 

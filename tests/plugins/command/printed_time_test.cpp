@@ -77,4 +77,11 @@ TEST_CASE("the time and its unit are left out of the output that is compared") {
   CHECK(finder.without_times("sum 7, took 1.5 s, done\n") == "sum 7, , done\n");
 }
 
+TEST_CASE("an alternative without a group hides what varies, and gives no time") {
+  const command::TimeFinder finder(R"(took (\S+)|rate \S+)", 1);
+  command::CommaEvidence commas;
+  CHECK(finder.last_time_ms("took 5\nrate 70\nsum 3\n", commas) == 5);
+  CHECK(finder.without_times("took 5\nrate 70\nsum 3\n") == "\n\nsum 3\n");
+}
+
 }  // namespace tune::test

@@ -108,6 +108,22 @@ TEST_CASE("a value that no launch has taken does not pass") {
   CHECK_CONTAINS(join(report.notes, "\n"), "no launch of restless took the value");
 }
 
+TEST_CASE("kernels without a name, and many kernels, stay readable") {
+  const Sandbox sandbox;
+  const Result result =
+      sandbox.tune(kokkos_job(sandbox, "kokkos_program", "'8', '', 'a', 'b', 'c', 'd', 'f'") +
+                   Words{"--trials", "1", "--param", "tiled_lambda_1_tile=auto"});
+  CHECK_CONTAINS(result.out, "external/kokkos (6 at auto)");
+  CHECK_CONTAINS(result.out, "\ntiled::{lambda#1} ");
+  CHECK_CONTAINS(result.out, "\nf ");
+}
+
+TEST_CASE("a program whose output differs from launch to launch is told what to do") {
+  const Sandbox sandbox;
+  sandbox.write("job.toml", "plugin = 'command'\n[problem]\nrun = ['sh', '-c', 'echo took $$']");
+  CHECK_CONTAINS(sandbox.tune({"--config", "job.toml"}).out, "let the pattern `time` match them");
+}
+
 TEST_CASE("a Kokkos that is far slower with any tile is told of the known cause") {
   const Sandbox sandbox;
   const Report report = sandbox.report(kokkos_job(sandbox, "kokkos_program", "'64', 'dawdler'"));
