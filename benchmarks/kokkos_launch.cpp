@@ -34,7 +34,7 @@ void write_choice(const std::filesystem::path& path) {
                               .kind = kokkos_tool::kind::tile,
                               .rank = 2,
                               .space = "OpenMP",
-                              .min_view_bytes = 0,
+                              .view_bytes = {0},
                               .machine = kokkos_tool::this_machine()},
                              "2x2"};
   choice.machine.kokkos = std::to_string(KOKKOS_VERSION / 10000) + "." +

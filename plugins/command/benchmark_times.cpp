@@ -36,6 +36,22 @@ double time_of_row_ms(const Row& row, const std::string& name) {
   return time_ms;
 }
 
+// Two benchmarks may have one name. The later ones get " #2" and so on, as in tune suite.
+class UniqueNames {
+ public:
+  std::string of(const Row& row) {
+    const std::string name = text_field(row, R"("run_name")");
+    const Json place{field_of(row, R"("family_index")"), field_of(row, R"("per_family_instance_index")")};
+    std::vector<Json>& places = places_[name];
+    if (std::ranges::count(places, place) == 0) places.push_back(place);
+    const auto number = std::ranges::find(places, place) - places.begin() + 1;
+    return number == 1 ? name : name + " #" + std::to_string(number);
+  }
+
+ private:
+  std::map<std::string, std::vector<Json>> places_;
+};
+
 }  // namespace
 
 void ask_for_benchmark_file(Invocation& invocation, const std::filesystem::path& file) {
@@ -56,9 +72,10 @@ BenchmarkTimes parse_benchmark_times(std::string_view json) {
     throw tune::Wrong("the program ended before its benchmarks did");
   std::map<std::string, std::vector<double>> repetitions_ms;
   BenchmarkTimes times;
+  UniqueNames names;
   for (const tune::JsonMember& entry : tune::json_members(list->value)) {
     const Row row = tune::json_members(entry.value);
-    const std::string name = text_field(row, R"("run_name")");
+    const std::string name = names.of(row);
     if (field_of(row, R"("error_occurred")") == true)
       throw tune::Wrong("the benchmark " + name + " failed: " + text_field(row, R"("error_message")"));
     if (field_of(row, R"("skipped")") == true) continue;

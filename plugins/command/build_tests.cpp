@@ -1,12 +1,14 @@
 // Runs the test command, and remembers its verdicts.
 #include "plugins/command/build_tests.hpp"
 
+#include "plugins/command/parallel_builds.hpp"
 #include "plugins/command/test_output.hpp"
 
 namespace command {
 namespace {
 
 constexpr std::size_t examined_log_bytes = 1 << 20;
+constexpr int passes_of_a_suspect = 5;
 
 // ctest otherwise hides the names of the cases within a failed test.
 constexpr const char* ctest_shows_failures = "CTEST_OUTPUT_ON_FAILURE=1";
@@ -22,6 +24,23 @@ void require_real_test(const WorkerContext& context, const std::filesystem::path
         R"(the build writes only into {{dir}}, which the test command does not name, so it tests something else; write, say, test = ["ctest", "--test-dir", "{{dir}}"])");
 }
 
+// Empty if it passes.
+std::string run_test(WorkerContext& context, const common::Json& values) {
+  RunState& state = context.state;
+  context.problem.renew_deadline();
+  Invocation invocation =
+      context.invocation(context.recipe.test, values, {no_compiled_modules, ctest_shows_failures});
+  invocation.out = context.workspace / "test.log";
+  std::string failure;
+  const FileActivity activity =
+      context.watch.observe([&] { failure = run_program(invocation, context.recipe.secrets).failure; });
+  if (failure.starts_with("cannot start") && state.tests.empty())
+    common::reject("the test command: {}", failure);
+  if (failure.empty()) require_real_test(context, invocation.out);
+  state.tests_take_turns = state.tests_take_turns || activity.has_changes;
+  return failure;
+}
+
 }  // namespace
 
 std::string test_key(const Recipe& recipe, const std::string& build_key, common::Json values) {
@@ -35,17 +54,18 @@ bool require_test_passes(WorkerContext& context, const std::string& build_key, c
   const std::string key = test_key(context.recipe, build_key, values);
   const bool is_new = !state.tests.contains(key);
   if (is_new) {
-    context.problem.renew_deadline();
-    Invocation invocation =
-        context.invocation(context.recipe.test, values, {no_compiled_modules, ctest_shows_failures});
-    invocation.out = context.workspace / "test.log";
-    std::string failure;
-    const FileActivity activity =
-        context.watch.observe([&] { failure = run_program(invocation, context.recipe.secrets).failure; });
-    if (failure.starts_with("cannot start") && state.tests.empty())
-      common::reject("the test command: {}", failure);
-    if (failure.empty()) require_real_test(context, invocation.out);
-    state.tests_take_turns = state.tests_take_turns || activity.has_changes;
+    // Tests may collide, as over a port, but a race also shows best under load.
+    const bool is_suspect = test_failed_ahead(context.workspace, build_key);
+    std::string failure = run_test(context, values);
+    for (int passes = 1; is_suspect && failure.empty() && passes < passes_of_a_suspect; ++passes)
+      failure = run_test(context, values);
+    if (is_suspect && failure.empty()) {
+      context.problem.note(
+          fmt::format("a build failed its test beside other builds and then passed it {} times alone, so the "
+                      "tests now take turns",
+                      passes_of_a_suspect));
+      state.tests_take_turns = true;
+    }
     state.tests[key] = failure;
     state.save(context.workspace);
   }

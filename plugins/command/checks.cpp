@@ -193,21 +193,41 @@ void check_by_command(tune::Problem& problem, const std::shared_ptr<Runner>& run
       [runner](tune::Outputs&, std::span<const char>) { CheckCommand(*runner).judge(false); });
 }
 
-// A test sees the build, and not the launch. So what a launch prints is compared too, as far as it is steady.
+// Empty if the default's standard output has become the reference, and otherwise why not.
+std::string adopt_stdout_beside_test(Runner& runner) {
+  try {
+    runner.prepare_default();
+    runner.launch();
+    if (!runner.benchmarks_ms().empty()) {
+      runner.context().problem.gate_step("the same benchmarks run, and none reports an error");
+      return "benchmarks print no result";
+    }
+    const std::string output = runner.results()[0];
+    // A line that varies may hold the only sign of a fault.
+    if (runner.recipe().test_misses_parameter) return adopt_whole_stdout(runner, output) ? "" : "it is empty";
+    return adopt_steady_stdout(runner, output) ? "" : "its lines differ from launch to launch";
+  } catch (const tune::StageError& error) {
+    if (error.status() == TUNE_BAD_INPUT) throw;
+    return "the default configuration fails";
+  }
+}
+
+// A test sees the build, and not the launch. So what a launch prints is compared too.
 void check_beside_test(tune::Problem& problem, const std::shared_ptr<Runner>& runner) {
   problem.check(
       [&problem, runner] {
-        try {
-          runner->prepare_default();
-          runner->launch();
-          if (!runner->benchmarks_ms().empty()) {
-            problem.gate_step("the same benchmarks run, and none reports an error");
-          } else if (!adopt_steady_stdout(*runner, runner->results()[0])) {
-            problem.note("standard output is not compared, since its lines differ from launch to launch");
-          }
-        } catch (const tune::StageError& error) {
-          if (error.status() == TUNE_BAD_INPUT) throw;
-          problem.note("standard output is not compared, since the default configuration fails");
+        const Recipe& recipe = runner->recipe();
+        const std::string obstacle = adopt_stdout_beside_test(*runner);
+        const std::string words = "standard output is not compared, since " + obstacle;
+        if (!obstacle.empty() && recipe.test_misses_all_parameters)
+          common::reject("{}, and the test gets no parameter; name the outputs, or give a check command",
+                         words);
+        if (!obstacle.empty() && recipe.test_misses_parameter) {
+          problem.note(
+              words +
+              ", so no result is checked for the parameters that only run names; name them in test too");
+        } else if (!obstacle.empty() && runner->benchmarks_ms().empty()) {
+          problem.note(words);
         }
         return std::vector<char>();
       },

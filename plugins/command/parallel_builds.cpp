@@ -52,8 +52,9 @@ void run_test_ahead(const Recipe& recipe, const common::Json& values, const fs::
                     const fs::path& scratch) {
   fs::rename(folder, scratch / "untested");
   TrialFolder(folder).reset_to(scratch / "untested");
-  if (test_passes_ahead(recipe, values, variables_ahead(scratch), scratch / "test.log"))
-    tune::write_file_atomically(scratch / "passed", test_key(recipe, scratch.filename(), values));
+  const bool has_passed = test_passes_ahead(recipe, values, variables_ahead(scratch), scratch / "test.log");
+  tune::write_file_atomically(scratch / (has_passed ? "passed" : "failed"),
+                              test_key(recipe, scratch.filename(), values));
   fs::remove_all(folder);
   fs::rename(scratch / "untested", folder);
 }
@@ -162,6 +163,10 @@ std::optional<std::string> test_passed_ahead(const fs::path& workspace, const st
   const fs::path verdict = workspace / "ahead" / key / "passed";
   if (!fs::exists(verdict)) return std::nullopt;
   return tune::read_file(verdict, UINT64_MAX);
+}
+
+bool test_failed_ahead(const fs::path& workspace, const std::string& key) {
+  return fs::exists(workspace / "ahead" / key / "failed");
 }
 
 std::string with_trial_folder(std::string output, const WorkerContext& context) {

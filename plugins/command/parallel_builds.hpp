@@ -22,6 +22,7 @@ bool take_built_products(const WorkerContext& context, const std::string& key);
 
 // The key of the test that those products have passed, if any.
 std::optional<std::string> test_passed_ahead(const std::filesystem::path& workspace, const std::string& key);
+bool test_failed_ahead(const std::filesystem::path& workspace, const std::string& key);
 
 // Writes the trial's folder for each folder of a builder, so that outputs which name it still compare.
 std::string with_trial_folder(std::string output, const WorkerContext& context);

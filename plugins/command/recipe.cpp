@@ -145,8 +145,12 @@ void classify_commands(Recipe& recipe) {
   const common::Names in_check = names_used_in(recipe.check, values);
   recipe.check_names_configuration = in_check.contains("dir");
   recipe.check_sees_configuration = in_check.contains("dir") || !recipe.build.empty();
+  common::Names tested = in_variables;
+  expand_all(recipe.test, values, &tested);
+  for (const Words& step : recipe.build) expand_all(step, values, &tested);
   for (const auto& parameter : recipe.description.parameters.items()) {
     const std::string& name = parameter.key();
+    if (parameter.value().size() > 1 && !tested.contains(name)) recipe.test_misses_parameter = true;
     if (parameter.value().size() > 1 && !in_run.contains(name) && !in_variables.contains(name))
       recipe.build_is_needed = true;
     if (in_check.contains(name)) recipe.check_names_configuration = true;

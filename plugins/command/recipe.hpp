@@ -42,7 +42,9 @@ struct Recipe {
   bool writes_in_place = false;    // Two runs in its folder would undo each other's files.
   bool check_sees_output = false;  // There are outputs, or it names {stdout}.
   bool check_sees_configuration = false;
-  bool test_names_configuration = false;   // By a parameter or {dir}, in its arguments or a variable.
+  bool test_names_configuration = false;  // By a parameter or {dir}, in its arguments or a variable.
+  bool test_misses_parameter = false;     // One that reaches only the launch.
+  bool test_misses_all_parameters = false;
   bool check_names_configuration = false;  // By a parameter or {dir} in its own arguments.
 
   std::set<std::string> spellings;  // Each word of each command, with each value of its parameters.

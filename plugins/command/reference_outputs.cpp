@@ -15,6 +15,12 @@ std::string steady_part(const RunState& state, const std::string& output) {
   return tune::join(lines, "\n");
 }
 
+void expect_stdout(WorkerContext& context, const std::string& expected) {
+  tune::write_file_atomically(expected_path(context, 0), expected);
+  context.state.stdout_is_unchecked = true;
+  context.state.save(context.workspace);
+}
+
 }  // namespace
 
 std::filesystem::path expected_path(const WorkerContext& context, std::size_t index) {
@@ -73,9 +79,15 @@ bool adopt_steady_stdout(Runner& runner, const std::string& output) {
     context.problem.gate_step(
         "the lines of standard output that do not vary equal the default configuration's");
   }
-  tune::write_file_atomically(expected_path(context, 0), expected);
-  state.stdout_is_unchecked = true;
-  state.save(context.workspace);
+  expect_stdout(context, expected);
+  return true;
+}
+
+bool adopt_whole_stdout(Runner& runner, const std::string& output) {
+  const std::string expected = steady_part(runner.context().state, output);
+  if (tune::trim(expected).empty()) return false;
+  adopt_as_reference(runner, 0, expected);
+  expect_stdout(runner.context(), expected);
   return true;
 }
 

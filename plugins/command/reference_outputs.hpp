@@ -17,6 +17,8 @@ void require_same(const Runner& runner, std::size_t index, std::string_view got,
 // The same for standard output without its durations, and without the lines that differ in a second launch.
 // False if that launch has another number of lines.
 bool adopt_steady_stdout(Runner& runner, const std::string& output);
+// The same with every line. False if there is none.
+bool adopt_whole_stdout(Runner& runner, const std::string& output);
 void require_steady_stdout(Runner& runner, const std::string& output);
 
 }  // namespace command

@@ -126,7 +126,9 @@ Outcome Runner::run_command() {
   invocation.err = context.workspace / "stderr";
   if (extras_.begin) std::ranges::move(extras_.begin(), std::back_inserter(invocation.variables));
   if (recipe_.may_be_benchmarks()) {
+    if (!benchmark_writes_) benchmark_writes_.emplace(benchmark_file().parent_path());
     fs::remove(benchmark_file());
+    benchmark_writes_->take_count();
     ask_for_benchmark_file(invocation, benchmark_file());
   }
   const tune::Stopwatch watch;
@@ -375,6 +377,10 @@ void Runner::read_benchmarks() {
   RunState& state = context_->state;
   benchmarks_ms_.clear();
   const bool has_file = fs::exists(benchmark_file());
+  if (benchmark_writes_->take_count() > 1)
+    common::reject(
+        "run starts several Google Benchmark programs, of which only the last could be seen; start one, or "
+        "give a time pattern");
   try {
     if (has_file) benchmarks_ms_ = parse_benchmark_times(read_output(benchmark_file()));
     if (state.has_launched) require_same_benchmarks(benchmarks_ms_, state.benchmarks);

@@ -3,6 +3,7 @@
 
 #include "plugins/command/benchmark_times.hpp"
 #include "plugins/command/worker_context.hpp"
+#include "plugins/command/write_counter.hpp"
 
 namespace command {
 
@@ -57,7 +58,7 @@ class Runner {
   double printed_time_ms();
   void read_benchmarks();
   [[nodiscard]] std::filesystem::path benchmark_file() const {
-    return context_->workspace / "benchmarks.json";
+    return context_->workspace / "benchmarks" / "times.json";
   }
 
   const tune::Problem& problem_;
@@ -68,6 +69,7 @@ class Runner {
   RunExtras extras_;
   FileActivity activity_;
   BenchmarkTimes benchmarks_ms_;
+  std::optional<WriteCounter> benchmark_writes_;
   Stamps output_stamps_;  // Before the launch.
 
   struct Contents {

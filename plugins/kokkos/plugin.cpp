@@ -109,6 +109,8 @@ void open(tune::Problem& problem) {
         "such as a size or "
         "a thread count, give it under [problem] and use --sweep");
   require_no_other_tool(recipe);
+  // It runs without the tool library.
+  recipe.test_misses_parameter = recipe.test_misses_all_parameters = true;
   const std::uint32_t own_clock = recipe.may_time_itself() ? TUNE_OWN_CLOCK : 0;
   const std::shared_ptr<command::Runner> runner = command::open_program(problem, std::move(recipe));
   tune::Variant& variant = problem.variant("external", "kokkos", TUNE_FINDS_PARAMETERS | own_clock);

@@ -44,8 +44,7 @@ void add_timing(Timing& sum, const Timing& timing) {
   sum.launches += timing.launches;
   sum.answers += timing.answers;
   sum.seconds += timing.seconds;
-  sum.min_view_bytes = std::min(sum.min_view_bytes, timing.min_view_bytes);
-  sum.max_view_bytes = std::max(sum.max_view_bytes, timing.max_view_bytes);
+  sum.view_bytes.insert(timing.view_bytes.begin(), timing.view_bytes.end());
   sum.encloses_choices |= timing.encloses_choices;
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <regex>
 
 #include "base/text.hpp"
 #include "plugins/kokkos/tool/policy_values.hpp"
@@ -18,6 +19,7 @@ using command::Words;
 constexpr std::size_t max_parameters = 128;
 constexpr std::size_t max_other_parts = 128;  // The longest.
 constexpr std::size_t max_stem_bytes = 48;
+constexpr std::size_t max_searched_type_bytes = 4096;
 constexpr std::size_t max_variable_values = 4096;
 // Kokkos's own work for a tuned launch, part of which falls outside the kernel's time, outweighs any gain
 // below this.
@@ -36,16 +38,24 @@ std::string without_arguments(const std::string& name) {
   return kept;
 }
 
-// Kokkos labels a kernel that has no name by the mangled types of its functor and its tag.
+// nvcc wraps a lambda in a template, whose tag ends with the enclosing function and the lambda's number.
+std::string without_lambda_wrapper(const std::string& type) {
+  static const std::regex tag(R"(__nv_dl_tag<.*?, &?([\w:]+), (\d+)u?>)");
+  std::smatch found;
+  if (type.size() > max_searched_type_bytes || !std::regex_search(type, found, tag)) return type;
+  return fmt::format("{}::{{lambda#{}}}", found.str(1), found.str(2));
+}
+
+// Kokkos labels a kernel that has no name by the types of its functor and its tag, which may be mangled.
 std::string readable_label(const std::string& label) {
   Words types = tune::split(label, '/');
   for (std::string& type : types) {
     // A word such as "f" is a type too.
-    if (type.find_first_of("NZ0123456789") == 0) {
-      const std::string demangled = boost::core::demangle(type.c_str());
-      if (demangled != type)
-        type = without_arguments(tune::replace_all(demangled, "(anonymous namespace)::", ""));
-    }
+    const bool may_be_mangled = type.find_first_of("NZ0123456789") == 0;
+    const std::string plain = may_be_mangled ? boost::core::demangle(type.c_str()) : type;
+    if (plain != type || plain.starts_with("__nv_") || plain.find("<lambda(") != std::string::npos)
+      type =
+          without_lambda_wrapper(without_arguments(tune::replace_all(plain, "(anonymous namespace)::", "")));
   }
   return tune::join(types, "/");
 }
@@ -194,7 +204,7 @@ Words notes_on(const std::vector<Tunable>& tunables, const Survey& survey, const
       },
       "Kokkos does not tell a tool its limits on a GPU, so the true tile or team may be smaller than its "
       "name for");
-  add([&](const Tunable& one) { return is_searched(one) && one.timing.max_view_bytes == 0; },
+  add([&](const Tunable& one) { return is_searched(one) && one.timing.view_bytes.contains(0); },
       "the program held no View, so an exported choice would be applied at any size for");
   return notes;
 }

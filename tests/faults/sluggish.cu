@@ -31,6 +31,7 @@ void launch_sluggishly(const std::string& way, std::byte* device, const std::byt
     linger<<<512, 32, 0, stream>>>(0, done);
     cudaStreamSynchronize(stream);
   }
-  linger<<<way == "too_few_blocks" ? 3 : 512, 32, 0, stream>>>(way == "too_few_blocks" ? 300'000 : 30'000,
-                                                               done);
+  // Without a planted cause, the kernel must be long beside the cost of its launch on any host.
+  const bool is_long = way == "too_few_blocks" || way == "none";
+  linger<<<way == "too_few_blocks" ? 3 : 512, 32, 0, stream>>>(is_long ? 300'000 : 30'000, done);
 }

@@ -428,8 +428,8 @@ const std::vector<Reader>& readers() {
               fmt::format("{0:-<40}\na\n{0:-<40}\nt:1\n{0:.<9}\nt:2: FAILED:\n", "")}),
       reader(
           "kokkos_choices", read_kokkos_choices,
-          {R"({"format":1,"choices":[{"label":"a","kind":"tile","rank":2,"space":"OpenMP","min_view_bytes":1,)"
-           R"("max_view_bytes":2,"machine":{"kokkos":"4","cpu":"c","gpu":"","threads":2},"value":"4x8"}]})"}),
+          {R"({"format":1,"choices":[{"label":"a","kind":"tile","rank":2,"space":"OpenMP","view_bytes":[1,2],)"
+           R"("machine":{"kokkos":"4","cpu":"c","gpu":"","threads":2},"value":"4x8"}]})"}),
       reader("run_file", read_run_file, {sample_run}),
       reader("table", read_recorded_space,
              {sample_run, sample_cache, sample_t4, sample_energy_t4,

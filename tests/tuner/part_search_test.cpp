@@ -116,6 +116,19 @@ TEST_CASE("parts that are wrong only together do not both win") {
   CHECK(summary.best->parameters.at("k9") != Value("auto"));
 }
 
+TEST_CASE("a failure that does not repeat bars every part that had a value in it, also after resuming") {
+  PartsRun run;
+  int launches = 0;
+  run.is_wrong = [&](const Request& request) { return has_choice(request, "k4") && ++launches == 3; };
+  const Summary summary = run.tune();
+  CHECK(summary.best->parameters.at("k4") == Value("auto"));
+  CHECK_CONTAINS(join(summary.notes, "\n"), "as a race would");
+
+  PartsRun resumed;
+  resumed.specification.earlier_trials = run.trials;
+  CHECK(resumed.tune().best->parameters.at("k4") == Value("auto"));
+}
+
 TEST_CASE("a combination that fails only after its screening does not win") {
   PartsRun run;
   const Action failing = GENERATE(Action::sample, Action::verify);

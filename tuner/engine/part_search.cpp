@@ -21,6 +21,7 @@ constexpr int least_comparisons = 3;
 constexpr int most_comparisons = 10;
 constexpr std::size_t combining_trials = 2;  // All best values, and then those that gain.
 constexpr double least_speed_up = 1.02;
+constexpr std::size_t max_names_bytes = 300;
 
 std::string blame_on(const PartInfo& part) {
   return part.name + " is at fault, since all else had its default: ";
@@ -47,6 +48,7 @@ PartSearch::PartSearch(RunContext& context, const Space& space)
 }
 
 void PartSearch::learn_earlier_trials() {
+  std::vector<std::pair<Choices, Trial>> failures;
   for (const Trial& trial : context_.trials().all()) {
     if (!space_.find(trial.config)) continue;
     Choices choices;
@@ -60,6 +62,16 @@ void PartSearch::learn_earlier_trials() {
                                            trial.reason.substr(0, trial.reason.find(rerun_marker)));
     const bool is_pinned = std::ranges::count(context_.specification().pinned, trial.config) > 0;
     if (!choices.empty() && !is_pinned) context_.exclude(trial.config);
+    if (!choices.empty() && trial.status != Status::ok) failures.emplace_back(choices, trial);
+  }
+  for (const auto& [choices, failure] : failures) {
+    const auto is_in_it = [&whole = choices](const Choice& choice) {
+      return std::ranges::count(whole, choice) > 0;
+    };
+    const auto is_a_part_of_it = [&, size = choices.size()](const auto& other) {
+      return other.first.size() < size && std::ranges::all_of(other.first, is_in_it);
+    };
+    if (std::ranges::none_of(failures, is_a_part_of_it)) distrust_unless_it_repeats(choices, failure);
   }
 }
 
@@ -116,26 +128,56 @@ std::optional<Trial> PartSearch::screen(const Choices& choices) {
   return context_.screen(config, std::isinf(end_s_) ? end_s_ : context_.budget().unreserved_s(), blame);
 }
 
-// True if they pass together. The runs that trace a failure also time the parts that are not at fault.
-bool PartSearch::try_and_trace(const Choices& choices) {  // NOLINT(misc-no-recursion): each call has fewer.
+// A run that times the parts, and is not recorded.
+Trial PartSearch::sample(const Choices& choices) {
+  const Request request{
+      .action = Action::sample, .config = config_of(choices), .checked = true, .times_parts = true};
+  return context_.run(request, context_.deadline()).trial;
+}
+
+// A rare fault cannot be traced by single runs, and no number of them that passes would clear a value.
+void PartSearch::distrust(const Choices& choices) {
+  std::vector<std::string> names;
+  for (const Choice& choice : choices) {
+    if (!choice.tuner->is_distrusted()) names.push_back(choice.tuner->part().name);
+    choice.tuner->distrust();
+  }
+  if (!names.empty())
+    notes_.push_back(
+        "the same values gave a failed run and a sound one, as a race would. So these parts, which had "
+        "values in them, keep their defaults: " +
+        shorten(join(names, ", "), max_names_bytes));
+}
+
+// For a failure that no fewer of its values have shown.
+void PartSearch::distrust_unless_it_repeats(const Choices& choices, const Trial& failure) {
+  const bool is_fault = failure.status == Status::wrong || failure.status == Status::crashed;
+  if (is_fault && sample(choices).status == Status::ok) distrust(choices);
+}
+
+// The runs that trace a failure also time the parts that are not at fault.
+// NOLINTNEXTLINE(misc-no-recursion): each call has fewer choices.
+PartSearch::Outcome PartSearch::try_and_trace(const Choices& choices) {
   const std::optional<Trial> trial = may_go_on() ? screen(choices) : std::nullopt;
-  if (!trial) return false;
+  if (!trial) return Outcome::untried;
   if (trial->status == Status::ok) {
     learn_times(choices, *trial);
-    return true;
+    return Outcome::passed;
   }
   if (choices.size() == 1) {
     const auto& [tuner, value] = choices.front();
     tuner->learn_failure(value, replace_all(trial->reason, blame_on(tuner->part()), ""));
-    return false;
+    distrust_unless_it_repeats(choices, *trial);
+    return Outcome::failed;
   }
   // Those that have failed before are the likeliest.
   Choices order = choices;
   auto middle = std::ranges::stable_partition(order, &PartTuner::has_failed, &Choice::tuner).begin();
   if (middle == order.begin() || middle == order.end()) middle = order.begin() + std::ssize(order) / 2;
-  try_and_trace({order.begin(), middle});
-  try_and_trace({middle, order.end()});
-  return false;
+  const Outcome first = try_and_trace({order.begin(), middle});
+  const Outcome second = try_and_trace({middle, order.end()});
+  if (first != Outcome::failed && second != Outcome::failed) distrust_unless_it_repeats(choices, *trial);
+  return Outcome::failed;
 }
 
 // False if there was nothing to try.
@@ -150,14 +192,16 @@ bool PartSearch::try_each_once(const Proposal& propose) {
 
 // Leaves out values until the rest pass together.
 PartSearch::Choices PartSearch::sound_combination(Choices choices) {
-  while (!choices.empty() && !try_and_trace(choices)) {
-    const auto has_failed_alone = [&](const Choice& choice) {
+  while (!choices.empty() && try_and_trace(choices) != Outcome::passed) {
+    const auto is_at_fault = [&](const Choice& choice) {
       const Configuration alone = config_of({choice});
-      return context_.trials().find(alone) != nullptr && !context_.stands(alone);
+      const bool has_failed_alone = context_.trials().find(alone) != nullptr && !context_.stands(alone);
+      return has_failed_alone || choice.tuner->is_distrusted();
     };
-    if (std::erase_if(choices, has_failed_alone) > 0) continue;
-    const auto least =
-        std::ranges::min_element(choices, {}, [](const Choice& one) { return one.tuner->part().share; });
+    if (std::erase_if(choices, is_at_fault) > 0) continue;
+    const auto least = std::ranges::min_element(choices, {}, [](const Choice& one) {
+      return std::pair(!one.tuner->has_failed(), one.tuner->part().share);
+    });
     notes_.push_back(least->tuner->part().name +
                      " keeps its default, since the best values failed together, though none did alone");
     choices.erase(least);
@@ -170,35 +214,27 @@ PartSearch::Choices PartSearch::those_that_gain(const Choices& choices, int roun
   std::vector<Choices> groups = separable_groups(choices);
   groups.emplace_back();
   std::vector<std::map<std::string, Samples>> times_ms(groups.size());
-  std::set<std::size_t> failed_groups;
   for (int round = 0; round < rounds; ++round) {
     context_.observer().on_activity(
         fmt::format("timing the best values and the default, round {} of {}", round + 1, rounds));
     for (std::size_t turn = 0; turn < groups.size(); ++turn) {
       const std::size_t group = round % 2 == 0 ? turn : groups.size() - 1 - turn;
-      const Request request{
-          .action = Action::sample, .config = config_of(groups[group]), .checked = true, .times_parts = true};
-      const Trial trial = context_.run(request, context_.deadline()).trial;
+      const Trial trial = sample(groups[group]);
       if (trial.status == Status::ok) {
         for (const auto& [name, time_ms] : trial.parts_ms) times_ms[group][name].push_back({time_ms});
         continue;
       }
-      failed_groups.insert(group);
-      if (context_.stands(request.config)) context_.record_late_failure(trial, "while it was timed");
+      distrust(groups[group]);
+      if (context_.stands(trial.config)) context_.record_late_failure(trial, "while it was timed");
     }
   }
   Choices gaining;
   for (std::size_t group = 0; group + 1 < groups.size(); ++group) {
-    // A fault that comes and goes cannot be traced by single runs. It falls on the parts that have had one,
-    // or else on them all.
-    const bool is_flaky = failed_groups.contains(group);
-    const bool has_suspect = std::ranges::any_of(groups[group], &PartTuner::has_failed, &Choice::tuner);
     for (const Choice& choice : groups[group]) {
       const std::string& name = choice.tuner->part().name;
       const Samples& own = times_ms.back()[name];
       const Samples& tuned = times_ms[group][name];
-      if (is_flaky && (!has_suspect || choice.tuner->has_failed())) continue;
-      if (own.empty() || tuned.empty()) continue;
+      if (choice.tuner->is_distrusted() || own.empty() || tuned.empty()) continue;
       compare_part(gains_[name], own, tuned);
       if (gains_[name].speed_up >= least_speed_up) gaining.push_back(choice);
     }
@@ -252,6 +288,8 @@ void PartSearch::run(double seconds) {
 }
 
 void PartSearch::describe(Summary& summary) const {
+  // Only one combination has been timed as a whole.
+  if (!tuners_.empty()) summary.exhausted = false;
   summary.notes.insert(summary.notes.end(), notes_.begin(), notes_.end());
   for (const PartTuner& tuner : tuners_) {
     if (tuner.has_failed()) summary.notes.push_back(tuner.failure_note());

@@ -25,7 +25,10 @@ class PartSearch {
   struct Choice {
     PartTuner* tuner = nullptr;
     Value value;
+
+    bool operator==(const Choice&) const = default;
   };
+  enum class Outcome : std::uint8_t { passed, failed, untried };
   using Choices = std::vector<Choice>;
   using Proposal = std::function<std::optional<Value>(PartTuner&)>;
 
@@ -37,7 +40,10 @@ class PartSearch {
   bool try_each_once(const Proposal& propose);
   void learn_times(const Choices& choices, const Trial& trial);
   std::optional<Trial> screen(const Choices& choices);
-  bool try_and_trace(const Choices& choices);
+  Trial sample(const Choices& choices);
+  void distrust(const Choices& choices);
+  void distrust_unless_it_repeats(const Choices& choices, const Trial& failure);
+  Outcome try_and_trace(const Choices& choices);
   Choices sound_combination(Choices choices);
   static std::vector<Choices> separable_groups(const Choices& choices);
   Choices those_that_gain(const Choices& choices, int rounds);

@@ -44,7 +44,7 @@ PartTuner::PartTuner(PartInfo part, const std::vector<Value>& values, const std:
 }
 
 bool PartTuner::is_given_up() const {
-  return failures_.size() >= tolerated_failures + times_ms_.size();
+  return is_distrusted_ || failures_.size() >= tolerated_failures + times_ms_.size();
 }
 
 std::optional<Value> PartTuner::next_value() {
@@ -58,7 +58,7 @@ std::optional<Value> PartTuner::next_value() {
 std::optional<Value> PartTuner::next_contender(std::size_t count) const {
   std::vector<Value> order;
   for (const auto& [value, times] : times_ms_) order.push_back(value);
-  if (order.empty()) return std::nullopt;
+  if (order.empty() || is_distrusted_) return std::nullopt;
   std::ranges::stable_sort(order, {},
                            [&](const Value& value) { return std::ranges::min(times_ms_.at(value)); });
   order.resize(std::min(count, order.size()));

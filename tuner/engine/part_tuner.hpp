@@ -24,6 +24,10 @@ class PartTuner {
   void learn_time(const Value& value, double time_ms);
   void learn_failure(const Value& value, const std::string& reason);
 
+  // From then on it offers no value.
+  void distrust() { is_distrusted_ = true; }
+  [[nodiscard]] bool is_distrusted() const { return is_distrusted_; }
+
   [[nodiscard]] bool has_failed() const { return !failures_.empty(); }
   // For the summary; empty if no value has failed.
   [[nodiscard]] std::string failure_note() const;
@@ -39,6 +43,7 @@ class PartTuner {
   std::map<Point, Value> values_;
   std::map<Value, std::vector<double>> times_ms_;
   std::map<Value, std::string> failures_;
+  bool is_distrusted_ = false;
 };
 
 }  // namespace tune

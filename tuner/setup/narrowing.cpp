@@ -113,6 +113,9 @@ bool narrow(VariantInfo& variant, const Assignment& given) {
     if (!value || std::ranges::find(kept, *value) != kept.end()) continue;
     kept.insert(*value == parameter->values.front() ? kept.begin() : kept.end(), *value);
   }
+  // A parameter that was found in a program is searched against the program's own choice.
+  const Value& first = parameter->values.front();
+  if (variant.finds_parameters && kept.size() > 1 && kept.front() != first) kept.insert(kept.begin(), first);
   const auto own = std::ranges::find(variant.parameters, given.name, &Parameter::name);
   if (own != variant.parameters.end()) own->values = kept;
   return !kept.empty();

@@ -33,6 +33,9 @@ constexpr int cores_kept_from_builders = 2;
 // inotify instances, and may be parallel in itself.
 constexpr int max_program_builders = 16;
 constexpr int max_verified_configurations = 10'000;
+constexpr const char* varying_output_note =
+    "the default configuration's output differs from launch to launch. If it prints times, let the pattern "
+    "`time` match them, as in 'took (\\S+)|rate \\S+'; for rounding, give a tolerance";
 
 // Null unless the run that was offered has today's fingerprint.
 std::optional<Outcome> take_finished_run(const Options& options, const Header& header) {
@@ -109,17 +112,13 @@ bool differs_from_itself(const Trials& trials, const Summary& summary) {
          backend_traits(base->config.backend).runs_outside_worker;
 }
 
-Summary with_statements(Summary summary, const Trials& trials, const std::vector<std::string>& opening_notes,
+Summary with_statements(Summary summary, const std::vector<std::string>& opening_notes,
                         const WorkerPool& pool, const SpaceRules& rules) {
   summary.rules = rules;
   summary.notes.insert(summary.notes.begin(), opening_notes.begin(), opening_notes.end());
   summary.notes.insert(summary.notes.end(), pool.notes().begin(), pool.notes().end());
   summary.gate_steps = pool.gate_steps();
   summary.answers = pool.answers();
-  if (differs_from_itself(trials, summary))
-    summary.notes.emplace_back(
-        "the default configuration's output differs from launch to launch. If it prints times, let the "
-        "pattern `time` match them, as in 'took (\\S+)|rate \\S+'; for rounding, give a tolerance");
   return summary;
 }
 
@@ -248,8 +247,13 @@ Outcome run_with_claim(const OpenProblem& problem, const GpuClaim& claim, std::v
     RunRecorder recorder(file, progress, rerun);
     Engine engine(std::move(specification), space, pool, recorder, budget);
     for (bool goes_on = true; goes_on;) goes_on = engine.step();
-    if (!stands_as_it_is(file.run(), space, rules, options))
-      file.append(with_statements(engine.conclude(), engine.trials(), notes, pool, rules));
+    if (!stands_as_it_is(file.run(), space, rules, options)) {
+      Summary summary = with_statements(engine.conclude(), notes, pool, rules);
+      // Under --param, the run's default may not be the reference's.
+      if (options.parameters.empty() && differs_from_itself(engine.trials(), summary))
+        summary.notes.emplace_back(varying_output_note);
+      file.append(summary);
+    }
     if (companion.then && file.run().best() != nullptr) {
       pool.retire();
       companion.then({.engine = engine,

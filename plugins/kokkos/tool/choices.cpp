@@ -51,11 +51,9 @@ std::vector<ReadyChoice> read_choices(const char* path) {
 
 const ReadyChoice* choice_for(const std::vector<ReadyChoice>& choices, const Subject& subject,
                               std::uint64_t view_bytes) {
-  const auto bytes = static_cast<double>(view_bytes);
   const auto found = std::ranges::find_if(choices, [&](const ReadyChoice& choice) {
     return choice.kind == subject.kind && choice.rank == subject.rank && choice.space == subject.space &&
-           bytes >= (1 - size_slack) * static_cast<double>(choice.min_view_bytes) &&
-           bytes <= (1 + size_slack) * static_cast<double>(choice.max_view_bytes);
+           choice.has_size(view_bytes, size_slack);
   });
   return found != choices.end() ? &*found : nullptr;
 }

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -46,9 +47,15 @@ struct Subject {
   std::string space;  // The execution space of a kernel.
   // Kokkos does not tell a tool how long a loop is. What the program holds in Views at a launch stands for
   // that.
-  std::uint64_t min_view_bytes = UINT64_MAX;
-  std::uint64_t max_view_bytes = 0;
+  std::set<std::uint64_t> view_bytes;
   Machine machine;
+
+  // Whether it was launched with that size, give or take a share of it.
+  [[nodiscard]] bool has_size(std::uint64_t bytes, double slack) const {
+    const auto margin = static_cast<std::uint64_t>(slack * static_cast<double>(bytes));
+    const auto next = view_bytes.lower_bound(bytes - margin);
+    return next != view_bytes.end() && *next <= bytes + margin;
+  }
 };
 
 struct Choice : Subject {
@@ -74,11 +81,10 @@ struct Report {
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Machine, kokkos, cpu, gpu, threads)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Subject, label, kind, rank, space, min_view_bytes, max_view_bytes, machine)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Choice, label, kind, rank, space, min_view_bytes, max_view_bytes, machine,
-                                   value)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, label, kind, rank, space, min_view_bytes, max_view_bytes, machine,
-                                   launches, answers, seconds, is_reduction, candidates, encloses_choices)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Subject, label, kind, rank, space, view_bytes, machine)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Choice, label, kind, rank, space, view_bytes, machine, value)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, label, kind, rank, space, view_bytes, machine, launches, answers,
+                                   seconds, is_reduction, candidates, encloses_choices)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, kokkos, default_space, has_tuning, open_contexts, seconds, timings)
 
 }  // namespace kokkos_tool

@@ -15,6 +15,8 @@ namespace {
 
 // A program may put its time step into its labels.
 constexpr std::size_t max_timed_labels = 4096;
+// Sizes nearer than this count as one, which bounds their number.
+constexpr double size_step = 0.005;
 constexpr const char* further_labels = "(further labels)";
 
 template <class Duration>
@@ -80,8 +82,7 @@ Session::Entry& Session::entry_for(Entries& entries, std::string_view label) {
 
 void Session::count_launch(Timing& timing, std::uint64_t view_bytes) {
   ++timing.launches;
-  timing.min_view_bytes = std::min(timing.min_view_bytes, view_bytes);
-  timing.max_view_bytes = std::max(timing.max_view_bytes, view_bytes);
+  if (!timing.has_size(view_bytes, size_step)) timing.view_bytes.insert(view_bytes);
 }
 
 void Session::choose_policy(Launch& launch, const Subject& subject) {

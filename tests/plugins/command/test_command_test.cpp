@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <thread>
 
 #include "base/text.hpp"
+#include "plugins/command/benchmark_times.hpp"
 #include "plugins/command/test_output.hpp"
 #include "results/store/run_file.hpp"
 #include "tests/support/catch.hpp"
@@ -63,13 +65,37 @@ TEST_CASE("a test runs once for each build, and its failure makes all of that bu
 
 TEST_CASE("beside a test, what a launch prints is still compared, and a default may fail") {
   const Sandbox sandbox;
-  const Words narrow{"--param", "p=1,2"};
-  const Report compared =
-      sandbox.report(tested_job(sandbox, ":", "echo $2; echo at $$; echo took $((10 - $2))") + narrow);
-  CHECK(compared.best->config.parameters.at("q") == Value(1));
-  CHECK(std::ranges::count(compared.trials, Status::wrong, &Trial::status) == 2);
-  CHECK(sandbox.report(tested_job(sandbox, "[ $p = 2 ]") + narrow).best->config.parameters.at("p") ==
-        Value(2));
+  const auto job = [&](const std::string& test) {
+    return write_program(sandbox, {.script = "[ $(cat \"$1/p\") = 3 ] && echo 41 || echo 42; echo at $$",
+                                   .problem = "build = ['sh', '-c', 'echo {p} >{dir}/p']\ntest = ['grep', '" +
+                                              test + "', '{dir}/p']\nrun = ['sh', 'app.sh', '{dir}']",
+                                   .parameters = "p = [1, 2, 3]"}) +
+           Words{"--budget", "3s"};
+  };
+  CHECK(std::ranges::count(sandbox.report(job(".")).trials, Status::wrong, &Trial::status) == 1);
+  CHECK(sandbox.report(job("2")).best->config.parameters.at("p") == Value(2));
+}
+
+TEST_CASE("a test does not vouch for a parameter that it does not get") {
+  const Sandbox sandbox;
+  const Words narrow{"--param", "p=1"};
+  const Report report =
+      sandbox.report(tested_job(sandbox, ":", "echo sum $2 in $$ ms; echo took $((10 - $2))") + narrow);
+  CHECK(report.best->config.parameters.at("q") == Value(1));
+  // A line that varies is not passed over, since it may hold the result.
+  CHECK(sandbox.tune(tested_job(sandbox, ":", "echo sum $2 at $$; echo took $((10 - $2))") + narrow).status ==
+        1);
+  CHECK_CONTAINS(sandbox.tune(tested_job(sandbox, ":", "echo took 1") + narrow).out, "no result is checked");
+}
+
+TEST_CASE("a test that fails now and then is not cleared by one pass") {
+  SKIP_UNLESS(std::thread::hardware_concurrency() > 1, "builds take turns on one core");
+  const Sandbox sandbox;
+  const Words job =
+      tested_job(sandbox, R"sh([ $p != 1 ] || exit 0; echo >>"$LOG$p"; [ $(wc -l <"$LOG$p") = 2 ])sh");
+  const Result result =
+      sandbox.tune(job + Words{"--json", "--param", "q=1"}, R"(mkdir logs; export LOG="$PWD/logs/log")");
+  CHECK(std::ranges::count(parse_reports(result.out).at(0).trials, Status::wrong, &Trial::status) == 2);
 }
 
 TEST_CASE("a test that cannot fail ends the run") {
@@ -128,6 +154,20 @@ TEST_CASE("a Google Benchmark program is tuned for the geometric mean of its ben
   CHECK(std::abs(run.summary->parts[1].speed_up.value() - 4) < 1e-6);
   CHECK_CONTAINS(result.out, "failed: the sum is off");
   CHECK_CONTAINS(result.out, "it has no time for the benchmark faulty");
+}
+
+TEST_CASE("no benchmark is hidden by another of its name, or by a second program") {
+  const std::string row =
+      R"({"run_name":"S","family_index":#,"run_type":"iteration","real_time":#,"time_unit":"ms"})";
+  CHECK(command::parse_benchmark_times(R"({"benchmarks":[)" + replace_all(row, "#", "1") + "," +
+                                       replace_all(row, "#", "2") + "]}") ==
+        command::BenchmarkTimes{{"S", 1}, {"S #2", 2}});
+
+  const Sandbox sandbox;
+  const Words job = benchmark_job(sandbox, "*) echo 1;;", "scaled");
+  sandbox.write("work/job.toml", replace_all(sandbox.read("work/job.toml"), "run = [",
+                                             R"(run = ['sh', '-c', '"$0" "$@" && "$0" "$@"', )"));
+  CHECK_CONTAINS(sandbox.refusal(job), "several Google Benchmark programs");
 }
 
 TEST_CASE("a filter may pick one benchmark, but not none") {

@@ -99,6 +99,36 @@ TEST_CASE("an exported tile holds only for its label, size, machine and threads"
   CHECK_CONTAINS(in_production(sandbox, "64 gainer"), "gainer: 4x8");
 }
 
+TEST_CASE("an export leaves out a tile where another run of that size has another answer") {
+  const Sandbox sandbox;
+  const auto tune_to = [&](const std::string& arguments, const std::string& tiles, const std::string& out) {
+    return sandbox.report(kokkos_job(sandbox, "kokkos_program", arguments) +
+                          Words{"--param", "gainer_tile=" + tiles, "--budget", "3s", "--out", out});
+  };
+  const Report first = tune_to("'64', 'gainer'", "4x8,2x8", "a.jsonl");
+  CHECK(first.trials.front().config.parameters.at("gainer_tile") == Value("auto"));
+  CHECK(!first.exhausted);
+  tune_to("'64', 'gainer', 'other'", "auto", "b.jsonl");
+  const Result both = sandbox.tune({"export", "a.jsonl", "b.jsonl", "--format", "kokkos"});
+  CHECK_CONTAINS(both.err, "could not tell them apart");
+  CHECK(both.out.find("gainer") == std::string::npos);
+}
+
+TEST_CASE("a tile holds for the sizes that were seen, and not for those between") {
+  const Sandbox sandbox;
+  sandbox.write("two.toml", fmt::format(R"(plugin = 'kokkos'
+[problem]
+run = ['sh', '-c', '"$0" 32 gainer && "$0" 64 gainer', '{}']
+env = {{ OMP_NUM_THREADS = '2', OMP_WAIT_POLICY = 'passive' }})",
+                                        fixture_program("kokkos_program")));
+  sandbox.report(
+      {"--config", "two.toml", "--param", "gainer_tile=4x8", "--budget", "2s", "--out", "run.jsonl"});
+  CHECK_CONTAINS(sandbox.tune({"export", "run.jsonl", "--format", "kokkos", "--out", "choices.json"}).err,
+                 "was not compared");
+  CHECK_CONTAINS(in_production(sandbox, "32 gainer"), "gainer: 4x8");
+  CHECK_CONTAINS(in_production(sandbox, "48 gainer"), "gainer: rows");
+}
+
 TEST_CASE("a value that no launch has taken does not pass") {
   const Sandbox sandbox;
   const Report report =
