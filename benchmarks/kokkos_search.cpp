@@ -7,10 +7,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <random>
 
 #include "benchmarks/cold_run.hpp"
 #include "plugins/kokkos/tool/protocol.hpp"
-#include "results/stats/statistics.hpp"
 
 namespace tune {
 namespace {
@@ -51,15 +52,22 @@ void time_kernels(const Words& program, const fs::path& choices, KernelTimes& ti
   }
 }
 
+// The mean of the faster half, since a disturbance only adds time.
+double typical_s(std::vector<double> seconds) {
+  std::ranges::sort(seconds);
+  seconds.resize((seconds.size() + 1) / 2);
+  return std::accumulate(seconds.begin(), seconds.end(), 0.0) / static_cast<double>(seconds.size());
+}
+
 // times[0] are those of Kokkos's own choices, and times[1] those of the exhaustive search.
 void print_ratios(const std::vector<KernelTimes>& times) {
   constexpr double near_ratio = 1.03;
   fmt::print("Times over those of the exhaustive search: with Kokkos's own choices, and with each seed's\n");
   std::vector<double> ratios;
   for (const auto& [label, best] : times[1]) {
-    fmt::print("{:16} {:6.3f}  ", label, median(times[0].at(label)) / median(best));
+    fmt::print("{:16} {:6.3f}  ", label, typical_s(times[0].at(label)) / typical_s(best));
     for (const KernelTimes& seed : std::span(times).subspan(2)) {
-      ratios.push_back(median(seed.at(label)) / median(best));
+      ratios.push_back(typical_s(seed.at(label)) / typical_s(best));
       fmt::print(" {:6.3f}", ratios.back());
     }
     fmt::print("\n");
@@ -82,8 +90,13 @@ void measure(int seeds, int rounds, Words program) {
     choices.push_back(
         search(config, std::to_string(seed), {"--trials", "30", "--seed", std::to_string(seed)}));
   std::vector<KernelTimes> times(choices.size());
+  // A process inherits the pages that the one before it gave back, so a fixed order would favour some.
+  std::vector<std::size_t> order(choices.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::mt19937 random(std::random_device{}());
   for (int round = 0; round < rounds; ++round) {
-    for (std::size_t i = 0; i < choices.size(); ++i) time_kernels(program, choices[i], times[i]);
+    std::ranges::shuffle(order, random);
+    for (const std::size_t i : order) time_kernels(program, choices[i], times[i]);
   }
   print_ratios(times);
 }

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstring>
 #include <deque>
+#include <fstream>
 #include <thread>
 
 namespace command {
@@ -31,6 +32,17 @@ bool is_open_somewhere(const fs::path& path) {
     }
   }
   return false;
+}
+
+// Another tune may be at work in the same folder. Its files are not the program's.
+bool is_run_file(const fs::path& path) {
+  constexpr std::string_view opening = R"({"record":"header")";
+  std::error_code gone;
+  if ((path.extension() != ".jsonl" && path.extension() != ".json") || !fs::is_regular_file(path, gone))
+    return false;
+  std::string start(opening.size(), '\0');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  return start == opening;
 }
 
 }  // namespace
@@ -124,6 +136,8 @@ FileActivity FileWatch::observe(const std::function<void()>& body) {
   FileActivity activity;
   take_events(activity);
   std::erase_if(activity.written, [](const fs::path& path) { return tune::file_stamp(path).empty(); });
+  for (Paths* paths : {&activity.written, &activity.read, &activity.read_first})
+    std::erase_if(*paths, is_run_file);
   for (const fs::path& path : activity.written) {
     if (!first_files_.contains(path)) activity.created.insert(path);
   }

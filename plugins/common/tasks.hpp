@@ -13,8 +13,15 @@ inline int thread_count() {
   return Kokkos::OpenMP().concurrency();
 }
 
+// Calls `body(task)` for a few tasks of a millisecond or so each.
+template <class Body>
+void for_each_long_task(std::size_t tasks, const Body& body) {
+  using Policy = Kokkos::RangePolicy<Kokkos::OpenMP, Kokkos::Schedule<Kokkos::Dynamic>>;
+  Kokkos::parallel_for(Policy(0, tasks, Kokkos::ChunkSize(1)), body);
+}
+
 // Calls `body(task, thread)`; `thread` indexes scratch memory. Threads draw the tasks from one counter, since
-// Kokkos's own dynamic schedule costs microseconds a task on many cores.
+// Kokkos's own schedules are slower for many short tasks: docs/kokkos.md has the figures.
 template <class Body>
 void for_each_task(std::size_t tasks, const Body& body) {
   if (tasks == 1) {

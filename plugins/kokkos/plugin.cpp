@@ -96,8 +96,10 @@ void report_parts(const tune::Trial& trial, const std::vector<Tunable>& tunables
   for (const Tunable& tunable : tunables) {
     const Timing* timing = timing_of(tunable.timing, report);
     if (tunable.parameter.empty() || timing == nullptr) continue;
-    trial.report_part(tunable.name,
-                      1000 * (tunable.is_judged_by_whole_program ? report.seconds : timing->seconds));
+    double seconds = timing->seconds;
+    if (tunable.has_equal_launches) seconds = timing->least_seconds * static_cast<double>(timing->launches);
+    if (tunable.is_judged_by_whole_program) seconds = report.seconds;
+    trial.report_part(tunable.name, 1000 * seconds);
   }
 }
 
@@ -123,10 +125,16 @@ void open(tune::Problem& problem) {
     declare_survey(problem, variant, *tunables, *survey);
     for (const std::string& note : notes_on(*tunables, *survey, runner->recipe())) problem.note(note);
   }
-  variant.prepare([runner, tunables](tune::Trial& setup) -> tune::Launch {
+  const bool has_policies = std::ranges::any_of(*tunables, [](const Tunable& one) {
+    return !one.parameter.empty() && one.timing.kind != kokkos_tool::kind::variable;
+  });
+  variant.prepare([runner, tunables, has_policies](tune::Trial& setup) -> tune::Launch {
     runner->prepare(runner->recipe().description.constants);
-    return [runner, tunables, choices = choices_of(setup, *tunables)](tune::Trial& trial) {
-      const ToolRun run = run_with_tool(*runner, {.choices = choices, .times_kernels = trial.wants_parts()});
+    return [runner, tunables, has_policies, choices = choices_of(setup, *tunables)](tune::Trial& trial) {
+      // Kernels are timed with Kokkos's tuning on, with a choice or without, so that only the choice differs.
+      const ToolRun run = run_with_tool(*runner, {.choices = choices,
+                                                  .lets_kokkos_ask = has_policies && trial.wants_parts(),
+                                                  .times_kernels = trial.wants_parts()});
       trial.report(run.outcome.time_ms, run.outcome.peak_bytes);
       if (!trial.wants_parts()) return;
       const Report report = run.report.value_or(Report());

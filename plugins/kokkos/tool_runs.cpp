@@ -44,6 +44,7 @@ void add_timing(Timing& sum, const Timing& timing) {
   sum.launches += timing.launches;
   sum.answers += timing.answers;
   sum.seconds += timing.seconds;
+  sum.least_seconds = std::min(sum.least_seconds, timing.least_seconds);
   sum.view_bytes.insert(timing.view_bytes.begin(), timing.view_bytes.end());
   sum.encloses_choices |= timing.encloses_choices;
 }

@@ -24,6 +24,8 @@ constexpr std::size_t max_variable_values = 4096;
 // Kokkos's own work for a tuned launch, part of which falls outside the kernel's time, outweighs any gain
 // below this.
 constexpr double least_launch_s = 10e-6;
+// Launches count as equal if their mean is at most this many times the shortest.
+constexpr double equal_launches_ratio = 1.5;
 // A variable whose context is this brief has its effect elsewhere, if it has any.
 constexpr double least_context_share = 0.02;
 
@@ -105,6 +107,14 @@ Words variable_values(std::vector<Words> lists) {
   return values;
 }
 
+// CUDA refuses a block that is deeper than 64, and Kokkos then skips the kernel without a word.
+bool is_too_deep(const Timing& timing, const std::string& tile) {
+  constexpr int max_block_depth = 64;
+  if (timing.space != "Cuda" || timing.kind != kind::tile || timing.rank < 3 || timing.is_reduction)
+    return false;
+  return std::stoi(tile.substr(tile.rfind(kokkos_tool::extent_separator) + 1)) > max_block_depth;
+}
+
 Tunable tunable_of(const Timing& timing, const Survey& survey) {
   Tunable tunable{.timing = timing, .name = readable_label(timing.label)};
   if (timing.kind == kind::variable) {
@@ -116,11 +126,15 @@ Tunable tunable_of(const Timing& timing, const Survey& survey) {
         timing.encloses_choices || timing.seconds < least_context_share * survey.report.seconds;
     return tunable;
   }
-  for (const kokkos_tool::PolicyValue& value : policy_values(timing)) tunable.values.push_back(value.text);
+  for (const kokkos_tool::PolicyValue& value : policy_values(timing)) {
+    if (!is_too_deep(timing, value.text)) tunable.values.push_back(value.text);
+  }
   tunable.separator = kokkos_tool::extent_separator;
   const bool is_repeated = survey.repeats_iterations && counts_tiles(timing);
   tunable.is_searched =
       !is_repeated && timing.seconds >= least_launch_s * static_cast<double>(timing.launches);
+  tunable.has_equal_launches =
+      timing.seconds <= equal_launches_ratio * timing.least_seconds * static_cast<double>(timing.launches);
   return tunable;
 }
 

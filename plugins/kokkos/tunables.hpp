@@ -16,6 +16,8 @@ struct Tunable {
   std::string separator;
   bool is_searched = false;
   bool is_judged_by_whole_program = false;
+  bool has_equal_launches =
+      false;  // Its shortest launch then stands for all, since a disturbance only adds time.
 };
 
 // Their names and parameters depend on no time, so that a later run finds its winner's again.

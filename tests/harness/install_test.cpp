@@ -88,8 +88,8 @@ TEST_CASE("a Kokkos_ROOT that cannot be used stops the configuring", "[install]"
                 "cmake_minimum_required(VERSION 3.22)\nproject(p CXX)\nfind_package(Truetune REQUIRED)\n");
   sandbox.write("serial/lib/cmake/Kokkos/KokkosConfig.cmake", "set(Kokkos_DEVICES SERIAL)\n");
   const std::string configure = "cmake -S . -B b -DCMAKE_PREFIX_PATH=" + build_folder();
-  CHECK_CONTAINS(sandbox.shell("! Kokkos_ROOT=$PWD/mistyped " + configure + " 2>&1"), "Kokkos_ROOT is");
-  CHECK_CONTAINS(sandbox.shell("! " + configure + " -DKokkos_ROOT=$PWD/serial 2>&1"),
+  CHECK_CONTAINS(sandbox.shell("! Kokkos_ROOT=\"$PWD/mistyped\" " + configure + " 2>&1"), "Kokkos_ROOT is");
+  CHECK_CONTAINS(sandbox.shell("! " + configure + " -DKokkos_ROOT=\"$PWD/serial\" 2>&1"),
                  "-DKokkos_ENABLE_OPENMP=ON");
 }
 

@@ -66,6 +66,7 @@ struct Timing : Subject {
   std::uint64_t launches = 0;
   std::uint64_t answers = 0;  // The launches that took a choice of ours.
   double seconds = 0;
+  double least_seconds = 0;  // Of one launch of a kernel.
   bool is_reduction = false;
   std::vector<std::vector<std::string>> candidates;  // Of each variable.
   bool encloses_choices = false;                     // Something else was asked within a variable's context.
@@ -84,7 +85,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Machine, kokkos, cpu, gpu, threads)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Subject, label, kind, rank, space, view_bytes, machine)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Choice, label, kind, rank, space, view_bytes, machine, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timing, label, kind, rank, space, view_bytes, machine, launches, answers,
-                                   seconds, is_reduction, candidates, encloses_choices)
+                                   seconds, least_seconds, is_reduction, candidates, encloses_choices)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, kokkos, default_space, has_tuning, open_contexts, seconds, timings)
 
 }  // namespace kokkos_tool

@@ -118,7 +118,11 @@ void Session::end_kernel() {
   const Launch& launch = launches().back();
   if (launch.entry != nullptr) {
     Timing& timing = launch.entry->timing;
-    if (is_timing()) timing.seconds += seconds_of(Clock::now() - launch.start);
+    if (is_timing()) {
+      const double seconds = seconds_of(Clock::now() - launch.start);
+      timing.seconds += seconds;
+      timing.least_seconds = timing.launches == 0 ? seconds : std::min(timing.least_seconds, seconds);
+    }
     count_launch(timing, launch.view_bytes);
     const Subject& declared = launch.declared;
     if (!declared.kind.empty() && timing.kind.empty()) {

@@ -89,7 +89,7 @@ tune::Launch cpu_launch(tune::Trial& setup, const Workload& workload, const Sear
 
 // A task builds one cloud's index. It sorts words that hold a point's Hilbert key above its index.
 void build_index(const Clouds& clouds, const Index& index, std::uint64_t* all_keys) {
-  common::for_each_task(clouds.count, [&](std::size_t task, std::size_t /*thread*/) {
+  common::for_each_long_task(clouds.count, [&](std::size_t task) {
     const auto cloud = static_cast<int>(task);
     Box bounds;
     for (int i = 0; i < clouds.points; ++i) {
@@ -150,7 +150,7 @@ tune::Launch prepare_nanoflann(tune::Trial& setup, const Workload& workload) {
   return cpu_launch(setup, workload, [=](tune::Trial& trial, const Search& search) {
     trial.step("index");
     std::vector<std::optional<KdTree<float>>> trees(search.targets.count);
-    common::for_each_task(trees.size(), [&](std::size_t cloud, std::size_t /*thread*/) {
+    common::for_each_long_task(trees.size(), [&](std::size_t cloud) {
       trees[cloud].emplace(search.targets, static_cast<int>(cloud), leaf);
     });
     trial.step("search");

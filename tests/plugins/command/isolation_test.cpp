@@ -31,6 +31,17 @@ TEST_CASE("a launch does not profit from a cache that an earlier one left") {
   CHECK(std::ranges::count(sandbox.read("work/log"), '\n') > 20);
 }
 
+TEST_CASE("the run file of another tune in the folder neither ends a run nor is removed") {
+  const Sandbox sandbox;
+  // The watch cannot tell whose work this is.
+  const Words job = write_program(
+      sandbox,
+      {.script = R"(cat other.jsonl >/dev/null 2>&1; echo '{"record":"header"}' >>other.jsonl; echo 42)",
+       .problem = "run = ['sh', 'app.sh', '{p}']"});
+  CHECK(status_of(sandbox.report(job + Words{"--budget", "2s"}), 2) == Status::ok);
+  CHECK(std::ranges::count(sandbox.read("work/other.jsonl"), '\n') > 3);
+}
+
 TEST_CASE("a launch that writes into a build's product spoils no other") {
   const std::string product = GENERATE("{dir}/table", "table");
   const Sandbox sandbox;
