@@ -120,6 +120,16 @@ TEST_CASE("a backend that the machine lacks is a note unless it was asked for") 
   CHECK_CONTAINS(left.out, "cpu/scale");
 }
 
+TEST_CASE("verifying fails for one wrong configuration, although there is a winner") {
+  const Sandbox sandbox;
+  const Words job{"--plugin", test_plugin("delay"), "--backend", "cpu", "--set", "twins=3", "--json"};
+  const Result sound = sandbox.tune(job + Words{"--verify"});
+  CHECK(sound.status == 0);
+  CHECK(std::ranges::count(parse_reports(sound.out).at(0).trials, Verified::final, &Trial::verified) == 3);
+  CHECK(sandbox.tune(job + Words{"--verify"}, "export DELAY_WRONG=2").status == 1);
+  CHECK(sandbox.tune(job, "export DELAY_WRONG=2").status == 0);
+}
+
 TEST_CASE("a search over both backends reports the best of each", "[gpu]") {
   SKIP_UNLESS(has_gpu(), "no GPU");
   const Words vector{"--plugin", "vector", "--trials", "4", "--budget", "8s"};

@@ -295,9 +295,13 @@ void PartSearch::describe(Summary& summary) const {
     if (tuner.has_failed()) summary.notes.push_back(tuner.failure_note());
   }
   if (!combined_ || !summary.best) return;
-  if (summary.best == default_config_ && context_.stands(*combined_))
+  if (summary.best == default_config_ && context_.stands(*combined_)) {
+    const bool is_unresolved = std::ranges::count(summary.unresolved, *combined_) > 0;
     summary.notes.emplace_back(
-        "the values that made single parts faster did not make the whole program faster");
+        is_unresolved ? "single parts seemed to gain, but the whole program's time is too noisy to show it. "
+                        "Let the program run longer, or give a pattern `time` that leaves out its start"
+                      : "the values that made single parts faster did not make the whole program faster");
+  }
   if (summary.best != combined_) return;
   for (PartResult& part : summary.parts) {
     const auto gain = gains_.find(part.name);

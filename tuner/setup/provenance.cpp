@@ -32,6 +32,12 @@ Value without_spellings(const PluginInfo& plugin, const std::string& name, const
   return dump_line(parse_json(to_string(value)));
 }
 
+// Runs must go on pairing with those of release 0.1, whose programs have neither of these keys.
+bool is_no_part_of_problem(const PluginInfo& plugin, const std::string& name, const Value& value) {
+  if (plugin.setting(name) == nullptr) return false;
+  return name == uses_gpu_setting || (plugin.space_from_file() && name == "test" && to_string(value).empty());
+}
+
 // Paths are left out, so that the same input in another place is the same problem.
 std::string problem_hash(const PluginInfo& plugin, const Values& settings, const std::string& input_hash) {
   Values identifying;
@@ -40,7 +46,7 @@ std::string problem_hash(const PluginInfo& plugin, const Values& settings, const
     const Setting* setting = plugin.setting(name);
     if (setting != nullptr && (setting->is_path || (plugin.space_from_file() && name == "parameters")))
       continue;
-    if (setting != nullptr && name == uses_gpu_setting) continue;
+    if (is_no_part_of_problem(plugin, name, value)) continue;
     identifying[name] = without_spellings(plugin, name, value);
     if (setting == nullptr && !value.spelling().empty()) own_spellings += name + "=" + value.spelling() + " ";
   }
@@ -80,7 +86,7 @@ ConfigPlace config_place(const Options& options) {
 void record_problem(const PluginInfo& plugin, const Options& options, const Values& settings,
                     Header& header) {
   for (const auto& [name, value] : settings) {
-    if (name == uses_gpu_setting && plugin.setting(name) != nullptr) continue;
+    if (is_no_part_of_problem(plugin, name, value)) continue;
     const Value plain = without_spellings(plugin, name, value);
     header.problem[name] = is_private(plugin, name, plain) ? text_digest(to_string(plain)) : plain;
   }
