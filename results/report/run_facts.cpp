@@ -121,7 +121,6 @@ std::vector<Fact> run_facts(const Run& run) {
   } else {
     facts.push_back({"Outcome", why_no_winner(run)});
   }
-  add_part_facts(*run.summary, facts);
   facts.push_back({"Run", kind_text(header)});
   facts.push_back({"Started", header.started});
   facts.push_back({"Commit", short_commit(header)});
@@ -138,6 +137,7 @@ std::vector<Fact> run_facts(const Run& run) {
         {promise.established ? "Established" : "Not established", promise.name + ": " + promise.detail});
   for (const std::string& note : run.summary->notes) facts.push_back({"Note", note});
   std::erase_if(facts, [](const Fact& fact) { return fact.text.empty(); });
+  add_part_facts(*run.summary, facts);
   return facts;
 }
 

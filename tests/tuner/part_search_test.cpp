@@ -58,7 +58,7 @@ struct PartsRun {
 
   [[nodiscard]] Trial launch(const Request& request) const {
     if (is_wrong && is_wrong(request)) return {.status = Status::wrong, .reason = "off by one"};
-    Trial trial{.time_ms = 0};
+    Trial trial{.time_ms = start_ms ? start_ms(request) : 0};
     for (int kernel = 0; kernel < kernel_count; ++kernel) {
       const double time_ms = kernel_ms(kernel, request.config.parameters.at(kernel_name(kernel)));
       if (request.times_parts) trial.parts_ms[kernel_name(kernel)] = time_ms;
@@ -70,6 +70,7 @@ struct PartsRun {
   Specification specification{.timeout_s = 30, .strategy = "model", .max_trials = 30};
   std::optional<double> budget_s;
   std::function<bool(const Request&)> is_wrong;
+  std::function<double(const Request&)> start_ms;  // What the program takes beside its kernels.
   Trials trials;
   double clock_s = 0;
 };
@@ -91,6 +92,20 @@ TEST_CASE("thirty trials find the best of each of ten parts, and one that cannot
     CHECK(kernel_ms(kernel, summary.best->parameters.at(kernel_name(kernel))) == 1);
     CHECK(std::abs(summary.parts[kernel].speed_up.value() - 2) < 1e-9);
   }
+}
+
+TEST_CASE("clear gains of the parts win beside a noisy start, unless the whole is shown to be slower") {
+  const double penalty_ms = GENERATE(30.0, 3000.0);
+  PartsRun run;
+  std::map<bool, int> launches;
+  run.start_ms = [&](const Request& request) {
+    const bool is_tuned = has_choice(request, "k5");
+    const int jitter_ms = 40 * (launches[is_tuned]++ * (is_tuned ? 3 : 2) % 5);
+    return 500 + jitter_ms + (is_tuned ? penalty_ms : 0);
+  };
+  const Summary summary = run.tune();
+  CHECK((summary.best == summary.default_config) == (penalty_ms > 1000));
+  CHECK(summary.unresolved.size() == (penalty_ms > 1000 ? 0 : 1));
 }
 
 TEST_CASE("a part that is wrong with every value is found and given up, and the others still gain") {

@@ -48,6 +48,17 @@ void name_equals(const std::vector<const Trial*>& order, const Goal& goal, Summa
   }
 }
 
+// The favourite goes first if these times show it to be neither worse than the leader nor its equal.
+void promote_favourite(const RunContext& context, std::vector<const Trial*>& order) {
+  const auto favourite =
+      std::ranges::find_if(order, [&](const Trial* one) { return one->config == context.favourite(); });
+  if (favourite == order.end()) return;
+  Summary standings;
+  name_equals(order, context.goal(), standings);
+  if (std::ranges::count(standings.unresolved, (*favourite)->config) > 0)
+    std::rotate(order.begin(), favourite, favourite + 1);
+}
+
 }  // namespace
 
 void Finals::hold(Summary& summary) {
@@ -78,6 +89,7 @@ bool Finals::attempt(Summary& summary) {
   if (plan.finalists.empty()) return true;
   FinalTimes times = time_finalists(context_, values_, plan, checks_.passed());
   std::vector<const Trial*> order = rank(times.trials);
+  promote_favourite(context_, order);
   const auto is_contender = [&](const Trial* one) {
     return std::ranges::find(plan.finalists, one->config, &Finalist::config)->contender;
   };

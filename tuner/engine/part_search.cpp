@@ -21,6 +21,7 @@ constexpr int least_comparisons = 3;
 constexpr int most_comparisons = 10;
 constexpr std::size_t combining_trials = 2;  // All best values, and then those that gain.
 constexpr double least_speed_up = 1.02;
+constexpr double clear_speed_up = 1.1;
 constexpr std::size_t max_names_bytes = 300;
 
 std::string blame_on(const PartInfo& part) {
@@ -242,6 +243,19 @@ PartSearch::Choices PartSearch::those_that_gain(const Choices& choices, int roun
   return gaining;
 }
 
+// Even if each part gains only the least that its interval allows.
+bool PartSearch::gain_clearly(const Choices& choices) const {
+  double default_ms = 0;
+  double longest_ms = 0;
+  for (const Choice& choice : choices) {
+    const PartResult& gain = gains_.at(choice.tuner->part().name);
+    if (!gain.speed_up_interval) return false;
+    default_ms += gain.default_ms.value();
+    longest_ms += gain.default_ms.value() / gain.speed_up_interval->front();
+  }
+  return default_ms >= clear_speed_up * longest_ms;
+}
+
 void PartSearch::run(double seconds) {
   if (tuners_.empty() || !context_.stands(default_config_)) return;
   const auto alone =
@@ -285,6 +299,7 @@ void PartSearch::run(double seconds) {
   if (best.empty()) return;
   combined_ = config_of(best);
   context_.admit(*combined_);
+  if (measure_of(context_.goal()).name == "time" && gain_clearly(best)) context_.set_favourite(*combined_);
 }
 
 void PartSearch::describe(Summary& summary) const {
@@ -303,6 +318,9 @@ void PartSearch::describe(Summary& summary) const {
                       : "the values that made single parts faster did not make the whole program faster");
   }
   if (summary.best != combined_) return;
+  if (context_.favourite() && std::ranges::count(summary.unresolved, default_config_) > 0)
+    summary.notes.emplace_back(
+        "the winner's parts are clearly faster, but the whole program's time is too noisy to show it");
   for (PartResult& part : summary.parts) {
     const auto gain = gains_.find(part.name);
     if (gain == gains_.end() ||

@@ -47,6 +47,7 @@ class PartSearch {
   Choices sound_combination(Choices choices);
   static std::vector<Choices> separable_groups(const Choices& choices);
   Choices those_that_gain(const Choices& choices, int rounds);
+  [[nodiscard]] bool gain_clearly(const Choices& choices) const;
 
   RunContext& context_;
   const Space& space_;

@@ -32,6 +32,10 @@ class RunContext {
   // The winner of earlier finals contends in any later ones, whatever luck others had in their screening.
   void set_incumbent(const Configuration& config) { incumbent_ = config; }
   [[nodiscard]] const std::optional<Configuration>& incumbent() const { return incumbent_; }
+  // One that finer measurements than the finals' have shown to be the fastest. It wins where they cannot
+  // decide.
+  void set_favourite(const Configuration& config) { favourite_ = config; }
+  [[nodiscard]] const std::optional<Configuration>& favourite() const { return favourite_; }
   // Whether it has been screened, and has failed nothing so far.
   [[nodiscard]] bool stands(const Configuration& config) const;
   // The trials that could win, best first.
@@ -92,6 +96,7 @@ class RunContext {
   std::map<Configuration, double> launch_cost_s_;
   std::map<Configuration, double> timed_cost_s_;
   std::optional<Configuration> incumbent_;
+  std::optional<Configuration> favourite_;
   double check_cost_s_ = 0;
   ClockKind clock_ = ClockKind::launch;
   Blame blame_;
