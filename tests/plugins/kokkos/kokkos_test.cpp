@@ -103,7 +103,7 @@ TEST_CASE("an export leaves out a tile where another run of that size has anothe
   const Sandbox sandbox;
   const auto tune_to = [&](const std::string& arguments, const std::string& tiles, const std::string& out) {
     return sandbox.report(kokkos_job(sandbox, "kokkos_program", arguments) +
-                          Words{"--param", "gainer_tile=" + tiles, "--budget", "3s", "--out", out});
+                          Words{"--param", "gainer_tile=" + tiles, "--trials", "6", "--out", out});
   };
   const Report first = tune_to("'64', 'gainer'", "4x8,2x8", "a.jsonl");
   CHECK(first.trials.front().config.parameters.at("gainer_tile") == Value("auto"));
