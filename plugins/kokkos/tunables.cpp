@@ -101,7 +101,8 @@ Words variable_values(std::vector<Words> lists) {
   Words values = lists.front();
   for (const Words& list : std::span(lists).subspan(1)) {
     for (const std::string& start : std::exchange(values, {})) {
-      for (const std::string& text : list) values.push_back(start + kokkos_tool::variable_separator + text);
+      for (const std::string& text : list)
+        values.push_back(fmt::format("{}{}{}", start, kokkos_tool::variable_separator, text));
     }
   }
   return values;

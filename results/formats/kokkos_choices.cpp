@@ -99,7 +99,7 @@ std::string kokkos_choices(const Entries& entries, const std::function<void(cons
   for (const KernelAnswer& answer : answers) {
     if (answer.value == own_choice) continue;
     const auto other =
-        std::ranges::find_if(answers, [&](const KernelAnswer& one) { return contradicts(answer, one); });
+        std::ranges::find_if(answers, [&](const KernelAnswer& rival) { return contradicts(answer, rival); });
     if (other == answers.end()) {
       lines += (lines.empty() ? "\n" : ",\n") + dump_line(answer.choice);
     } else {

@@ -38,7 +38,7 @@ class PartSearch {
   [[nodiscard]] bool may_go_on() const;
   void set_limits(double end_s, std::size_t kept_trials);
   bool try_each_once(const Proposal& propose);
-  void learn_times(const Choices& choices, const Trial& trial);
+  static void learn_times(const Choices& choices, const Trial& trial);
   std::optional<Trial> screen(const Choices& choices);
   Trial sample(const Choices& choices);
   void distrust(const Choices& choices);

@@ -57,6 +57,7 @@ std::optional<Value> PartTuner::next_value() {
 // A disturbance only ever adds time, so a value stands by its shortest.
 std::optional<Value> PartTuner::next_contender(std::size_t count) const {
   std::vector<Value> order;
+  order.reserve(times_ms_.size());
   for (const auto& [value, times] : times_ms_) order.push_back(value);
   if (order.empty() || is_distrusted_) return std::nullopt;
   std::ranges::stable_sort(order, {},

@@ -45,7 +45,7 @@ Session::Session() : process_(getpid()), machine_(this_machine()) {
 
 std::vector<Session::Launch>& Session::launches() {
   // It is never destroyed, since the destructors of static Views may still launch kernels.
-  thread_local auto* stack = new std::vector<Launch>();
+  static thread_local auto* stack = new std::vector<Launch>();
   return *stack;
 }
 

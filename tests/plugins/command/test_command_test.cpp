@@ -30,7 +30,7 @@ Words tested_job(const Sandbox& sandbox, const std::string& script,
 Words benchmark_job(const Sandbox& sandbox, const std::string& setting, const std::string& filter) {
   const std::string suite = std::filesystem::path(test_plugin("stated_suite")).replace_extension();
   sandbox.write("work/build.sh",
-                fmt::format("ln -s '{}' \"$2/suite\"; case $1 in {} esac >\"$2/suite.txt\"", suite, setting));
+                fmt::format(R"(ln -s '{}' "$2/suite"; case $1 in {} esac >"$2/suite.txt")", suite, setting));
   return write_program(
       sandbox, {.problem = fmt::format(
                     "build = ['sh', 'build.sh', '{{p}}', '{{dir}}']\ntest = ['test', '-e', '{{dir}}/suite']\n"

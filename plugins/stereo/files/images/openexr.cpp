@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <mutex>
 
 #include "plugins/stereo/files/images/decoders.hpp"
@@ -35,7 +36,31 @@ std::vector<std::string> channels_to_read(const File& file, const Imf::ChannelLi
          tune::shorten(tune::join(names, ", "), 200));
 }
 
+// The library allocates what an attribute claims to hold before it reads it. An attribute is a name, a type,
+// a size and the value, and an empty name ends a header.
+void require_attributes_within(const File& file) {
+  constexpr std::size_t first_attribute = 8;
+  constexpr std::size_t multipart_byte = 5;
+  constexpr char multipart_bit = 0x10;
+  std::string_view rest = file.bytes;
+  if (rest.size() < first_attribute) return;
+  const bool has_several_headers = (rest[multipart_byte] & multipart_bit) != 0;
+  rest.remove_prefix(first_attribute);
+  while (!rest.empty() && rest.front() != 0) {
+    const std::size_t type_end = rest.find('\0', rest.find('\0') + 1);
+    std::uint32_t size = 0;
+    if (type_end == std::string_view::npos || rest.size() - type_end <= sizeof(size)) return;
+    std::memcpy(&size, &rest[type_end + 1], sizeof(size));
+    rest.remove_prefix(type_end + 1 + sizeof(size));
+    if (size > rest.size())
+      refuse(file.name, "it is a damaged OpenEXR image: an attribute is longer than the file");
+    rest.remove_prefix(size);
+    if (has_several_headers && rest.starts_with('\0')) rest.remove_prefix(1);
+  }
+}
+
 std::vector<float> read_exr_luma(const File& file, const Camera& camera) {
+  require_attributes_within(file);
   Imf::StdISStream stream;
   stream.str(file.bytes);
   Imf::InputFile input(stream, 0);
