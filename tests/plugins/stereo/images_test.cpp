@@ -191,8 +191,7 @@ TEST_CASE("a photo of another size or format is refused by what it is") {
 TEST_CASE("an OpenEXR attribute that claims a gigabyte is refused before it is allocated") {
   using namespace std::string_literals;
   const std::string bytes = "v/1\x01\x02\0\0\0note\0unknown\0\0\0\0\x40 and no more"s;
-  CHECK_CONTAINS(error_of([&] { decode_image({"f", bytes}, {.width = 24, .height = 16}); }),
-                 "longer than the file");
+  CHECK_CONTAINS(decoding_error(bytes), "longer than the file");
 }
 
 }  // namespace stereo::test

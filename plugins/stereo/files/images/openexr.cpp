@@ -4,10 +4,13 @@
 #include <ImfHeader.h>
 #include <ImfInputFile.h>
 #include <ImfStdIO.h>
+#include <ImfVersion.h>
+#include <ImfXdr.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstring>
+#include <memory>
 #include <mutex>
 
 #include "plugins/stereo/files/images/decoders.hpp"
@@ -36,33 +39,41 @@ std::vector<std::string> channels_to_read(const File& file, const Imf::ChannelLi
          tune::shorten(tune::join(names, ", "), 200));
 }
 
-// The library allocates what an attribute claims to hold before it reads it. An attribute is a name, a type,
-// a size and the value, and an empty name ends a header.
-void require_attributes_within(const File& file) {
-  constexpr std::size_t first_attribute = 8;
-  constexpr std::size_t multipart_byte = 5;
-  constexpr char multipart_bit = 0x10;
-  std::string_view rest = file.bytes;
-  if (rest.size() < first_attribute) return;
-  const bool has_several_headers = (rest[multipart_byte] & multipart_bit) != 0;
-  rest.remove_prefix(first_attribute);
-  while (!rest.empty() && rest.front() != 0) {
-    const std::size_t type_end = rest.find('\0', rest.find('\0') + 1);
-    std::uint32_t size = 0;
-    if (type_end == std::string_view::npos || rest.size() - type_end <= sizeof(size)) return;
-    std::memcpy(&size, &rest[type_end + 1], sizeof(size));
-    rest.remove_prefix(type_end + 1 + sizeof(size));
-    if (size > rest.size())
+std::string read_name(Imf::IStream& stream) {
+  std::array<char, Imf::Name::SIZE + 1> name{};
+  Imf::Xdr::read<Imf::StreamIO>(stream, Imf::Name::MAX_LENGTH, name.data());
+  return name.data();
+}
+
+// The library allocates what an attribute claims to hold before it reads it. So this goes through the headers
+// first, in the same steps.
+void require_attributes_within(const File& file, Imf::IStream& stream) {
+  Imf::staticInitialize();
+  int version = 0;
+  stream.seekg(sizeof(Imf::MAGIC));
+  Imf::Xdr::read<Imf::StreamIO>(stream, version);
+  while (true) {
+    // An empty name ends a header, and a second one ends a list of them.
+    if (read_name(stream).empty() && (!Imf::isMultiPart(version) || read_name(stream).empty())) return;
+    const std::string type = read_name(stream);
+    int size = 0;
+    Imf::Xdr::read<Imf::StreamIO>(stream, size);
+    if (size < 0 || size > std::ssize(file.bytes))
       refuse(file.name, "it is a damaged OpenEXR image: an attribute is longer than the file");
-    rest.remove_prefix(size);
-    if (has_several_headers && rest.starts_with('\0')) rest.remove_prefix(1);
+    if (Imf::Attribute::knownType(type.c_str())) {
+      const std::unique_ptr<Imf::Attribute> attribute(Imf::Attribute::newAttribute(type.c_str()));
+      attribute->readValueFrom(stream, size, version);
+    } else {
+      stream.seekg(stream.tellg() + static_cast<std::uint64_t>(size));
+    }
   }
 }
 
 std::vector<float> read_exr_luma(const File& file, const Camera& camera) {
-  require_attributes_within(file);
   Imf::StdISStream stream;
   stream.str(file.bytes);
+  require_attributes_within(file, stream);
+  stream.seekg(0);
   Imf::InputFile input(stream, 0);
   const Imath::Box2i window = input.header().dataWindow();
   require_camera_size(file, camera, std::int64_t{window.max.x} - window.min.x + 1,
