@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "results/records/measurement.hpp"
 #include "tuner/engine/final_plan.hpp"
 
 namespace tune {
