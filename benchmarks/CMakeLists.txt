@@ -17,4 +17,4 @@ target_link_libraries(kokkos-kernels PRIVATE Kokkos::kokkos)
 
 add_executable(kokkos-launch-benchmark kokkos_launch.cpp ../plugins/kokkos/tool/machine.cpp)
 target_include_directories(kokkos-launch-benchmark PRIVATE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(kokkos-launch-benchmark PRIVATE Kokkos::kokkos benchmark::benchmark nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_link_libraries(kokkos-launch-benchmark PRIVATE Truetune::sdk Kokkos::kokkos benchmark::benchmark nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

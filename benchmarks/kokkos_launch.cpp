@@ -1,6 +1,7 @@
 // What a kernel's launch costs on one thread, without the tool library and with it: kokkos-launch-benchmark
 // [LIBRARY], with Google Benchmark's flags.
 #include <benchmark/benchmark.h>
+#include <tune/kokkos.hpp>
 
 #include <Kokkos_Core.hpp>
 #include <cstdlib>
@@ -37,9 +38,7 @@ void write_choice(const std::filesystem::path& path) {
                               .view_bytes = {0},
                               .machine = kokkos_tool::this_machine()},
                              "2x2"};
-  choice.machine.kokkos = std::to_string(KOKKOS_VERSION / 10000) + "." +
-                          std::to_string(KOKKOS_VERSION / 100 % 100) + "." +
-                          std::to_string(KOKKOS_VERSION % 100);
+  choice.machine.kokkos = tune::detail::kokkos_version();
   choice.machine.threads = 1;
   std::ofstream(path) << nlohmann::json{{"format", kokkos_tool::choices_format},
                                         {"choices", std::vector{choice}}};

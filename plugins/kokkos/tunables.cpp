@@ -139,25 +139,13 @@ Tunable tunable_of(const Timing& timing, const Survey& survey) {
   return tunable;
 }
 
-void name_parameters(std::vector<Tunable>& tunables) {
+// Those whose names read alike, as the lambdas of two overloads do, get a hash of their labels.
+void tell_apart(std::vector<Tunable>& tunables, std::string Tunable::* name, char separator) {
   std::map<std::string, int> uses;
-  for (const Tunable& tunable : tunables) {
-    if (!tunable.values.empty()) ++uses[plain_parameter(tunable.timing)];
-  }
+  for (const Tunable& tunable : tunables) ++uses[tunable.*name];
   for (Tunable& tunable : tunables) {
-    if (tunable.values.empty()) continue;
-    tunable.parameter = plain_parameter(tunable.timing);
-    if (uses.at(tunable.parameter) > 1)
-      tunable.parameter += "_" + tune::hash_bytes(tunable.timing.label).substr(0, 6);
-  }
-}
-
-// The lambdas of two overloads read alike.
-void make_names_unique(std::vector<Tunable>& tunables) {
-  std::map<std::string, int> uses;
-  for (const Tunable& tunable : tunables) ++uses[tunable.name];
-  for (Tunable& tunable : tunables) {
-    if (uses.at(tunable.name) > 1) tunable.name += " " + tune::hash_bytes(tunable.timing.label).substr(0, 6);
+    if (uses.at(tunable.*name) > 1)
+      tunable.*name += separator + tune::hash_bytes(tunable.timing.label).substr(0, 6);
   }
 }
 
@@ -180,11 +168,12 @@ std::vector<Tunable> tunables_of(const Survey& survey) {
     if (tunables.size() == max_parameters) tunable.values.clear();
     (tunable.values.empty() ? others : tunables).push_back(std::move(tunable));
   }
-  name_parameters(tunables);
+  for (Tunable& tunable : tunables) tunable.parameter = plain_parameter(tunable.timing);
+  tell_apart(tunables, &Tunable::parameter, '_');
   std::ranges::sort(others, std::greater(), [](const Tunable& other) { return other.timing.seconds; });
   others.resize(std::min(others.size(), max_other_parts));
   std::ranges::move(others, std::back_inserter(tunables));
-  make_names_unique(tunables);
+  tell_apart(tunables, &Tunable::name, ' ');
   return tunables;
 }
 

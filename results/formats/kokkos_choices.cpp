@@ -14,12 +14,16 @@ namespace {
 constexpr const char* own_choice = "auto";
 constexpr double size_slack = 0.02;  // The library's.
 
+bool has_any_choice(const Configuration& config) {
+  return std::ranges::any_of(config.parameters,
+                             [](const auto& parameter) { return parameter.second != Value(own_choice); });
+}
+
 // Empty if its winner is to be shipped.
 std::string why_not_shipped(const Run& run) {
   if (run.best() == nullptr) return "it has no winner";
   const Summary& summary = *run.summary;
-  const auto is_own = [](const auto& parameter) { return parameter.second == Value(own_choice); };
-  if (std::ranges::all_of(run.best()->config.parameters, is_own)) return "Kokkos's own have won";
+  if (!has_any_choice(run.best()->config)) return "Kokkos's own have won";
   if (summary.default_config && std::ranges::count(summary.ties, *summary.default_config) > 0)
     return "its winner ties with Kokkos's own choices";
   return "";
@@ -70,8 +74,7 @@ bool contradicts(const KernelAnswer& one, const KernelAnswer& other) {
 std::string doubt_about(const Run& run) {
   const std::optional<Configuration>& rival = run.summary->default_config;
   if (!rival) return "";
-  const auto is_chosen = [](const auto& parameter) { return parameter.second != Value(own_choice); };
-  if (std::ranges::any_of(rival->parameters, is_chosen)) return "was not compared with Kokkos's own choices";
+  if (has_any_choice(*rival)) return "was not compared with Kokkos's own choices";
   if (std::ranges::count(run.summary->unresolved, *rival) > 0)
     return "was not shown to be faster than Kokkos's own choices";
   return "";
@@ -83,8 +86,8 @@ std::string kokkos_choices(const Entries& entries, const std::function<void(cons
   std::vector<KernelAnswer> answers;
   for (const Entry* entry : newest_runs(entries)) {
     const Run& run = entry->run;
-    const auto has_details = [](const PartResult& part) { return part.share.has_value(); };
-    if (run.best() != nullptr && std::ranges::none_of(run.summary->parts, has_details))
+    const auto has_share = [](const PartResult& part) { return part.share.has_value(); };
+    if (run.best() != nullptr && std::ranges::none_of(run.summary->parts, has_share))
       throw InputError("{} is no run of a Kokkos program: its plugin is {}", entry->path.string(),
                        run.header.plugin);
     const std::string reason = why_not_shipped(run);
