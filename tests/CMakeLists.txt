@@ -35,6 +35,9 @@ target_compile_options(examples PRIVATE -O0)
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(tune-tests ${test_sources} support/invented.cpp support/sandbox.cpp support/table_styles.cpp)
 target_link_libraries(tune-tests PRIVATE test_readers tune_search tune_worker PNG::PNG tomlplusplus::tomlplusplus ${CMAKE_DL_LIBS})
+if(TUNE_HAS_CUDA)
+  target_link_libraries(tune-tests PRIVATE CUDA::cudart)
+endif()
 target_compile_options(tune-tests PRIVATE -O0)
 set_target_properties(tune-tests PROPERTIES UNITY_BUILD ${TUNE_UNITY_BUILD})
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -48,3 +51,14 @@ endif()
 
 include(Catch)
 catch_discover_tests(tune-tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: " TIMEOUT 1200)
+
+# ci/setup makes this environment. With another, the tests that need PyTorch, Triton or CuPy run too.
+set(TUNE_TEST_PYTHON "${PROJECT_SOURCE_DIR}/.deps/python/bin/python" CACHE FILEPATH "The Python that runs pytest")
+file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+foreach(file IN LISTS python_tests)
+  get_filename_component(name "${file}" NAME_WE)
+  add_test(NAME "pytest: ${name}" COMMAND "${TUNE_TEST_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider "${file}")
+  # It is skipped if all its tests are.
+  set_tests_properties("pytest: ${name}" PROPERTIES ENVIRONMENT "TUNE_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 1200
+                                                    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
+endforeach()

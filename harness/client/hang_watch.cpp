@@ -51,10 +51,10 @@ std::multimap<long, ProcessUse> processes_by_parent() {
   return all;
 }
 
-ProcessUse use_of_descendants() {
+ProcessUse use_of_descendants(long ancestor) {
   std::multimap<long, ProcessUse> all = processes_by_parent();
   ProcessUse total;
-  std::vector<long> parents{getpid()};
+  std::vector<long> parents{ancestor};
   while (!parents.empty()) {
     const auto child = all.extract(parents.back());
     if (!child) {
@@ -70,6 +70,10 @@ ProcessUse use_of_descendants() {
 
 }  // namespace
 
+double cpu_s_of_descendants(long ancestor) {
+  return use_of_descendants(ancestor).cpu_s;
+}
+
 HangWatch::HangWatch(double timeout_s)
     : idle_limit_s_(std::max(least_idle_limit_s, idle_timeouts * timeout_s)),
       busy_limit_s_(std::max(least_busy_limit_s, busy_timeouts * timeout_s)) {}
@@ -81,7 +85,7 @@ std::optional<std::string> HangWatch::look(double elapsed_s) {
         busy_limit_s_);
   const double window_s = elapsed_s - window_start_s_;
   if (window_s < (cpu_at_window_start_s_ ? idle_limit_s_ : first_look_s)) return std::nullopt;
-  const ProcessUse use = use_of_descendants();
+  const ProcessUse use = use_of_descendants(getpid());
   // The sum falls when a worker ends, and then says nothing.
   const double worked_s = use.cpu_s - cpu_at_window_start_s_.value_or(0);
   const bool is_idle = worked_s >= 0 && worked_s < least_working_share * window_s && !use.waits_for_disk;

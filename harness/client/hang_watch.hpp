@@ -6,6 +6,9 @@
 
 namespace tune {
 
+// Of those that are running, with their own ended children.
+double cpu_s_of_descendants(long ancestor);
+
 class HangWatch {
  public:
   // Both limits grow with the --timeout.

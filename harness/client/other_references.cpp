@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "harness/client/interrupt.hpp"
+#include "harness/client/worker_server.hpp"
 
 namespace tune {
 namespace {
@@ -17,9 +18,9 @@ constexpr auto wait_step = std::chrono::milliseconds(50);
 // what it derived from shapes for the life of its process, so any other instance gets a worker of its own.
 BufferCounts compute_reference(const Request& reference, const Deadline& deadline,
                                std::unique_ptr<Worker>& family_worker,
-                               const std::function<std::unique_ptr<Worker>()>& new_worker) {
+                               const std::function<std::unique_ptr<Worker>()>& start) {
   const bool is_family = reference.instance.family > 0;
-  std::unique_ptr<Worker> worker = is_family && family_worker ? std::move(family_worker) : new_worker();
+  std::unique_ptr<Worker> worker = is_family && family_worker ? std::move(family_worker) : start();
   const Reply opened =
       worker->require({.action = Action::open, .problem = reference.problem, .instance = reference.instance});
   const Reply reply = worker->call(reference, deadline);
@@ -43,7 +44,7 @@ void OtherReferences::compute(const ProblemSpec& problem, const Instance& instan
   if (instance.family == 0) retire();
   BufferCounts counts =
       compute_reference({.action = Action::reference, .problem = problem, .instance = instance}, deadline,
-                        family_worker_, [&] { return std::make_unique<Worker>(references_, events_); });
+                        family_worker_, [&] { return new_worker(problem, references_, events_); });
   lock.lock();
   computed_[instance] = std::move(counts);
 }
@@ -72,7 +73,7 @@ void OtherReferences::work_ahead(const std::stop_token& stop, const ProblemSpec&
     try {
       counts = compute_reference({.action = Action::reference, .problem = problem, .instance = *instance},
                                  deadline, family_worker,
-                                 [&] { return std::make_unique<Worker>(references_, events); });
+                                 [&] { return new_worker(problem, references_, events); });
     } catch (const std::exception&) {
       continue;  // It may only have been starved. compute() tries again, and reports a failure.
     }

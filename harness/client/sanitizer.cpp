@@ -188,6 +188,7 @@ class SanitizerRun {
     if (tool == "racecheck") words.insert(words.end(), {"--racecheck-report", "hazard"});
     if (!job_.at_full_size)
       words.insert(words.end(), {"--launch-count", std::to_string(small_size_launches)});
+    std::ranges::move(Worker::command_for(problem_), std::back_inserter(words));
     return words;
   }
 

@@ -8,6 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <mutex>
 #include <thread>
 
 #include "base/error.hpp"
@@ -15,6 +16,7 @@
 #include "base/units.hpp"
 #include "harness/client/hang_watch.hpp"
 #include "harness/client/interrupt.hpp"
+#include "harness/client/worker_server.hpp"
 #include "harness/protocol/channel.hpp"
 
 namespace tune {
@@ -24,6 +26,7 @@ constexpr std::uint64_t max_printed_bytes = 16 << 20;  // In one request.
 constexpr std::size_t kept_output_bytes = 4096;
 constexpr int poll_ms = 50;
 constexpr double fork_limit_s = 30;
+constexpr int most_extensions = 20;
 constexpr int attempts_to_reopen = 4;
 constexpr auto pause_before_reopening = std::chrono::milliseconds(100);
 
@@ -38,6 +41,8 @@ class Subreaper {
   [[nodiscard]] bool adopts() const { return adopts_; }
 
  private:
+  static inline std::mutex mutex;  // The setting is the whole process's.
+  std::scoped_lock<std::mutex> lock_{mutex};
   bool adopts_ = prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
 };
 
@@ -49,7 +54,7 @@ std::string last_line(std::string_view text) {
 // No --timeout bounds these, since a large problem may well take longer to load or to solve plainly.
 bool is_set_up(Action action) {
   return action == Action::open || action == Action::reference || action == Action::attach ||
-         action == Action::ceilings;
+         action == Action::ceilings || action == Action::preload;
 }
 
 bool is_trial(Action action) {
@@ -83,24 +88,31 @@ Worker::FarEnds Worker::connect() {
   return far;
 }
 
-Worker::Worker(const Descriptor& reference, WorkerEvents events, std::vector<std::string> wrapper)
+std::vector<std::string> Worker::command_for(const ProblemSpec& problem) {
+  if (problem.worker_program.empty()) return {program_folder() / "tune-worker", "--serve"};
+  return {std::filesystem::path(problem.plugin_path).parent_path() / problem.worker_program, "--serve"};
+}
+
+Worker::Worker(pid_t child, Descriptor channel)
+    : channel_(std::move(channel)), process_(std::make_unique<Process>(child)) {}
+
+Worker::Worker(const Descriptor& reference, WorkerEvents events, const std::vector<std::string>& command)
     : events_(std::move(events)) {
   const FarEnds far = connect();
-  wrapper.insert(wrapper.end(), {program_folder() / "tune-worker", "--serve"});
-  process_ = std::make_unique<Process>(wrapper, std::map<int, int>{{STDOUT_FILENO, far.output.get()},
+  process_ = std::make_unique<Process>(command, std::map<int, int>{{STDOUT_FILENO, far.output.get()},
                                                                    {STDERR_FILENO, far.output.get()},
                                                                    {channel_descriptor, far.channel.get()},
                                                                    {reference_descriptor, reference.get()}});
 }
 
-std::unique_ptr<Worker> Worker::fork(Worker& original) {
-  std::unique_ptr<Worker> copy(new Worker(original.events_));
+std::unique_ptr<Worker> Worker::fork(Worker& original, const Descriptor& reference, WorkerEvents events) {
+  std::unique_ptr<Worker> copy(new Worker(std::move(events)));
   copy->timeout_s_ = original.timeout_s_;
   const FarEnds far = copy->connect();
   const Subreaper subreaper;
   if (!subreaper.adopts()) return nullptr;
   const Reply reply = original.exchange({.action = Action::fork}, {.request = timeout_limit(fork_limit_s)},
-                                        std::array{far.channel.get(), far.output.get()});
+                                        std::array{far.channel.get(), far.output.get(), reference.get()});
   if (reply.forked_pid <= 0) return nullptr;
   copy->process_ = std::make_unique<Process>(*reply.forked_pid);
   return copy;
@@ -154,9 +166,22 @@ Reply Worker::stopped(const std::string& reason, LimitKind kind) {
   return reply;
 }
 
-std::optional<Reply> Worker::stop_if_late(const Deadline& deadline, double stage_s, double request_s) {
+// Whether programs that it has started, before its first check, have worked since the last look.
+bool Worker::is_compiling() {
+  if (!may_compile_ || has_checked_ || extensions_ == most_extensions) return false;
+  const double before_s = std::exchange(compilers_cpu_s_, cpu_s_of_descendants(process_->id()));
+  if (compilers_cpu_s_ == before_s) return false;
+  ++extensions_;
+  return true;
+}
+
+std::optional<Reply> Worker::stop_if_late(const Deadline& deadline, Stopwatch& in_stage, double request_s) {
   const Deadline::Limit& launch =
       deadline.first_launch && !has_checked_ ? *deadline.first_launch : deadline.launch;
+  const double limit_s =
+      stage_ == "launch" ? std::min(launch.seconds, deadline.stage.seconds) : deadline.stage.seconds;
+  if (in_stage.seconds() > limit_s && is_compiling()) in_stage = {};
+  const double stage_s = in_stage.seconds();
   if (stage_ == "launch" && stage_s > launch.seconds) return stopped(launch.reason, LimitKind::launch);
   if (stage_ == other_values_stage && stage_s > deadline.other_launch.seconds)
     return stopped(deadline.other_launch.reason, LimitKind::launch);
@@ -196,7 +221,11 @@ Reply Worker::exchange(const Request& request, const Deadline& deadline, std::sp
   stage_ = name_of(request.action);
   peak_bytes_.reset();
   has_checked_ = false;
-  if (request.action == Action::open) timeout_s_ = request.problem.timeout_s;
+  extensions_ = 0;
+  if (request.action == Action::open) {
+    timeout_s_ = request.problem.timeout_s;
+    may_compile_ = !request.problem.worker_program.empty();
+  }
   tail_.clear();
   printed_bytes_ = 0;
   if (!send_bytes(channel_.get(), frame(request), descriptors)) return died();
@@ -221,7 +250,7 @@ Reply Worker::exchange(const Request& request, const Deadline& deadline, std::sp
       return lost(Status::crashed, fmt::format("stopped in {} for flooding its output with more than {}",
                                                stage_, format_bytes(max_printed_bytes)));
     }
-    if (const auto late = stop_if_late(deadline, in_stage.seconds(), in_request.seconds())) return *late;
+    if (const auto late = stop_if_late(deadline, in_stage, in_request.seconds())) return *late;
     if (is_set_up(request.action)) {
       if (const auto hang = hang_watch.look(in_request.seconds())) return stopped(*hang, LimitKind::stage);
     }
@@ -240,7 +269,7 @@ OpenedWorker start_worker(const Descriptor& reference, const WorkerEvents& event
                           bool has_opened) {
   for (int attempt = 1;; ++attempt) {
     try {
-      auto worker = std::make_unique<Worker>(reference, events);
+      std::unique_ptr<Worker> worker = new_worker(open.problem, reference, events);
       Reply reply = worker->require(open);
       return {.worker = std::move(worker), .reply = std::move(reply)};
     } catch (const InputError&) {

@@ -46,11 +46,16 @@ struct GpuSighted : std::runtime_error {
 
 class Worker {
  public:
-  // `reference` is the problem's memory file. `wrapper` is a command to run the worker under.
-  Worker(const Descriptor& reference, WorkerEvents events, std::vector<std::string> wrapper = {});
+  // `reference` is the problem's memory file.
+  Worker(const Descriptor& reference, WorkerEvents events,
+         const std::vector<std::string>& command = command_for({}));
+  // Takes charge of a child that already serves on `channel`.
+  Worker(pid_t child, Descriptor channel);
 
+  // What starts a worker for the problem.
+  static std::vector<std::string> command_for(const ProblemSpec& problem);
   // A copy of `original`, with all that it has opened. Null if that would not be safe, or fails.
-  static std::unique_ptr<Worker> fork(Worker& original);
+  static std::unique_ptr<Worker> fork(Worker& original, const Descriptor& reference, WorkerEvents events);
 
   // A death or a missed deadline comes back as a reply that needs a restart, whose trial says what happened.
   // Opening, the reference and attaching have a HangWatch as well. Throws InputError for the plugin's bad
@@ -80,7 +85,8 @@ class Worker {
   Reply lost(Status status, const std::string& reason);
   Reply died();
   Reply stopped(const std::string& reason, LimitKind kind);
-  std::optional<Reply> stop_if_late(const Deadline& deadline, double stage_s, double request_s);
+  std::optional<Reply> stop_if_late(const Deadline& deadline, Stopwatch& in_stage, double request_s);
+  bool is_compiling();
   std::optional<Reply> take_replies(Stopwatch& in_stage);
 
   WorkerEvents events_;
@@ -93,6 +99,9 @@ class Worker {
   std::map<std::string, std::string> earlier_outputs_;
   double timeout_s_ = ProblemSpec().timeout_s;  // Of the problem that it has opened.
   bool has_checked_ = false;                    // In this request.
+  bool may_compile_ = false;                    // Its code is compiled as it is needed, by other processes.
+  double compilers_cpu_s_ = 0;                  // At the last look.
+  int extensions_ = 0;                          // Of this request's deadlines.
   std::string tail_;
   std::uint64_t printed_bytes_ = 0;
 };

@@ -18,6 +18,7 @@ namespace {
 // Each holds a copy of the problem.
 constexpr std::ptrdiff_t max_workers_of_backend = 6;
 
+constexpr int most_surveys = 16;
 constexpr double usual_context_s = 0.15;
 constexpr std::size_t most_passed_outputs_sent = 512;
 
@@ -95,6 +96,24 @@ Deadline WorkerPool::other_reference_deadline(const Deadline::Limit& launch) con
           .request = {.seconds = seconds, .reason = "it took far longer than on the problem's own values"}};
 }
 
+// Each attempt gets a fresh worker. The plugin sees from its workspace which of them have died.
+void WorkerPool::survey(const Deadline::Limit& launch) {
+  std::string first_death;
+  for (int attempt = 0; declaration_.needs_survey; ++attempt) {
+    if (attempt == most_surveys) throw InputError("its outputs could not be found: {}", first_death);
+    try {
+      const Reply reply = source_.take({}).worker->call({.action = Action::reference, .problem = problem_},
+                                                        {.launch = launch});
+      keep_notes(reply);
+      if (first_death.empty()) first_death = reply.trial.reason;
+    } catch (const InputError& error) {
+      if (first_death.empty()) throw;
+      throw InputError("{}: {}", error.what(), first_death);
+    }
+    open_again();
+  }
+}
+
 void WorkerPool::compute_reference(const Deadline::Limit& launch, const Instance& instance) {
   if (reference_state(instance) == ReferenceState::computed) return;
   const Ledger::Entry entry(ledger_, Expense::reference);
@@ -107,6 +126,7 @@ void WorkerPool::compute_reference(const Deadline::Limit& launch, const Instance
     other_references_.compute(problem_, instance, other_reference_deadline(launch));
     return;
   }
+  survey(launch);
   ReadyWorker ready = source_.take(instance);
   const Reply reply =
       ready.worker->require({.action = Action::reference, .problem = problem_}, {.launch = launch});

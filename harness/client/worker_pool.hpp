@@ -66,6 +66,7 @@ class WorkerPool final : public Runner {
   Reply call_with_passed_outputs(Entry& entry, Request request, const Deadline& deadline);
   void make_room(const std::string& backend);
   void take_declaration();
+  void survey(const Deadline::Limit& launch);
   void keep_notes(const Reply& reply);
 
   ScratchFolder workspace_;

@@ -2,6 +2,7 @@
 #include "harness/client/worker_source.hpp"
 
 #include "base/error.hpp"
+#include "harness/client/worker_server.hpp"
 
 namespace tune {
 namespace {
@@ -21,12 +22,13 @@ WorkerSource::WorkerSource(const ProblemSpec& problem, const Descriptor& referen
 void WorkerSource::open_again() {
   forget();
   const Ledger::Entry entry(ledger_, Expense::problem);
+  start_worker_server(problem_, events_);
   const Stopwatch watch;
   auto [worker, reply] =
       start_worker(references_, events_, {.action = Action::open, .problem = problem_}, false);
   first_opening_ = std::move(reply);
   open_s_ = watch.seconds();
-  forks_ = open_s_ >= least_forked_open_s;
+  forks_ = open_s_ >= least_forked_open_s && problem_.worker_program.empty();
   if (forks_) {
     parent_ = std::move(worker);
   } else {
@@ -44,7 +46,7 @@ std::unique_ptr<Worker> WorkerSource::start(const Instance& instance) {
 std::unique_ptr<Worker> WorkerSource::fork_with(const Instance& other) {
   const auto [entry, is_new] = parents_with_.try_emplace(other);
   std::unique_ptr<Worker>& parent = entry->second;
-  if (is_new) parent = Worker::fork(*parent_);
+  if (is_new) parent = Worker::fork(*parent_, references_, events_);
   if (is_new && parent) {
     const Ledger::Entry opening(ledger_, Expense::problem);
     try {
@@ -54,7 +56,7 @@ std::unique_ptr<Worker> WorkerSource::fork_with(const Instance& other) {
       parent.reset();
     }
   }
-  std::unique_ptr<Worker> worker = parent ? Worker::fork(*parent) : nullptr;
+  std::unique_ptr<Worker> worker = parent ? Worker::fork(*parent, references_, events_) : nullptr;
   if (!worker) parent.reset();
   return worker;
 }
@@ -69,7 +71,8 @@ ReadyWorker WorkerSource::take(const Instance& instance, const std::optional<Ins
       return {.worker = std::move(worker), .instances = {instance, *other}};
   }
   if (forks_) {
-    if (auto worker = Worker::fork(*parent_)) return {.worker = std::move(worker), .instances = {instance}};
+    if (auto worker = Worker::fork(*parent_, references_, events_))
+      return {.worker = std::move(worker), .instances = {instance}};
     forks_ = false;
     parents_with_.clear();
     std::unique_ptr<Worker> parent = std::move(parent_);

@@ -9,7 +9,7 @@
 
 namespace tune {
 
-inline constexpr std::size_t max_passed_descriptors = 2;
+inline constexpr std::size_t max_passed_descriptors = 3;
 
 // False if the other end is closed.
 bool send_bytes(int socket, std::string_view bytes, std::span<const int> descriptors = {});

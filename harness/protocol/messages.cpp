@@ -37,11 +37,11 @@ bool take(std::string& bytes, Message& message) {
 }  // namespace
 
 std::span<const std::string_view> names_of(Action /*tag*/) {
-  static constexpr std::array<std::string_view, 22> names{
-      "probe",          "probe_cpu",   "ceilings",   "describe", "draft",  "open",
-      "fork",           "reference",   "build",      "attach",   "screen", "verify",
-      "compare_values", "first_sight", "test_check", "sample",   "energy", "profile",
-      "counters",       "accesses",    "job",        "quit"};
+  static constexpr std::array<std::string_view, 23> names{
+      "probe",   "probe_cpu",      "ceilings",    "describe",   "draft",  "open",
+      "preload", "fork",           "reference",   "build",      "attach", "screen",
+      "verify",  "compare_values", "first_sight", "test_check", "sample", "energy",
+      "profile", "counters",       "accesses",    "job",        "quit"};
   return names;
 }
 

@@ -51,6 +51,7 @@ struct ProgramGpus {
 // All that a worker needs to set a problem up.
 struct ProblemSpec {
   std::string plugin_path;
+  std::string worker_program;  // Empty for tune-worker.
   Values settings;
   std::uint64_t seed = 0;
   bool for_job = false;
@@ -68,24 +69,25 @@ struct ProblemSpec {
   std::vector<Configuration> defaults;
   bool pins_device = false;  // Programs are to see no GPU but that of device_uuid.
   ProgramGpus program_gpus;
-  TUNE_FIELDS(plugin_path, settings, seed, for_job, for_build, method, device, device_uuid,
+  TUNE_FIELDS(plugin_path, worker_program, settings, seed, for_job, for_build, method, device, device_uuid,
               compute_capability, gpu_memory_bytes, workspace, guards, timeout_s, defaults, pins_device,
               program_gpus)
 };
 
 enum class Action : std::uint8_t {
-  probe,           // -> hardware
-  probe_cpu,       // -> hardware, without waking the GPU driver
-  ceilings,        // -> cpu_ceilings
-  describe,        // -> plugin
-  draft,           // Of a config file for the first of `inputs`, to be saved as `output`. -> draft
-  open,            // Adds an instance to those that the worker holds. -> declaration
-  fork,            // Comes with the descriptors of a new worker's socket and output. -> forked_pid
-  reference,       // Computes and stores the instance's.
-  build,           // Compiles a configuration.
-  attach,          // Starts the configuration's backend and gives the problem its buffers.
-  screen,          // A few launches, of which all but the first are timed.
-  verify,          // Prepares, and makes `launches` checked launches.
+  probe,      // -> hardware
+  probe_cpu,  // -> hardware, without waking the GPU driver
+  ceilings,   // -> cpu_ceilings
+  describe,   // -> plugin
+  draft,      // Of a config file for the first of `inputs`, to be saved as `output`. -> draft
+  open,       // Adds an instance to those that the worker holds. -> declaration
+  preload,    // Makes this process a server, which does nothing but fork.
+  fork,       // Comes with the descriptors of a new worker's socket, output and references. -> forked_pid
+  reference,  // Computes and stores the instance's.
+  build,      // Compiles a configuration.
+  attach,     // Starts the configuration's backend and gives the problem its buffers.
+  screen,     // A few launches, of which all but the first are timed.
+  verify,     // Prepares, and makes `launches` checked launches.
   compare_values,  // Launches on the other values, unless `launches` is 0, and then on its own. -> response
   first_sight,     // Launches twice on each of up to `launches` steps of the other values. ->
                    // first_and_repeat_ms

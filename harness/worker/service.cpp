@@ -106,7 +106,8 @@ PluginInfo Service::describe() {
           .has_job = plugin.job != nullptr,
           .has_build = plugin.build != nullptr,
           .has_draft = plugin.draft != nullptr,
-          .takes_any_setting = host_->takes_any_setting};
+          .takes_any_setting = host_->takes_any_setting,
+          .worker_program = text_of(plugin.worker_program)};
 }
 
 std::string Service::draft(const Request& request) {
@@ -115,6 +116,12 @@ std::string Service::draft(const Request& request) {
   host_->run(PluginStage::describe, host_->plugin.draft, request.inputs.at(0).c_str(), request.entry.c_str(),
              folder.c_str(), &text);
   return text_of(text);
+}
+
+void Service::preload(const ProblemSpec& problem) {
+  host_->problem = problem;
+  host_->settings_json = settings_json(problem.settings);
+  if (host_->plugin.preload != nullptr) host_->run(PluginStage::open, host_->plugin.preload);
 }
 
 // All instances are of the problem that came with the first.
@@ -183,7 +190,8 @@ void Service::compute_reference(Reply& reply) {
   reply.reference_s = watch.seconds();
   host.problem.method = method;
   runner_->drop_storage();
-  reply.used_device = has_loaded_driver();
+  // An interpreter may load the driver only for the next reference.
+  reply.used_device = has_loaded_driver() || host.plugin.worker_program != nullptr;
   if (!files || !files->empty()) read_files_.reset();
   // An entry would not repeat what the plugin has said, nor follow a change of the code that a variant runs.
   const bool is_plain = !has_run_default_ && !reply.used_device && host.notes.empty() &&
@@ -266,6 +274,10 @@ void Service::dispatch(const Request& request, Reply& reply) {
     case Action::draft:
       load(request.problem.plugin_path);
       reply.draft = draft(request);
+      break;
+    case Action::preload:
+      load(request.problem.plugin_path);
+      preload(request.problem);
       break;
     case Action::open:
       load(request.problem.plugin_path);

@@ -28,6 +28,7 @@ class Service {
   void load(const std::string& path);
   PluginInfo describe();
   std::string draft(const Request& request);
+  void preload(const ProblemSpec& problem);
   void open(const ProblemSpec& problem, const Instance& instance);
   void close_other_transients();
   void run_default(std::int32_t variant);

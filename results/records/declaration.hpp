@@ -27,7 +27,9 @@ struct PluginInfo {
   bool has_build = false;
   bool has_draft = false;
   bool takes_any_setting = false;
-  TUNE_FIELDS(name, summary, build, settings, has_job, has_build, has_draft, takes_any_setting)
+  std::string worker_program;  // Empty for tune-worker.
+  TUNE_FIELDS(name, summary, build, settings, has_job, has_build, has_draft, takes_any_setting,
+              worker_program)
 
   [[nodiscard]] const Setting* setting(const std::string& wanted) const {
     const auto found = std::ranges::find(settings, wanted, &Setting::name);
@@ -54,7 +56,9 @@ struct VariantInfo {
   bool reference_only = false;
   bool own_clock = false;         // Its time says nothing of how long a launch lasts.
   bool finds_parameters = false;  // It has none until the reference is computed, and they follow the program.
-  TUNE_FIELDS(backend, name, parameters, constraints, reference_only, own_clock, finds_parameters)
+  bool is_interpreted = false;    // As abi.h has it.
+  TUNE_FIELDS(backend, name, parameters, constraints, reference_only, own_clock, finds_parameters,
+              is_interpreted)
 };
 
 // As abi.h's tune_part.
@@ -88,8 +92,14 @@ struct Declaration {
   std::vector<PartInfo> parts;
   std::map<std::string, std::string> libraries;
   std::vector<Shipping> shipping;
+  bool needs_survey = false;  // Its outputs are not known until the reference stage has run.
   TUNE_FIELDS(variants, input_files, flops, bytes, generated, source_files, source_digests, locked_folders,
-              has_inputs, has_real_inputs, families, awkward_sizes, build, parts, libraries, shipping)
+              has_inputs, has_real_inputs, families, awkward_sizes, build, parts, libraries, shipping,
+              needs_survey)
+
+  [[nodiscard]] bool is_interpreted() const {
+    return std::ranges::any_of(variants, &VariantInfo::is_interpreted);
+  }
 };
 
 // The `name` of each item.

@@ -17,6 +17,7 @@ int search_command(const Arguments& arguments, const std::string& other_commands
 int baseline_command(const Arguments& arguments);
 int bench_command(const Arguments& arguments);
 int build_command(const Arguments& arguments);
+int check_command(const Arguments& arguments);
 int compare_command(const Arguments& arguments);
 int explain_command(const Arguments& arguments);
 int export_command(const Arguments& arguments);

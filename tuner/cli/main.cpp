@@ -25,6 +25,7 @@ constexpr std::array commands{
     Command{"list", "plugins, their settings and parameters, and devices", list_command},
     Command{"new", "write a plugin project, or a description of a CUDA file", new_command},
     Command{"build", "compile one configuration, with or without a GPU", build_command},
+    Command{"check", "judge a PyTorch module against the one that it replaces", check_command},
     Command{"run", "do a plugin's job once, with a run's winner or the default", run_command},
     Command{"bench", "check and time recorded winners with today's binary", bench_command},
     Command{"suite", "time the benchmarks of a Google Benchmark program", suite_command},

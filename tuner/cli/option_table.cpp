@@ -83,6 +83,8 @@ std::vector<OptionSpec> search_options() {
        [](Options& o, const Given& g) { o.budget_s = parse_seconds(g.text); }},
       {"trials", "N", "Most configurations to try; alone, it lifts the default budget", false,
        [](Options& o, const Given& g) { o.max_trials = parse_count(g.text, 1); }},
+      {"finals", "20s", "About how long the final checks and timing may take without a budget", false,
+       [](Options& o, const Given& g) { o.finals_s = parse_seconds(g.text); }},
       {"objective", "time|energy|memory", "What to minimise (time)", false, set_objective},
       {"min-power", "25%", "Least share of the GPU's power limit that a winner must draw", false,
        [](Options& o, const Given& g) { o.min_power_share = parse_share(g.text); }},

@@ -85,7 +85,7 @@ int search_all(Options& options, Stopwatch clock, std::vector<Run>& runs) {
     throw InputError("a sweep writes a run file for each value, so --out must be a folder, not {}",
                      options.out.string());
   }
-  Progress progress(options.verbose);
+  Progress progress(options.verbose, options.for_program);
   int status = exit_done;
   for (const Values& settings : problems.all) {
     if (!problems.swept.empty()) progress.say(sweep_step(problems, runs.size()));
@@ -97,6 +97,7 @@ int search_all(Options& options, Stopwatch clock, std::vector<Run>& runs) {
     if (!options.json) progress.say("");
     print_result(options.json ? result_json(outcome.run, outcome.path) + '\n'
                               : summary_text(outcome.run, outcome.path));
+    if (options.for_program) print_result(summary_text(outcome.run, outcome.path));
     if (outcome.stopped_by) std::rethrow_exception(outcome.stopped_by);
     if (options.reuse != Reuse::never && reused_answer_changed(options.earlier, outcome.run, progress))
       status = exit_bad_answer;
@@ -125,9 +126,13 @@ int search_command(const Arguments& arguments, const std::string& other_commands
   line.add_option("--finished", "RUN",
                   "For tune matrix: this run stands, if nothing that it depends on has changed",
                   [&](const std::string& path) { options.finished_run = path; });
+  line.add_switch("--for-program",
+                  "For the Python package: print the JSON and then the table, and every activity",
+                  options.for_program);
   std::vector<Run> runs;
   try {
     line.parse(arguments);
+    options.json = options.json || options.for_program;
     return search_all(options, clock, runs);
   } catch (const InputError& error) {
     leave_failure_record(options, runs, error.what());

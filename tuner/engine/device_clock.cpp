@@ -16,6 +16,9 @@ constexpr double screened_factor = 3;
 
 // A plugin's launch looks up its buffers and parameters, which may take so long in all of its configurations.
 constexpr double most_common_work_ms = 0.003;
+// An interpreter takes far longer to reach its first kernel, and varies by a share of that.
+constexpr double most_interpreted_work_ms = 0.15;
+constexpr double interpreter_noise_share = 0.3;
 // Beyond that, the launch clock cannot tell less work than this from its own noise.
 constexpr double least_hidden_ms = 0.0015;
 constexpr double least_hidden_share = 0.02;
@@ -30,17 +33,19 @@ double span_limit_ms(const Specification& specification) {
   return specification.clock == ClockKind::device ? 1 : 0;
 }
 
-std::vector<bool> has_fair_span(const std::vector<BothTimes>& rivals, double launching_ms) {
+std::vector<bool> has_fair_span(const std::vector<BothTimes>& rivals, double launching_ms,
+                                bool is_interpreted) {
   const auto excess_ms = [&](const BothTimes& one) { return one.launch_ms - launching_ms - one.span_ms; };
   // Alone, one gets the benefit of the doubt. Among others, none may do notably more than the leanest.
-  double common_ms = most_common_work_ms;
+  double common_ms = is_interpreted ? most_interpreted_work_ms : most_common_work_ms;
   for (const BothTimes& one : rivals) {
-    if (one.span_ms > 0 && one.launch_ms < screened_factor * blurred_launch_ms)
+    if (one.span_ms > 0 && (is_interpreted || one.launch_ms < screened_factor * blurred_launch_ms))
       common_ms = std::clamp(excess_ms(one), 0.0, common_ms);
   }
   std::vector<bool> is_fair;
   for (const BothTimes& one : rivals) {
-    const double noise_ms = std::max(least_hidden_ms, least_hidden_share * one.launch_ms);
+    const double noise_ms =
+        std::max({least_hidden_ms, least_hidden_share * one.launch_ms, interpreter_noise_share * common_ms});
     // Tracing slows the host, which widens the gaps between many short kernels.
     const bool is_inflated = excess_ms(one) < -most_common_work_ms - noise_ms;
     is_fair.push_back(one.span_ms > 0 && !is_inflated && excess_ms(one) <= common_ms + noise_ms);

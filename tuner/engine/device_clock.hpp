@@ -19,7 +19,8 @@ struct BothTimes {
 double span_limit_ms(const Specification& specification);
 
 // For each, whether its span is a fair time. `launching_ms` is the cost of launching an empty kernel.
-std::vector<bool> has_fair_span(const std::vector<BothTimes>& rivals, double launching_ms);
+std::vector<bool> has_fair_span(const std::vector<BothTimes>& rivals, double launching_ms,
+                                bool is_interpreted = false);
 // The time on the device clock of one whose span is not.
 double without_launching_ms(double launch_ms, double launching_ms);
 

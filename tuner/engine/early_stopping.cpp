@@ -79,7 +79,9 @@ void EarlyStopping::limit(Request& request, Deadline& deadline) const {
   if (best == best_ms_.end() || has_own_clock(config)) return;
   deadline.launch = far_slower_limit(best->second, stop_allowance_s);
   if (slow_starters_.contains(config) || slowly_starting_variants_.contains(variant_key(config)))
-    deadline.first_launch = far_slower_limit(best->second, slow_start_s);
+    deadline.first_launch = far_slower_limit(
+        best->second,
+        declaration_.is_interpreted() ? std::max(slow_start_s, specification_.timeout_s) : slow_start_s);
 }
 
 void EarlyStopping::learn(const Request& request, const Deadline& deadline, const Reply& reply,

@@ -176,7 +176,8 @@ class FinalTiming {
       both.push_back({.launch_ms = trial.time_ms.value_or(0), .span_ms = span_of(*entrant)});
     }
     const double launching = launching_ms();
-    const std::vector<bool> is_fair = has_fair_span(both, launching);
+    const std::vector<bool> is_fair =
+        has_fair_span(both, launching, context_.runner().declaration().is_interpreted());
     // The others are spared as much as the leanest whose span stands.
     std::optional<double> spared_ms;
     for (std::size_t i = 0; i < both.size(); ++i) {

@@ -168,7 +168,8 @@ FinalPlan Finals::check_until_all_pass(Summary& summary) {
     context_.set_clock(host_has_won_ ? ClockKind::launch : choice.clock);
     clock_note_ = choice.note;
     const Budget& budget = context_.budget();
-    const double seconds = budget.is_limited() ? planned_share * budget.remaining_s() : longest_finals_s;
+    const double seconds = budget.is_limited() ? planned_share * budget.remaining_s()
+                                               : context_.specification().finals_s.value_or(longest_finals_s);
     FinalPlan plan = plan_finals(context_, default_config_, seconds, checks_.passed());
     if (checks_.check(plan.finalists)) return plan;
     if (context_.check_is_broken()) return {};

@@ -22,10 +22,10 @@ void drop_final_timing(Trial& trial) {
   trial.disturbed = false;
 }
 
-std::optional<double> screened_device_ms(const Reply& reply) {
+std::optional<double> screened_device_ms(const Reply& reply, bool is_interpreted) {
   if (!reply.launching_ms || !reply.trial.time_ms) return std::nullopt;
   const BothTimes times{.launch_ms = *reply.trial.time_ms, .span_ms = reply.span_ms.value_or(0)};
-  if (has_fair_span({times}, *reply.launching_ms).front()) return times.span_ms;
+  if (has_fair_span({times}, *reply.launching_ms, is_interpreted).front()) return times.span_ms;
   return without_launching_ms(times.launch_ms, *reply.launching_ms);
 }
 
@@ -112,7 +112,7 @@ std::optional<Trial> RunContext::screen(const Configuration& config, double seco
   }
   if (trial.status == Status::ok) {
     trial.verified = Verified::screened;
-    trial.device_ms = screened_device_ms(reply);
+    trial.device_ms = screened_device_ms(reply, runner_.declaration().is_interpreted());
     trial = on_clock(trial, clock_);
   } else {
     trial.reason = blame + trial.reason;

@@ -12,7 +12,8 @@ namespace tune {
 
 bool Sanitizing::passes(const Configuration& config) {
   const Specification& specification = context_.specification();
-  if (specification.sanitize == Sanitize::never || !backend_traits(config.backend).has_sanitizer) return true;
+  if (specification.sanitize <= Sanitize::not_asked_for || !backend_traits(config.backend).has_sanitizer)
+    return true;
   const SanitizerJob job{
       .config = config,
       .at_full_size = specification.sanitize == Sanitize::full_size,
@@ -44,6 +45,8 @@ void Sanitizing::describe(const Configuration& winner, Summary& summary) const {
   const SanitizerVerdict verdict = passed_.contains(winner) ? passed_.at(winner) : SanitizerVerdict{};
   std::vector<std::string> clauses = verdict.gaps;
   if (asked == Sanitize::never) clauses.emplace_back("--sanitize=false was given");
+  if (asked == Sanitize::not_asked_for)
+    clauses.emplace_back("this plugin's code is run under it only with --sanitize");
   summary.sanitizer_tools = verdict.clean_tools;
   summary.sanitized = clauses.empty();
   if (!verdict.clean_tools.empty())

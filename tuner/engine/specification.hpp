@@ -8,7 +8,7 @@
 namespace tune {
 
 // Whether a winner on a GPU must pass compute-sanitizer.
-enum class Sanitize : std::uint8_t { never, small_size, full_size };
+enum class Sanitize : std::uint8_t { never, not_asked_for, small_size, full_size };
 
 struct Specification {
   Goal goal;
@@ -32,6 +32,9 @@ struct Specification {
   Trials earlier_trials;                // Of a run that is resumed. They are not screened again.
   std::vector<Configuration> pinned;    // Never stopped for being slow, and finalists whatever their times.
   std::set<Configuration> excluded;     // They cannot win.
+
+  // About how long the finals may take where there is no budget. Null for the usual.
+  std::optional<double> finals_s;
 
   // What else is done with the winner.
   Sanitize sanitize = Sanitize::never;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/private_files.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 
@@ -70,7 +71,13 @@ bool is_tracked(const fs::path& checkout, const fs::path& path) {
   return ask_git(checkout, {"--literal-pathspecs", "ls-files", "--error-unmatch", "--", path}).succeeded;
 }
 
+bool is_saved_call(const fs::path& config_file) {
+  const fs::path calls = cache_folder("calls");
+  return !calls.empty() && is_within(link_target(config_file), link_target(calls));
+}
+
 std::string uncommitted_edits_hash(const Options& options) {
+  if (is_saved_call(options.config_file)) return "";
   const std::optional<fs::path> root = repository_root(fs::absolute(options.config_file).parent_path());
   if (!root) return "";
   const Captured edited = ask_git(*root, {"diff", "--name-only", "--no-renames", "-z", "HEAD", "--"});

@@ -11,6 +11,10 @@ std::optional<std::filesystem::path> repository_root(const std::filesystem::path
 // That of the working directory, or else the working directory itself.
 std::filesystem::path current_checkout();
 
+// Whether a program has written the config file for one of its calls, in the cache. Such a file belongs to no
+// checkout, wherever the cache is.
+bool is_saved_call(const std::filesystem::path& config_file);
+
 // Relative to the current checkout if it lies inside, and otherwise absolute.
 std::string location_of(const std::filesystem::path& path);
 

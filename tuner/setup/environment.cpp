@@ -47,6 +47,7 @@ Environment probe_environment(const Options& options) {
 ProblemSpec problem_spec(const Environment& environment, const Options& options, const Values& settings) {
   ProblemSpec spec;
   spec.plugin_path = environment.plugin_path;
+  spec.worker_program = environment.plugin.worker_program;
   spec.settings = settings;
   spec.seed = options.seed.value_or(0);
   spec.method = options.method;

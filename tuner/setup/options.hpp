@@ -37,6 +37,7 @@ struct Options {
 
   std::optional<double> budget_s;
   std::optional<std::uint64_t> max_trials;
+  std::optional<double> finals_s;  // Without a budget.
   std::optional<double> timeout_s;
   Method method;
   std::optional<ClockKind> clock;  // Null: the run chooses.
@@ -50,12 +51,14 @@ struct Options {
   Reuse reuse = Reuse::never;
   std::optional<bool> sanitize;  // Null: at a small size, where compute-sanitizer is installed.
   bool energy = false;
-  bool verify = false;  // Every configuration is a finalist, and must pass.
+  bool verify = false;              // Every configuration is a finalist, and must pass.
+  bool default_cannot_win = false;  // It is timed only for comparison.
 
   std::filesystem::path out;
   bool resume = false;
   std::filesystem::path finished_run;  // Stands for this run if its fingerprint is today's.
   bool json = false;
+  bool for_program = false;
   bool verbose = false;
   std::string machine;
   std::string machine_id;  // Of the label that `machine` was before redaction, if any.

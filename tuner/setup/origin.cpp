@@ -111,6 +111,7 @@ Origin origin_of(const fs::path& folder, const std::optional<std::string>& commi
 
 fs::path folder_of_code(const Options& options, const fs::path& described_in) {
   if (!described_in.empty()) {
+    if (is_saved_call(options.config_file)) return ".";
     // A bench may have found the program far from the working directory.
     if (repository_root(described_in) || options.reuse == Reuse::always) return described_in;
   } else if (is_plugin_path(options.plugin)) {

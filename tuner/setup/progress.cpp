@@ -33,15 +33,24 @@ std::string bar(double done, double total) {
 
 }  // namespace
 
-Progress::Progress(bool verbose) : terminal_(on_terminal()), verbose_(verbose) {}
+Progress::Progress(bool verbose, bool for_program)
+    : terminal_(on_terminal()), verbose_(verbose), for_program_(for_program) {}
 
 void Progress::say(const std::string& line) {
+  if (is_brief_) {
+    doing(line.substr(0, line.find(rerun_marker)));
+    return;
+  }
   clear();
   write_error(printable(line) + '\n');
   if (!terminal_) since_shown_ = {};
 }
 
 void Progress::doing(const std::string& activity) {
+  if (for_program_) {
+    write_error('\r' + printable(activity) + '\n');
+    return;
+  }
   activity_ = printable(activity);
   refresh();
 }

@@ -9,11 +9,14 @@ namespace tune {
 class Progress {
  public:
   // With `verbose`, what plugins print is passed on.
-  explicit Progress(bool verbose);
+  // `for_program` sends every activity as a line that starts with a carriage return.
+  explicit Progress(bool verbose, bool for_program = false);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress() { clear(); }
 
+  // From now on, lines that would stay are only activities.
+  void be_brief() { is_brief_ = true; }
   // A line that stays.
   void say(const std::string& line);
   // What is being done now. Off a terminal it is printed every few seconds.
@@ -33,6 +36,8 @@ class Progress {
 
   bool terminal_;
   bool verbose_;
+  bool for_program_;
+  bool is_brief_ = false;
   bool showing_ = false;
   std::string activity_;
   Stopwatch since_start_;

@@ -73,6 +73,7 @@ ConfigPlace config_place(const Options& options) {
   const fs::path folder = link_target(fs::absolute(options.config_file).parent_path());
   const fs::path file = folder / options.config_file.filename();
   ConfigPlace place{.file = folder.filename() / file.filename(), .matrix_problem = options.matrix_problem};
+  if (is_saved_call(file)) return place;
   if (const std::optional<fs::path> root = repository_root(folder)) {
     place.file = file.lexically_relative(*root);
     place.in_repository = true;

@@ -46,9 +46,9 @@ std::optional<Outcome> take_finished_run(const Options& options, const Header& h
   return Outcome{.run = run, .path = options.finished_run};
 }
 
-Sanitize sanitize_for(const Options& options) {
-  if (!options.sanitize) return Sanitize::small_size;
-  return *options.sanitize ? Sanitize::full_size : Sanitize::never;
+Sanitize sanitize_for(const Options& options, const Space& space) {
+  if (options.sanitize) return *options.sanitize ? Sanitize::full_size : Sanitize::never;
+  return space.branches().front().variant().is_interpreted ? Sanitize::not_asked_for : Sanitize::small_size;
 }
 
 Specification specification_for(const Environment& environment, const Options& options, const Header& header,
@@ -63,7 +63,8 @@ Specification specification_for(const Environment& environment, const Options& o
       .seed = header.seed,
       .max_trials = options.max_trials,
       .has_cores_to_spare = environment.cpu.cores > cores_kept_from_builders,
-      .sanitize = sanitize_for(options),
+      .finals_s = options.finals_s,
+      .sanitize = sanitize_for(options, space),
       .fingerprint = join({header.plugin_hash, header.problem_hash, header.gpu ? header.gpu->name : "",
                            header.driver.value_or("")},
                           " "),
@@ -209,6 +210,7 @@ Outcome run_with_claim(const OpenProblem& problem, const GpuClaim& claim, std::v
   Specification specification = specification_for(environment, options, header, space);
   specification.priors = read_priors(options.priors, space, header.goal, progress);
   if (options.verify) specification.pinned = all_configurations(space);
+  if (options.default_cannot_win) specification.excluded.insert(space.configuration(space.default_point()));
   if (neighbour != nullptr)
     specification.priors.push_back(prior_from(neighbour->trials.all(), space, header.goal));
   if (!options.priors.empty() && specification.searches && header.strategy != strategy_names().front())

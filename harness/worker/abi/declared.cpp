@@ -76,7 +76,8 @@ void add_variant(std::vector<VariantInfo>& variants, const tune_variant* raw) {
                             .name = text_of(given.name),
                             .reference_only = (given.flags & TUNE_REFERENCE_ONLY) != 0,
                             .own_clock = (given.flags & TUNE_OWN_CLOCK) != 0,
-                            .finds_parameters = (given.flags & TUNE_FINDS_PARAMETERS) != 0};
+                            .finds_parameters = (given.flags & TUNE_FINDS_PARAMETERS) != 0,
+                            .is_interpreted = (given.flags & TUNE_INTERPRETED) != 0};
   require_declared(!variant.name.empty(), "variant", "", "needs a name");
   require_declared(!backend_traits(variant.backend).name.empty(), "variant", variant.name,
                    "must have the backend " + backend_choices());
@@ -145,7 +146,8 @@ BufferSpec buffer_spec(const tune_buffer* raw, bool allocated) {
                   .image_width = given.image_width,
                   .record_bytes = given.element == TUNE_U8 ? given.record_bytes : 0,
                   .initial = given.initial,
-                  .streamed_if = text_of(given.streamed_if)};
+                  .streamed_if = text_of(given.streamed_if),
+                  .flags = given.flags};
   if (!spec.streamed_if.empty()) {
     require_declared(spec.access == TUNE_IN && spec.place == TUNE_DEVICE && spec.image_width == 0, "buffer",
                      name, "can be streamed only if it is an input on the device, and no image");

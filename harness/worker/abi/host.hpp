@@ -8,7 +8,7 @@
 #include "harness/worker/abi/read_files.hpp"
 #include "harness/worker/gate/partial_results.hpp"
 #include "harness/worker/gate/reference_store.hpp"
-#include "harness/worker/memory/storage.hpp"
+#include "harness/worker/memory/footprint.hpp"
 #include "harness/worker/profile/program_watch.hpp"
 
 namespace tune {
@@ -110,6 +110,7 @@ struct Host {
     std::uint64_t peak_bytes = 0;
   };
   std::optional<Reported> reported;
+  std::optional<PooledMemory> pooled_memory;
   bool times_parts = false;
   Metrics parts_ms;
 

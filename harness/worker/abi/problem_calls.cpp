@@ -90,11 +90,16 @@ void add_problem_calls(tune_host& table) {
                                                      .is_switch = (shipping.flags & TUNE_SWITCH) != 0});
     });
   };
+  table.needs_survey = [](tune_host* self) {
+    serve_call(self, "needs_survey", {open},
+               [](Host& host) { host.instance->declaration.needs_survey = true; });
+  };
   table.memory_limit = [](tune_host* self) {
     const Host& host = host_of(self);
     return host.max_memory_bytes().value_or(host.problem.gpu_memory_bytes);
   };
   table.compute_capability = [](tune_host* self) { return host_of(self).problem.compute_capability; };
+  table.device = [](tune_host* self) { return host_of(self).problem.device; };
   table.workspace = [](tune_host* self) { return host_of(self).problem.workspace.c_str(); };
   table.add_input_file = [](tune_host* self, const char* path) {
     serve_call(self, "add_input_file", {open, job}, [&](Host& host) {

@@ -74,6 +74,11 @@ void add_trial_calls(tune_host& table) {
     return serve_call(self, "allocate_partials", {prepare},
                       [&](Host& host) { give_view(view, allocate_partials(host, id, rows, reduction)); });
   };
+  table.report_memory = [](tune_host* self, std::uint64_t held_bytes, std::uint64_t peak_bytes) {
+    serve_call(self, "report_memory", {launch}, [&](Host& host) {
+      host.pooled_memory = {.held_bytes = held_bytes, .peak_bytes = peak_bytes};
+    });
+  };
   table.stream = [](tune_host* self) {
     return host_of(self).storage != nullptr ? host_of(self).storage->backend().stream() : nullptr;
   };

@@ -30,7 +30,7 @@ class CurrentInstance {
 void require_results_written(const Host& host) {
   for (const auto& [id, bytes] : host.results) {
     const BufferSpec& spec = host.instance->buffers[id];
-    require_written(spec.name, spec.element, bytes);
+    if ((spec.flags & TUNE_MAY_BE_NON_FINITE) == 0) require_written(spec.name, spec.element, bytes);
   }
 }
 

@@ -50,10 +50,12 @@ void corrupt_values(std::span<T> values) {
   } else {
     using Real = Computed<T>;
     Real scale = 1;
-    for (const Real value : values) scale = std::max(scale, std::abs(value));
+    for (const Real value : values) {
+      if (std::isfinite(value)) scale = std::max(scale, std::abs(value));
+    }
     // Towards the other sign, which cannot overflow; unevenly, so that no sum or difference survives.
     for (std::size_t i = 0; i < values.size(); ++i) {
-      const Real value = values[i];
+      const Real value = std::isfinite(static_cast<Real>(values[i])) ? static_cast<Real>(values[i]) : 0;
       const Real share = 1 - static_cast<Real>(i % 7) / 16;
       values[i] = static_cast<T>(value - std::copysign(scale, value) * share);
     }

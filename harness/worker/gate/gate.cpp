@@ -75,6 +75,15 @@ void Gate::reset_buffers(ValueSet set) {
     if (spec.access == TUNE_OUT || spec.access == TUNE_SCRATCH) buffer.poison();
   });
   inputs_hold_own_values_ = set == ValueSet::own;
+  if (host_.plugin.reset == nullptr) return;
+  const auto watch = footprint_.watch();
+  host_.run(PluginStage::launch, host_.plugin.reset, prepared_.value_or(nullptr));
+}
+
+void Gate::collect(bool is_final) {
+  if (host_.plugin.collect == nullptr) return;
+  const auto watch = footprint_.watch();
+  host_.run(PluginStage::launch, host_.plugin.collect, prepared_.value_or(nullptr), is_final ? 1 : 0);
 }
 
 void Gate::reset_cache(bool flushes) {
@@ -112,6 +121,7 @@ void Gate::enqueue() {
 // once it has ended.
 void Gate::snapshot(bool off_stream) {
   if (!off_stream) {
+    collect(false);
     for (const PartialResults& partials : host_.partial_results)
       reduce_partial_results(partials, backend_.memory(TUNE_DEVICE));
   }
@@ -161,12 +171,14 @@ double Gate::launch(ValueSet set, bool flushes, ClockKind clock) {
   reset_cache(flushes);
   host_.steps.clear();
   host_.reported.reset();
+  host_.pooled_memory.reset();
   host_.parts_ms.clear();
   const double time_ms = clock == ClockKind::device ? time_span() : time_launch();
   if (watches_) disturbance_ = backend_.disturbance(telemetry_);
   if (!backend_.synchronize()) left_work_running_ = true;
+  collect(true);
   if (host_.reported) footprint_.raise_peak(host_.reported->peak_bytes);
-  footprint_.after_launch();
+  footprint_.after_launch(host_.pooled_memory);
   inspect();
   is_on_other_values_ = false;
   return time_ms;
@@ -334,6 +346,7 @@ void Gate::burst(std::size_t launches, bool alternates) {
 
 void Gate::check_burst() {
   snapshot(true);
+  collect(true);
   inspect();
   judge(*checker_, ValueSet::own, false);
 }

@@ -93,6 +93,7 @@ class Gate {
   void reset_cache(bool flushes);
   void begin_step(const char* name);
   void enqueue();
+  void collect(bool is_final);
   void snapshot(bool off_stream);
   void inspect();
   bool equals_known_good(ValueSet set);

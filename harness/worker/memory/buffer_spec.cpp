@@ -30,7 +30,7 @@ std::size_t BufferSpec::bytes() const {
 }
 
 std::size_t BufferSpec::peak_bytes(const Backend& backend) const {
-  if (backend.is_device() && place != TUNE_DEVICE) return 0;
+  if ((backend.is_device() && place != TUNE_DEVICE) || (flags & TUNE_COLLECTED) != 0) return 0;
   return bytes();
 }
 

@@ -17,9 +17,12 @@ struct BufferSpec {
   // What `initial` points to, where the harness has made the values.
   std::shared_ptr<const std::byte> changed_values;
   std::string streamed_if;
+  std::uint32_t flags = 0;  // tune_buffer_flags.
 
   [[nodiscard]] bool is_read() const { return access == TUNE_IN || access == TUNE_IN_OUT; }
-  [[nodiscard]] bool is_result() const { return access == TUNE_OUT || access == TUNE_IN_OUT; }
+  [[nodiscard]] bool is_result() const {
+    return access == TUNE_OUT || (access == TUNE_IN_OUT && (flags & TUNE_WORKSPACE) == 0);
+  }
   // Whether one Buffer can serve both.
   [[nodiscard]] bool has_layout_of(const BufferSpec& other) const;
   [[nodiscard]] std::size_t element_bytes() const;

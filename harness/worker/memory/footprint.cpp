@@ -65,10 +65,15 @@ bool Footprint::is_leaking() const {
          (grown_bytes_ > leak_patience_bytes || peak_ > storage_.limit());
 }
 
-void Footprint::after_launch() {
+void Footprint::after_launch(const std::optional<PooledMemory>& pooled) {
   ++launches_;
   const bool is_due = launches_ <= first_launches || launches_ % driver_interval == 0 || is_growing();
-  if (is_due && storage_.backend().is_device()) ask_driver();
+  if (pooled) {
+    unmetered_ = static_cast<std::int64_t>(pooled->held_bytes);
+    peak_ = std::max(peak_, meter::peak() + pooled->peak_bytes);
+  } else if (is_due && storage_.backend().is_device()) {
+    ask_driver();
+  }
   peak_ = std::max(peak_, meter::peak() + static_cast<std::uint64_t>(unmetered_));
   const std::int64_t held = meter::owned() + meter::foreign() + unmetered_;
   const std::int64_t growth = held - held_.value_or(held);

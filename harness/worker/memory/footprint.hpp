@@ -8,6 +8,12 @@
 
 namespace tune {
 
+// What a plugin says that it has from a caching allocator, such as a framework's.
+struct PooledMemory {
+  std::uint64_t held_bytes = 0;
+  std::uint64_t peak_bytes = 0;
+};
+
 class Footprint {
  public:
   Footprint(const Storage& storage, const Telemetry& telemetry);
@@ -16,7 +22,7 @@ class Footprint {
   [[nodiscard]] meter::Watch watch() const;
 
   // Throws Failure if the configuration is past the limit or does not stop growing.
-  void after_launch();
+  void after_launch(const std::optional<PooledMemory>& pooled);
   // Whether the last launch has added to what it holds. More launches must then tell a pool from a leak.
   [[nodiscard]] bool is_growing() const { return growing_launches_ > 0; }
 

@@ -76,7 +76,11 @@ enum tune_variant_flags {
   TUNE_OWN_CLOCK = 2,
   /* External: only running the program shows its parameters. The `reference` stage finds them and leaves them
    * in the workspace. The problem is then opened again, and declares them. */
-  TUNE_FINDS_PARAMETERS = 4
+  TUNE_FINDS_PARAMETERS = 4,
+  /* It runs in an interpreter, with a framework's kernels beside its own. So a first launch may compile for
+   * up to --timeout, launching costs tens of microseconds, and compute-sanitizer runs only under --sanitize.
+   */
+  TUNE_INTERPRETED = 8
 };
 
 typedef struct tune_variant {
@@ -130,7 +134,13 @@ enum tune_place { TUNE_DEVICE = 0, TUNE_PINNED = 1, TUNE_HOST = 2 };
 enum tune_buffer_flags {
   /* add_buffer may write other values to `initial`. A reference that reads them there then follows, which
    * lets the gate check a problem that comes from files on other values too. */
-  TUNE_INITIAL_IS_WRITABLE = 1
+  TUNE_INITIAL_IS_WRITABLE = 1,
+  /* An output that may hold NaN and infinities. The check must then find poison by itself. */
+  TUNE_MAY_BE_NON_FINITE = 2,
+  /* A TUNE_IN_OUT buffer that is a workspace: it is restored, and what a launch leaves there is no result. */
+  TUNE_WORKSPACE = 4,
+  /* A TUNE_OUT buffer that `collect` fills. It does not count toward the peak. */
+  TUNE_COLLECTED = 8
 };
 
 typedef struct tune_buffer {
@@ -344,6 +354,15 @@ struct tune_host {
 
   /* open. A parameter that is in several options has one for each. */
   void (*add_shipping)(tune_host*, const tune_shipping*);
+
+  /* open. Says that only running the code shows its outputs. The `reference` stage then finds them and leaves
+   * them in the workspace, and the problem is opened again. That is repeated, also after a crash, for as long
+   * as `open` calls this. The variants must stay the same. */
+  void (*needs_survey)(tune_host*);
+  int32_t (*device)(tune_host*); /* open and later: the run's GPU, numbered as CUDA does. */
+  /* collect. The device memory that the configuration has from an allocator of its own: now, and at most in
+   * the last launch. It replaces what the harness would meter, which includes that allocator's cache. */
+  void (*report_memory)(tune_host*, uint64_t held_bytes, uint64_t peak_bytes);
 };
 
 /* The stages, in the order they run. Each returns a tune_status. Only `launch` is timed. */
@@ -381,6 +400,18 @@ typedef struct tune_plugin {
    * are relative to `folder`. `entry` is the function that the user has chosen, or empty. The text stays
    * valid until the next call. */
   int32_t (*draft)(tune_host*, const char* source, const char* entry, const char* folder, const char** text);
+
+  /* Optional, and outside the clock. `reset` comes before each launch, and puts back what the plugin keeps
+   * beside the buffers. `collect` copies results that the launch has left in memory of its own to their
+   * buffers, on the stream. It is called right behind the stop, and again with `is_final` once the device is
+   * idle. The two copies must be equal. */
+  int32_t (*reset)(tune_host*, void* prepared);
+  int32_t (*collect)(tune_host*, void* prepared, int32_t is_final);
+  /* Optional. A program, relative to the plugin's folder, that takes the place of tune-worker from `open` on,
+   * such as an interpreter that has loaded the worker's library. It is started once and runs `preload`, which
+   * sees the settings and must leave no thread and touch no device. Every worker is then forked from it. */
+  const char* worker_program;
+  int32_t (*preload)(tune_host*);
 } tune_plugin;
 
 __attribute__((visibility("default"))) const tune_plugin* tune_plugin_entry(void);

@@ -29,6 +29,9 @@ struct Plugin {
   // Optional, for `tune new --from`. abi.h has the rules.
   std::string (*draft)(const std::filesystem::path& source, const std::string& entry,
                        const std::filesystem::path& folder) = nullptr;
+  // Optional, for code that runs in an interpreter. abi.h has the rules.
+  const char* worker_program = nullptr;
+  void (*preload)(const Stage&) = nullptr;
 };
 
 namespace detail {
@@ -99,20 +102,38 @@ tune_plugin make_table() {
   table.prepare = [](tune_host* host, void* problem, std::int32_t variant, void** prepared) {
     Trial trial(host);
     return guarded<Declared>(host, [&] {
-      *prepared = new Launch(static_cast<Problem*>(problem)->variant_at(variant).run_prepare(trial));
+      *prepared = new Prepared(static_cast<Problem*>(problem)->variant_at(variant).run_prepare(trial));
     });
   };
   table.launch = [](tune_host* host, void* prepared) {
     Trial trial(host);
     return guarded<Declared>(host, [&] {
-      (*static_cast<Launch*>(prepared))(trial);
+      static_cast<Prepared*>(prepared)->launch(trial);
       read_launch_error(trial);
     });
   };
+  table.reset = [](tune_host* host, void* prepared) {
+    Trial trial(host);
+    return guarded<Declared>(host, [&] {
+      if (const auto& reset = static_cast<Prepared*>(prepared)->reset) reset(trial);
+    });
+  };
+  table.collect = [](tune_host* host, void* prepared, std::int32_t is_final) {
+    Trial trial(host);
+    return guarded<Declared>(host, [&] {
+      if (const auto& collect = static_cast<Prepared*>(prepared)->collect) collect(trial, is_final != 0);
+    });
+  };
+  table.worker_program = Declared.worker_program;
+  if (Declared.preload != nullptr) {
+    table.preload = [](tune_host* host) {
+      return guarded<Declared>(host, [&] { Declared.preload(Stage(host)); });
+    };
+  }
   table.check = [](tune_host* host, void* problem) {
     return guarded<Declared>(host, [&] { static_cast<Problem*>(problem)->run_check(); });
   };
-  table.release = [](void* prepared) { delete static_cast<Launch*>(prepared); };
+  table.release = [](void* prepared) { delete static_cast<Prepared*>(prepared); };
   table.close = [](void* problem) { delete static_cast<Problem*>(problem); };
   if (Declared.job != nullptr) {
     table.job = [](tune_host* host, const char* output) {

@@ -102,6 +102,8 @@ class Problem : public Stage {
   void gate_step(const std::string& text) const { host()->add_gate_step(host(), text.c_str()); }
   // `body` runs once the references are computed: to free what they needed, or for TUNE_FINDS_PARAMETERS.
   void after_reference(std::function<void()> body) { after_reference_ = std::move(body); }
+  // Only running the code shows its outputs. abi.h has the rules.
+  void needs_survey() const { host()->needs_survey(host()); }
   void part(const tune_part& declared) const { host()->add_part(host(), &declared); }
   void shipping(const tune_shipping& declared) const { host()->add_shipping(host(), &declared); }
   // The useful work of one launch.
@@ -142,6 +144,13 @@ class Problem : public Stage {
     const std::size_t count = bytes / element_size(element);
     return {add(detail::describe_elements(name, element, access, TUNE_DEVICE, count), std::move(values)),
             bytes};
+  }
+
+  // For a buffer whose `initial` values the plugin keeps until the problem is closed.
+  Output<std::byte> borrowed(const tune_buffer& buffer) {
+    buffers_.push_back({buffer.name, nullptr});
+    return {detail::require(host()->add_buffer(host(), &buffer)),
+            buffer.count * element_size(static_cast<tune_element>(buffer.element))};
   }
 
   // An input's values, for references and checks. The gate may change them as the input is declared, so

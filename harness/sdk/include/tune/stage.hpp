@@ -142,6 +142,7 @@ class Stage {
   // Every setting, as one object; a JSON setting is text within it.
   [[nodiscard]] std::string settings_json() const { return host_->settings_json(host_); }
   [[nodiscard]] int compute_capability() const { return host_->compute_capability(host_); }
+  [[nodiscard]] int device() const { return host_->device(host_); }
   // --max-memory, or else the GPU's memory; 0 with neither.
   [[nodiscard]] std::uint64_t memory_limit() const { return host_->memory_limit(host_); }
   // A folder, yet to be created, that the workers share until the run ends.

@@ -76,6 +76,11 @@ class Trial : public ConfiguredStage {
     host()->report_part(host(), name.c_str(), time_ms);
   }
 
+  // In `collect`: the device memory that comes from an allocator of the plugin's own.
+  void report_memory(std::uint64_t held_bytes, std::uint64_t peak_bytes) const {
+    host()->report_memory(host(), held_bytes, peak_bytes);
+  }
+
   // Calls `body` with the parameter's value as a std::integral_constant.
   template <int... Values, class Body>
   void dispatch(const char* name, Domain<Values...> /*domain*/, Body&& body) const {

@@ -11,6 +11,13 @@ namespace tune {
 
 using Launch = std::function<void(Trial&)>;
 
+// A launch with what goes before and after it, outside the clock. abi.h has the rules.
+struct Prepared {
+  Launch launch;
+  std::function<void(Trial&)> reset;
+  std::function<void(Trial&, bool is_final)> collect;
+};
+
 struct ParameterOptions {
   const char* when = nullptr;  // The parameter exists only where this expression over earlier ones holds.
   bool per_process = false;    // Another value needs another worker.
@@ -65,6 +72,10 @@ class Variant {
 
   // `body` does the untimed set-up and returns the launch; what that captures lives as long as it does.
   Variant& prepare(std::function<Launch(Trial&)> body) {
+    return prepare_with_hooks(
+        [body = std::move(body)](Trial& trial) { return Prepared{body(trial), nullptr, nullptr}; });
+  }
+  Variant& prepare_with_hooks(std::function<Prepared(Trial&)> body) {
     prepare_ = std::move(body);
     return *this;
   }
@@ -82,7 +93,7 @@ class Variant {
     if (start_) start_(stage);
   }
 
-  Launch run_prepare(Trial& trial) const {
+  Prepared run_prepare(Trial& trial) const {
     if (!prepare_) throw std::logic_error("the variant has neither a launch nor a prepare function");
     return prepare_(trial);
   }
@@ -92,7 +103,7 @@ class Variant {
   std::int32_t id_ = -1;
   std::function<void(ConfiguredStage&)> build_;
   std::function<void(ConfiguredStage&)> start_;
-  std::function<Launch(Trial&)> prepare_;
+  std::function<Prepared(Trial&)> prepare_;
 };
 
 }  // namespace tune

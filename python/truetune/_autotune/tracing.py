@@ -1,0 +1,75 @@
+"""Launches an autotuned kernel while torch.compile traces it.
+
+The winner is settled during the trace, and the graph then holds the plain kernel with that one configuration.
+"""
+
+import operator
+import weakref
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from truetune._autotune.kernel_search import Grids
+from truetune._autotune.launch import grid_for
+from truetune._autotune.winners import Winners
+
+if TYPE_CHECKING:
+    from truetune._autotune.autotuner import Autotuner
+
+# A trace can pass only constants to the functions below, so they get a handle.
+autotuners: "weakref.WeakValueDictionary[int, Autotuner]" = weakref.WeakValueDictionary()
+
+
+def _as_constant(function: Any) -> Any:
+    """As torch.compiler.assume_constant_result, which would take seconds to import the compiler."""
+    function._dynamo_marked_constant = True
+    return function
+
+
+def _report(tuner: "Autotuner", config: Any) -> int:
+    tuner.best_config = config
+    return int(tuner.configs.index(config))
+
+
+@_as_constant
+def _known_winner(handle: int, key: tuple[Any, ...]) -> int:
+    """Its place among the configurations, or -1."""
+    tuner = autotuners[handle]
+    config = tuner.cache.get(key) or Winners(tuner).kept(key, tuner.configs)
+    return _report(tuner, config) if config is not None else -1
+
+
+@_as_constant
+def _new_winner(handle: int, key: tuple[Any, ...], grids: list[Any], *args: Any, **kwargs: Any) -> int:
+    """The trace computes the tensors' real values for this call."""
+    tuner = autotuners[handle]
+    grid = Grids(dict(zip(tuner.configs, grids, strict=True)))
+    return _report(tuner, tuner.choose(key, args, {**kwargs, "grid": grid}))
+
+
+def _specialised(value: Any) -> Any:
+    """A symbolic size becomes a number, and the graph is then for that number alone."""
+    if isinstance(value, (tuple, list)):
+        return tuple(_specialised(one) for one in value)
+    return operator.index(value) if isinstance(value, int) and not isinstance(value, bool) else value
+
+
+def run_traced(tuner: "Autotuner", args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    grid = kwargs["grid"]
+    keywords = {name: value for name, value in kwargs.items() if name not in ("grid", "warmup")}
+    named = {**dict(zip(tuner.arg_names, args, strict=False)), **keywords}
+    index = 0
+    if len(tuner.configs) > 1:
+        sizes = [_specialised(named[name]) for name in tuner.keys if name in named]
+        tensors = [getattr(value, "base", value) for value in named.values() if not isinstance(value, (int, float))]
+        key = (*sizes, *(str(value.dtype) for value in tensors if isinstance(value, torch.Tensor)))
+        index = _known_winner(tuner.handle, key)
+        if index < 0:
+            grids = [_specialised(grid_for(tuner.fn, grid, {**named, **one.all_kwargs()})) for one in tuner.configs]
+            constants = {name: _specialised(value) for name, value in keywords.items()}
+            index = _new_winner(tuner.handle, key, grids, *_specialised(args), **constants)
+    config = tuner.configs[index]
+    settings = config.all_kwargs()
+    if config.pre_hook is not None:
+        config.pre_hook({**named, **settings})
+    return tuner.fn[grid](*args, **keywords, **settings)

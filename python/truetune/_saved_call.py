@@ -1,0 +1,182 @@
+"""A call in a folder: its pickled code, a file for each block of memory, and a manifest."""
+
+import hashlib
+import json
+import linecache
+import pickle
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from truetune import _arrays, _blocks, _pickling
+from truetune._blocks import Block, Placement
+from truetune._call import Call
+from truetune._errors import Error
+from truetune._program import search_path
+from truetune._user_modules import file_digest, is_importable, user_modules
+
+FRAMEWORKS = ("torch", "triton", "cupy", "ml_dtypes")
+_FORMAT = 1
+
+
+@dataclass
+class Manifest:
+    outline: Call  # Without its code and values, so that reading it loads none.
+    blocks: list[Block]
+    placements: list[Placement]
+    argument_arrays: list[list[int]]
+    device: int | None  # Of the arrays that are on a GPU.
+    sources: dict[str, list[str]]
+    file_digests: dict[str, str]  # Of the user's modules.
+    script: str | None
+    digest: str
+
+
+def _interpreter() -> str:
+    return f"Python {sys.version_info.major}.{sys.version_info.minor}"
+
+
+def loaded_frameworks() -> list[str]:
+    return [name for name in FRAMEWORKS if name in sys.modules]
+
+
+def _pickle_parts(call: Call, found: _pickling.Found) -> tuple[bytes, list[list[int]]]:
+    """Each part is tried alone first, so that an error names it."""
+    argument_arrays = []
+    for name, value in zip(call.names, call.args, strict=True):
+        _pickling.dumps(value, f"the argument {name}", found)
+        argument_arrays.append(list(dict.fromkeys(found.last_met)))
+    _pickling.dumps(call.function, "the function", found)
+    _pickling.dumps(call.reference, "the reference", found)
+    _pickling.dumps(call.space, "a value of the space", found)
+    return _pickling.dumps(call, "the call", found), argument_arrays
+
+
+def _own_modules(call: Call, files: dict[str, str]) -> set[str]:
+    """Those that a worker should not import: it could not, or that would run a script or a test file again."""
+    names = {name for name, file in files.items() if not is_importable(name, file) and "." not in name}
+    for function in (call.function, call.reference, call.make_args):
+        name = getattr(getattr(function, "func", function), "__module__", None)
+        if name not in files:
+            continue
+        is_lone_file = "." not in name and not files[name].endswith("__init__.py")
+        if is_lone_file or not is_importable(name, files[name]):
+            names.add(name)
+    return {name for name in names if not files[name].endswith("__init__.py")} - {"__main__", "__mp_main__"}
+
+
+def _placements(call: Call, found: _pickling.Found, argument_arrays: list[list[int]]) -> list[Placement]:
+    placements = [Placement(_arrays.layout_of(array), "a constant", None) for array in found.arrays]
+    for position, numbers in reversed(list(enumerate(argument_arrays))):
+        for count, number in enumerate(numbers):
+            name = call.names[position]
+            placements[number].name = name if len(numbers) == 1 else f"{name} (its array {count})"
+            placements[number].argument = position
+    return placements
+
+
+def _device_of(arrays: list[Any], placements: list[Placement]) -> int | None:
+    devices = {
+        _arrays.device_of(array): placement
+        for array, placement in zip(arrays, placements, strict=True)
+        if placement.layout.on_device
+    }
+    if len(devices) > 1:
+        places = " and ".join(f"{placement.name} is on GPU {device}" for device, placement in devices.items())
+        raise Error(f"a call can be tuned on one GPU only, but {places}")
+    for device, placement in devices.items():
+        _blocks.wait_for_device(placement.layout.framework, device)
+    return next(iter(devices), None)
+
+
+def save(call: Call, folder: Path, *, imports_code: bool = False, moves_to_device: bool = False) -> Manifest:
+    """With `imports_code`, modules are not sent but imported. With `moves_to_device`, tensors will be on the GPU."""
+    files = user_modules()
+    found = _pickling.Found()
+    pickles = {}
+    failure = None
+    by_value = set() if imports_code else _own_modules(call, files)
+    # The first is the code as it is now. The second follows later edits, and serves if the first cannot be made.
+    for name, modules in (("as-saved", by_value), ("imported", set()))[0 if by_value else 1 :]:
+        try:
+            with _pickling.modules_by_value(modules):
+                pickles[name], argument_arrays = _pickle_parts(call, found)
+        except _pickling.CannotSend as error:
+            failure = failure or error
+        if name in pickles and len(pickles) == 1:
+            imports = sorted(found.modules - set(modules) - {"__main__", None})
+    if failure is not None and not pickles:
+        raise failure
+
+    placements = _placements(call, found, argument_arrays)
+    device = _device_of(found.arrays, placements)
+    blocks, starts = _blocks.group(found.arrays, placements)
+    digest = hashlib.sha1(b"".join(pickles.values()) + repr(placements).encode(), usedforsecurity=False)
+    for index, (block, start) in enumerate(zip(blocks, starts, strict=True)):
+        with open(folder / f"block-{index}", "wb") as file:
+            for piece in _blocks.contents(block, start, placements):
+                file.write(piece)
+                if not imports_code and not call.is_kernel:
+                    digest.update(piece)
+    if moves_to_device:
+        for placement in placements:
+            placement.layout = replace(placement.layout, on_device=placement.layout.framework == "torch")
+        for block in blocks:
+            block.on_device = block.framework == "torch"
+
+    digests = {file: file_digest(file) for file in sorted(files.values())}
+    manifest = Manifest(
+        call.outline(),
+        blocks,
+        placements,
+        argument_arrays,
+        device,
+        found.sources,
+        digests,
+        files.get("__main__"),
+        digest.hexdigest(),
+    )
+    for name, data in pickles.items():
+        (folder / f"{name}.pickle").write_bytes(data)
+    (folder / "manifest.pickle").write_bytes(pickle.dumps(manifest))
+    setting = {"format": _FORMAT, "python": _interpreter(), "path": search_path(), "imports": imports}
+    (folder / "setting.json").write_text(json.dumps(setting | {"frameworks": loaded_frameworks()}))
+    return manifest
+
+
+def enter_setting(folder: Path) -> dict[str, Any]:
+    """Gives this process the search path of the one that saved the call."""
+    try:
+        setting: dict[str, Any] = json.loads((folder / "setting.json").read_text())
+    except FileNotFoundError:
+        raise Error("the saved call is no longer in the cache: run the code that made it again") from None
+    if setting["format"] != _FORMAT:
+        raise Error("the call was saved by another release: run the code that made it again")
+    if setting["python"] != _interpreter():
+        raise Error(
+            f"the call was saved by {setting['python']}, and this is {_interpreter()}: name that in TUNE_PYTHON"
+        )
+    sys.path[:] = list(dict.fromkeys([*setting["path"], *sys.path]))
+    return setting
+
+
+class SavedCall:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        enter_setting(folder)
+        self.manifest: Manifest = pickle.loads((folder / "manifest.pickle").read_bytes())
+        self.edited = [file for file, digest in self.manifest.file_digests.items() if file_digest(file) != digest]
+        choices = ["imported", "as-saved"] if self.edited else ["as-saved", "imported"]
+        paths = [folder / f"{name}.pickle" for name in choices]
+        self._pickle = next(path for path in paths if path.exists()).read_bytes()
+        for file, lines in self.manifest.sources.items():
+            linecache.cache[file] = (0, None, lines, file)
+
+    def block_file(self, index: int) -> Path:
+        return self.folder / f"block-{index}"
+
+    def load(self, array_at: Callable[[int], Any]) -> Call:
+        call: Call = _pickling.loads(self._pickle, array_at)
+        return call

@@ -1,0 +1,107 @@
+"""`truetune.tune`."""
+
+import inspect
+import itertools
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from truetune import _arrays
+from truetune._call import Call, argument_names, as_list
+from truetune._errors import Error, TuningWarning
+from truetune._result import Result
+from truetune._search import Search, dispute, run_search
+from truetune._space import Space
+from truetune._torch_settings import TorchSettings
+
+Arguments = Sequence[int | str] | int | str | None
+_MOST_STAND_INS = 8
+
+
+def module_and_name(function: Any) -> tuple[str, str]:
+    """A script goes by its file's name."""
+    function = getattr(function, "func", function)
+    module = getattr(function, "__module__", None) or "unknown"
+    if module == "__main__":
+        module = Path(getattr(sys.modules["__main__"], "__file__", "main")).stem
+    return module, getattr(function, "__qualname__", type(function).__name__).replace(".<locals>", "")
+
+
+def _require_signature(function: Callable[..., Any], what: str, args: Sequence[Any], names: Iterable[str]) -> None:
+    if not callable(function):
+        raise Error(f"{what} must be callable, and is a {type(function).__name__}")
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(*args, **dict.fromkeys(names))
+    except ValueError:
+        return  # It is built in.
+    except TypeError as error:
+        raise Error(f"{what} cannot be called with these arguments and parameters: {error}") from None
+
+
+def tune(
+    function: Callable[..., Any],
+    args: Sequence[Any] | Callable[..., Sequence[Any]] = (),
+    space: Mapping[str, Iterable[Any]] | None = None,
+    reference: Callable[..., Any] | None = None,
+    *,
+    outputs: Arguments = None,
+    scratch: Arguments = None,
+    fixed: Arguments = None,
+    tolerance: float | Mapping[str, float] | None = None,
+    constraints: Sequence[str] | str = (),
+    awkward: Sequence[Mapping[str, Any]] = (),
+    progress: bool | None = None,
+    **search: Any,
+) -> Result:
+    """Finds the fastest parameters for `function(*args, **parameters)` that also give the right outputs.
+
+    The function runs in worker processes, on copies of the arguments.
+
+    Args:
+        function: Returns its outputs, or writes the arguments that `outputs` names.
+        args: Arrays, tensors and anything that can be pickled. It may also be a function that makes them.
+        space: The values of each parameter. The first is its default.
+        reference: `reference(*args)` gives the right outputs. Without it, the first configuration's stand.
+        outputs: The arguments that the function writes, by position or name.
+        scratch: Arguments that it may write, and that are no result.
+        fixed: Arguments that must keep their signs and scale, such as a positive definite matrix.
+        tolerance: A relative error, or a dictionary with `relative` and `absolute`. By default the types decide.
+        constraints: Expressions over the parameters, such as "rows * columns <= 1024".
+        awkward: Keywords for a function `args`, which give other sizes at which the winner must pass too.
+        progress: Whether to show a bar. By default it shows in terminals and notebooks.
+        **search: The keys of a config file's [search], such as `budget="30s"` or `max_memory="12GiB"`.
+    """
+    lists = dict(space or {})
+    call = Call(function, reference, space=Space(lists), torch_settings=TorchSettings.of_caller())
+    call.outputs, call.scratch, call.fixed = as_list(outputs), as_list(scratch), as_list(fixed)
+    if callable(args):
+        call.make_args = args
+    elif isinstance(args, (tuple, list)):
+        call.args = tuple(args)
+        call.names = argument_names(function, len(args))
+        _require_signature(function, "the function", args, lists)
+        if reference is not None:
+            _require_signature(reference, "the reference", args, ())
+        for what in ("outputs", "scratch", "fixed"):
+            call.positions(getattr(call, what), what)
+    else:
+        hint = ": write (x,) for one array" if _arrays.framework_of(args) else ""
+        raise Error(f"args must be a tuple, a list or a function, and is a {type(args).__name__}{hint}")
+    if awkward and call.make_args is None:
+        raise Error("awkward needs args to be a function, which makes the arguments of other sizes")
+
+    constraints = [constraints] if isinstance(constraints, str) else constraints
+    if not isinstance(constraints, Sequence) or not all(isinstance(one, str) for one in constraints):
+        raise Error('a constraint must be an expression in a text, such as "rows * columns <= 1024"')
+    if not constraints:
+        combinations = itertools.islice(itertools.product(*call.space.labels.values()), _MOST_STAND_INS)
+        call.stand_ins = [dict(zip(call.space.labels, one, strict=True)) for one in combinations]
+    problem = {
+        key: value for key, value in (("tolerance", tolerance), ("awkward", awkward or None)) if value is not None
+    }
+    result = run_search(Search(call, *module_and_name(function), constraints, problem, search, progress))
+    if message := dispute(result):
+        warnings.warn(message, TuningWarning, stacklevel=2)
+    return result

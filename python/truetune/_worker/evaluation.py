@@ -1,0 +1,106 @@
+"""Runs the reference, or the configuration that stands in for it, on copies of the arguments."""
+
+import sys
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from truetune import _arrays
+from truetune._errors import Error
+from truetune._saved_call import SavedCall
+from truetune._torch_settings import set_tf32
+from truetune._worker import devices, returned
+from truetune._worker.loading import LoadedCall
+from truetune._worker.returned import Destination, Returned
+from truetune._worker.seeding import seed_existing_generators
+
+
+@dataclass
+class Findings:
+    """What the survey has found. It is the same at every size."""
+
+    roles: list[str]  # Of the arguments' blocks: input, output, updated or workspace.
+    stand_in: dict[str, Any] | None = None  # The configuration that is the reference.
+    assigned: list[int] = field(default_factory=list)  # The arrays for which the reference returns the values.
+
+
+class Evaluation:
+    """One call. `parameters` is None for the reference."""
+
+    def __init__(
+        self,
+        saved: SavedCall,
+        blocks: list[Any],
+        parameters: dict[str, Any] | None,
+        device: int | None,
+        is_precise: bool = False,
+    ) -> None:
+        manifest = saved.manifest
+        self._manifest = manifest
+        self._on_gpu = device is not None
+        if device is not None:
+            devices.use_device(device, {block.framework for block in manifest.blocks if block.on_device})
+        self._copies = [
+            devices.copy_of(values, block.on_device, block.framework, block.is_pinned)
+            for values, block in zip(blocks, manifest.blocks, strict=False)
+        ]
+        self._loaded = LoadedCall(saved, [_arrays.address_of(copy) for copy in self._copies])
+        self.call = self._loaded.call
+        if is_precise and "torch" in sys.modules:
+            set_tf32([False, False])
+        run, _ = self._loaded.bound(parameters)
+        seed_existing_generators()
+        value = run()
+        if self._on_gpu:
+            devices.synchronize()
+        self.leaves = {} if self.call.is_kernel and parameters is not None else returned.leaves(value)
+
+    def block(self, index: int) -> Any:
+        """Its bytes as they are now, on the host."""
+        return _arrays.to_host(self._copies[index])
+
+    def new_leaves(self, written: list[int]) -> dict[str, Any]:
+        """What it has returned beside the blocks that it writes. Only arrays count then, not handles."""
+        if not written:
+            for name, leaf in self.leaves.items():
+                returned.require_comparable(name, leaf)
+            return self.leaves
+        arguments = [self._loaded.array(number) for index in written for number in self._manifest.blocks[index].arrays]
+        return {
+            name: leaf
+            for name, leaf in self.leaves.items()
+            if _arrays.framework_of(leaf) is not None and not any(leaf is argument for argument in arguments)
+        }
+
+    def assign(self, numbers: list[int]) -> None:
+        names = [self._manifest.placements[number].name for number in numbers]
+        if len(self.leaves) != len(numbers):
+            raise Error(f"the reference returns {len(self.leaves)} arrays, but the outputs are: {', '.join(names)}")
+        # A dictionary may name them.
+        keys = [f"result[{name!r}]" for name in names]
+        paths = keys if set(keys) == set(self.leaves) else list(self.leaves)
+        for number, name, path in zip(numbers, names, paths, strict=True):
+            returned.require_comparable(path, self.leaves[path])
+            returned.assign(self._loaded.array(number), self.leaves[path], name)
+        self.leaves = {}
+
+    def returned_arrays(self, written: list[int]) -> list[tuple[Returned, Any]]:
+        arrays = []
+        for name, leaf in self.new_leaves(written).items():
+            arrays.append((Returned.like(name, leaf), leaf))
+            if _arrays.layout_of(leaf).on_device and not self._on_gpu:
+                raise Error(
+                    f"{name} is on a GPU and no argument is, so the GPU would not be timed: pass a tensor of it"
+                )
+        return arrays
+
+
+def host_copy(wanted: Returned, leaf: Any) -> Any:
+    copy = np.empty(wanted.size, np.uint8)
+    Destination(wanted, copy.ctypes.data, on_device=False).take(leaf)
+    return copy
+
+
+def written_blocks(roles: list[str]) -> list[int]:
+    return [index for index, role in enumerate(roles) if role in ("output", "updated")]

@@ -1,0 +1,150 @@
+"""`tune` from scripts and notebooks, and the program's other commands on its runs."""
+
+import json
+import os
+import pty
+import re
+import signal
+import subprocess
+import sys
+import termios
+import time
+from pathlib import Path
+
+from support import python, run, write
+
+KERNELS = """
+    import time
+    import numpy as np
+
+    DELAY = {delay}
+
+    def make(n):
+        return np.random.rand(n), 2.0
+
+    def scale(x, factor, way):
+        time.sleep(DELAY * (3 if way == "slow" else 1))
+        return x * (1 if way == "wrong" else factor)
+
+    def plain(x, factor):
+        return factor * x
+"""
+
+SCRIPT = """
+    import sys, threading, time
+    import numpy as np
+    import kernels, truetune
+
+    print("the script runs")
+    threading.Thread(target=time.sleep, args=(100,), daemon=True).start()
+    result = truetune.tune(kernels.scale, kernels.make(500), {"way": ["slow", "wrong", "quick"]}, kernels.plain,
+                           trials=3, finals="1s", out=sys.argv[1])
+    print(result.best)
+"""
+
+
+def processes_in(folder):
+    """Those whose working directory it is, but for this one."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            if (process / "cwd").resolve(strict=True) == folder and int(process.name) != os.getpid():
+                found.append((process / "cmdline").read_bytes())
+        except OSError:
+            continue
+    return found
+
+
+def test_a_scripts_runs_serve_the_other_commands(tmp_path):
+    write("kernels.py", KERNELS.format(delay=0.001))
+    write("script.py", SCRIPT)
+    assert python("script.py", "old.jsonl").stdout == "the script runs\n{'way': 'quick'}\n"
+    assert processes_in(tmp_path) == []
+    assert "way=quick" in run("tune", "report", "old.jsonl").stdout
+    assert "way" in run("tune", "explain", "old.jsonl").stdout
+
+    # A bench takes the module as it is today, and a new run has other random values.
+    write("kernels.py", KERNELS.format(delay=0.0150))
+    run("tune", "bench", "old.jsonl", "--budget", "2s", "--out", "bench.jsonl")
+    python("script.py", "new.jsonl")
+    for later in ("bench.jsonl", "new.jsonl"):
+        assert "slower" in run("tune", "compare", "old.jsonl", later, status=1).stdout
+
+
+def test_a_config_file_names_a_modules_functions():
+    write("kernels.py", KERNELS.format(delay=0.001))
+    write(
+        "scale.toml",
+        """
+        plugin = "python"
+        [problem]
+        function = "kernels:scale"
+        args = "kernels:make"
+        reference = "kernels:plain"
+        n = 500
+        awkward = [{ n = 37 }]
+        [parameters]
+        way = ["slow", "wrong", "quick"]
+        """,
+    )
+    result = json.loads(run("tune", "--config", "scale.toml", "--trials=3", "--finals=1s", "--json").stdout)
+    assert result["best"]["config"]["way"] == "quick"
+    assert {"other sizes", "other values"} <= {one["name"] for one in result["promises"] if one["established"]}
+    failed = run("tune", "--config", "scale.toml", "--set", "function=kernels:absent", status=2)
+    assert "kernels:absent cannot be loaded" in failed.stderr
+
+    write("night.toml", '[search]\nbudget = "2s"\n[problems.scale]\nconfig = "scale.toml"\n')
+    run("tune", "matrix", "night.toml", "--out", "nights")
+    assert "way=quick" in run("tune", "report", "nights").stdout
+
+
+def test_code_that_is_in_no_file_is_sent_with_its_source():
+    cell = "def f(x, way):\n    return x * 2 if way else x.missing\n"
+    done = python(
+        "-c",
+        f"""if True:
+        import linecache, numpy, truetune
+        linecache.cache["<cell>"] = (0, None, {cell!r}.splitlines(True), "<cell>")
+        exec(compile({cell!r}, "<cell>", "exec"))
+        print(truetune.tune(f, (numpy.arange(50.0),), dict(way=[1, 0]), trials=2, finals="0.5s"))""",
+    )
+    assert "<cell>:2 in f: return x * 2 if way else x.missing" in done.stdout
+
+
+def test_a_terminal_gets_a_bar_and_ctrl_c_leaves_no_process(tmp_path):
+    write(
+        "script.py",
+        """
+        import time, numpy, truetune
+        truetune.tune(lambda x, wait: time.sleep(wait / 50) or x, (numpy.arange(50.0),), {"wait": range(500)})
+        """,
+    )
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 100))
+    with subprocess.Popen([sys.executable, "script.py"], stderr=theirs, start_new_session=True) as script:
+        os.close(theirs)
+        shown = b""
+        while not re.search(rb" [2-9]/500 trials", shown):
+            shown += os.read(ours, 4096)
+        assert len(processes_in(tmp_path)) >= 4
+        os.killpg(script.pid, signal.SIGINT)
+    assert script.returncode == -signal.SIGINT
+    assert processes_in(tmp_path) == []
+
+
+def test_a_caller_that_is_killed_takes_its_workers_along(tmp_path):
+    write(
+        "script.py",
+        """
+        import pathlib, time, numpy, truetune
+        truetune.tune(lambda x: pathlib.Path("began").touch() or time.sleep(100), (numpy.ones(5),))
+        """,
+    )
+    with subprocess.Popen([sys.executable, "script.py"]) as script:
+        while not Path("began").exists() and script.poll() is None:
+            time.sleep(0.05)
+        script.kill()
+    deadline = time.monotonic() + 20
+    while processes_in(tmp_path) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert processes_in(tmp_path) == []

@@ -1,0 +1,96 @@
+"""Tensors of PyTorch and CuPy, on the CPU and on a GPU."""
+
+import time
+
+import pytest
+from support import QUICK, needs, needs_gpu, outcomes
+
+import truetune
+
+pytestmark = needs("torch")
+DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_tensors_keep_their_layout_and_shortcuts_lose(device):
+    import torch
+
+    memory = {}
+
+    class Lazy(torch.Tensor):
+        pass
+
+    def product(a, b, scale, way):
+        assert a.stride() == (1, 64) and b.data_ptr() == a.data_ptr() + 2 and scale.dtype == torch.float8_e4m3fn
+        if way == "sound":
+            time.sleep(0.001)
+        result = a[:, :63] @ b.T * scale.to(a.dtype)
+        if way == "remembers":
+            result = memory.setdefault("result", result).clone()
+        if way == "changes its input":
+            a[0, 0] += 1
+        return {"lazy": result.as_subclass(Lazy), "unwritten": torch.empty_like(result)}.get(way, result), a.argmax()
+
+    base = torch.randn(64, 64, device=device, dtype=torch.bfloat16)
+    args = base.T, base[:, 1:], torch.rand(64, device=device).to(torch.float8_e4m3fn)
+    ways = ["sound", "remembers", "changes its input", "lazy", "unwritten"]
+
+    def reference(a, b, scale):
+        return a[:, :63].float() @ b.T.float() * scale.float(), a.argmax()
+
+    result = truetune.tune(product, args, {"way": ways}, reference, **QUICK)
+    assert [outcomes(result)[way].split(":")[0] for way in ways] == ["ok"] + ["wrong"] * 4
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_module_is_an_argument_and_its_gradients_are_outputs(device):
+    import torch
+
+    def gradients(model, x, rows):
+        for part in x.split(rows):
+            model(part).square().sum().backward()
+        return [parameter.grad for parameter in model.parameters()]
+
+    model = torch.nn.Sequential(torch.nn.Linear(16, 2048), torch.nn.Tanh(), torch.nn.Linear(2048, 4)).to(device)
+    args = model, torch.randn(2048, 16, device=device)
+    result = truetune.tune(gradients, args, {"rows": [512, 2048]}, **QUICK)
+    small, large = sorted(result.trials, key=lambda trial: trial["config"]["rows"])
+    assert (small["status"], large["status"]) == ("ok", "ok")
+    assert large["peak_bytes"] - small["peak_bytes"] > 1536 * 2048 * 4
+    assert all(parameter.grad is None for parameter in model.parameters())
+
+
+@needs_gpu
+def test_faults_on_the_gpu_cost_one_trial_and_spare_the_caller():
+    import torch
+
+    def double(x, way):
+        if way == "side stream":
+            with torch.cuda.stream(torch.cuda.Stream()):
+                torch.cuda._sleep(2_000_000)
+                return x * 2
+        if way == "illegal access":
+            return x.as_strided((1,), (1,))[torch.full((len(x),), 1 << 30, device="cuda")]
+        torch.cuda._sleep(200_000)
+        return x * 2
+
+    x = torch.rand(1 << 16, device="cuda")
+    result = truetune.tune(double, (x,), {"way": ["illegal access", "sound", "side stream"]}, lambda x: x + x, **QUICK)
+    assert result.best == {"way": "sound"}
+    assert outcomes(result)["side stream"].startswith("wrong")
+    assert outcomes(result)["illegal access"].startswith("crashed")
+    assert (x * 2).sum().item() > 0
+
+
+@needs_gpu
+@needs("cupy")
+def test_cupy_arrays_are_written_in_place():
+    import cupy
+
+    def add(out, x, way):
+        out[: len(x) - way] = x[: len(x) - way] + 1
+
+    x = cupy.random.rand(2000, dtype=cupy.float32)[::-2]
+    result = truetune.tune(add, (x + 1, x), {"way": [0, 1]}, lambda _, x: x.get() + 1, outputs=[0], **QUICK)
+    assert result.best == {"way": 0}
+    assert "out[999]" in outcomes(result)[1]

@@ -1,0 +1,99 @@
+// Derives the verdict of `tune check`, and prints it.
+#include "tuner/cli/check_verdict.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "results/records/json_codec.hpp"
+#include "results/stats/statistics.hpp"
+
+namespace tune {
+namespace {
+
+// Other inputs must move the reference's output by this many times the error that is allowed.
+constexpr double least_input_dependence = 4;
+
+std::string without_rerun(const std::string& reason) {
+  return reason.substr(0, reason.find(rerun_marker));
+}
+
+void add_speed_up(const Trial& candidate, const Trial& reference, CheckVerdict& verdict) {
+  verdict.time_ms = candidate.time_ms;
+  verdict.clock = candidate.clock;
+  if (reference.verified != Verified::final) return;
+  verdict.reference_time_ms = reference.time_ms;
+  // The two were timed in turn, so each round gives a ratio.
+  Samples ratios;
+  for (std::size_t round = 0; round < std::min(candidate.samples_ms.size(), reference.samples_ms.size());
+       ++round)
+    ratios.push_back({median(reference.samples_ms[round]) / median(candidate.samples_ms[round])});
+  const Estimate speed_up = estimate(ratios);
+  verdict.speed_up = speed_up.value;
+  verdict.speed_up_interval = speed_up.interval;
+}
+
+std::string promise_lines(const std::vector<Promise>& promises, bool established) {
+  std::string lines;
+  for (const Promise& promise : promises) {
+    if (promise.established == established)
+      lines += printable("  " + promise.name + ": " + promise.detail) + '\n';
+  }
+  if (lines.empty()) return "";
+  return (established ? "Established:\n" : "Not established:\n") + lines;
+}
+
+}  // namespace
+
+CheckVerdict verdict_of(const Run& run) {
+  const Trial& reference = run.trials.all().at(0);
+  if (reference.status != Status::ok)
+    throw InputError("there is no verdict, since the reference itself is {}: {}", name_of(reference.status),
+                     without_rerun(reference.reason));
+  const Trial& candidate = run.trials.all().at(1);
+  const Summary& summary = run.summary.value();
+  CheckVerdict verdict{.status = std::string(name_of(candidate.status)),
+                       .reason = without_rerun(candidate.reason),
+                       .machine = run.header.machine,
+                       .notes = summary.notes};
+  if (candidate.status != Status::ok) return verdict;
+
+  const auto follows = std::ranges::find(summary.promises, "follows its inputs", &Promise::name);
+  if (const double dependence = reference.metrics.at("input_dependence");
+      dependence < least_input_dependence) {
+    verdict.status = "insensitive_reference";
+    verdict.reason = fmt::format(
+        "the reference's output hardly depends on its input: other inputs move it by only {:.2g} "
+        "times the error that is allowed, so code that ignores its input would pass too",
+        dependence);
+  } else if (follows == summary.promises.end() || !follows->established) {
+    verdict.status = "not_established";
+    verdict.reason = "it was not shown to follow its inputs";
+    if (follows != summary.promises.end()) verdict.reason += ": " + follows->detail;
+  } else {
+    verdict.correct = true;
+    verdict.promises = summary.promises;
+    add_speed_up(candidate, reference, verdict);
+  }
+  return verdict;
+}
+
+std::string verdict_json(const CheckVerdict& verdict) {
+  return dump_line(encode(verdict)) + '\n';
+}
+
+std::string verdict_text(const CheckVerdict& verdict) {
+  std::string text = fmt::format("No pass ({}): {}\n", verdict.status, printable(verdict.reason));
+  if (verdict.correct) text = printable("Right on " + verdict.machine) + '\n';
+  if (verdict.speed_up && verdict.speed_up_interval && verdict.time_ms && verdict.reference_time_ms) {
+    const auto [low, high] = *verdict.speed_up_interval;
+    text += fmt::format("Speed-up {:.3g}x (95% interval {:.3g}x to {:.3g}x): {} against the reference's {}\n",
+                        *verdict.speed_up, low, high, format_ms(*verdict.time_ms),
+                        format_ms(*verdict.reference_time_ms));
+  }
+  text += promise_lines(verdict.promises, true) + promise_lines(verdict.promises, false);
+  for (const std::string& note : verdict.notes) text += printable("Note: " + note) + '\n';
+  if (verdict.run_file) text += printable("Run file: " + *verdict.run_file) + '\n';
+  return text;
+}
+
+}  // namespace tune
