@@ -67,12 +67,26 @@ def _own_modules(call: Call, files: dict[str, str]) -> set[str]:
     return {name for name in names if not files[name].endswith("__init__.py")} - {"__main__", "__mp_main__"}
 
 
+def _paths_in(value: Any, name: str, depth: int = 3) -> dict[int, str]:
+    """What to call the arrays in a container or a module, by their ids."""
+    if _arrays.framework_of(value) is not None:
+        return {id(value): name}
+    if "torch" in sys.modules and isinstance(value, sys.modules["torch"].nn.Module):
+        return {id(tensor): f"{name}.{part}" for part, tensor in (*value.named_parameters(), *value.named_buffers())}
+    if depth == 0 or not isinstance(value, (dict, list, tuple)):
+        return {}
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    return {key: path for at, item in items for key, path in _paths_in(item, f"{name}[{at!r}]", depth - 1).items()}
+
+
 def _placements(call: Call, found: _pickling.Found, argument_arrays: list[list[int]]) -> list[Placement]:
     placements = [Placement(_arrays.layout_of(array), "a constant", None) for array in found.arrays]
     for position, numbers in reversed(list(enumerate(argument_arrays))):
+        name = call.names[position]
+        paths = _paths_in(call.args[position], name)
         for count, number in enumerate(numbers):
-            name = call.names[position]
-            placements[number].name = name if len(numbers) == 1 else f"{name} (its array {count})"
+            unnamed = name if len(numbers) == 1 else f"{name} (its array {count})"
+            placements[number].name = paths.get(id(found.arrays[number]), unnamed)
             placements[number].argument = position
     return placements
 

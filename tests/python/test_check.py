@@ -55,6 +55,7 @@ def test_a_slower_candidate_with_state_and_dropout_is_right():
         ({"ending": "return y.double()"}, "wrong", "has the type float64"),
         ({"ending": "return y +"}, "crashed", "SyntaxError"),
     ],
+    ids=["sign", "memory", "type", "syntax"],
 )
 def test_an_unsound_candidate_gets_a_reason(candidate, status, reason):
     verdict = check(1, candidate)

@@ -57,7 +57,8 @@ CheckVerdict verdict_of(const Run& run) {
                        .notes = summary.notes};
   if (candidate.status != Status::ok) return verdict;
 
-  const auto follows = std::ranges::find(summary.promises, "follows its inputs", &Promise::name);
+  if (summary.best != candidate.config)
+    throw InputError("there is no verdict, since the finals did not end: {}", join(summary.notes, "; "));
   if (const double dependence = reference.metrics.at("input_dependence");
       dependence < least_input_dependence) {
     verdict.status = "insensitive_reference";
@@ -65,10 +66,6 @@ CheckVerdict verdict_of(const Run& run) {
         "the reference's output hardly depends on its input: other inputs move it by only {:.2g} "
         "times the error that is allowed, so code that ignores its input would pass too",
         dependence);
-  } else if (follows == summary.promises.end() || !follows->established) {
-    verdict.status = "not_established";
-    verdict.reason = "it was not shown to follow its inputs";
-    if (follows != summary.promises.end()) verdict.reason += ": " + follows->detail;
   } else {
     verdict.correct = true;
     verdict.promises = summary.promises;

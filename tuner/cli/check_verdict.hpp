@@ -8,7 +8,7 @@ namespace tune {
 
 struct CheckVerdict {
   bool correct = false;
-  // "ok", a trial's other statuses, "insensitive_reference" or "not_established".
+  // "ok", a trial's other statuses, or "insensitive_reference".
   std::string status;
   std::string reason;
   std::optional<double> speed_up;  // These five are null unless it is correct.

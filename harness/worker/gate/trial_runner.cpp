@@ -263,6 +263,8 @@ void TrialRunner::release(Reply& reply) {
   gate_.reset();
   if (meter::foreign() <= tolerated_residue_bytes) return;
   reply.needs_restart = true;
+  // An interpreter keeps the modules that a configuration has imported.
+  if (host_.instance->declaration.is_interpreted()) return;
   reply.trial.warnings.push_back(fmt::format("still holds {} after its release",
                                              format_bytes(static_cast<std::uint64_t>(meter::foreign()))));
 }

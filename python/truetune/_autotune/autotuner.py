@@ -6,6 +6,7 @@ import warnings
 from typing import Any
 
 import torch
+from triton.runtime.autotuner import Heuristics
 from triton.runtime.jit import KernelInterface
 
 from truetune._autotune import kernel_search, tracing
@@ -47,6 +48,12 @@ class Autotuner(KernelInterface):  # type: ignore[misc]
         self.checks = checks
         # They share their attributes, so that both see a new list of configurations.
         tritons.__dict__ = self.__dict__ = {**tritons.__dict__, **self.__dict__}
+        self.heuristics: list[tuple[str, Any]] = []
+        self.jit_function = self.fn
+        while isinstance(self.jit_function, Heuristics):
+            self.heuristics += self.jit_function.values.items()
+            self.jit_function = self.jit_function.fn
+        self.pinned: list[Any] = []  # For torch.compile.
         self.handle = id(self)
         tracing.autotuners[self.handle] = self
         self._positions = {name: index for index, name in enumerate(self.arg_names)}

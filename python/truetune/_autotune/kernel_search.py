@@ -53,14 +53,14 @@ class Grids:
     values: dict[Any, Any]
 
 
-def _grids(kernel: Any, grid: Any, named: dict[str, Any], configs: list[Any]) -> list[Any]:
+def _grids(tuner: "Autotuner", grid: Any, named: dict[str, Any], configs: list[Any]) -> list[Any]:
     if isinstance(grid, Grids):
         return [grid.values[config] for config in configs]
     try:
         _pickling.dumps(grid, "the grid", _pickling.Found())
     except _pickling.CannotSend:
         # It refers to more than it needs, such as the context of an autograd function.
-        return [grid_for(kernel, grid, {**named, **config.all_kwargs()}) for config in configs]
+        return [grid_for(tuner.heuristics, grid, {**named, **config.all_kwargs()}) for config in configs]
     return [grid] * len(configs)
 
 
@@ -72,7 +72,7 @@ def _call_for(tuner: "Autotuner", space: ConfigSpace, args: tuple[Any, ...], kwa
         raise ValueError(f"the call gives {', '.join(sorted(conflicts))}, which the configurations set")
     options = {name: value for name, value in kwargs.items() if name not in (*named, "grid", "warmup")}
     names = list(named)
-    grids = _grids(tuner.fn, kwargs["grid"], named, space.configs)
+    grids = _grids(tuner, kwargs["grid"], named, space.configs)
     launch = KernelLaunch(tuner.fn, names, len(args), options, space.configs, space.parameters, grids)
     checks = tuner.checks
     return Call(

@@ -99,13 +99,11 @@ class KernelReference:
         return self.function(*args[: self.positional], **keywords)
 
 
-def grid_for(kernel: Any, grid: Any, named: dict[str, Any]) -> Any:
+def grid_for(heuristics: list[tuple[str, Any]], grid: Any, named: dict[str, Any]) -> Any:
     """What a grid function gives for these arguments and settings, after the kernel's heuristics."""
     if not callable(grid):
         return grid
     named = dict(named)
-    while hasattr(kernel, "values"):
-        for name, heuristic in kernel.values.items():
-            named[name] = heuristic(named)
-        kernel = kernel.fn
+    for name, heuristic in heuristics:
+        named[name] = heuristic(named)
     return tuple(grid(named))

@@ -1,6 +1,6 @@
 """Launches an autotuned kernel while torch.compile traces it.
 
-The winner is settled during the trace, and the graph then holds the plain kernel with that one configuration.
+The winner is settled during the trace, and the graph then holds Triton's autotuner with that one configuration.
 """
 
 import operator
@@ -8,6 +8,7 @@ import weakref
 from typing import TYPE_CHECKING, Any
 
 import torch
+import triton
 
 from truetune._autotune.kernel_search import Grids
 from truetune._autotune.launch import grid_for
@@ -28,6 +29,13 @@ def _as_constant(function: Any) -> Any:
 
 def _report(tuner: "Autotuner", config: Any) -> int:
     tuner.best_config = config
+    # A trace reads this list once, so it is filled before that. Hooks are traced by themselves.
+    plain = [
+        triton.Config(dict(one.kwargs), one.num_warps, one.num_stages, one.num_ctas, one.maxnreg)
+        for one in tuner.configs
+    ]
+    if [one.configs[0] for one in tuner.pinned] != plain:
+        tuner.pinned = [triton.runtime.autotuner.autotune([one], key=[])(tuner.fn) for one in plain]
     return int(tuner.configs.index(config))
 
 
@@ -35,7 +43,9 @@ def _report(tuner: "Autotuner", config: Any) -> int:
 def _known_winner(handle: int, key: tuple[Any, ...]) -> int:
     """Its place among the configurations, or -1."""
     tuner = autotuners[handle]
-    config = tuner.cache.get(key) or Winners(tuner).kept(key, tuner.configs)
+    config = (
+        tuner.configs[0] if len(tuner.configs) == 1 else tuner.cache.get(key) or Winners(tuner).kept(key, tuner.configs)
+    )
     return _report(tuner, config) if config is not None else -1
 
 
@@ -56,20 +66,19 @@ def _specialised(value: Any) -> Any:
 
 def run_traced(tuner: "Autotuner", args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     grid = kwargs["grid"]
-    keywords = {name: value for name, value in kwargs.items() if name not in ("grid", "warmup")}
+    keywords = {name: _specialised(value) if name in tuner.keys else value for name, value in kwargs.items()}
+    del keywords["grid"], keywords["warmup"]
+    args = tuple(_specialised(value) if tuner.arg_names[i] in tuner.keys else value for i, value in enumerate(args))
     named = {**dict(zip(tuner.arg_names, args, strict=False)), **keywords}
-    index = 0
-    if len(tuner.configs) > 1:
-        sizes = [_specialised(named[name]) for name in tuner.keys if name in named]
-        tensors = [getattr(value, "base", value) for value in named.values() if not isinstance(value, (int, float))]
-        key = (*sizes, *(str(value.dtype) for value in tensors if isinstance(value, torch.Tensor)))
-        index = _known_winner(tuner.handle, key)
-        if index < 0:
-            grids = [_specialised(grid_for(tuner.fn, grid, {**named, **one.all_kwargs()})) for one in tuner.configs]
-            constants = {name: _specialised(value) for name, value in keywords.items()}
-            index = _new_winner(tuner.handle, key, grids, *_specialised(args), **constants)
+    sizes = [named[name] for name in tuner.keys if name in named]
+    tensors = [getattr(value, "base", value) for value in named.values() if not isinstance(value, (int, float))]
+    key = (*sizes, *(str(value.dtype) for value in tensors if isinstance(value, torch.Tensor)))
+    index = _known_winner(tuner.handle, key)
+    if index < 0:
+        grids = [_specialised(grid_for(tuner.heuristics, grid, {**named, **one.all_kwargs()})) for one in tuner.configs]
+        constants = {name: _specialised(value) for name, value in keywords.items()}
+        index = _new_winner(tuner.handle, key, grids, *_specialised(args), **constants)
     config = tuner.configs[index]
-    settings = config.all_kwargs()
     if config.pre_hook is not None:
-        config.pre_hook({**named, **settings})
-    return tuner.fn[grid](*args, **keywords, **settings)
+        config.pre_hook({**named, **config.all_kwargs()})
+    return tuner.pinned[index][grid](*args, **keywords)

@@ -42,11 +42,8 @@ def _source_of(function: Any) -> str:
 
 def _identity(tuner: "Autotuner") -> list[Any]:
     """All that a winner depends on but the key."""
-    kernel = tuner.fn
-    heuristics = []
-    while hasattr(kernel, "values"):
-        heuristics += [[name, _source_of(function)] for name, function in kernel.values.items()]
-        kernel = kernel.fn
+    kernel = tuner.jit_function
+    heuristics = [[name, _source_of(function)] for name, function in tuner.heuristics]
     if hasattr(kernel, "cache_key"):
         from triton._C.libtriton import get_cache_invalidating_env_vars
 
