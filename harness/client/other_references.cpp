@@ -16,16 +16,21 @@ constexpr auto wait_step = std::chrono::milliseconds(50);
 
 // One worker computes those of all families, since starting it can cost more than they do. A plugin may keep
 // what it derived from shapes for the life of its process, so any other instance gets a worker of its own.
+// An interpreter loads the code anew for each reference, and its workers are dear, so there only sizes do.
+bool shares_worker(const ProblemSpec& problem, const Instance& instance) {
+  return instance.family > 0 || (!problem.worker_program.empty() && instance.awkward == 0);
+}
+
 BufferCounts compute_reference(const Request& reference, const Deadline& deadline,
                                std::unique_ptr<Worker>& family_worker,
                                const std::function<std::unique_ptr<Worker>()>& start) {
-  const bool is_family = reference.instance.family > 0;
-  std::unique_ptr<Worker> worker = is_family && family_worker ? std::move(family_worker) : start();
+  const bool is_shared = shares_worker(reference.problem, reference.instance);
+  std::unique_ptr<Worker> worker = is_shared && family_worker ? std::move(family_worker) : start();
   const Reply opened =
       worker->require({.action = Action::open, .problem = reference.problem, .instance = reference.instance});
   const Reply reply = worker->call(reference, deadline);
   if (reply.trial.status != Status::ok) throw InputError("its reference failed: {}", reply.trial.reason);
-  if (is_family) family_worker = std::move(worker);
+  if (is_shared) family_worker = std::move(worker);
   return opened.buffer_counts;
 }
 
@@ -41,7 +46,7 @@ void OtherReferences::compute(const ProblemSpec& problem, const Instance& instan
   }
   if (computed_.contains(instance)) return;
   lock.unlock();
-  if (instance.family == 0) retire();
+  if (!shares_worker(problem, instance)) retire();
   BufferCounts counts =
       compute_reference({.action = Action::reference, .problem = problem, .instance = instance}, deadline,
                         family_worker_, [&] { return new_worker(problem, references_, events_); });

@@ -96,16 +96,20 @@ Deadline WorkerPool::other_reference_deadline(const Deadline::Limit& launch) con
           .request = {.seconds = seconds, .reason = "it took far longer than on the problem's own values"}};
 }
 
-// Each attempt gets a fresh worker. The plugin sees from its workspace which of them have died.
+// An attempt that fails costs its worker. The plugin sees from its workspace which of them have died.
 void WorkerPool::survey(const Deadline::Limit& launch) {
   std::string first_death;
   for (int attempt = 0; declaration_.needs_survey; ++attempt) {
     if (attempt == most_surveys) throw InputError("its outputs could not be found: {}", first_death);
+    ReadyWorker ready = source_.take({});
     try {
-      const Reply reply = source_.take({}).worker->call({.action = Action::reference, .problem = problem_},
-                                                        {.launch = launch});
-      keep_notes(reply);
+      const Reply reply =
+          ready.worker->call({.action = Action::reference, .problem = problem_}, {.launch = launch});
       if (first_death.empty()) first_death = reply.trial.reason;
+      if (reply.trial.status == Status::ok && source_.open_again_in(std::move(ready))) {
+        take_declaration();
+        return;
+      }
     } catch (const InputError& error) {
       if (first_death.empty()) throw;
       throw InputError("{}: {}", error.what(), first_death);

@@ -36,6 +36,15 @@ void WorkerSource::open_again() {
   }
 }
 
+bool WorkerSource::open_again_in(ReadyWorker surveyor) {
+  Reply reply = surveyor.worker->require({.action = Action::open, .problem = problem_});
+  if (reply.declaration.needs_survey) return false;
+  forget();
+  first_opening_ = std::move(reply);
+  spare_ = std::move(surveyor);
+  return true;
+}
+
 std::unique_ptr<Worker> WorkerSource::start(const Instance& instance) {
   const Ledger::Entry entry(ledger_, Expense::problem);
   const Request open{.action = Action::open, .problem = problem_, .instance = instance};

@@ -34,6 +34,8 @@ class WorkerSource {
   void forget();
   // The same if the plugin now declares otherwise. first_opening() then has that.
   void open_again();
+  // The same in the worker that has made a survey, which is then given back. False if that needs another.
+  bool open_again_in(ReadyWorker surveyor);
 
  private:
   std::unique_ptr<Worker> start(const Instance& instance);

@@ -133,7 +133,11 @@ void Service::open(const ProblemSpec& problem, const Instance& instance) {
   }
   const bool is_new = host.instances.try_emplace(instance, OpenInstance{.id = instance}).second;
   runner_->select_instance(instance);
-  if (!is_new) return;
+  if (!is_new && !host.instance->declaration.needs_survey) return;
+  if (!is_new) {
+    close_problem(host.plugin, *host.instance);
+    *host.instance = {.id = instance};
+  }
   if (instance.is_transient()) close_other_transients();
   note_files_read_by([&] { host.run(PluginStage::open, host.plugin.open, &host.instance->problem); });
   host.instance->files_read = read_files_;

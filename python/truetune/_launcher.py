@@ -13,6 +13,7 @@ import subprocess
 import tempfile
 import threading
 from collections.abc import Callable
+from typing import Any
 
 from truetune import _program
 from truetune._errors import Error
@@ -37,20 +38,24 @@ class _Launcher:
                 start_new_session=True,
             )
 
+        self._send({}, [])
+
     def is_own(self) -> bool:
         return self._owner == os.getpid()
 
+    def is_running(self) -> bool:
+        return self.is_own() and self._process.poll() is None
+
+    def _send(self, request: dict[str, Any], outputs: list[int]) -> None:
+        """Without arguments, it only has the launcher import the frameworks."""
+        request = request | {"path": _program.search_path(), "frameworks": loaded_frameworks()}
+        with contextlib.suppress(ConnectionError):  # Its answer is then missing.
+            socket.send_fds(self._channel, [json.dumps(request).encode()], outputs, socket.MSG_NOSIGNAL)
+
     def start(self, arguments: list[str], outputs: list[int]) -> bool:
         """False if it has ended."""
-        request = {
-            "arguments": arguments,
-            "environment": _environment(),
-            "folder": os.getcwd(),
-            "path": _program.search_path(),
-            "frameworks": loaded_frameworks(),
-        }
+        self._send({"arguments": arguments, "environment": _environment(), "folder": os.getcwd()}, outputs)
         try:
-            socket.send_fds(self._channel, [json.dumps(request).encode()], outputs, socket.MSG_NOSIGNAL)
             return bool(self._channel.recv(MESSAGE_BYTES))
         except ConnectionError:
             return False
@@ -88,6 +93,15 @@ def _stop() -> None:
     launcher, _launcher = _launcher, None
     if launcher is not None and launcher.is_own():
         launcher.stop()
+
+
+def start_early() -> None:
+    """The launcher then imports the frameworks while the caller gets its call ready."""
+    global _launcher
+    with _lock:
+        if loaded_frameworks() and (_launcher is None or not _launcher.is_running()):
+            _stop()
+            _launcher = _Launcher()
 
 
 def _start(arguments: list[str], outputs: list[int]) -> _Launcher:

@@ -10,7 +10,7 @@ from typing import Any
 from truetune import _call_cache, _saved_call
 from truetune._call import Call
 from truetune._errors import Error
-from truetune._launcher import run_program
+from truetune._launcher import run_program, start_early
 from truetune._progress import Progress
 from truetune._result import Result
 
@@ -87,6 +87,7 @@ def _flags(options: Mapping[str, Any]) -> list[str]:
 
 
 def run_search(search: Search) -> Result:
+    start_early()
     with _call_cache.new_folder(search.keeps_call) as entry:
         # The last folder and the file's name tell this function's runs from those of others.
         folder = entry / _file_name(search.module)

@@ -82,6 +82,11 @@ bool FinalChecks::check(const std::vector<Finalist>& finalists) {
   std::ranges::copy_if(finalists, std::back_inserter(pending),
                        [&](const Finalist& finalist) { return !passed_.contains(finalist.config); });
   if (pending.empty()) return true;
+  // An interpreter's references need the device, so each would come between two workers of the checks.
+  if (context_.runner().declaration().is_interpreted()) {
+    values_.compute_reference();
+    instances_.compute_references();
+  }
   check_in_fresh_workers(pending);
   for (const Configuration& config : survivors(pending)) {
     if (context_.stands(config) && values_.check(config)) test_check(config);

@@ -113,6 +113,7 @@ void InstanceChecks::check_on(const Instance& instance, std::span<const Configur
 }
 
 void InstanceChecks::compute_references() {
+  if (std::exchange(has_references_, true)) return;
   const Budget& budget = context_.budget();
   const std::vector<Instance> instances = other_instances(context_.runner().declaration());
   const double open_s = context_.runner().costs("").open_s;
@@ -134,7 +135,7 @@ void InstanceChecks::compute_references() {
 
 void InstanceChecks::check(const std::vector<Configuration>& configs) {
   if (configs.empty()) return;
-  if (!std::exchange(has_references_, true)) compute_references();
+  compute_references();
   context_.runner().stop_computing_ahead();
   for (const Instance& instance : values_.usable) check_on(instance, configs);
   check_sizes(configs);

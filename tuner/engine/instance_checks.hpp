@@ -10,6 +10,8 @@ class InstanceChecks {
  public:
   explicit InstanceChecks(RunContext& context) : context_(context) {}
 
+  // Only once. check() does it if nobody has.
+  void compute_references();
   // Records the failures. The workers that it has used must serve nothing else.
   void check(const std::vector<Configuration>& configs);
 
@@ -23,7 +25,6 @@ class InstanceChecks {
     std::vector<std::string> skipped;  // Each with its reason.
   };
 
-  void compute_references();
   void add(Group& group, const Instance& instance);
   [[nodiscard]] std::string name_of(const Instance& instance) const;
   void check_sizes(std::span<const Configuration> configs);

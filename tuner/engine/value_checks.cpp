@@ -19,6 +19,11 @@ bool ValueChecks::reject(const Trial& failure) {
   return false;
 }
 
+void ValueChecks::compute_reference() {
+  const Declaration& declaration = context_.runner().declaration();
+  if (declaration.has_inputs) probes_.has_reference(declaration.generated ? second_seed : scrambled_values);
+}
+
 bool ValueChecks::check(const Configuration& config) {
   const auto [entry, is_new] = findings_.try_emplace(config);
   ValueFindings& findings = entry->second;

@@ -10,6 +10,9 @@ class ValueChecks {
   ValueChecks(RunContext& context, Configuration default_config)
       : context_(context), probes_(context, std::move(default_config)) {}
 
+  // For the values that check() will try first, ahead of that.
+  void compute_reference();
+
   // Both record a failure and return false. They do nothing the second time, and take screened
   // configurations.
   bool check(const Configuration& config);

@@ -1,5 +1,6 @@
 """Searches a kernel's configurations for one call."""
 
+import contextlib
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from truetune._autotune.config_space import ConfigSpace
 from truetune._autotune.launch import KernelLaunch, KernelReference, grid_for
 from truetune._call import Call
 from truetune._errors import NO_OUTPUTS, Error
+from truetune._launcher import start_early
 from truetune._result import Result, parameters_of
 from truetune._search import Search, dispute, run_search, without_rerun
 from truetune._torch_settings import TorchSettings
@@ -24,7 +26,7 @@ _ALL_TRIED = 80
 _FURTHER_SHARE = 0.1
 _MOST_TRIALS = 200
 # All configurations cost the host the same, so the device's clock tells them apart best.
-_OPTIONS = {"clock": "device", "finals": "3s"}
+_OPTIONS = {"clock": "device", "finals": "2.5s"}
 
 
 @dataclass
@@ -109,8 +111,18 @@ def _rejections(name: str, result: Result) -> str | None:
     return f"{count}. {settings} is {first['status']}: {without_rerun(first['reason'])}"
 
 
+def _compile_here(tuner: "Autotuner", config: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    """Fills Triton's cache with the first configuration and its launch code, while the launcher starts."""
+    # A hook may write to the caller's tensors, and the kernel may need what it does.
+    if config.pre_hook is None:
+        with contextlib.suppress(Exception):  # Its trial meets the failure again, and reports it.
+            _ = tuner.fn.run(*args, **{**kwargs, **config.all_kwargs(), "warmup": True}).run
+
+
 def search(tuner: "Autotuner", configs: list[Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Outcome | None:
     """None if the call writes nothing."""
+    start_early()
+    _compile_here(tuner, configs[0], args, kwargs)
     space = ConfigSpace(configs)
     count = len(space.configs)
     trials = min(count, _MOST_TRIALS, _ALL_TRIED + math.ceil(_FURTHER_SHARE * max(count - _ALL_TRIED, 0)))

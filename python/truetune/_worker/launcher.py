@@ -82,6 +82,8 @@ def launch(serve: Callable[[], None]) -> NoReturn:
             request = json.loads(message)
             sys.path[:] = request["path"]
             import_frameworks(request["frameworks"])
+            if "arguments" not in request:
+                continue
             channel.send(b"started")
             program = os.fork()
             if program == 0:

@@ -12,6 +12,14 @@ from pathlib import Path
 _THREAD_EXIT_S = 0.05
 
 
+def _warm_up_triton() -> None:
+    """Each worker would hash Triton's files and ask ptxas for its version before it looks into Triton's cache."""
+    with contextlib.suppress(Exception):  # It only saves time, and these are no public functions.
+        importlib.import_module("triton.runtime.cache").triton_key()
+        importlib.import_module("triton.backends.nvidia.driver").libcuda_dirs()
+        importlib.import_module("triton.backends.nvidia.compiler").get_ptxas_version(90)
+
+
 def import_frameworks(names: Iterable[str]) -> None:
     """These are known to leave no thread and to touch no device."""
     for name in names:
@@ -19,9 +27,7 @@ def import_frameworks(names: Iterable[str]) -> None:
             continue
         importlib.import_module(name)
         if name == "triton":
-            # Each process would hash all of Triton's files before it looks into Triton's cache.
-            cache = importlib.import_module("triton.runtime.cache")
-            getattr(cache, "triton_key", str)()
+            _warm_up_triton()
     gc.freeze()
 
 
