@@ -87,14 +87,14 @@ std::vector<Block> in_family(std::vector<Block> blocks, Family family) {
   return blocks;
 }
 
-std::vector<Block> nudged(std::vector<Block> blocks, double share, std::uint64_t seed) {
+std::vector<Block> nudged(std::vector<Block> blocks, double share) {
   for (Block& block : blocks) {
     if (contents_of(block) != Contents::real) continue;
     // Nothing is computed in 8 bits, so no sound code rounds as coarsely as a step of those would.
     if (tune::element_size(block.values.type) == 1) continue;
     const double most = std::max(share, tune::precision_of(block.values.type).epsilon);
     block = changed(block, [&](double value, std::size_t /*index*/) {
-      return value * (1 + most * (2 * unit_hash_of(value, seed) - 1));
+      return value * (1 + most * (2 * unit_hash_of(value, 0) - 1));
     });
   }
   return blocks;

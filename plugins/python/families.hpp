@@ -23,6 +23,6 @@ std::vector<Family> families_for(const std::vector<Block>& blocks);
 // These return copies, and share the blocks that they do not change.
 std::vector<Block> in_family(std::vector<Block> blocks, Family family);
 // Each value is moved by up to `share` of itself, or by one step of its type.
-std::vector<Block> nudged(std::vector<Block> blocks, double share, std::uint64_t seed);
+std::vector<Block> nudged(std::vector<Block> blocks, double share);
 
 }  // namespace python

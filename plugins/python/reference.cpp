@@ -12,6 +12,9 @@ constexpr double noise_factor = 4;
 // Evaluations that differ by more than this share of an output's scale leave nothing to judge.
 constexpr double most_noise_share = 0.05;
 constexpr double most_nudged_share = 0.1;
+constexpr double family_widening = 16;
+constexpr double most_widened_share = 0.05;
+constexpr double largest_nudge = 0x1p-7;
 // A reference that takes longer is not evaluated a second time, unless that is at another precision.
 constexpr double longest_repeated_s = 2;
 constexpr double ample_dependence = 100;
@@ -37,14 +40,6 @@ struct Expected {
   Allowance* allowance;
 };
 
-// It may keep the masks that it has on the usual values, and may have lost the NaN that blank inputs gave.
-bool is_finite_enough(const Expected& output, const Difference& from_usual) {
-  constexpr double headroom = 4;
-  if (!tune::detail::fits(output.elements.type, headroom * output.allowance->magnitudes.largest))
-    return false;
-  return from_usual.newly_non_finite == 0 || is_finite(output.elements);
-}
-
 // The accuracy of the coarsest type that takes part, since sound code may round to that on the way.
 double accuracy_for(tune_element output, const std::vector<Block>& blocks) {
   double accuracy = tune::precision_of(output).accuracy;
@@ -61,8 +56,11 @@ class ReferenceMaker {
     const tune::Stopwatch watch;
     store(evaluate(task_.blocks));
     const bool is_quick = watch.seconds() < longest_repeated_s;
-    if (task_.usual_blocks != nullptr) widen_for_family();
-    if (is_quick || task_.problem.ask("may_round_coarsely").get<bool>()) allow_for_noise();
+    if (task_.usual_blocks != nullptr) {
+      widen_for_family();
+    } else if (is_quick || task_.problem.ask("may_round_coarsely").get<bool>()) {
+      allow_for_noise();
+    }
     if (task_.other_blocks) measure_dependence();
     task_.problem.ask("forget_evaluation");
     return std::move(stored_);
@@ -149,37 +147,47 @@ class ReferenceMaker {
     }
   }
 
-  // A tolerance is meant for the usual values. On others sums cancel, so an output may also be off by what a
-  // nudge of the inputs does to it.
-  void widen_for_family() {
-    const std::vector<Difference> from_usual = differences_on(*task_.usual_blocks);
-    double nudge = 0;
+  // It may keep the masks that it has on the usual values.
+  void require_finite() {
+    constexpr double headroom = 4;
+    std::vector<Difference> from_usual;
     for (std::size_t i = 0; i < expected_.size(); ++i) {
       const Expected& output = expected_[i];
+      if (!tune::is_real(output.elements.type)) continue;
+      if (!tune::detail::fits(output.elements.type, headroom * output.allowance->magnitudes.largest))
+        common::reject("the reference of {} is nearly too large for its type there", output.name);
+      if (is_finite(output.elements)) continue;
+      if (from_usual.empty()) from_usual = differences_on(*task_.usual_blocks);
+      if (from_usual[i].newly_non_finite > 0)
+        common::reject("the reference of {} is not finite there", output.name);
+    }
+  }
+
+  // A tolerance is meant for the usual values. On others sums cancel, so an output may also be off by what a
+  // nudge of the inputs does to it. That evaluation is the precise one, and so shows the noise too.
+  void widen_for_family() {
+    require_finite();
+    double nudge = 0;
+    for (const Expected& output : expected_) {
       const tune_element type = output.elements.type;
       if (!tune::is_real(type)) continue;
+      const double stated = task_.tolerance ? tune::detail::relative_accuracy(type, *task_.tolerance) : 0;
+      const double accuracy = std::max(accuracy_for(type, task_.blocks), stated);
       Allowance& allowance = *output.allowance;
-      if (!is_finite_enough(output, from_usual[i]))
-        common::reject("the reference of {} is not finite there, or nearly too large for its type",
-                       output.name);
-      const double accuracy = std::max(
-          accuracy_for(type, task_.blocks),
-          std::min(tune::detail::relative_accuracy(type, task_.tolerance.value_or(tune::Tolerance{0, 0})),
-                   0.05));
-      allowance.share = std::min(16 * accuracy, 0.05);
+      allowance.share = std::max(accuracy, std::min(family_widening * accuracy, most_widened_share));
       allowance.relative = std::max(allowance.relative, allowance.share);
       allowance.absolute += tune::detail::negligible_error(type);
-      nudge = std::max(nudge, std::min(accuracy, 0x1p-7));
+      nudge = std::max(nudge, std::min(accuracy, largest_nudge));
     }
     if (nudge == 0) return;
-    const std::vector<Difference> changes = differences_on(nudged(task_.blocks, nudge, 1));
+    const std::vector<Difference> changes = differences_on(nudged(task_.blocks, nudge), true);
     for (std::size_t i = 0; i < expected_.size(); ++i) {
       if (!tune::is_real(expected_[i].elements.type)) continue;
       Allowance& allowance = *expected_[i].allowance;
       const double most = most_nudged_share * allowance.magnitudes.scale + allowance.absolute;
       if (changes[i].newly_non_finite > 0 || changes[i].root_mean_square > most)
         common::reject("the reference of {} is not well conditioned there", expected_[i].name);
-      allowance.absolute += 2 * changes[i].largest;
+      allowance.absolute += noise_factor * changes[i].largest;
     }
   }
 

@@ -16,6 +16,8 @@ from truetune._worker.seeding import LAUNCH_SEED, seed_generators
 
 IMPLEMENTATIONS = ["reference", "candidate"]
 
+_built: dict[str, tuple[Any, list[Any]]] = {}  # Each model with its state at the start.
+
 
 def _module_of(file: str, name: str, beside: ModuleType | None = None) -> ModuleType:
     """It starts with the globals of `beside`."""
@@ -58,18 +60,24 @@ class Model:
         self._name = name
         self._init_inputs = init_inputs
         self._on_gpu = on_gpu
-        self._model: Any = None
 
     def set_up(self) -> None:
+        # Building a large model takes seconds, so a worker does it once.
+        if self._name not in _built:
+            _built[self._name] = self._build()
+        self._model, self._state = _built[self._name]
+        self.reset()
+
+    def _build(self) -> tuple[Any, list[Any]]:
         # As in KernelBench, a candidate may use the names of the reference's file.
         module = _module_of(self._file, f"checked_{self._name}", _module_of(self._model_file, "checked_Model"))
         if not hasattr(module, self._name):
             raise failures.Wrong(f"{os.path.basename(self._file)} has no class {self._name}")
         seed_generators(LAUNCH_SEED)
-        self._model = getattr(module, self._name)(*self._init_inputs)
+        model = getattr(module, self._name)(*self._init_inputs)
         if self._on_gpu:
-            self._model = self._model.cuda()
-        self._state = [(holder, name, holder[name], holder[name].clone()) for holder, name in _state_of(self._model)]
+            model = model.cuda()
+        return model, [(holder, name, holder[name], holder[name].clone()) for holder, name in _state_of(model)]
 
     def reset(self) -> None:
         for holder, name, tensor, values in self._state:
