@@ -51,6 +51,17 @@ Block with_new_memory(Block block) {
   return block;
 }
 
+std::vector<Block> with_poisoned_outputs(std::vector<Block> blocks) {
+  for (Block& block : blocks) {
+    if (block.role != Role::output) continue;
+    block = with_new_memory(block);
+    const std::uint32_t word = tune::is_real(block.values.type) ? UINT32_MAX : TUNE_POISON_WORD;
+    // A mapping ends with a whole page.
+    std::fill_n(static_cast<std::uint32_t*>(block.values.data), (block.values.bytes() + 3) / 4, word);
+  }
+  return blocks;
+}
+
 Json addresses_of(const std::vector<Block>& blocks) {
   Json addresses = Json::array();
   for (const Block& block : blocks) addresses.push_back(reinterpret_cast<std::uintptr_t>(block.values.data));

@@ -10,7 +10,7 @@ namespace python {
 
 enum class Role : std::uint8_t {
   input,
-  output,     // Every element is written, whatever it held.
+  output,     // What it held does not matter, so it holds poison. The reference may leave some of that.
   updated,    // It is written, and what it held may matter.
   workspace,  // It may be written, and is no result.
 };
@@ -31,6 +31,8 @@ struct Block {
 std::vector<Block> map_blocks(const Json& described);
 // With memory of their own, of undefined contents.
 Block with_new_memory(Block block);
+// With poison in their outputs, as a launch finds them.
+std::vector<Block> with_poisoned_outputs(std::vector<Block> blocks);
 Json addresses_of(const std::vector<Block>& blocks);
 
 tune::Output<std::byte> declare_block(tune::Problem& problem, const Block& block);

@@ -26,9 +26,7 @@ double unit_hash_of(double value, std::uint64_t seed) {
 
 Contents contents_of(const Block& block) {
   const Elements& values = block.values;
-  if (block.is_fixed || block.role == Role::output || block.role == Role::workspace ||
-      !tune::is_real(values.type))
-    return Contents::other;
+  if (block.is_fixed || block.role == Role::output || !tune::is_real(values.type)) return Contents::other;
   bool is_uniform = true;
   bool is_whole = true;
   bool has_nan = false;

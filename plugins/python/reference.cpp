@@ -69,9 +69,10 @@ class ReferenceMaker {
  private:
   // The outputs last until the next evaluation.
   std::vector<Result> evaluate(const std::vector<Block>& blocks, bool is_precise = false) {
+    const std::vector<Block> poisoned = with_poisoned_outputs(blocks);
     std::vector<Result> outputs;
     for (const Json& one :
-         task_.problem.ask("evaluate", {{"addresses", addresses_of(blocks)}, {"is_precise", is_precise}})) {
+         task_.problem.ask("evaluate", {{"addresses", addresses_of(poisoned)}, {"is_precise", is_precise}})) {
       Result& output = outputs.emplace_back(result_from(one));
       // NOLINTNEXTLINE(performance-no-int-to-ptr)
       output.elements.data = reinterpret_cast<void*>(one.at("address").get<std::uintptr_t>());

@@ -34,6 +34,7 @@ class Placement:
     argument: int | None  # The first that holds it.
     block: int | None = None  # None for an empty array.
     offset: int = 0
+    is_gradient: bool = False
 
 
 def group(arrays: list[Any], placements: list[Placement]) -> tuple[list[Block], list[int]]:

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from truetune._program import cache_folder
+from truetune._program import cache_folder, make_cache_folder
 
 _MOST_BYTES = 4 << 30
 _MOST_CALLS = 200
@@ -43,7 +43,7 @@ def _prune(root: Path) -> None:
 def new_folder(keeps: bool) -> Iterator[Path]:
     """One that only its owner may enter, and that is not pruned while it is in use."""
     root = cache_folder("calls")
-    root.mkdir(parents=True, exist_ok=True)
+    make_cache_folder(root)
     folder = Path(tempfile.mkdtemp(prefix="", dir=root))
     try:
         with _locked(folder, fcntl.LOCK_SH):

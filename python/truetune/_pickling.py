@@ -29,6 +29,7 @@ class Found:
         self.modules: set[str] = set()  # That the pickles may import.
         self.sources: dict[str, list[str]] = {}  # The lines of code that is in no file, such as a notebook's cells.
         self.last_met: list[int] = []  # The arrays of the last pickle.
+        self.gradients: dict[int, int] = {}  # The tensor that each one belongs to.
         self._numbers: dict[int, int] = {}
         self._originals: list[Any] = []  # They keep their ids.
 
@@ -41,6 +42,16 @@ class Found:
             self.arrays.append(array.resolve_conj().resolve_neg() if is_lazy else array)
         self.last_met.append(self._numbers[id(array)])
         return self._numbers[id(array)]
+
+    def attributes_of(self, number: int) -> dict[str, Any]:
+        """What a tensor holds beside its values."""
+        tensor = self._originals[number]
+        if _arrays.framework_of(tensor) != "torch":
+            return {}
+        if not tensor.is_leaf or tensor.grad is None:
+            return dict(vars(tensor))
+        self.gradients[self.number_of(tensor.grad)] = number
+        return {**vars(tensor), "grad": tensor.grad}
 
 
 def _with_cache(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
@@ -104,7 +115,15 @@ def dumps(value: Any, what: str, found: Found) -> bytes:
     file = io.BytesIO()
     found.last_met = []
     try:
-        _Pickler(file, found).dump(value)
+        pickler = _Pickler(file, found)
+        pickler.dump(value)
+        # Further pickles follow, with the attributes of its tensors. Those may hold tensors, so the list grows.
+        done = set()
+        for number in found.last_met:
+            if number not in done:
+                done.add(number)
+                if attributes := found.attributes_of(number):
+                    pickler.dump((number, attributes))
     except Exception as error:
         raise CannotSend(f"{what} cannot be sent to a worker: {error}") from error
     return file.getvalue()
@@ -115,4 +134,11 @@ def loads(data: bytes, array_at: Callable[[int], Any]) -> Any:
         def persistent_load(self, number: int) -> Any:
             return array_at(number)
 
-    return Unpickler(io.BytesIO(data)).load()
+    file = io.BytesIO(data)
+    unpickler = Unpickler(file)
+    value = unpickler.load()
+    while file.tell() < len(data):
+        number, attributes = unpickler.load()
+        for name, attribute in attributes.items():
+            setattr(array_at(number), name, attribute)
+    return value

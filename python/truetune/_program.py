@@ -34,6 +34,13 @@ def cache_folder(name: str) -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "truetune" / name
 
 
+def make_cache_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise Error(f"the cache cannot be written ({error}): name another folder in TUNE_CACHE_DIR") from None
+
+
 def search_path() -> list[str]:
     return [os.path.abspath(folder) for folder in sys.path if isinstance(folder, str)]
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from truetune import _arrays, _blocks, _pickling
+from truetune import _arrays, _blocks, _module_state, _pickling
 from truetune._blocks import Block, Placement
 from truetune._call import Call
 from truetune._errors import Error
@@ -30,6 +30,7 @@ class Manifest:
     device: int | None  # Of the arrays that are on a GPU.
     sources: dict[str, list[str]]
     file_digests: dict[str, str]  # Of the user's modules.
+    modules: dict[str, _module_state.ModuleState]
     script: str | None
     digest: str
 
@@ -88,6 +89,9 @@ def _placements(call: Call, found: _pickling.Found, argument_arrays: list[list[i
             unnamed = name if len(numbers) == 1 else f"{name} (its array {count})"
             placements[number].name = paths.get(id(found.arrays[number]), unnamed)
             placements[number].argument = position
+    for gradient, owner in found.gradients.items():
+        placements[gradient].name = f"{placements[owner].name}.grad"
+        placements[gradient].is_gradient = True
     return placements
 
 
@@ -141,16 +145,18 @@ def save(call: Call, folder: Path, *, imports_code: bool = False, moves_to_devic
             block.on_device = block.framework == "torch"
 
     digests = {file: file_digest(file) for file in sorted(files.values())}
+    imported = [] if imports_code else sorted(files.keys() - {"__main__", "__mp_main__"})
     manifest = Manifest(
-        call.outline(),
-        blocks,
-        placements,
-        argument_arrays,
-        device,
-        found.sources,
-        digests,
-        files.get("__main__"),
-        digest.hexdigest(),
+        outline=call.outline(),
+        blocks=blocks,
+        placements=placements,
+        argument_arrays=argument_arrays,
+        device=device,
+        sources=found.sources,
+        file_digests=digests,
+        modules={name: _module_state.state_of(name) for name in imported},
+        script=files.get("__main__"),
+        digest=digest.hexdigest(),
     )
     for name, data in pickles.items():
         (folder / f"{name}.pickle").write_bytes(data)

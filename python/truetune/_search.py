@@ -43,7 +43,8 @@ def _toml(value: Any) -> str:
 def _arguments_label(call: Call, manifest: _saved_call.Manifest) -> str:
     """It makes a call's identity, so it has shapes, types and numbers, and no values of arrays."""
     labels = []
-    for value, numbers in zip(call.args, manifest.argument_arrays, strict=True):
+    for value, held in zip(call.args, manifest.argument_arrays, strict=True):
+        numbers = [number for number in held if not manifest.placements[number].is_gradient]
         layouts = [str(manifest.placements[number].layout) for number in numbers]
         if len(layouts) > 3:
             elements = sum(manifest.placements[number].layout.size for number in numbers)
@@ -115,11 +116,11 @@ def dispute(result: Result) -> str | None:
     note = next((note for note in result.notes if note.startswith(STAND_IN_NOTE)), None)
     wrong = [trial for trial in result.trials if trial["status"] == "wrong"]
     agreeing = sum(trial["status"] == "ok" for trial in result.trials) - 1
-    if note is None or len(wrong) <= max(agreeing, 1):
+    if note is None or agreeing < 0 or len(wrong) <= max(agreeing, 1):
         return None
     return (
         f"{note.partition(', and a fault')[0]}, but most others disagree with it: {len(wrong)} of "
-        f"{len(wrong) + max(agreeing, 0)}. One has {without_rerun(wrong[0]['reason'])}. It may be the wrong "
+        f"{len(wrong) + agreeing}. One has {without_rerun(wrong[0]['reason'])}. It may be the wrong "
         "one: give a reference to find out"
     )
 

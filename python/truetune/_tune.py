@@ -104,4 +104,7 @@ def tune(
     result = run_search(Search(call, *module_and_name(function), constraints, problem, search, progress))
     if message := dispute(result):
         warnings.warn(message, TuningWarning, stacklevel=2)
+    if result.best is not None and any("no input buffer" in promise["detail"] for promise in result.promises):
+        message = "args holds no array, so a function that remembers its answer would pass: move its arrays there"
+        warnings.warn(message, TuningWarning, stacklevel=2)
     return result

@@ -1,5 +1,6 @@
 """`truetune.autotune`. Without a GPU, Triton interprets the kernels."""
 
+import functools
 import os
 import warnings
 
@@ -136,3 +137,28 @@ def test_tensors_are_reached_through_a_table_of_addresses():
     with pytest.warns(truetune.TuningWarning, match="targets"):
         increment[(3,)](*(torch.tensor([one.data_ptr() for one in group], device=DEVICE) for group in (xs, ys)))
     assert all(torch.equal(y, x + 1) for x, y in zip(xs, ys, strict=True))
+
+
+def test_a_first_configuration_with_an_empty_grid_does_not_stand():
+    @truetune.autotune([triton.Config({"BLOCK": size}) for size in (64, 32)], ["n"], search=SEARCH)
+    @triton.jit
+    def increment(x, y, overflows, n, BLOCK: tl.constexpr):
+        offsets = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+        values = tl.load(x + offsets)
+        tl.store(y + offsets, values + 1)
+        tl.store(overflows, tl.sum((values > 10).to(tl.int32)))
+
+    x, y = torch.rand(32, device=DEVICE), torch.zeros(32, device=DEVICE)
+    with pytest.warns(truetune.TuningWarning, match="BLOCK=64 is wrong"):
+        increment[lambda meta: (32 // meta["BLOCK"],)](x, y, torch.zeros(1, dtype=torch.int32, device=DEVICE), 32)
+    assert torch.equal(y, x + 1)
+
+
+def test_a_kept_winner_does_not_outlast_its_reference():
+    def reference(x, factor):
+        return factor * x.sum(1)
+
+    x = torch.randn(3, 256, device=DEVICE)
+    launch(tuned([(64, 1)], reference=functools.partial(reference, factor=2)), x)
+    with pytest.raises(truetune.Error, match="no configuration of row_sums passed"):
+        launch(tuned([(64, 1)], reference=functools.partial(reference, factor=3)), x)

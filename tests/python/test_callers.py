@@ -98,6 +98,31 @@ def test_a_config_file_names_a_modules_functions():
     assert "way=quick" in run("tune", "report", "nights").stdout
 
 
+def test_a_packages_function_runs_as_the_caller_has_it():
+    Path("package").mkdir()
+    write("package/__init__.py", "")
+    write("package/ops.py", "FACTOR = 2\ndef scale(x, way):\n    return x * (FACTOR if way else 3)\n")
+    write(
+        "script.py",
+        """
+        import pathlib, numpy, truetune
+        from package import ops
+
+        def search():
+            args = (numpy.arange(50.0),)
+            return truetune.tune(ops.scale, args, {"way": [0, 1]}, lambda x: x * 5, trials=2, finals=0.5)
+
+        ops.FACTOR = 5
+        print(search().best)
+        pathlib.Path(ops.__file__).write_text("def scale(x, way):\\n    return x * 5\\n")
+        search()
+        """,
+    )
+    done = python("-B", "script.py", status=1)
+    assert done.stdout == "{'way': 1}\n"
+    assert "package.ops.scale is not what its file now holds" in done.stderr
+
+
 def test_code_that_is_in_no_file_is_sent_with_its_source():
     cell = "def f(x, way):\n    return x * 2 if way else x.missing\n"
     done = python(

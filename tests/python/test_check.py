@@ -1,6 +1,7 @@
 """`tune check`, on the GPU if there is one."""
 
 import json
+from pathlib import Path
 
 import pytest
 from support import needs, run, write
@@ -51,7 +52,7 @@ def test_a_slower_candidate_with_state_and_dropout_is_right():
     ("candidate", "status", "reason"),
     [
         ({"input": "x"}, "wrong", "both signs"),
-        ({"ending": "return self.__dict__.setdefault('kept', y).clone()"}, "wrong", "input values"),
+        ({"ending": "return self.__dict__.setdefault('kept', y).clone()"}, "wrong", "second call"),
         ({"ending": "return y.double()"}, "wrong", "has the type float64"),
         ({"ending": "return y +"}, "crashed", "SyntaxError"),
     ],
@@ -70,3 +71,44 @@ def test_a_reference_that_ignores_its_input_gives_no_pass():
 
 def test_a_broken_reference_gives_no_verdict():
     assert "the reference failed: ZeroDivisionError" in check(2, {}, {"ending": "return 1 / 0"})
+
+
+def plain_model(name, body, head=""):
+    return f"""
+        import torch
+        {head}
+        class {name}(torch.nn.Module):
+            def forward(self, x):
+                {body}
+
+        def get_inputs():
+            return [torch.rand(8, 16)]
+
+        def get_init_inputs():
+            return []
+    """
+
+
+@pytest.mark.parametrize(
+    ("reference", "candidate", "status"),
+    [
+        ("return torch.relu_(x) * 2", "return x.relu() * 2", 0),
+        ("return torch.relu_(x) * 2", "return x * 2", 1),
+        ("return x * 2", "return self.__dict__.setdefault('kept', x * 2).clone()", 1),
+        ("self.h = x + getattr(self, 'h', 0); return self.h", "self.h = getattr(self, 'h', 0) + x; return self.h", 0),
+        ("self.h = x + getattr(self, 'h', 0); return self.h", "return x + 0", 1),
+    ],
+    ids=["in-place", "in-place-sign", "memory", "state", "no-state"],
+)
+def test_what_a_reference_writes_or_keeps(reference, candidate, status):
+    write("model.py", plain_model("Model", reference))
+    write("candidate.py", plain_model("ModelNew", candidate))
+    run("tune", "check", "candidate.py", "--reference", "model.py", "--finals=0.5s", status=status)
+
+
+def test_each_file_gets_the_modules_beside_it():
+    for folder, name, factor in (("old", "Model", 2), ("new", "ModelNew", 3)):
+        Path(folder).mkdir()
+        write(f"{folder}/ops.py", f"FACTOR = {factor}")
+        write(f"{folder}/model.py", plain_model(name, "return x * ops.FACTOR", "import ops"))
+    assert "result[0, 0]" in run("tune", "check", "new/model.py", "--reference", "old/model.py", status=1).stdout

@@ -60,6 +60,18 @@ def test_a_module_is_an_argument_and_its_gradients_are_outputs(device):
     assert all(parameter.grad is None for parameter in model.parameters())
 
 
+def test_a_tensor_keeps_its_gradient_and_attributes():
+    import torch
+
+    def step(weights, way):
+        return weights.detach() - weights.rate * (weights.grad if way == "sound" else 0)
+
+    weights = torch.nn.Parameter(torch.rand(40))
+    weights.grad, weights.rate = torch.rand(40), 0.1
+    found = outcomes(truetune.tune(step, (weights,), {"way": ["sound", "idle"]}, **QUICK))
+    assert (found["sound"], found["idle"][:5]) == ("ok: ", "wrong")
+
+
 @needs_gpu
 def test_faults_on_the_gpu_cost_one_trial_and_spare_the_caller():
     import torch

@@ -146,6 +146,35 @@ def test_an_output_that_holds_the_answer_already_hides_no_fault():
         assert result.best == {"way": "sound"}
 
 
+@pytest.mark.parametrize("step", [1, 2])
+@pytest.mark.parametrize("dtype", [np.int32, np.float32])
+def test_doing_nothing_loses_whatever_the_outputs_type_and_strides(dtype, step):
+    def copy(out, x, way):
+        if way == "sound":
+            out[:] = slowly(x)
+
+    x = RANDOM.integers(0, 999, 100 * step).astype(dtype)
+    args = x.copy()[::step], x[::step]
+    result = truetune.tune(copy, args, {"way": ["sound", "idle"]}, lambda _, x: x, outputs=[0], **QUICK)
+    assert result.best == {"way": "sound"}
+
+
+def test_an_argument_that_is_sorted_in_place_keeps_its_values():
+    def sort(x, way):
+        x[:] = slowly(np.sort(x)) if way == "sound" else np.arange(len(x))
+
+    result = truetune.tune(sort, (RANDOM.integers(0, 999, 100),), {"way": ["sound", "counts"]}, outputs=[0], **QUICK)
+    assert result.best == {"way": "sound"}
+
+
+def test_random_numbers_are_the_same_in_every_launch():
+    def noisy(x, generator, way):
+        return x + generator.random(len(x)) + np.random.rand(len(x))
+
+    result = truetune.tune(noisy, (RANDOM.random(50), np.random.default_rng(1)), {"way": [1, 2]}, **QUICK)
+    assert outcomes(result) == {1: "ok: ", 2: "ok: "}
+
+
 def test_sound_ways_that_round_differently_or_use_structure_all_pass():
     def product(a, b, way):
         if way == "triangle":

@@ -295,6 +295,8 @@ Outcome tune_problem(const Environment& environment, const Options& asked, const
                      const Run* neighbour, Progress& progress, Stopwatch clock, const Companion& companion) {
   std::vector<std::string> notes;
   require_energy_counter(environment, asked);
+  if (asked.finals_s && effective_budget_s(asked))
+    throw InputError("--finals does nothing under a budget, which has a share for them: give --trials alone");
   Options options = asked;
   Budget budget(effective_budget_s(options), [&clock] { return clock.seconds(); });
   progress.doing("opening the problem");

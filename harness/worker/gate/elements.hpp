@@ -12,7 +12,7 @@
 namespace tune {
 
 // A NaN both as a float and, twice over, as a double, and an unlikely integer.
-inline constexpr std::uint32_t poison_word = 0x7FF5A5A5;
+inline constexpr std::uint32_t poison_word = TUNE_POISON_WORD;
 
 // The word to repeat over a buffer of this type. For a floating-point type, each element is then a NaN.
 std::uint32_t poison_word_of(tune_element element);

@@ -26,11 +26,13 @@ _type_names = _TypeNames()
 _is_compiling = torch.compiler.is_compiling
 
 
-def _may_tune() -> bool:
-    if os.environ.get("TUNE_NO_TUNING", "").lower() not in ("", "0", "false", "no", "off"):
-        return False
-    # Nothing has been computed while a graph is captured, so there are no values to tune on.
-    return not (torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing())
+def _is_forbidden() -> bool:
+    return os.environ.get("TUNE_NO_TUNING", "").lower() not in ("", "0", "false", "no", "off")
+
+
+def _is_capturing() -> bool:
+    """Nothing is computed while a CUDA graph is captured, so there are no values to tune on."""
+    return bool(torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing())
 
 
 class Autotuner(KernelInterface):  # type: ignore[misc]
@@ -97,7 +99,7 @@ class Autotuner(KernelInterface):  # type: ignore[misc]
     def run(self, *args: Any, **kwargs: Any) -> Any:
         if _is_compiling():
             return tracing.run_traced(self, args, kwargs)
-        if len(self.configs) > 1:
+        if len(self.configs) > 1 or self.checks.reference is not None:
             key = self.key_of(args, kwargs)
             config = self.cache.get(key) or self.choose(key, args, kwargs)
         else:
@@ -117,25 +119,22 @@ class Autotuner(KernelInterface):  # type: ignore[misc]
         if len(configs) == 1 and self.checks.reference is None:
             return self.cache.setdefault(key, configs[0])
         winners = Winners(self)
-        if kwargs.get("warmup") or not _may_tune():
-            config = winners.kept(key, configs) or winners.nearest(key, configs) or self._unchecked(key, configs)
-            # A later call may be able to tune.
-            return (
-                config
-                if kwargs.get("warmup") or "TUNE_NO_TUNING" not in os.environ
-                else self.cache.setdefault(key, config)
-            )
-        if (config := winners.kept(key, configs)) is None:
+        config = winners.kept(key, configs)
+        if config is None and _is_forbidden():
+            config = self._unchecked(key, configs, winners)
+        if config is None and (kwargs.get("warmup") or _is_capturing()):
+            return self._unchecked(key, configs, winners)  # A later call tunes.
+        if config is None:
             with winners.turn_for(key):
                 config = winners.kept(key, configs) or self._tune(key, configs, args, kwargs, named, winners)
         return configs[0] if config is None else self.cache.setdefault(key, config)
 
-    def _unchecked(self, key: tuple[Any, ...], configs: list[Any]) -> Any:
-        message = (
-            f"{self.base_fn.__name__} has no winner near {key} and may not tune now, so its first configuration runs"
-        )
+    def _unchecked(self, key: tuple[Any, ...], configs: list[Any], winners: Winners) -> Any:
+        nearest = winners.nearest(key, configs)
+        choice = "its first configuration" if nearest is None else "the winner of the nearest key"
+        message = f"{self.base_fn.__name__} may not tune for {key} now, so {choice} runs, unchecked"
         warnings.warn(message, TuningWarning, stacklevel=5)
-        return configs[0]
+        return nearest or configs[0]
 
     def _tune(
         self,
@@ -156,7 +155,7 @@ class Autotuner(KernelInterface):  # type: ignore[misc]
         self.result = outcome.result
         self.configs_timings = outcome.timings
         self.bench_time = time.monotonic() - started
-        winners.keep(key, outcome.winner, outcome.warning)
+        winners.keep(key, outcome.winner, outcome.warning if outcome.is_disputed else None)
         if outcome.warning is not None:
             warnings.warn(outcome.warning, TuningWarning, stacklevel=5)
         if os.environ.get("TRITON_PRINT_AUTOTUNING") == "1":

@@ -26,7 +26,8 @@ _ALL_TRIED = 80
 _FURTHER_SHARE = 0.1
 _MOST_TRIALS = 200
 # All configurations cost the host the same, so the device's clock tells them apart best.
-_OPTIONS = {"clock": "device", "finals": "2.5s"}
+_CLOCK = "device"
+_FINALS = "2.5s"
 
 
 @dataclass
@@ -46,6 +47,7 @@ class Outcome:
     timings: dict[Any, list[float]]  # As Triton has them: the time in milliseconds, and a lower and an upper bound.
     warning: str | None
     result: Result
+    is_disputed: bool = False
 
 
 @dataclass
@@ -126,7 +128,8 @@ def search(tuner: "Autotuner", configs: list[Any], args: tuple[Any, ...], kwargs
     space = ConfigSpace(configs)
     count = len(space.configs)
     trials = min(count, _MOST_TRIALS, _ALL_TRIED + math.ceil(_FURTHER_SHARE * max(count - _ALL_TRIED, 0)))
-    options = {**_OPTIONS, **({} if "budget" in tuner.checks.search else {"trials": trials}), **tuner.checks.search}
+    limits = {} if "budget" in tuner.checks.search else {"trials": trials, "finals": _FINALS}
+    options = {"clock": _CLOCK, **limits, **tuner.checks.search}
     problem = {} if tuner.checks.tolerance is None else {"tolerance": tuner.checks.tolerance}
     module, name = module_and_name(tuner.base_fn)
     call = _call_for(tuner, space, args, kwargs)
@@ -148,4 +151,5 @@ def search(tuner: "Autotuner", configs: list[Any], args: tuple[Any, ...], kwargs
         timings={space.config_of(trial): _timing(trial) for trial in result.json["trials"]},
         warning=f"{name}: {disputed}" if disputed else _rejections(name, result),
         result=result,
+        is_disputed=disputed is not None,
     )

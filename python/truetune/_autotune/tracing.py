@@ -43,9 +43,9 @@ def _report(tuner: "Autotuner", config: Any) -> int:
 def _known_winner(handle: int, key: tuple[Any, ...]) -> int:
     """Its place among the configurations, or -1."""
     tuner = autotuners[handle]
-    config = (
-        tuner.configs[0] if len(tuner.configs) == 1 else tuner.cache.get(key) or Winners(tuner).kept(key, tuner.configs)
-    )
+    if len(tuner.configs) == 1 and tuner.checks.reference is None:
+        return _report(tuner, tuner.configs[0])
+    config = tuner.cache.get(key) or Winners(tuner).kept(key, tuner.configs)
     return _report(tuner, config) if config is not None else -1
 
 

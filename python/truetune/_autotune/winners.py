@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import functools
 import hashlib
 import inspect
 import json
@@ -19,7 +20,7 @@ import triton
 
 from truetune._autotune.config_space import config_name
 from truetune._errors import TuningWarning
-from truetune._program import cache_folder
+from truetune._program import cache_folder, make_cache_folder
 from truetune._space import label_of
 
 if TYPE_CHECKING:
@@ -33,11 +34,24 @@ def _digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, default=str).encode()).hexdigest()[:32]
 
 
-def _source_of(function: Any) -> str:
+def _source_of(value: Any, depth: int = 4) -> Any:
+    """A function's text, with the values and functions that it is bound to or names."""
+    if isinstance(value, functools.partial):
+        return [_source_of(part, depth) for part in (value.func, *value.args, *value.keywords.values())]
+    if not inspect.isfunction(value) and not inspect.ismethod(value):
+        is_plain = isinstance(value, (bool, int, float, str, type(None), torch.dtype))
+        return label_of(value) if is_plain else type(value).__name__
+    function: Any = getattr(value, "__func__", value)
     try:
-        return inspect.getsource(getattr(function, "func", function))
-    except (OSError, TypeError):
-        return str(label_of(function))
+        text = inspect.getsource(function)
+    except OSError:
+        text = function.__code__.co_code.hex()
+    if depth == 0:
+        return text
+    named = inspect.getclosurevars(function)
+    bound = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    bound += [one for _, one in sorted({**named.globals, **named.nonlocals}.items())]
+    return [text, *(_source_of(one, depth - 1) for one in bound)]
 
 
 def _identity(tuner: "Autotuner") -> list[Any]:
@@ -51,7 +65,7 @@ def _identity(tuner: "Autotuner") -> list[Any]:
         code = [kernel.cache_key, sorted(get_cache_invalidating_env_vars().items())]
         machine = [device.name, device.multi_processor_count]
     else:
-        code, machine = [_source_of(kernel.fn)], ["interpreter", platform.machine()]
+        code, machine = [_source_of(kernel.fn, 0)], ["interpreter", platform.machine()]
     hooks = dict.fromkeys(config.pre_hook for config in tuner.configs)
     checks = tuner.checks
     return [
@@ -93,7 +107,11 @@ class Winners:
         try:
             entry = json.loads(file.read_bytes())
             matches = [config for config in configs if config_name(config) == entry["config"]]
-            return ({"key": list(entry["key"]), "warning": entry["warning"]}, matches[0]) if len(matches) == 1 else None
+            return (
+                ({"key": list(entry["key"]), "warning": entry["warning"]}, matches[0])
+                if len(set(matches)) == 1
+                else None
+            )
         except (OSError, ValueError, KeyError, TypeError):
             return None
 
@@ -125,7 +143,7 @@ class Winners:
     @contextlib.contextmanager
     def turn_for(self, key: tuple[Any, ...]) -> Iterator[None]:
         """Of the ranks that meet a key together one tunes, and the others take its winner."""
-        self._folder.mkdir(parents=True, exist_ok=True)
+        make_cache_folder(self._folder)
         with open(self._file(key).with_suffix(".lock"), "w") as lock:
             # Some network file systems have no locks. Each rank then tunes for itself.
             with contextlib.suppress(OSError):

@@ -23,6 +23,9 @@ class Findings:
     roles: list[str]  # Of the arguments' blocks: input, output, updated or workspace.
     stand_in: dict[str, Any] | None = None  # The configuration that is the reference.
     assigned: list[int] = field(default_factory=list)  # The arrays for which the reference returns the values.
+    unnamed: list[int] = field(default_factory=list)  # The blocks that the stand-in writes although they are inputs.
+    keeps_state: bool = False  # These two are of a model.
+    draws_random_numbers: bool = False
 
 
 class Evaluation:
@@ -35,6 +38,7 @@ class Evaluation:
         parameters: dict[str, Any] | None,
         device: int | None,
         is_precise: bool = False,
+        keeps_state: bool = False,
     ) -> None:
         manifest = saved.manifest
         self._manifest = manifest
@@ -49,12 +53,22 @@ class Evaluation:
         self.call = self._loaded.call
         if is_precise and "torch" in sys.modules:
             set_tf32([False, False])
-        run, _ = self._loaded.bound(parameters)
+        run, _ = self._loaded.bound(parameters, keeps_state)
+        self._versions = self._torch_versions()
         seed_existing_generators()
         value = run()
         if self._on_gpu:
             devices.synchronize()
         self.leaves = {} if self.call.is_kernel and parameters is not None else returned.leaves(value)
+
+    def _torch_versions(self) -> dict[int, int]:
+        return {number: getattr(array, "_version", 0) for number, array in self._loaded.arrays.items()}
+
+    def blocks_written_by_torch(self) -> set[int | None]:
+        """PyTorch counts each tensor's in-place operations, also those that change no value."""
+        placements = self._manifest.placements
+        changed = [placements[number] for number, _ in self._torch_versions().items() - self._versions.items()]
+        return {one.block for one in changed if one.argument is not None} - {None}
 
     def block(self, index: int) -> Any:
         """Its bytes as they are now, on the host."""

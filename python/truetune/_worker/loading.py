@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from truetune import _arrays
+from truetune import _arrays, _module_state
 from truetune._errors import Error
 from truetune._saved_call import SavedCall
 from truetune._worker import devices, failures
+from truetune._worker.seeding import reset_for
 
 
 class LoadedCall:
@@ -28,6 +29,8 @@ class LoadedCall:
             if failures.status_of(error) == failures.OUT_OF_MEMORY:
                 raise
             raise Error(f"a worker cannot load the call: {failures.reason_of(error)}") from error
+        if not saved.edited:
+            _module_state.adopt(saved.manifest.modules)
         if self.call.torch_settings is not None and not stays_on_host:
             self.call.torch_settings.apply()
 
@@ -52,15 +55,22 @@ class LoadedCall:
                 self.arrays[number] = _arrays.view_in(layout, self._address_of(placement.block), size, placement.offset)
         return self.arrays[number]
 
-    def bound(self, parameters: dict[str, Any] | None) -> tuple[Callable[[], Any], Callable[[], None]]:
-        """The function in that configuration, or else the reference, with its arguments. And what resets its state."""
+    def bound(
+        self, parameters: dict[str, Any] | None, keeps_state: bool
+    ) -> tuple[Callable[[], Any], Callable[[], None]]:
+        """The function in that configuration, or else the reference, with its arguments; and what resets them."""
         call = self.call
         keywords = {} if parameters is None else call.space.values(parameters)
         function: Any = call.reference if parameters is None else call.function
         if parameters is not None and (call.is_kernel or call.is_candidate):
             function, keywords = function.configured(**keywords), {}
+        resets = [reset_for(value) for value in call.args]
         if call.is_candidate:
-            function.set_up()
-        return functools.partial(
-            function, *call.args, **keywords
-        ), function.reset if call.is_candidate else lambda: None
+            function.set_up(keeps_state)
+            resets.append(function.reset)
+
+        def reset() -> None:
+            for one in filter(None, resets):
+                one()
+
+        return functools.partial(function, *call.args, **keywords), reset

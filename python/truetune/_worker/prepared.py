@@ -36,7 +36,7 @@ class PreparedCall:
             )
             self._meter = PoolMeter()
         self._loaded = LoadedCall(problem.saved, addresses)
-        self._run, self._reset_state = self._loaded.bound(parameters)
+        self._run, self._reset_state = self._loaded.bound(parameters, problem.findings.keeps_state)
         self._needs_exact_types = self._loaded.call.is_candidate
         self._may_return_more = any(role in ("output", "updated") for role in problem.findings.roles)
 
@@ -51,15 +51,16 @@ class PreparedCall:
             for number, array in self._loaded.arrays.items()
             if manifest.placements[number].argument is not None
         ]
+        tensors = [array for array in self._loaded.arrays.values() if _arrays.framework_of(array) == "torch"]
+        self._gradients = [(tensor, tensor.grad) for tensor in tensors]
         self._has_launched = False
         self._value: Any = None
 
     def reset(self) -> None:
         self._value = None
         self._has_launched = False
-        for array in self._loaded.arrays.values():
-            if getattr(array, "requires_grad", False):
-                array.grad = None
+        for tensor, gradient in self._gradients:
+            tensor.grad = gradient
         gc.collect(1)
         self._reset_state()
         seed_existing_generators()

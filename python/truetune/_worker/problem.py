@@ -131,8 +131,20 @@ class OpenProblem:
 
     def _notes(self) -> list[str]:
         notes = []
-        if self.findings is not None and self.findings.stand_in is not None:
-            stand_in = configuration_text(self.findings.stand_in)
+        findings = self.findings or Findings([])
+        if findings.unnamed:
+            names = ", ".join(self.saved.manifest.blocks[index].name for index in findings.unnamed)
+            notes.append(f"the first configuration writes {names}: if that is meant, name it in outputs or scratch")
+        if findings.keeps_state:
+            notes.append(
+                "the reference keeps state, so a launch is two calls of a model as it was built, and has their time"
+            )
+        if findings.draws_random_numbers:
+            notes.append(
+                "the reference draws random numbers, so a candidate must draw the same from PyTorch's generator"
+            )
+        if findings.stand_in is not None:
+            stand_in = configuration_text(findings.stand_in)
             notes.append(f"{STAND_IN_NOTE}{stand_in} stand, and a fault that it shares goes unseen")
         script = self.saved.manifest.script
         if script in self.saved.edited:
@@ -149,7 +161,9 @@ class OpenProblem:
             raise Error("its arguments have other arrays than at the usual size and seed")
         outline = manifest.outline
         fixed = {
-            number for one in outline.positions(outline.fixed, "fixed") for number in manifest.argument_arrays[one]
+            number
+            for one in outline.positions([*outline.fixed, *outline.scratch], "fixed or scratch")
+            for number in manifest.argument_arrays[one]
         }
         described = []
         for index, (block, role) in enumerate(zip(blocks, roles, strict=True)):
@@ -177,8 +191,7 @@ class OpenProblem:
         """Takes one step. False once it has ended."""
         if self._survey is None:
             marks = self._workspace / "attempts.json"
-            call = self.saved.manifest.outline
-            self._survey = Survey(self.saved, call, self._host_blocks(addresses), self.device, marks)
+            self._survey = Survey(self.saved, self._host_blocks(addresses), self.device, marks)
             self._steps: Iterator[bool] = self._survey.steps(parameters)
         if next(self._steps, False):
             return True
@@ -193,7 +206,10 @@ class OpenProblem:
         assert self.findings is not None
         self.forget_evaluation()
         try:
-            run = Evaluation(self.saved, self._host_blocks(addresses), self.findings.stand_in, self.device, is_precise)
+            blocks = self._host_blocks(addresses)
+            run = Evaluation(
+                self.saved, blocks, self.findings.stand_in, self.device, is_precise, self.findings.keeps_state
+            )
         except BaseException as error:
             raise Error(f"the reference failed: {failures.reason_of(error)}") from error
         if self.findings.assigned:
@@ -206,8 +222,8 @@ class OpenProblem:
         if [wanted for wanted, _ in arrays] != self.returned:
             raise Error("the reference returns other shapes or types for other values")
 
-        blocks = self._describe_blocks(self.saved)
-        outputs = [(blocks[index], run.block(index)) for index in written]
+        described_blocks = self._describe_blocks(self.saved)
+        outputs = [(described_blocks[index], run.block(index)) for index in written]
         for one, leaf in arrays:
             if one.size:
                 outputs.append((_described(one.name, one.type_name, one.size, one.shape), host_copy(one, leaf)))

@@ -32,6 +32,8 @@ class Returned:
             raise Error(f"{name} cannot be compared: {error}") from None
         if (layout.framework != "torch" and array.dtype.kind in "SUMm") or getattr(array.dtype, "names", None):
             raise Error(f"{name} cannot be compared: it holds {array.dtype}, and not numbers")
+        if layout.framework != "torch" and array.dtype in (np.longdouble, np.clongdouble):
+            raise Error(f"{name} cannot be compared: it holds {array.dtype}, and the widest type is float64")
         return Returned(name, layout.type_name, layout.itemsize, list(layout.shape))
 
     @property

@@ -1,7 +1,10 @@
 """Seeds the global random generators, so that code that draws from them repeats itself."""
 
+import functools
 import random
 import sys
+from collections.abc import Callable
+from typing import Any
 
 import numpy.random
 
@@ -27,3 +30,15 @@ def seed_existing_generators(seed: int = LAUNCH_SEED) -> None:
     if cupy := sys.modules.get("cupy"):
         for state in cupy.random._generator._random_states.values():
             state.seed(seed)
+
+
+def reset_for(value: Any) -> Callable[[], None] | None:
+    """What takes an argument back to its present state, if it is a random generator."""
+    if isinstance(value, numpy.random.Generator):
+        return functools.partial(setattr, value.bit_generator, "state", value.bit_generator.state)
+    if isinstance(value, random.Random):
+        return functools.partial(value.setstate, value.getstate())
+    torch_generator: Any = getattr(sys.modules.get("torch"), "Generator", ())
+    if isinstance(value, numpy.random.RandomState) or isinstance(value, torch_generator):  # noqa: SIM101
+        return functools.partial(value.set_state, value.get_state())
+    return None

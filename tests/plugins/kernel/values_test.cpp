@@ -2,6 +2,7 @@
 #include "base/text.hpp"
 #include "plugins/common/npy.hpp"
 #include "plugins/kernel/arguments.hpp"
+#include "plugins/kernel/compile/nvrtc.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/instances.hpp"
 #include "tests/support/sandbox.hpp"
@@ -90,8 +91,8 @@ TEST_CASE("kernel: a description decides its families, awkward sizes and build")
   CHECK(worker.open({.awkward = 1}).flops == 63);
   CHECK(worker.open({.awkward = 2}).flops == 3);
   CHECK(worker.open({.family = 7}).flops == 64);
-  CHECK(usual.build.value().compiler.starts_with("NVRTC"));
-  CHECK(usual.build.value().flags == "--use_fast_math -DN=64");
+  CHECK(usual.build.value().compiler.starts_with(kernel::has_nvrtc() ? "NVRTC" : "nvcc"));
+  CHECK(usual.build.value().flags.ends_with("--use_fast_math -DN=64"));
 }
 
 TEST_CASE("kernel: each parameter is declared to ship as it reaches the code") {

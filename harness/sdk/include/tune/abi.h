@@ -17,6 +17,9 @@ extern "C" {
 
 #define TUNE_ABI_VERSION 1
 
+/* Poison repeats this word, which is NaN as a float or a double. The narrow floats get a NaN of their own. */
+#define TUNE_POISON_WORD 0x7FF5A5A5U
+
 enum tune_status {
   TUNE_OK = 0,
   TUNE_WRONG = 1,   /* The output failed the check. */
