@@ -1,7 +1,7 @@
 // The entries of Kernel Tuner caches and T4 results.
 #include "results/formats/recordings/json_rows.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <cmath>
