@@ -2,6 +2,7 @@
 #include "harness/client/other_references.hpp"
 
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/error.hpp"
@@ -61,8 +62,8 @@ std::optional<Instance> OtherReferences::take_next() {
 
 void OtherReferences::work_ahead(const std::stop_token& stop, const ProblemSpec& problem,
                                  const Deadline& deadline) {
-  // On Linux this concerns one thread, and the processes that it starts.
-  setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), lowest_priority);
+  // On Linux this concerns one thread, and the processes that it starts. glibc 2.28 has no gettid().
+  setpriority(PRIO_PROCESS, static_cast<id_t>(syscall(SYS_gettid)), lowest_priority);
   const WorkerEvents events{.waiting = [&] {
     if (stop.stop_requested()) throw Interrupted();
   }};

@@ -11,10 +11,8 @@ namespace tune {
 
 // Throws InputError.
 inline const SharedLibrary& cupti() {
-  static const std::string name = fmt::format("libcupti.so.{}", CUDART_VERSION / 1000);
-  static const std::optional<SharedLibrary> library = open_toolkit_library(name);
-  if (!library) throw InputError("{} was not found: load that CUDA module, or set CUDA_HOME", name);
-  return *library;
+  static const SharedLibrary library = open_toolkit_library(ToolkitLibrary::cupti);
+  return library;
 }
 
 #define TUNE_CUPTI(function) cupti().get(TUNE_SYMBOL(function))
