@@ -1,15 +1,14 @@
 // Opens a vendor's library for the variants that need it.
 #include "plugins/common/toolkit.hpp"
 
-#include "base/cuda_toolkit.hpp"
 #include "base/error.hpp"
 
 namespace common {
 namespace {
 
-tune::SharedLibrary open_vendor_library(const std::filesystem::path& path) {
+tune::SharedLibrary open_vendor_library(tune::ToolkitLibrary library) {
   try {
-    return tune::SharedLibrary(path);
+    return tune::open_toolkit_library(library);
   } catch (const tune::InputError& error) {
     throw tune::Invalid(error.what());
   }
@@ -17,13 +16,11 @@ tune::SharedLibrary open_vendor_library(const std::filesystem::path& path) {
 
 }  // namespace
 
-std::optional<std::filesystem::path> library_for_variants(const tune::Stage& stage,
-                                                          const std::string& file_name) {
-  auto path = tune::find_toolkit_library(file_name);
-  if (!path && stage.compute_capability() > 0)
-    stage.note(fmt::format("the variants that need {} are left out: load that CUDA module, or set CUDA_HOME",
-                           file_name));
-  return path;
+bool has_library_for_variants(const tune::Stage& stage, tune::ToolkitLibrary library) {
+  const bool is_installed = !tune::find_toolkit_libraries(library).empty();
+  if (!is_installed && stage.compute_capability() > 0)
+    stage.note("some variants are left out, since " + tune::describe_missing(library));
+  return is_installed;
 }
 
 void note_missing_header(const tune::Stage& stage, const std::string& header) {
@@ -32,7 +29,7 @@ void note_missing_header(const tune::Stage& stage, const std::string& header) {
         fmt::format("the variants that need {} are left out: build with a toolkit that has it", header));
 }
 
-VendorLibrary::VendorLibrary(const std::filesystem::path& path) : library_(open_vendor_library(path)) {}
+VendorLibrary::VendorLibrary(tune::ToolkitLibrary library) : library_(open_vendor_library(library)) {}
 
 void VendorLibrary::throw_missing(const char* name) {
   throw tune::Invalid(fmt::format("the CUDA Toolkit's library has no {}", name));

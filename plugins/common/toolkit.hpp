@@ -4,13 +4,12 @@
 
 #include <tune/stage.hpp>
 
-#include "base/shared_library.hpp"
+#include "base/cuda_toolkit.hpp"
 
 namespace common {
 
-// Where the CUDA Toolkit has it. Leaves a note if a GPU is there and the library is not.
-std::optional<std::filesystem::path> library_for_variants(const tune::Stage& stage,
-                                                          const std::string& file_name);
+// Leaves a note if a GPU is there and the library is not.
+bool has_library_for_variants(const tune::Stage& stage, tune::ToolkitLibrary library);
 
 // For a build whose toolkit lacked the library's header.
 void note_missing_header(const tune::Stage& stage, const std::string& header);
@@ -18,7 +17,7 @@ void note_missing_header(const tune::Stage& stage, const std::string& header);
 // Everything here throws tune::Invalid: a library that fails costs its own variants, and not the run.
 class VendorLibrary {
  public:
-  explicit VendorLibrary(const std::filesystem::path& path);
+  explicit VendorLibrary(tune::ToolkitLibrary library);
 
   // For functions whose status is 0 on success. The result throws on any other.
   template <class Status, class... Parameters>
@@ -45,7 +44,7 @@ struct LibraryContext {
   Handle handle = nullptr;
 
   template <class Create>
-  LibraryContext(const std::filesystem::path& path, tune::Symbol<Create> create) : library(path) {
+  LibraryContext(tune::ToolkitLibrary which, tune::Symbol<Create> create) : library(which) {
     library.function(create)(&handle);
   }
 };

@@ -37,6 +37,10 @@ std::vector<std::string> toolkit_include_folders() {
   throw_no_toolkit();
 }
 
+bool nvrtc_lacks_headers() {
+  throw_no_toolkit();
+}
+
 Launcher make_launcher(const CallContext& /*context*/, const Program& /*program*/,
                        const Compiler& /*compiler*/, const Compiled& /*compiled*/,
                        const std::filesystem::path& /*workspace*/) {

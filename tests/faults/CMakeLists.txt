@@ -59,6 +59,10 @@ add_library(fake_driver SHARED driver.c)
 set_target_properties(fake_driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${test_plugins}" NO_SONAME ON)
 target_link_options(fake_driver PRIVATE "LINKER:-soname,libcuda.so.1")
 
+add_library(fake_cupti SHARED helper.c)
+set_target_properties(fake_cupti PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${test_plugins}" NO_SONAME ON)
+target_link_options(fake_cupti PRIVATE "LINKER:-soname,libcupti.so.12")
+
 tune_add_plugin(families SOURCES families.cpp FOLDER "${test_plugins}")
 tune_build_quickly(families_plugin)
 

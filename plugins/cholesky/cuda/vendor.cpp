@@ -9,12 +9,10 @@
 namespace cholesky {
 namespace {
 
-constexpr const char* cusolver_file = "libcusolver.so." BOOST_PP_STRINGIZE(CUSOLVER_VER_MAJOR);
-
 using Cusolver = common::LibraryContext<cusolverDnHandle_t>;
 
-const Cusolver& cusolver(const std::filesystem::path& path) {
-  static const Cusolver only(path, TUNE_SYMBOL(cusolverDnCreate));
+const Cusolver& cusolver() {
+  static const Cusolver only(tune::ToolkitLibrary::cusolver, TUNE_SYMBOL(cusolverDnCreate));
   return only;
 }
 
@@ -76,16 +74,14 @@ tune::Launch prepare_batched(tune::Trial& setup, const Workload<T>& workload, co
 
 template <class T>
 void add_vendor_variants(tune::Problem& problem, const Workload<T>& workload) {
-  const auto path = common::library_for_variants(problem, cusolver_file);
-  if (!path) return;
+  if (!common::has_library_for_variants(problem, tune::ToolkitLibrary::cusolver)) return;
   const auto complete = [&](tune::Variant& variant, auto prepare) {
-    variant.start([=](tune::ConfiguredStage& /*stage*/) { cusolver(*path); })
-        .prepare([=](tune::Trial& setup) {
-          const Cusolver& solver = cusolver(*path);
-          const auto set_stream = solver.library.function(TUNE_SYMBOL(cusolverDnSetStream));
-          set_stream(solver.handle, static_cast<cudaStream_t>(setup.stream()));
-          return prepare(setup, workload, solver);
-        });
+    variant.start([](tune::ConfiguredStage& /*stage*/) { cusolver(); }).prepare([=](tune::Trial& setup) {
+      const Cusolver& solver = cusolver();
+      const auto set_stream = solver.library.function(TUNE_SYMBOL(cusolverDnSetStream));
+      set_stream(solver.handle, static_cast<cudaStream_t>(setup.stream()));
+      return prepare(setup, workload, solver);
+    });
   };
   if (workload.shape.batch == 1) complete(problem.variant("cuda", "cusolver_single"), prepare_single<T>);
   complete(batched_variant(problem, "cusolver_batched", workload.shape), prepare_batched<T>);

@@ -170,7 +170,7 @@ std::string Compiler::definitions(const Json& values) const {
 std::vector<std::string> Compiler::toolkit_libraries() const {
   std::vector<std::string> options;
   for (const auto& [header, library] : toolkit_headers) {
-    if (sources_.includes(header) && tune::find_toolkit_library(fmt::format("lib{}.so", library)))
+    if (sources_.includes(header) && tune::find_library_to_link(fmt::format("lib{}.so", library)))
       options.push_back(fmt::format("-l{}", library));
   }
   if (sources_.includes("cuda.h") || sources_.includes("cudaTypedefs.h")) options.emplace_back("-lcuda");

@@ -1,7 +1,6 @@
 // NVIDIA's run-time compiler.
 #include "plugins/kernel/compile/nvrtc.hpp"
 
-#include <cuda.h>
 #include <fmt/core.h>
 #include <nvrtc.h>
 #include <tune/stage.hpp>
@@ -10,6 +9,8 @@
 #include <memory>
 
 #include "base/cuda_toolkit.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "plugins/kernel/compile/staged_files.hpp"
 
 namespace kernel {
@@ -17,48 +18,29 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int oldest_nvrtc_major = 12;
-constexpr int newest_nvrtc_major = 14;
+struct InstalledNvrtc {
+  std::optional<tune::SharedLibrary> library;
+  std::string why_not;
+};
 
-// A driver cannot load what a newer major version compiled.
-int newest_usable_major() {
-  const auto driver = tune::open_cuda_driver();
-  if (!driver) return newest_nvrtc_major;
-  auto* const get_version = driver->find(TUNE_SYMBOL(cuDriverGetVersion));
-  int version = 0;
-  if (get_version == nullptr || get_version(&version) != CUDA_SUCCESS) return newest_nvrtc_major;
-  return version / 1000;
+InstalledNvrtc open_nvrtc() try {
+  return {.library = tune::open_toolkit_library(tune::ToolkitLibrary::nvrtc)};
+} catch (const tune::InputError& error) {
+  return {.why_not = error.what()};
 }
 
-std::optional<tune::SharedLibrary> open_nvrtc() {
-  for (int major = newest_usable_major(); major >= oldest_nvrtc_major; --major) {
-    if (auto library = tune::open_toolkit_library(fmt::format("libnvrtc.so.{}", major))) return library;
-  }
-  return std::nullopt;
-}
-
-const std::optional<tune::SharedLibrary>& nvrtc_if_installed() {
-  static const std::optional<tune::SharedLibrary> library = open_nvrtc();
-  return library;
+const InstalledNvrtc& installed_nvrtc() {
+  static const InstalledNvrtc installed = open_nvrtc();
+  return installed;
 }
 
 const tune::SharedLibrary& nvrtc() {
-  const std::optional<tune::SharedLibrary>& library = nvrtc_if_installed();
-  if (!library) {
-    throw tune::BadInput(
-        "the kernel plugin needs NVRTC or nvcc from a CUDA Toolkit of version 12 or later, and not newer "
-        "than the "
-        "driver; load that module, or set CUDA_HOME");
-  }
-  return *library;
+  const InstalledNvrtc& installed = installed_nvrtc();
+  if (!installed.library) throw tune::BadInput("the kernel plugin needs NVRTC or nvcc; " + installed.why_not);
+  return *installed.library;
 }
 
 #define TUNE_NVRTC(function) nvrtc().get(TUNE_SYMBOL(function))
-
-fs::path library_path() {
-  std::error_code unknown;
-  return fs::canonical(nvrtc().location(), unknown);
-}
 
 using NvrtcProgram = std::unique_ptr<std::remove_pointer_t<nvrtcProgram>, void (*)(nvrtcProgram)>;
 
@@ -123,7 +105,7 @@ void fetch_code(nvrtcProgram program, const Compilation& compilation, CompilerOu
 }  // namespace
 
 bool has_nvrtc() {
-  return nvrtc_if_installed().has_value();
+  return installed_nvrtc().library.has_value();
 }
 
 CompilerOutput run_nvrtc(const Compilation& compilation, const std::string& architecture,
@@ -159,7 +141,10 @@ std::string nvrtc_name() {
 }
 
 std::string nvrtc_identity() {
-  return nvrtc_name() + " " + library_path().string();
+  // pip replaces a library and adds headers under the same names.
+  std::string identity = nvrtc_name() + " " + tune::file_stamp(nvrtc().location());
+  for (const std::string& folder : toolkit_include_folders()) identity += folder + tune::file_stamp(folder);
+  return identity;
 }
 
 std::vector<int> nvrtc_architectures() {
@@ -171,13 +156,12 @@ std::vector<int> nvrtc_architectures() {
 }
 
 std::vector<std::string> toolkit_include_folders() {
-  const fs::path root = library_path().parent_path().parent_path();
-  std::vector<std::string> folders;
-  for (const fs::path& folder :
-       {root / "include", root / "include/cccl", root / "targets/x86_64-linux/include"}) {
-    if (std::error_code missing; is_directory(folder, missing)) folders.push_back(folder);
-  }
-  return folders;
+  static const std::vector<fs::path> folders = tune::nvrtc_include_folders(nvrtc().location());
+  return {folders.begin(), folders.end()};
+}
+
+bool nvrtc_lacks_headers() {
+  return tune::lacks_packaged_headers(nvrtc().location());
 }
 
 }  // namespace kernel

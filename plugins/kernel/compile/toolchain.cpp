@@ -76,6 +76,9 @@ Compiled run_compilers(const Compilation& compilation, bool needs_nvcc, const Co
   // Both have the same assembler.
   if (first.error.empty() || is_from_assembler(first.error)) return first;
   if (!has_nvcc()) {
+    if (nvrtc_lacks_headers())
+      first.error +=
+          " (some of CUDA's headers are missing: pip install 'truetune[cu12]' or 'truetune[cu13]')";
     first.error +=
         " (nvcc, which also takes host code and standard headers, is not on the PATH or under CUDA_HOME)";
     return first;

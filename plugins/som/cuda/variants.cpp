@@ -49,7 +49,6 @@ void add_fused(tune::Problem& problem, const Workload& workload) {
 
 #if __has_include(<cublas_v2.h>)
 
-constexpr const char* cublas_file = "libcublas.so." BOOST_PP_STRINGIZE(CUBLAS_VER_MAJOR);
 constexpr std::size_t cublas_workspace_bytes = 32 << 20;  // As NVIDIA recommends for Hopper.
 
 using Cublas = common::LibraryContext<cublasHandle_t>;
@@ -86,10 +85,9 @@ Searcher cublas_searcher(tune::Trial& setup, const Workload& workload, const Cub
 }
 
 void add_cublas(tune::Problem& problem, const Workload& workload) {
-  const auto path = common::library_for_variants(problem, cublas_file);
-  if (!path) return;
-  const auto blas = [=]() -> const Cublas& {
-    static const Cublas only(*path, TUNE_SYMBOL(cublasCreate));
+  if (!common::has_library_for_variants(problem, tune::ToolkitLibrary::cublas)) return;
+  const auto blas = []() -> const Cublas& {
+    static const Cublas only(tune::ToolkitLibrary::cublas, TUNE_SYMBOL(cublasCreate));
     return only;
   };
   training_variant(problem, "cublas", workload)

@@ -229,7 +229,7 @@ TEST_CASE("build: a header that a macro names is cached, until it is edited") {
 }
 
 TEST_CASE("build: a function that calls cuBLAS is linked with it, and a reference in Python must load") {
-  SKIP_UNLESS(has_cuda_compilers() && find_toolkit_library("libcublas.so") && has_program("python3"),
+  SKIP_UNLESS(has_cuda_compilers() && find_library_to_link("libcublas.so") && has_program("python3"),
               "nvcc, cuBLAS or Python is not installed");
   const CudaFiles files(
       "#include <cublas_v2.h>\nvoid run(float* y, const float* x) { cublasScopy(nullptr, 1, x, 1, y, 1); "
