@@ -11,5 +11,7 @@ foreach(kind INCLUDE LIBRARY PACKAGE)
   set(CMAKE_FIND_ROOT_PATH_MODE_${kind} ONLY)
 endforeach()
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+# Most of LAPACK and the Fortran runtime then stay out of the wheel, which saves 7 MB.
+set(TUNE_STATIC_OPENBLAS "${release}/lib/libopenblas.a" CACHE FILEPATH "Linked in place of the shared library")
 # Kokkos 3.4 counts on a header that newer compilers no longer include for it.
 set(CMAKE_CXX_FLAGS_INIT "-include cstdint")
