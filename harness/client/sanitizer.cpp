@@ -161,7 +161,7 @@ class SanitizerRun {
         Json::array({job_.fingerprint, loaded_code_, file_stamp("/proc/self/exe"), program_.version, tool,
                      to_string(job_.config), encode(instance), problem_.seed, job_.at_full_size});
     // These choose the libraries that are loaded later, such as NVRTC and cuBLAS.
-    for (const char* name : {"LD_LIBRARY_PATH", "CUDA_HOME", "CUDA_PATH"}) {
+    for (const char* name : {"LD_LIBRARY_PATH", "CUDA_HOME", "CUDA_PATH", "TUNE_PYTHON_PATH"}) {
       const char* value = std::getenv(name);
       key.push_back(value != nullptr ? value : "");
     }
