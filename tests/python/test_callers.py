@@ -93,7 +93,7 @@ def test_a_config_file_names_a_modules_functions():
     failed = run("tune", "--config", "scale.toml", "--set", "function=kernels:absent", status=2)
     assert "kernels:absent cannot be loaded" in failed.stderr
 
-    write("night.toml", '[search]\nbudget = "2s"\n[problems.scale]\nconfig = "scale.toml"\n')
+    write("night.toml", '[search]\ntrials = 3\nfinals = "1s"\n[problems.scale]\nconfig = "scale.toml"\n')
     run("tune", "matrix", "night.toml", "--out", "nights")
     assert "way=quick" in run("tune", "report", "nights").stdout
 

@@ -50,6 +50,7 @@ Words search_arguments(const Options& options) {
   for (const Constraint& constraint : options.constraints) add("constraint", constraint.text);
   if (options.budget_s) add("budget", *options.budget_s);
   if (options.max_trials) add("trials", *options.max_trials);
+  if (options.finals_s) add("finals", *options.finals_s);
   if (options.timeout_s) add("timeout", *options.timeout_s);
   std::ranges::move(method_flags(options.method, {.objective = options.objective}),
                     std::back_inserter(words));
