@@ -17,6 +17,17 @@ constexpr std::size_t neighbours = 64;
 constexpr double least_mask = 1000;
 constexpr double mask_gap = 256;
 
+// Of the finite elements that are not as they were in `before`.
+std::vector<double> sampled_sizes(const Elements& values, const void* before) {
+  std::vector<double> sizes;
+  for (std::size_t i = 0; i < values.count; i += (values.count / sampled_for_scale) | 1) {
+    const double value = values.at(i);
+    if (std::isfinite(value) && (before == nullptr || value != values.moved_to(before).at(i)))
+      sizes.push_back(std::abs(value));
+  }
+  return sizes;
+}
+
 double neighbours_scale(const Elements& expected, std::size_t index, double ceiling) {
   const std::size_t first = index / neighbours * neighbours;
   std::vector<double> near;
@@ -90,13 +101,9 @@ std::string element_text(const Elements& values, std::size_t index) {
 }  // namespace
 
 Magnitudes magnitudes_of(const Elements& values, const void* before) {
-  std::vector<double> sizes;
-  for (std::size_t i = 0; i < values.count; i += (values.count / sampled_for_scale) | 1) {
-    const double value = values.at(i);
-    if (std::isfinite(value) && (before == nullptr || value != values.moved_to(before).at(i)))
-      sizes.push_back(std::abs(value));
-  }
-  if (sizes.empty()) return before != nullptr ? magnitudes_of(values) : Magnitudes{};
+  std::vector<double> sizes = sampled_sizes(values, before);
+  if (sizes.empty()) sizes = sampled_sizes(values, nullptr);
+  if (sizes.empty()) return {};
   const double largest = std::ranges::max(sizes);
   double below_largest = 0;
   for (const double size : sizes) {

@@ -92,7 +92,12 @@ bool FinalChecks::check(const std::vector<Finalist>& finalists) {
     if (context_.stands(config) && values_.check(config)) test_check(config);
     if (context_.check_is_broken()) return false;
   }
-  instances_.check(survivors(pending));
+  // One that is only there for comparison has its time from the problem's own values alone.
+  std::vector<Configuration> rivals = survivors(pending);
+  std::erase_if(rivals, [&](const Configuration& config) {
+    return context_.specification().excluded.contains(config);
+  });
+  instances_.check(rivals);
   context_.runner().stop_computing_ahead();
   context_.runner().retire();
   return survivors(finalists).size() == finalists.size();
