@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "base/random.hpp"
+
 namespace python {
 namespace {
 
@@ -13,15 +15,11 @@ constexpr std::size_t sampled_elements = 1 << 16;
 
 enum class Contents : std::uint8_t { other, blank, real };
 
-// SplitMix64's finaliser, as a number in [0, 1).
-double unit_hash(std::uint64_t bits) {
-  bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
-  bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
-  return static_cast<double>((bits ^ (bits >> 31)) >> 11) * 0x1p-53;
-}
-
+// A number in [0, 1).
 double unit_hash_of(double value, std::uint64_t seed) {
-  return unit_hash(std::bit_cast<std::uint64_t>(value) + 0x9E3779B97F4A7C15 * (seed + 1));
+  const std::uint64_t hash =
+      tune::splitmix64(std::bit_cast<std::uint64_t>(value) + 0x9E3779B97F4A7C15 * seed);
+  return static_cast<double>(hash >> 11) * 0x1p-53;
 }
 
 Contents contents_of(const Block& block) {

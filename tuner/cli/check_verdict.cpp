@@ -5,7 +5,8 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "results/records/json_codec.hpp"
-#include "results/stats/statistics.hpp"
+#include "tuner/cli/summary_text.hpp"
+#include "tuner/engine/part_results.hpp"
 
 namespace tune {
 namespace {
@@ -22,24 +23,10 @@ void add_speed_up(const Trial& candidate, const Trial& reference, CheckVerdict& 
   verdict.clock = candidate.clock;
   if (reference.verified != Verified::final) return;
   verdict.reference_time_ms = reference.time_ms;
-  // The two were timed in turn, so each round gives a ratio.
-  Samples ratios;
-  for (std::size_t round = 0; round < std::min(candidate.samples_ms.size(), reference.samples_ms.size());
-       ++round)
-    ratios.push_back({median(reference.samples_ms[round]) / median(candidate.samples_ms[round])});
-  const Estimate speed_up = estimate(ratios);
-  verdict.speed_up = speed_up.value;
-  verdict.speed_up_interval = speed_up.interval;
-}
-
-std::string promise_lines(const std::vector<Promise>& promises, bool established) {
-  std::string lines;
-  for (const Promise& promise : promises) {
-    if (promise.established == established)
-      lines += printable("  " + promise.name + ": " + promise.detail) + '\n';
-  }
-  if (lines.empty()) return "";
-  return (established ? "Established:\n" : "Not established:\n") + lines;
+  PartResult whole;
+  compare_part(whole, reference.samples_ms, candidate.samples_ms);
+  verdict.speed_up = whole.speed_up;
+  verdict.speed_up_interval = whole.speed_up_interval;
 }
 
 }  // namespace
@@ -87,7 +74,7 @@ std::string verdict_text(const CheckVerdict& verdict) {
                         *verdict.speed_up, low, high, format_ms(*verdict.time_ms),
                         format_ms(*verdict.reference_time_ms));
   }
-  text += promise_lines(verdict.promises, true) + promise_lines(verdict.promises, false);
+  text += promises_text(verdict.promises);
   for (const std::string& note : verdict.notes) text += printable("Note: " + note) + '\n';
   if (verdict.run_file) text += printable("Run file: " + *verdict.run_file) + '\n';
   return text;

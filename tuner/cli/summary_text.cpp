@@ -151,9 +151,9 @@ std::string equals_text(const Run& run, const Summary& summary, const std::vecto
                      with_default ? ", the default among them" : "", align_columns(rows, "  "));
 }
 
-std::string promises_text(const Summary& summary, bool established) {
+std::string promise_group(const std::vector<Promise>& promises, bool established) {
   std::string text;
-  for (const Promise& promise : summary.promises) {
+  for (const Promise& promise : promises) {
     if (promise.established == established) text += line("  " + promise.name + ": " + promise.detail);
   }
   if (text.empty()) return text;
@@ -171,7 +171,7 @@ std::string about_winner(const Run& run, const Summary& summary, const Trial& be
   std::vector<std::string> steps;
   for (const auto& [name, time_ms] : best.steps_ms) steps.push_back(name + " " + format_ms(time_ms));
   if (!steps.empty()) text += line("Steps: " + join(steps, ", "));
-  return text + promises_text(summary, true) + promises_text(summary, false);
+  return text + promises_text(summary.promises);
 }
 
 std::string front_text(const Run& run) {
@@ -213,6 +213,10 @@ std::string rejections(const Run& run) {
 }
 
 }  // namespace
+
+std::string promises_text(const std::vector<Promise>& promises) {
+  return promise_group(promises, true) + promise_group(promises, false);
+}
 
 std::string summary_text(const Run& recorded, const std::filesystem::path& path) {
   // A run that was stopped in its finals may have trials on both clocks.

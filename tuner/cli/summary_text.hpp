@@ -7,6 +7,9 @@
 
 namespace tune {
 
+// Those that are established, and then the others.
+std::string promises_text(const std::vector<Promise>& promises);
+
 // An unfinished run gets its best so far, marked as not verified.
 std::string summary_text(const Run& recorded, const std::filesystem::path& path);
 

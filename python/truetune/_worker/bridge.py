@@ -1,6 +1,7 @@
 """The objects that the `python` plugin calls. No exception leaves them: an answer is a text of JSON."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,14 @@ from truetune._worker.problem import OpenProblem
 def _failure(error: BaseException) -> str:
     reason = failures.reason_of(error).encode(errors="replace").decode()
     return json.dumps({"status": failures.status_of(error), "reason": reason})
+
+
+def _attempt(step: Callable[[], None]) -> str:
+    try:
+        step()
+    except BaseException as error:
+        return _failure(error)
+    return ""
 
 
 class _Answering:
@@ -40,24 +49,13 @@ class Prepared(_Answering):
         self._call = PreparedCall(OpenProblem.numbered(problem), **request)
 
     def reset(self) -> str:
-        return self.answer("_reset", "{}")
-
-    def _reset(self) -> None:
-        self._call.reset()
+        return _attempt(self._call.reset)
 
     def launch(self) -> str:
-        try:
-            self._call.launch()
-        except BaseException as error:
-            return _failure(error)
-        return ""
+        return _attempt(self._call.launch)
 
     def collect(self) -> str:
-        try:
-            self._call.collect()
-        except BaseException as error:
-            return _failure(error)
-        return ""
+        return _attempt(self._call.collect)
 
     def finish(self) -> dict[str, int] | None:
         return self._call.finish()
