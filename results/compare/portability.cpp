@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "results/compare/recorded_values.hpp"
+#include "results/records/backends.hpp"
 #include "results/store/series.hpp"
 
 namespace tune {
@@ -51,6 +52,11 @@ CostRow row_for(const Configuration& config, const std::vector<Costs>& measured)
   return row;
 }
 
+bool has_gpu_winner(const Entry* entry) {
+  const Trial* winner = entry->run.leader();
+  return winner != nullptr && backend_traits(winner->config.backend).has_device;
+}
+
 }  // namespace
 
 std::optional<double> CostRow::worst() const {
@@ -58,6 +64,19 @@ std::optional<double> CostRow::worst() const {
       !std::ranges::all_of(costs, [](const Cost& cost) { return cost.status == Status::ok; }))
     return std::nullopt;
   return std::ranges::max(costs, {}, &Cost::ratio).ratio;
+}
+
+std::vector<Entries> cost_groups(const Entries& entries) {
+  std::vector<Entries> groups;
+  for (const Entries& runs : by_case(entries)) {
+    const bool needs_gpu = std::ranges::any_of(newest_runs(runs), has_gpu_winner);
+    Entries able;
+    Entries unable;
+    for (const Entry* entry : runs) (needs_gpu && !entry->run.header.gpu ? unable : able).push_back(entry);
+    if (!able.empty()) groups.push_back(able);
+    if (!unable.empty()) groups.push_back(unable);
+  }
+  return groups;
 }
 
 Portability portability_of(const Entries& runs, const ReadWhole& read) {

@@ -28,6 +28,10 @@ struct Portability {
   std::optional<CostRow> compromise;
 };
 
+// The runs of each case. Where a GPU's configuration has won, the machines without a GPU are a group of their
+// own, since they cannot run it.
+std::vector<Entries> cost_groups(const Entries& entries);
+
 // `runs` are those of one case, oldest first. A machine's times come from its newest search and the last few
 // benches after it, as far as they used its newest binary.
 Portability portability_of(const Entries& runs, const ReadWhole& read);

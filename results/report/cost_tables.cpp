@@ -77,7 +77,7 @@ Table cost_table(const Portability& found) {
 std::vector<Table> cost_tables(const Entries& entries, const ReadWhole& read) {
   std::vector<Table> tables;
   std::size_t left_out = 0;
-  for (const Entries& runs : by_case(entries)) {
+  for (const Entries& runs : cost_groups(entries)) {
     const auto machines = static_cast<std::size_t>(std::ranges::count_if(
         newest_runs(runs), [](const Entry* entry) { return entry->run.leader() != nullptr; }));
     if (machines < 2 || is_benchmark(runs.front()->run.header)) continue;

@@ -67,6 +67,22 @@ TEST_CASE("the table of costs says what is not measured, and what fails") {
   CHECK_CONTAINS(table, "| best worst case | 4.00x | 2.00x | 4.00x | cuda/tiled block=32");
 }
 
+TEST_CASE("a machine without a GPU does not hide the best worst case of the GPUs") {
+  const Sandbox sandbox;
+  Run host = invent({.machine = "host"});
+  const Configuration loop{.backend = "cpu", .variant = "loop"};
+  host.header.gpu.reset();
+  host.trials = {};
+  host.trials.record({loop, Status::ok, Verified::final, "", 9});
+  host.summary->best = loop;
+  store(sandbox, "r/1.jsonl", invent({}));
+  store(sandbox, "r/2.jsonl", invent({.machine = "other"}));
+  store(sandbox, "r/3.jsonl", host);
+  const std::string table = sandbox.tune({"report", "r", "--format", "markdown", "--table", "costs"}).out;
+  CHECK_CONTAINS(table, "| winner of | on other | on rig | worst |");
+  CHECK_CONTAINS(table, "| best worst case | 1.00x | 1.00x | 1.00x |");
+}
+
 TEST_CASE("redaction leaves no host, user or folder") {
   const Sandbox sandbox;
   Run run = invent({.machine = "node17-gpu0"});

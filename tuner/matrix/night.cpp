@@ -38,7 +38,7 @@ Entries flattened(const std::vector<Entries>& runs_of_tasks) {
 
 std::vector<Task> fill_tasks(const Entries& runs, const CellOf& cell_of) {
   std::vector<Task> tasks;
-  for (const Entries& group : by_case(runs)) {
+  for (const Entries& group : cost_groups(runs)) {
     if (group.size() < 2 || !group.front()->run.header.is_checked()) continue;
     const Portability found = portability_of(group, read_whole);
     for (std::size_t i = 0; i < found.machines.size(); ++i) {
