@@ -7,7 +7,8 @@
 
 namespace tune::test {
 
-TEST_CASE("ci/publish refuses a run that does not come from a clean commit") {
+TEST_CASE(
+    "ci/publish refuses a run that does not come from a clean commit, and keeps a search beside its bench") {
   SKIP_UNLESS(has_program("jq"), "it needs jq");
   const Sandbox sandbox;
   sandbox.shell(
@@ -32,6 +33,11 @@ TEST_CASE("ci/publish refuses a run that does not come from a clean commit") {
   sandbox.shell("repo/ci/publish clean");
   CHECK_CONTAINS(sandbox.read("repo/results/published/README.md"), "n=100");
   CHECK(exists(sandbox.path("repo/dist/site/index.html")));
+
+  REQUIRE(sandbox.tune({"bench", "clean", "--budget", "2s", "--out", "again"}, "export TUNE_COMMIT=" + head)
+              .status == 0);
+  sandbox.shell("repo/ci/publish again");
+  CHECK_CONTAINS(sandbox.read("repo/results/published/README.md"), "2 runs of 1 problem");
 }
 
 }  // namespace tune::test
