@@ -141,6 +141,8 @@ std::string format_joules(double joules) {
 }
 
 std::string format_interval_ms(double low, double high) {
+  // Two or three processes that disagree can give nanoseconds to years.
+  if (low > 0 && high > 1000 * low) return "too noisy to bound";
   const int digits = high < 1.02 * low ? 4 : 3;
   return format_ms(low, digits) + " to " + format_ms(high, digits);
 }

@@ -32,6 +32,8 @@ TEST_CASE("figures have three digits") {
   CHECK(format_figure(4.04e-16) == "4.04e-16");
   CHECK(format_ms(0.9996) == "1.00 ms");
   CHECK(format_ms(4131) == "4.13 s");
+  CHECK(format_interval_ms(1.5, 2.5) == "1.50 ms to 2.50 ms");
+  CHECK(format_interval_ms(2e-15, 8e10) == "too noisy to bound");
   CHECK(format_bytes(1023) == "1023 B");
   CHECK(format_bytes(3ULL << 29) == "1.50 GiB");
 }

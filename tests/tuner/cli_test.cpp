@@ -81,7 +81,7 @@ TEST_CASE("a mistake in a config file gets its line and the nearest name") {
       {"plugin = 'vector'\nbudget = '1s'", "c.toml:2: budget belongs under [search]"},
       {"plugin = 'vector'\nconstraints = ['chunk < treads']",
        "c.toml:2: column 9: unknown name 'treads'; did you mean 'threads'?"},
-      {"plugin = 'vector'\nconstraints = ['n < 0']", "\"n < 0\" (c.toml:2) leaves cpu/scale none"},
+      {"plugin = 'vector'\nconstraints = ['n < 0']", "\"n < 0\" (c.toml:2) rules out all of cpu/scale"},
       {"plugin = vector", "c.toml:1:10"}};
   for (const auto& [config, message] : cases) {
     sandbox.write("c.toml", config);

@@ -147,7 +147,7 @@ TEST_CASE("an empty space names the constraints that conflict, and no others") {
     return error_of([&] { Space({variant}, {{"p0 > 2", "f:1"}, {last, "f:2"}, {"p0 < 9", "f:3"}}, {}); });
   };
   const std::string start = "no configuration is valid:\n  ";
-  const std::string end = R"x( (f:2) leaves cpu/cube none, together with "p0 > 2" (f:1))x";
+  const std::string end = R"x( (f:2) rules out all of cpu/cube, together with "p0 > 2" (f:1))x";
   CHECK(error(cube(2), "p0 + p1 < 3") == start + R"("p0 + p1 < 3")" + end);
   CHECK(error(cube(12), "p0 + p11 < 3") == start + R"("p0 + p11 < 3")" + end);
 }

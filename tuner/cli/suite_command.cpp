@@ -131,13 +131,14 @@ History store_runs(const fs::path& out, const Header& shared, const Arguments& a
 
 std::string runs_text(const History& history, const fs::path& out, bool json) {
   std::string text;
-  std::vector<std::vector<std::string>> rows{{"benchmark", "time", "95% interval", "counters"}};
+  std::vector<std::vector<std::string>> rows{{"benchmark", "time", "95% interval", ""}};
   for (const Entry& entry : history.entries) {
     if (json) text += result_json(entry.run, entry.path) + '\n';
     const std::string name = to_string(entry.run.header.problem.at(benchmark_setting));
     if (const Trial* timed = entry.run.leader()) {
       Metrics counters = timed->metrics;
       for (const char* hidden : {"cpu_time_ms", gauge_metric}) counters.erase(hidden);
+      if (!counters.empty()) rows.front().back() = "counters";
       const Interval interval = timed->interval_ms.value_or(Interval{});
       rows.push_back({name, winner_time_text(entry.run), format_interval_ms(interval[0], interval[1]),
                       metrics_text(counters)});

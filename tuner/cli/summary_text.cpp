@@ -79,7 +79,8 @@ std::string speed_up_text(const Run& run, const Trial& trial) {
       run.summary && std::ranges::count(run.summary->unresolved, base->config) > 0;
   const bool is_about_time =
       measure_of(run.header.goal).name == "time" && missed_by(*base, run.header.goal).empty();
-  if (&trial != base && is_base_unresolved && is_about_time) text += " (not resolved)";
+  // Only the winner was compared with the default.
+  if (&trial == run.best() && is_base_unresolved && is_about_time) text += " (not resolved)";
   return text;
 }
 

@@ -69,7 +69,7 @@ std::string why_empty(const Branch& branch, const std::vector<Constraint>& const
   std::vector<Constraint> conflict =
       conflicting(variant, constraints_of(variant, constraints), make_scope(variant, constants, foreign));
   const std::string reason =
-      quoted_constraints({conflict.back()}) + " leaves " + variant_label(variant) + " none";
+      quoted_constraints({conflict.back()}) + " rules out all of " + variant_label(variant);
   conflict.pop_back();
   return conflict.empty() ? reason : reason + ", together with " + quoted_constraints(conflict);
 }
