@@ -60,6 +60,10 @@ def test_the_package_is_imported_and_has_the_programs_version(venv: Path, packag
     assert run_as_user(venv, "tune", "--version").split()[1] == version
 
 
+def test_the_prefix_has_the_examples(venv: Path) -> None:
+    assert Path(run_as_user(venv, "tune", "prefix"), "share/truetune/examples/command/app.cpp").is_file()
+
+
 def test_stereo_is_tuned(venv: Path) -> None:
     report = run_as_user(
         venv, "tune", "--plugin", "stereo", "--backend", "cpu", "--trials", "1", "--budget", "1s", "--json"

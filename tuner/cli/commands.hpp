@@ -25,6 +25,7 @@ int import_command(const Arguments& arguments);
 int matrix_command(const Arguments& arguments);
 int report_command(const Arguments& arguments);
 int new_command(const Arguments& arguments);
+int prefix_command(const Arguments& arguments);
 int list_command(const Arguments& arguments);
 int replay_command(const Arguments& arguments);
 int run_command(const Arguments& arguments);

@@ -38,6 +38,7 @@ constexpr std::array commands{
     Command{"export", "winners as a header, macros or flags, or runs in other tools' formats",
             export_command},
     Command{"import", "make run files of other tools' results", import_command},
+    Command{"prefix", "print the installation's folder, which has the examples and docs", prefix_command},
 };
 
 int dispatch(const Arguments& arguments) {
