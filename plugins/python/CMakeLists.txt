@@ -1,5 +1,5 @@
 # It finds the interpreter's functions in its process, so no Python is needed to build it. Tests link the library.
-add_library(python_core STATIC blocks.cpp comparison.cpp families.cpp interpreter.cpp reference.cpp)
+add_library(python_core STATIC answers.cpp blocks.cpp comparison.cpp families.cpp interpreter.cpp reference.cpp)
 target_link_libraries(python_core PUBLIC plugins_common PRIVATE ${CMAKE_DL_LIBS})
 tune_build_in_batches(python_core)
 tune_add_plugin(python SOURCES plugin.cpp LIBRARIES python_core)

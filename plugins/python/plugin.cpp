@@ -2,7 +2,7 @@
 // call Python's objects. The buffers, families, tolerances and the check are here.
 #include <tune/plugin.hpp>
 
-#include "plugins/python/reference.hpp"
+#include "plugins/python/answers.hpp"
 
 namespace python {
 namespace {
@@ -56,6 +56,9 @@ struct OpenProblem {
   std::vector<tune::Output<std::byte>> block_buffers;
   std::vector<Result> results;
   std::size_t first_returned = 0;  // Among them.
+  // A digest of what the function gets besides the blocks. Null unless outputs are compared with the
+  // default's.
+  std::optional<std::string> other_inputs;
 
   [[nodiscard]] Json parameters_of(const tune::ConfiguredStage& stage) const {
     return plain_values(common::values_of(stage, {.parameters = description.parameters}));
@@ -151,7 +154,10 @@ std::vector<std::byte> reference(tune::Problem& problem, const OpenProblem& open
                      .tolerance = common::tolerance_in(common::member(open.description.keys, "tolerance"))};
   if (measures_dependence)
     task.other_blocks = [&] { return map_blocks(open.object.ask("blocks_of_next_seed")); };
-  return compute_reference(task);
+  std::vector<std::byte> stored = compute_reference(task);
+  if (open.other_inputs && !problem.in_family() && !problem.awkward())
+    keep_answers(problem, open.blocks, *open.other_inputs, open.results, stored);
+  return stored;
 }
 
 void check_in_python(tune::Outputs& outputs, const OpenProblem& open, std::span<const std::byte> stored) {
@@ -191,6 +197,7 @@ void open(tune::Problem& problem) {
   if (problem.for_build()) return;
   declare_origin(problem, described);
 
+  if (described.at("keeps_answers")) open->other_inputs = described.at("other_inputs").get<std::string>();
   const bool needs_survey = described.at("needs_survey");
   if (needs_survey) problem.needs_survey();
   declare_buffers(problem, *open, described);

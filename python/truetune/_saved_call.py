@@ -19,7 +19,7 @@ from truetune._program import search_path
 from truetune._user_modules import file_digest, is_importable, user_modules
 
 FRAMEWORKS = ("torch", "triton", "cupy", "ml_dtypes")
-_FORMAT = 1
+_FORMAT = 2
 
 
 @dataclass
@@ -33,7 +33,9 @@ class Manifest:
     file_digests: dict[str, str]  # Of the user's modules.
     modules: dict[str, _module_state.ModuleState]
     script: str | None
+    script_has_function: bool  # The tuned one.
     digest: str
+    other_inputs: str  # A digest of what the function gets besides the values of its input arrays.
 
 
 def _interpreter() -> str:
@@ -53,8 +55,8 @@ class _HeldArrays:
     reference: list[int]
 
 
-def _pickle_parts(call: Call, found: _pickling.Found) -> tuple[bytes, _HeldArrays]:
-    """Each part is tried alone first, so that an error names it."""
+def _pickle_parts(call: Call, found: _pickling.Found) -> tuple[bytes, bytes, _HeldArrays]:
+    """Pickles the call, and its arguments. Each part is tried alone first, so that an error names it."""
 
     def arrays_of(value: Any, what: str) -> list[int]:
         _pickling.dumps(value, what, found)
@@ -67,15 +69,19 @@ def _pickle_parts(call: Call, found: _pickling.Found) -> tuple[bytes, _HeldArray
     )
     arrays_of(call.check, "the check")
     arrays_of(call.space, "a value of the space")
-    return _pickling.dumps(call, "the call", found), held
+    return _pickling.dumps(call, "the call", found), _pickling.dumps(call.args, "the arguments", found), held
+
+
+def _module_of(function: Any) -> str | None:
+    return getattr(getattr(function, "func", function), "__module__", None)
 
 
 def _own_modules(call: Call, files: dict[str, str]) -> set[str]:
     """Those that a worker should not import: it could not, or that would run a script or a test file again."""
     names = {name for name, file in files.items() if not is_importable(name, file) and "." not in name}
     for function in (call.function, call.reference, call.check, call.make_args):
-        name = getattr(getattr(function, "func", function), "__module__", None)
-        if name not in files:
+        name = _module_of(function)
+        if name is None or name not in files:
             continue
         is_lone_file = "." not in name and not files[name].endswith("__init__.py")
         if is_lone_file or not is_importable(name, files[name]):
@@ -160,7 +166,7 @@ def save(call: Call, folder: Path, *, imports_code: bool = False, moves_to_devic
     for name, modules in (("as-saved", by_value), ("imported", set()))[0 if by_value else 1 :]:
         try:
             with _pickling.modules_by_value(modules):
-                pickles[name], held = _pickle_parts(call, found)
+                pickles[name], arguments, held = _pickle_parts(call, found)
         except _pickling.CannotSend as error:
             failure = failure or error
         if name in pickles and len(pickles) == 1:
@@ -172,12 +178,15 @@ def save(call: Call, folder: Path, *, imports_code: bool = False, moves_to_devic
     device = _device_of(found.arrays, placements)
     blocks, starts = _blocks.group(found.arrays, placements)
     digest = hashlib.sha1(b"".join(pickles.values()) + repr(placements).encode(), usedforsecurity=False)
+    other_inputs = hashlib.sha1(arguments, usedforsecurity=False)
     for index, (block, start) in enumerate(zip(blocks, starts, strict=True)):
         with open(folder / f"block-{index}", "wb") as file:
             for piece in _blocks.contents(block, start, placements):
                 file.write(piece)
                 if not imports_code and not call.is_kernel:
                     digest.update(piece)
+                if not block.is_input:
+                    other_inputs.update(piece)
     if moves_to_device:
         for placement in placements:
             placement.layout = replace(placement.layout, on_device=placement.layout.framework == "torch")
@@ -196,7 +205,9 @@ def save(call: Call, folder: Path, *, imports_code: bool = False, moves_to_devic
         file_digests=digests,
         modules={name: _module_state.state_of(name) for name in imported},
         script=files.get("__main__"),
+        script_has_function=_module_of(call.function) == "__main__",
         digest=digest.hexdigest(),
+        other_inputs=other_inputs.hexdigest(),
     )
     for name, data in pickles.items():
         (folder / f"{name}.pickle").write_bytes(data)

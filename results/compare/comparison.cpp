@@ -131,6 +131,8 @@ std::string why_answer_is_unknown(const Summary& before, const Summary& after) {
     return "the answer was not compared, since the baseline keeps none; accept this run to keep one";
   if (before.answers.front().seed != after.answers.front().seed)
     return "the answer was not compared, since the seeds differ";
+  if (before.answers.front().inputs_hash != after.answers.front().inputs_hash)
+    return "the answer was not compared, since the input values differ; seed their generator";
   return "";
 }
 
@@ -304,7 +306,7 @@ std::string changed_answer(const Run& before, const Run& after) {
   const std::vector<Answer>& answers = after.summary->answers;
   for (const Answer& old : before.summary->answers) {
     const auto now = std::ranges::find(answers, old.key, &Answer::key);
-    if (now == answers.end() || now->seed != old.seed) continue;
+    if (now == answers.end() || now->seed != old.seed || now->inputs_hash != old.inputs_hash) continue;
     const std::string difference = answer_difference(old, *now);
     if (difference.empty()) continue;
     return fmt::format(

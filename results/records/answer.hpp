@@ -24,7 +24,8 @@ struct Answer {
   std::vector<double> sums;           // By block.
   std::vector<double> signed_sums;    // With pseudo-random signs, which shows values that trade places.
   std::vector<double> bounds;         // How far a block's sums may move.
-  TUNE_FIELDS(name, key, seed, exact_hash, count, sums, signed_sums, bounds)
+  std::string inputs_hash;            // Empty if the problem and the seed determine the inputs.
+  TUNE_FIELDS(name, key, seed, exact_hash, count, sums, signed_sums, bounds, inputs_hash)
 };
 
 struct AnswerParts {

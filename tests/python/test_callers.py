@@ -71,6 +71,51 @@ def test_a_scripts_runs_serve_the_other_commands(tmp_path):
         assert "slower" in run("tune", "compare", "old.jsonl", later, status=1).stdout
 
 
+def test_a_bench_does_not_take_a_saved_function_for_its_edited_version():
+    script = """
+        import numpy, truetune
+        def scaled(x, way):
+            return x * 3
+        truetune.tune(scaled, (numpy.linspace(1, 2, 100),), {"way": [1]}, trials=1, finals="0.5s", out="old.jsonl")
+        """
+    write("script.py", script)
+    python("script.py")
+    run("tune", "bench", "old.jsonl", "--budget", "2s", "--out", "same.jsonl")
+    write("script.py", script.replace("x * 3", "x * 4"))
+    assert "script.py has changed" in run("tune", "bench", "old.jsonl", "--out", "new.jsonl", status=2).stderr
+
+
+SCALED = "def scaled(x, way):\n    return x * {factor}\n"
+SCALING_SCRIPT = """
+    import sys, numpy, truetune, kernels
+    x = numpy.random.default_rng(int(sys.argv[2])).random(200_000)
+    truetune.tune(kernels.scaled, (x,), {"way": [1]}, trials=1, finals="0.5s", out=sys.argv[1])
+    """
+
+
+def test_a_function_that_turns_wrong_without_a_reference_fails_against_its_baseline():
+    def compared(later):
+        return subprocess.run(
+            ["tune", "compare", "old.jsonl", later], capture_output=True, text=True, check=False
+        ).stdout
+
+    write("script.py", SCALING_SCRIPT)
+    write("kernels.py", SCALED.format(factor=3))
+    python("script.py", "old.jsonl", 1)
+    python("script.py", "other-values.jsonl", 2)
+    assert "the answer was not compared, since the input values differ" in compared("other-values.jsonl")
+
+    write("kernels.py", SCALED.format(factor="0.1 * 30"))
+    python("script.py", "rounded.jsonl", 1)
+    assert "answer" not in compared("rounded.jsonl")
+
+    write("kernels.py", SCALED.format(factor=3.001))
+    python("script.py", "new.jsonl", 1)
+    run("tune", "bench", "old.jsonl", "--budget", "2s", "--out", "bench.jsonl", status=1)
+    for later in ("new.jsonl", "bench.jsonl"):
+        assert "the answer has changed since the baseline" in compared(later)
+
+
 def test_a_config_file_names_a_modules_functions():
     write("kernels.py", KERNELS.format(delay=0.001))
     write(

@@ -28,6 +28,7 @@ void add_reference_calls(tune_host& table) {
                                    .relative = given.relative,
                                    .absolute = given.absolute});
       if (host.instance->declaration.generated) answer.seed = host.seed();
+      answer.inputs_hash = text_of(given.inputs);
       host.answers.push_back(std::move(answer));
     });
   };

@@ -32,6 +32,10 @@ class Definition(abc.ABC):
     def generate(self, folder: Path, seed: int, sizes: dict[str, Any], has_gpu: bool) -> None:
         """Saves the call with the arguments of that seed."""
 
+    def stale_script(self) -> str | None:
+        """The script of the tuned function, if it has changed since that was saved."""
+        return None
+
     def files(self, saved: SavedCall) -> tuple[list[str], list[str]]:
         """Those of its code, and those that identify the problem."""
         return [file for file in saved.manifest.file_digests if Path(file).is_file()], []
@@ -74,6 +78,12 @@ class _Saved(Definition):
     def generate(self, folder: Path, seed: int, sizes: dict[str, Any], has_gpu: bool) -> None:
         loaded = LoadedCall(SavedCall(self._folder), addresses=[])
         _save_with_new_arguments(loaded.call, folder, seed, sizes, imports_code=False)
+
+    def stale_script(self) -> str | None:
+        saved = SavedCall(self._folder)
+        script = saved.manifest.script
+        is_edited = script is not None and script in saved.edited and Path(script).exists()
+        return script if is_edited and saved.manifest.script_has_function else None
 
     def files(self, saved: SavedCall) -> tuple[list[str], list[str]]:
         return super().files(saved if saved.folder == self._folder else SavedCall(self._folder))

@@ -75,6 +75,7 @@ class OpenProblem:
         self._definition = definition_of(Path(folder), keys, constants)
         self._workspace = Path(workspace)
         self._workspace.mkdir(mode=0o700, exist_ok=True)
+        self._require_current_script()
         self._capability = compute_capability
         self._seed = seed
         self._awkward = awkward
@@ -89,13 +90,16 @@ class OpenProblem:
         self.device = device if on_gpu else None
         self._read_findings()
 
+        outline = self.saved.manifest.outline
         source_files, input_files = self._definition.files(self.saved)
         described = {
             "backend": "cuda" if on_gpu else "cpu",
-            "builds": on_gpu and self.saved.manifest.outline.is_kernel,
+            "builds": on_gpu and outline.is_kernel,
             "blocks": self._describe_blocks(self.saved),
             "returned": [_described(one.name, one.type_name, one.size, one.shape) for one in self.returned if one.size],
-            "has_check": self.saved.manifest.outline.check is not None,
+            "has_check": outline.check is not None,
+            "keeps_answers": outline.reference is None and outline.check is None,
+            "other_inputs": self.saved.manifest.other_inputs,
             "needs_survey": self.findings is None,
             "measures_dependence": is_check and not self._dependence_mark().exists(),
             "source_files": source_files,
@@ -106,6 +110,16 @@ class OpenProblem:
             "notes": self._notes(),
         }
         return described | ({"implementations": kernelbench.IMPLEMENTATIONS} if is_check else {})
+
+    def _require_current_script(self) -> None:
+        """A bench must not pass off a saved function as today's. Once a run has begun, an edit does not concern it."""
+        mark = self._workspace / "script-checked"
+        if not mark.exists() and (script := self._definition.stale_script()):
+            raise Error(
+                f"{Path(script).name} has changed, and its function can only be loaded as it was saved: run the script "
+                "again, and use tune compare"
+            )
+        mark.touch()
 
     def _dependence_mark(self) -> Path:
         return self._workspace / "dependence-measured"

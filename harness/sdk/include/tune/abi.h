@@ -182,6 +182,7 @@ typedef struct tune_answer {
   size_t count;
   double relative;
   double absolute;
+  const char* inputs; /* A hash of them, if they may differ between runs of one problem and seed; or NULL. */
 } tune_answer;
 
 enum tune_part_flags {

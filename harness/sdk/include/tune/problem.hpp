@@ -214,11 +214,14 @@ class Problem : public Stage {
   }
 
   // Within a reference that comes from run_default: what a baseline is to remember of an output. A later run
-  // is `now wrong` unless its `exact` bytes are equal and its `values` are within the tolerance.
+  // is `now wrong` unless its `exact` bytes are equal and its `values` are within the tolerance. If the
+  // inputs may differ between runs of one problem and seed, pass a hash of them: only equal ones are
+  // compared.
   void keep_answer(const std::string& name, std::span<const std::byte> exact, std::span<const double> values,
-                   Tolerance tolerance) const {
-    const tune_answer answer{sizeof(tune_answer), name.c_str(),  exact.data(),       exact.size(),
-                             values.data(),       values.size(), tolerance.relative, tolerance.absolute};
+                   Tolerance tolerance, const std::string& inputs = {}) const {
+    const tune_answer answer{sizeof(tune_answer), name.c_str(),       exact.data(),
+                             exact.size(),        values.data(),      values.size(),
+                             tolerance.relative,  tolerance.absolute, inputs.c_str()};
     host()->keep_answer(host(), &answer);
   }
 

@@ -1,0 +1,48 @@
+// An answer names its inputs by a hash, since a script may draw other random values in each run.
+#include "plugins/python/answers.hpp"
+
+#include "base/files.hpp"
+
+namespace python {
+namespace {
+
+// Summing every element of a large output would take longer than most references.
+constexpr std::size_t summed_elements = 1 << 16;
+
+std::string hash_of_inputs(const std::vector<Block>& blocks, std::string hashes) {
+  for (const Block& block : blocks) {
+    if (block.role == Role::input || block.role == Role::updated)
+      hashes += tune::hash_bytes({static_cast<const char*>(block.values.data), block.values.bytes()});
+  }
+  return tune::hash_bytes(hashes);
+}
+
+std::vector<double> sample_of(const Elements& values) {
+  std::vector<double> sample;
+  for (std::size_t i = 0; i < values.count; i += (values.count / summed_elements) | 1)
+    sample.push_back(values.at(i));
+  return sample;
+}
+
+}  // namespace
+
+void keep_answers(const tune::Problem& problem, const std::vector<Block>& blocks,
+                  const std::string& other_inputs, const std::vector<Result>& results,
+                  std::span<const std::byte> reference) {
+  const std::string inputs = hash_of_inputs(blocks, other_inputs);
+  const std::vector<Expectation> expectations = expectations_in(reference, results);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const auto& [values, allowance] = expectations[i];
+    if (!tune::is_real(values.type) && allowance.absolute == 0) {
+      const std::span bytes(static_cast<const std::byte*>(values.data), values.bytes());
+      problem.keep_answer(results[i].name, bytes, {}, {}, inputs);
+      continue;
+    }
+    const tune::Tolerance tolerance{
+        .relative = allowance.relative,
+        .absolute = allowance.absolute + allowance.share * allowance.magnitudes.scale};
+    problem.keep_answer(results[i].name, {}, sample_of(values), tolerance, inputs);
+  }
+}
+
+}  // namespace python
