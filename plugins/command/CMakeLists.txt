@@ -4,7 +4,8 @@ add_library(command_core STATIC aged_products.cpp benchmark_times.cpp build_evid
                                 outside_writes.cpp parallel_builds.cpp printed_figure.cpp printed_metric.cpp
                                 printed_pattern.cpp printed_time.cpp program.cpp python_cache.cpp readings.cpp
                                 recipe.cpp recovery.cpp reference_outputs.cpp run_state.cpp runner.cpp shell_syntax.cpp
-                                sources.cpp test_output.cpp write_counter.cpp trial_folder.cpp user_files.cpp written_files.cpp)
+                                sources.cpp test_output.cpp write_counter.cpp trial_folder.cpp undeclared_outputs.cpp
+                                user_files.cpp written_files.cpp)
 target_link_libraries(command_core PUBLIC plugins_common)
 tune_build_quickly(command_core)
 

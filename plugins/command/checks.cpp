@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "plugins/command/outputs.hpp"
 #include "plugins/command/reference_outputs.hpp"
+#include "plugins/command/undeclared_outputs.hpp"
 
 namespace command {
 namespace {
@@ -29,10 +30,12 @@ void check_against_default(tune::Problem& problem, const std::shared_ptr<Runner>
                 "give a check command{}",
                 output_name(runner->recipe(), i), runner->recipe().shell_advice);
           adopt_as_reference(*runner, i, text);
+          if (runner->recipe().outputs.empty()) find_undeclared_outputs(*runner, text);
           return std::vector<char>(text.begin(), text.end());
         },
         [runner, i](tune::Outputs&, std::span<const char> expected) {
           require_same(*runner, i, runner->results()[i], {expected.data(), expected.size()});
+          require_same_undeclared_outputs(*runner);
         });
   }
 }

@@ -54,6 +54,7 @@ struct RunState {
   bool check_has_refused = false;
   // The check ignores these, so they are compared with the default's.
   std::set<std::size_t> unchecked_outputs;
+  Paths undeclared_outputs;  // Those that are compared with the default's.
   bool stdout_is_unchecked = false;
   std::set<std::size_t> varying_lines;  // Of standard output, between two launches of the default.
 

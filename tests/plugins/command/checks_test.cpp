@@ -46,6 +46,34 @@ TEST_CASE("an output that the check ignores is compared with the default's") {
   CHECK_CONTAINS(report.trial("p", 3).reason, "b, line 1: got '0', expected '7'");
 }
 
+TEST_CASE("a wrong result in a file that is no declared output does not win") {
+  const std::string file = GENERATE("result", "{dir}/result");
+  const std::string script = GENERATE("echo $1 >$2", "[ $1 = 2 ] || echo 42 >$2");
+  const Sandbox sandbox;
+  const Words job = write_program(sandbox, {.script = script + "; echo done",
+                                            .problem = "run = ['sh', 'app.sh', '{p}', '" + file + "']"});
+  const auto result = sandbox.tune(job);
+  CHECK(result.status == 2);
+  CHECK_CONTAINS(result.err, "its configurations differ in a file: " + file);
+}
+
+TEST_CASE("logs and equal files that are no declared outputs stop nothing") {
+  const Sandbox sandbox;
+  const Words job = write_program(
+      sandbox, {.script = "echo 42 >result; echo $1 >run.log; echo $1 $(date) >when; echo done"});
+  const Report report = sandbox.report(job);
+  CHECK(status_of(report, 1) == Status::ok);
+  CHECK(status_of(report, 2) == Status::ok);
+}
+
+TEST_CASE("a file beside a printed result is named as unchecked") {
+  const Sandbox sandbox;
+  const Words job = write_program(sandbox, {.script = "echo $1 >dump; echo sum 42"});
+  const auto result = sandbox.tune(job);
+  CHECK(result.status == 0);
+  CHECK_CONTAINS(result.out, "the program also writes dump;");
+}
+
 TEST_CASE("a file that the check reads is not inherited, though it is no declared output") {
   const Sandbox sandbox;
   const Words job = write_program(

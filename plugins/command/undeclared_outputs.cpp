@@ -1,0 +1,108 @@
+// Finds the files that each launch of the default writes alike, and compares them with later launches'.
+#include "plugins/command/undeclared_outputs.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "base/text.hpp"
+#include "plugins/command/outputs.hpp"
+#include "plugins/command/parallel_builds.hpp"
+
+namespace command {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t max_files = 8;
+constexpr std::uintmax_t max_file_bytes = 1 << 30;
+// A time of day differs between two launches that are this far apart.
+constexpr auto clock_tick = std::chrono::seconds(1);
+
+// Of the last launch, without logs and without what it made for its own use, such as a program.
+Paths possible_results(Runner& runner) {
+  const FileActivity& activity = runner.activity();
+  Paths files = runner.context().trial_folder.written();
+  files.insert(activity.written.begin(), activity.written.end());
+  std::erase_if(files, [&](const fs::path& path) {
+    std::error_code gone;
+    const std::uintmax_t size = fs::file_size(path, gone);
+    const bool is_program = (fs::status(path, gone).permissions() & fs::perms::owner_exec) != fs::perms::none;
+    return size == 0 || size > max_file_bytes || is_program || activity.read.contains(path) ||
+           path.extension() == ".log" || path.extension() == ".jsonl";
+  });
+  return files;
+}
+
+std::string contents_of(Runner& runner, const fs::path& path) {
+  return with_trial_folder(read_output(path), runner.context());
+}
+
+fs::path kept_copy(const WorkerContext& context, const fs::path& path) {
+  return context.workspace / ("expected-" + tune::hash_bytes(path.string()));
+}
+
+std::string name_of(const WorkerContext& context, const fs::path& path) {
+  const fs::path& folder = context.trial_folder.path();
+  return tune::is_within(path, folder) ? "{dir}/" + path.lexically_relative(folder).string()
+                                       : context.name_of(path);
+}
+
+// Those that the last launch and one more write alike.
+Paths repeated_results(Runner& runner) {
+  std::map<fs::path, std::string> hashes;
+  for (const fs::path& path : possible_results(runner)) {
+    if (hashes.size() < max_files) hashes[path] = tune::hash_file(path);
+  }
+  if (hashes.empty()) return {};
+  std::this_thread::sleep_for(clock_tick);
+  runner.launch();
+  Paths files = possible_results(runner);
+  std::erase_if(files, [&](const fs::path& path) {
+    return !hashes.contains(path) || hashes.at(path) != tune::hash_file(path);
+  });
+  return files;
+}
+
+}  // namespace
+
+void find_undeclared_outputs(Runner& runner, std::string_view printed) {
+  const Paths files = repeated_results(runner);
+  if (files.empty()) return;
+  WorkerContext& context = runner.context();
+  Words names;
+  for (const fs::path& path : files) names.push_back(name_of(context, path));
+  if (printed.find_first_of("0123456789") != std::string_view::npos) {
+    context.problem.note("only standard output is compared, but the program also writes " +
+                         tune::join(names, ", ") + "; list any file of results under outputs");
+    return;
+  }
+  for (const fs::path& path : files)
+    tune::write_file_atomically(kept_copy(context, path), contents_of(runner, path));
+  for (const std::string& name : names)
+    context.problem.gate_step(name + " matches the default configuration's");
+  context.state.undeclared_outputs = files;
+  context.state.save(context.workspace);
+}
+
+void require_same_undeclared_outputs(Runner& runner) {
+  const WorkerContext& context = runner.context();
+  if (context.state.undeclared_outputs.empty()) return;
+  const Recipe& recipe = runner.recipe();
+  const Paths written = context.trial_folder.written();
+  for (const fs::path& path : context.state.undeclared_outputs) {
+    const std::string name = name_of(context, path);
+    const bool is_written =
+        (written.contains(path) || runner.activity().written.contains(path)) && exists(path);
+    const std::string difference =
+        is_written ? first_difference(name, contents_of(runner, path), read_output(kept_copy(context, path)),
+                                      recipe.tolerance, recipe.secrets)
+                   : name + " was not written";
+    if (difference.empty()) continue;
+    common::reject(
+        "the program prints no number, and its configurations differ in a file: {}. If that file holds "
+        "results, list it under outputs. If not, end its name in .log, or give a check command",
+        difference);
+  }
+}
+
+}  // namespace command

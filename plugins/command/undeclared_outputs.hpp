@@ -1,0 +1,17 @@
+// Files that a program writes although `outputs` does not name them. They may be its results, or by-products.
+#pragma once
+
+#include "plugins/command/runner.hpp"
+
+namespace command {
+
+// Call it after a launch of the default configuration, whose standard output is `printed`. If that has no
+// number, it is unlikely to be the result, so the files that a second launch repeats are kept for comparison.
+// Otherwise a note names them.
+void find_undeclared_outputs(Runner& runner, std::string_view printed);
+
+// Ends the run if the last launch did not write the kept files alike. It gives no verdict, since only the
+// user knows whether they are results.
+void require_same_undeclared_outputs(Runner& runner);
+
+}  // namespace command
