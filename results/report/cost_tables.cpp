@@ -49,7 +49,12 @@ std::vector<Cell> cost_row(const std::string& label, const CostRow& costs) {
 
 Table cost_table(const Portability& found) {
   const std::string label = case_label(found.machines.front()->run.header);
-  Table table{.id = "costs", .title = "Cost of each machine's winner on the others: " + label};
+  const bool has_gpu = std::ranges::any_of(
+      found.machines, [](const Entry* entry) { return entry->run.header.gpu.has_value(); });
+  // A case may have a table of each kind, and a table's anchor and files are named after its title.
+  Table table{
+      .id = "costs",
+      .title = fmt::format("Cost of each {}'s winner on the others: {}", has_gpu ? "machine" : "CPU", label)};
   table.columns.push_back({.name = "winner of"});
   for (const Entry* entry : found.machines) {
     const std::string name = "on " + entry->run.header.machine;

@@ -78,9 +78,15 @@ TEST_CASE("a machine without a GPU does not hide the best worst case of the GPUs
   store(sandbox, "r/1.jsonl", invent({}));
   store(sandbox, "r/2.jsonl", invent({.machine = "other"}));
   store(sandbox, "r/3.jsonl", host);
+  host.header.machine = host.header.cpu.name = "laptop";
+  host.header.id = "another";
+  store(sandbox, "r/4.jsonl", host);
   const std::string table = sandbox.tune({"report", "r", "--format", "markdown", "--table", "costs"}).out;
   CHECK_CONTAINS(table, "| winner of | on other | on rig | worst |");
   CHECK_CONTAINS(table, "| best worst case | 1.00x | 1.00x | 1.00x |");
+  CHECK_CONTAINS(table, "| winner of | on host | on laptop | worst |");
+  CHECK_CONTAINS(table, "Cost of each machine's winner");
+  CHECK_CONTAINS(table, "Cost of each CPU's winner");
 }
 
 TEST_CASE("redaction leaves no host, user or folder") {

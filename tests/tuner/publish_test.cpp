@@ -28,6 +28,7 @@ TEST_CASE(
 
   CHECK_CONTAINS(sandbox.shell("! repo/ci/publish clean dirty 2>&1"), "uncommitted changes");
   CHECK_CONTAINS(sandbox.shell("! repo/ci/publish clean foreign 2>&1"), "a commit of this branch");
+  CHECK_CONTAINS(sandbox.shell("! repo/ci/publish clean typo 2>&1"), "typo does not exist");
   CHECK(!exists(sandbox.path("repo/results")));
 
   sandbox.shell("repo/ci/publish clean");
