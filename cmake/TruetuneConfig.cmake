@@ -43,10 +43,13 @@ elseif(EXISTS "${Truetune_KOKKOS}")
     # Kokkos 3.4 counts on a header that newer compilers no longer include for it.
     target_compile_options(Truetune::kokkos INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-include cstdint>")
     target_link_libraries(Truetune::kokkos INTERFACE "${Truetune_KOKKOS}/lib/libkokkoscore.a" OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
-    # A package's Kokkos may need a newer C++ library than this compiler has. A plugin gets it from the worker.
-    set(Truetune_CXX_LIBRARY "${Truetune_PREFIX}/lib/libstdc++.so.6")
-    if(EXISTS "${Truetune_CXX_LIBRARY}")
-      target_link_libraries(Truetune::kokkos INTERFACE "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${Truetune_CXX_LIBRARY}>")
+    # A package's Kokkos may need a newer C++ library than this compiler has. A plugin gets it from the worker, and a
+    # program from here. As options, these outlast the program's installation.
+    if(EXISTS "${Truetune_PREFIX}/lib/libstdc++.so.6")
+      set(tune_is_program "$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>")
+      target_link_options(Truetune::kokkos INTERFACE
+        "$<${tune_is_program}:LINKER:-rpath,${Truetune_PREFIX}/lib>"
+        "$<${tune_is_program}:LINKER:--push-state,--no-as-needed,${Truetune_PREFIX}/lib/libstdc++.so.6,--pop-state>")
     endif()
   endif()
 endif()
