@@ -46,8 +46,9 @@ std::vector<bool> has_fair_span(const std::vector<BothTimes>& rivals, double lau
   for (const BothTimes& one : rivals) {
     const double noise_ms =
         std::max({least_hidden_ms, least_hidden_share * one.launch_ms, interpreter_noise_share * common_ms});
-    // Tracing slows the host, which widens the gaps between many short kernels.
-    const bool is_inflated = excess_ms(one) < -most_common_work_ms - noise_ms;
+    // Tracing slows the host, which widens the gaps between many short kernels. But if an empty kernel
+    // seems to take longer than this whole launch, it is that time which is off.
+    const bool is_inflated = excess_ms(one) < -most_common_work_ms - noise_ms && launching_ms < one.launch_ms;
     is_fair.push_back(one.span_ms > 0 && !is_inflated && excess_ms(one) <= common_ms + noise_ms);
   }
   return is_fair;
@@ -57,6 +58,14 @@ double without_launching_ms(double launch_ms, double launching_ms) {
   // One that launches nothing can take less than launching would.
   constexpr double least_share = 0.1;
   return std::max(launch_ms - launching_ms, least_share * launch_ms);
+}
+
+double screened_span_ms(const BothTimes& times, double launching_ms, bool is_interpreted) {
+  if (has_fair_span({times}, launching_ms, is_interpreted).front()) return times.span_ms;
+  const double rest_ms = without_launching_ms(times.launch_ms, launching_ms);
+  // A disturbed `launching_ms` makes the rest far too short, and a false leader keeps the true one out of the
+  // finals. So only a span that exceeds the whole launch is taken to be inflated.
+  return times.span_ms <= times.launch_ms ? std::max(rest_ms, times.span_ms) : rest_ms;
 }
 
 ClockChoice choose_clock(const Specification& specification, const std::vector<const Trial*>& candidates) {

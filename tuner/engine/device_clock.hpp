@@ -23,6 +23,8 @@ std::vector<bool> has_fair_span(const std::vector<BothTimes>& rivals, double lau
                                 bool is_interpreted = false);
 // The time on the device clock of one whose span is not.
 double without_launching_ms(double launch_ms, double launching_ms);
+// The time on the device clock that a screening's few samples suggest.
+double screened_span_ms(const BothTimes& times, double launching_ms, bool is_interpreted);
 
 struct ClockChoice {
   ClockKind clock = ClockKind::launch;

@@ -26,8 +26,7 @@ void drop_final_timing(Trial& trial) {
 std::optional<double> screened_device_ms(const Reply& reply, bool is_interpreted) {
   if (!reply.launching_ms || !reply.trial.time_ms) return std::nullopt;
   const BothTimes times{.launch_ms = *reply.trial.time_ms, .span_ms = reply.span_ms.value_or(0)};
-  if (has_fair_span({times}, *reply.launching_ms, is_interpreted).front()) return times.span_ms;
-  return without_launching_ms(times.launch_ms, *reply.launching_ms);
+  return screened_span_ms(times, *reply.launching_ms, is_interpreted);
 }
 
 }  // namespace
