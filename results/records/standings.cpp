@@ -58,21 +58,32 @@ const Trial* best_of_backend(const Run& run, const std::string& backend) {
   return screened;
 }
 
-std::optional<double> share_of_ceiling(const Run& run, const Trial& trial) {
+std::optional<CeilingShare> nearest_ceiling(const Run& run, const Trial& trial) {
+  std::string unit = "fp32";
   std::optional<Ceilings> ceilings;
   if (backend_traits(trial.config.backend).has_device && run.header.gpu) ceilings = run.header.gpu->ceilings;
   if (backend_traits(trial.config.backend).runs_on_cpu && run.summary) ceilings = run.summary->cpu_ceilings;
   if (ceilings && run.summary && run.summary->explanation) {
     for (const Profile& profile : run.summary->explanation->profiles) {
-      if (profile.config == trial.config && profile.device && profile.device->main_unit() != nullptr)
-        ceilings->flops_per_s = profile.device->main_unit()->ceiling_per_s;
+      if (profile.config != trial.config || !profile.device || profile.device->main_unit() == nullptr)
+        continue;
+      ceilings->flops_per_s = profile.device->main_unit()->ceiling_per_s;
+      unit = profile.device->main_unit()->name;
     }
   }
   if (!ceilings || ceilings->flops_per_s <= 0 || ceilings->bytes_per_s <= 0 || !(trial.time_ms > 0))
     return std::nullopt;
-  const double floor_s = std::max(run.header.flops.value_or(0) / ceilings->flops_per_s,
-                                  run.header.bytes.value_or(0) / ceilings->bytes_per_s);
-  return floor_s > 0 ? std::optional(1000 * floor_s / *trial.time_ms) : std::nullopt;
+  const double arithmetic_s = run.header.flops.value_or(0) / ceilings->flops_per_s;
+  const double transfer_s = run.header.bytes.value_or(0) / ceilings->bytes_per_s;
+  const double floor_s = std::max(arithmetic_s, transfer_s);
+  if (floor_s <= 0) return std::nullopt;
+  return CeilingShare{.share = 1000 * floor_s / *trial.time_ms,
+                      .ceiling = arithmetic_s > transfer_s ? unit : "bandwidth"};
+}
+
+std::optional<double> share_of_ceiling(const Run& run, const Trial& trial) {
+  const std::optional<CeilingShare> nearest = nearest_ceiling(run, trial);
+  return nearest ? std::optional(nearest->share) : std::nullopt;
 }
 
 double peak_noise_bytes(const Trial& trial) {

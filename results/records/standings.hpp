@@ -19,8 +19,14 @@ bool has_exact_objective(const Trial& trial, const Goal& goal);
 // The best trial of a backend, preferring a final one; null if none passed.
 const Trial* best_of_backend(const Run& run, const std::string& backend);
 
+struct CeilingShare {
+  double share = 0;
+  std::string ceiling;  // "bandwidth", or a unit of arithmetic such as "fp32".
+};
+
 // The larger of the trial's shares of its backend's FLOP/s and bytes/s; null if the plugin does not state its
 // work or the ceilings are unknown.
+std::optional<CeilingShare> nearest_ceiling(const Run& run, const Trial& trial);
 std::optional<double> share_of_ceiling(const Run& run, const Trial& trial);
 
 // How far its peak may differ between launches. The harness's own count is exact; a program's resident size

@@ -67,8 +67,9 @@ std::vector<Cell> winner_row(const Run& recorded, ClockKind clock, const std::se
   if (winner != nullptr) {
     const bool on_gpu = header.gpu && !backend_traits(winner->config.backend).runs_on_cpu;
     speed_up = speed_up_cell(run, *winner);
-    if (const auto share = share_of_ceiling(run, *winner))
-      of_ceiling = figure_cell(format_share(*share), *share);
+    if (const auto nearest = nearest_ceiling(run, *winner))
+      of_ceiling = {
+          .text = format_share(nearest->share), .detail = nearest->ceiling, .figures = {nearest->share}};
     if (const auto joules = winner->energy_j) energy = figure_cell(format_joules(*joules), *joules);
     if (const auto watts = winner->power_w) {
       const auto limit = on_gpu ? header.gpu->power_limit_w : std::nullopt;
@@ -160,7 +161,8 @@ Table winners_table(const Entries& newest) {
     table.notes.emplace_back(
         "The share of the ceiling is the larger of the useful FLOP/s and bytes/s over the machine's: a GPU's "
         "from its highest clocks, a CPU's as measured with the run. A plugin that states no FLOPs is held "
-        "against bandwidth alone.");
+        "against bandwidth alone. FLOP/s are held against fp32, or against the unit in use if tune explain "
+        "has read the winner's counters.");
   }
   table.provenance = provenance_by_machine(newest);
   table.drop_empty_columns();

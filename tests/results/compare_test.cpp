@@ -119,7 +119,7 @@ TEST_CASE("other machines stand side by side, a lost one is missing, and --stric
   store(sandbox, "both/b.jsonl", invent({.machine = "small", .time_ms = 4}));
   const Result beside = sandbox.tune({"compare", "both/a.jsonl", "both/b.jsonl"});
   CHECK(beside.status == 1);
-  for (const char* part : {"side by side", "12.5%", "256 MiB (25.0%)", "best worst case"})
+  for (const char* part : {"side by side", "12.5% (bandwidth)", "256 MiB (25.0%)", "best worst case"})
     CHECK_CONTAINS(beside.out, part);
   store(sandbox, "small.jsonl", invent({.machine = "small", .time_ms = 4, .day = 2}));
   const Result lost = sandbox.tune({"compare", "both", "small.jsonl"});
