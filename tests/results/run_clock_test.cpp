@@ -247,4 +247,13 @@ TEST_CASE("clocks: a disturbance never makes a verdict of slower or faster") {
   CHECK(first_release("the plugin was built without optimisation") == "slower");
 }
 
+TEST_CASE("a site's front page marks a time on the device clock") {
+  const Sandbox sandbox;
+  store(sandbox, "runs/short.jsonl", device_run({.machine = "short"}, 10));
+  store(sandbox, "runs/long.jsonl", invent({.machine = "long", .time_ms = 2}));
+  sandbox.tune({"report", "runs", "--format", "site", "--out", "site"});
+  CHECK_CONTAINS(sandbox.read("site/index.html"), "<span>1.00 ms (device clock)</span>");
+  CHECK_CONTAINS(sandbox.read("site/index.html"), "<span>2.00 ms</span>");
+}
+
 }  // namespace tune::test

@@ -181,8 +181,12 @@ SiteSeries digest_series(const Entries& series, const SiteOptions& options) {
                     .value = latest.summary->withdrawn ? "no longer measured" : "no result",
                     .sparkline = sparkline(history),
                     .run_data = run_data(series, options)};
-  if (const std::optional<double> value = history.value_of(latest))
+  if (const std::optional<double> value = history.value_of(latest)) {
     digest.value = measured_text(history.measure, *value);
+    // On the front page, it stands beside times on the launch clock.
+    if (history.measure.name == "time" && history.clock.kind() == ClockKind::device)
+      digest.value += " (device clock)";
+  }
   for (const Entry* entry : std::span(series).last(std::min(series.size(), kept_runs)))
     digest.latest.entries.push_back(*entry);
   const Acceptance acceptance = acceptance_of(history, options.baseline);
