@@ -1,13 +1,15 @@
 // An answer names its inputs by a hash, since a script may draw other random values in each run.
 #include "plugins/python/answers.hpp"
 
+#include <random>
+
 #include "base/files.hpp"
 
 namespace python {
 namespace {
 
 // Summing every element of a large output would take longer than most references.
-constexpr std::size_t summed_elements = 1 << 16;
+constexpr std::size_t summed_elements = 1 << 22;
 
 std::string hash_of_inputs(const std::vector<Block>& blocks, std::string hashes) {
   for (const Block& block : blocks) {
@@ -17,10 +19,13 @@ std::string hash_of_inputs(const std::vector<Block>& blocks, std::string hashes)
   return tune::hash_bytes(hashes);
 }
 
+// One element of each stretch. Its place varies, since a fixed stride could miss a whole channel or column.
 std::vector<double> sample_of(const Elements& values) {
+  const std::size_t stretch = (values.count + summed_elements - 1) / summed_elements;
+  std::minstd_rand places;  // The standard fixes its sequence, so every release takes the same elements.
   std::vector<double> sample;
-  for (std::size_t i = 0; i < values.count; i += (values.count / summed_elements) | 1)
-    sample.push_back(values.at(i));
+  for (std::size_t start = 0; start < values.count; start += stretch)
+    sample.push_back(values.at(std::min(start + places() % stretch, values.count - 1)));
   return sample;
 }
 

@@ -5,6 +5,7 @@ import inspect
 import json
 import linecache
 import pickle
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -33,7 +34,7 @@ class Manifest:
     file_digests: dict[str, str]  # Of the user's modules.
     modules: dict[str, _module_state.ModuleState]
     script: str | None
-    script_has_function: bool  # The tuned one.
+    runs_script_code: bool  # The script defines the function, or an argument such as a callback or a model.
     digest: str
     other_inputs: str  # A digest of what the function gets besides the values of its input arrays.
 
@@ -55,8 +56,8 @@ class _HeldArrays:
     reference: list[int]
 
 
-def _pickle_parts(call: Call, found: _pickling.Found) -> tuple[bytes, bytes, _HeldArrays]:
-    """Pickles the call, and its arguments. Each part is tried alone first, so that an error names it."""
+def _pickle_parts(call: Call, found: _pickling.Found) -> tuple[bytes, _HeldArrays]:
+    """Each part is tried alone first, so that an error names it."""
 
     def arrays_of(value: Any, what: str) -> list[int]:
         _pickling.dumps(value, what, found)
@@ -69,7 +70,12 @@ def _pickle_parts(call: Call, found: _pickling.Found) -> tuple[bytes, bytes, _He
     )
     arrays_of(call.check, "the check")
     arrays_of(call.space, "a value of the space")
-    return _pickling.dumps(call, "the call", found), _pickling.dumps(call.args, "the arguments", found), held
+    return _pickling.dumps(call, "the call", found), held
+
+
+def text_of(value: Any) -> str:
+    """Its repr without addresses, which differ from run to run."""
+    return re.sub(r" at 0x[0-9a-f]+", "", repr(value))
 
 
 def _module_of(function: Any) -> str | None:
@@ -166,7 +172,7 @@ def save(call: Call, folder: Path, *, imports_code: bool = False, moves_to_devic
     for name, modules in (("as-saved", by_value), ("imported", set()))[0 if by_value else 1 :]:
         try:
             with _pickling.modules_by_value(modules):
-                pickles[name], arguments, held = _pickle_parts(call, found)
+                pickles[name], held = _pickle_parts(call, found)
         except _pickling.CannotSend as error:
             failure = failure or error
         if name in pickles and len(pickles) == 1:
@@ -178,7 +184,8 @@ def save(call: Call, folder: Path, *, imports_code: bool = False, moves_to_devic
     device = _device_of(found.arrays, placements)
     blocks, starts = _blocks.group(found.arrays, placements)
     digest = hashlib.sha1(b"".join(pickles.values()) + repr(placements).encode(), usedforsecurity=False)
-    other_inputs = hashlib.sha1(arguments, usedforsecurity=False)
+    plain_arguments = [text_of(value) for value, arrays in zip(call.args, held.arguments, strict=True) if not arrays]
+    other_inputs = hashlib.sha1(ascii(plain_arguments).encode(), usedforsecurity=False)
     for index, (block, start) in enumerate(zip(blocks, starts, strict=True)):
         with open(folder / f"block-{index}", "wb") as file:
             for piece in _blocks.contents(block, start, placements):
@@ -205,7 +212,7 @@ def save(call: Call, folder: Path, *, imports_code: bool = False, moves_to_devic
         file_digests=digests,
         modules={name: _module_state.state_of(name) for name in imported},
         script=files.get("__main__"),
-        script_has_function=_module_of(call.function) == "__main__",
+        runs_script_code=any(_module_of(part) == "__main__" for part in (call.function, *call.args)),
         digest=digest.hexdigest(),
         other_inputs=other_inputs.hexdigest(),
     )

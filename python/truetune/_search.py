@@ -52,7 +52,7 @@ def _arguments_label(call: Call, manifest: _saved_call.Manifest) -> str:
         elif layouts:
             labels.append("+".join(layouts))
         else:
-            text = re.sub(r" at 0x[0-9a-f]+", "", repr(value))
+            text = _saved_call.text_of(value)
             labels.append(text if len(text) <= 40 else type(value).__name__)
     return " ".join(labels)
 

@@ -132,7 +132,7 @@ std::string why_answer_is_unknown(const Summary& before, const Summary& after) {
   if (before.answers.front().seed != after.answers.front().seed)
     return "the answer was not compared, since the seeds differ";
   if (before.answers.front().inputs_hash != after.answers.front().inputs_hash)
-    return "the answer was not compared, since the input values differ; seed their generator";
+    return "the answer was not compared, since the input values or the function's own arrays differ";
   return "";
 }
 

@@ -103,7 +103,7 @@ def test_a_function_that_turns_wrong_without_a_reference_fails_against_its_basel
     write("kernels.py", SCALED.format(factor=3))
     python("script.py", "old.jsonl", 1)
     python("script.py", "other-values.jsonl", 2)
-    assert "the answer was not compared, since the input values differ" in compared("other-values.jsonl")
+    assert "the answer was not compared, since the input values" in compared("other-values.jsonl")
 
     write("kernels.py", SCALED.format(factor="0.1 * 30"))
     python("script.py", "rounded.jsonl", 1)
@@ -114,6 +114,24 @@ def test_a_function_that_turns_wrong_without_a_reference_fails_against_its_basel
     run("tune", "bench", "old.jsonl", "--budget", "2s", "--out", "bench.jsonl", status=1)
     for later in ("new.jsonl", "bench.jsonl"):
         assert "the answer has changed since the baseline" in compared(later)
+
+
+def test_a_change_in_one_channel_of_a_scripts_model_shows_against_its_baseline():
+    script = """
+        import sys, numpy, truetune
+        class Tint:
+            def apply(self, image):
+                return image * [1, 3, 1]
+        def tinted(model, image, way):
+            return model.apply(image)
+        image = numpy.random.default_rng(1).random((256, 256, 3))
+        truetune.tune(tinted, (Tint(), image), {"way": [1]}, trials=1, finals="0.5s", out=sys.argv[1])
+        """
+    write("script.py", script)
+    python("script.py", "old.jsonl")
+    write("script.py", script.replace("[1, 3, 1]", "[1, 4, 1]"))
+    python("script.py", "new.jsonl")
+    assert "the answer has changed" in run("tune", "compare", "old.jsonl", "new.jsonl", status=1).stdout
 
 
 def test_a_config_file_names_a_modules_functions():

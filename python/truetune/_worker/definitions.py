@@ -18,7 +18,7 @@ from truetune._torch_settings import TorchSettings
 from truetune._worker import failures, kernelbench
 from truetune._worker.loading import LoadedCall
 from truetune._worker.preloading import import_frameworks, import_if_clean
-from truetune._worker.seeding import seed_generators
+from truetune._worker.seeding import seed_existing_generators, seed_generators
 
 _MOST_SOURCE_BYTES = 16 << 20
 
@@ -33,7 +33,7 @@ class Definition(abc.ABC):
         """Saves the call with the arguments of that seed."""
 
     def stale_script(self) -> str | None:
-        """The script of the tuned function, if it has changed since that was saved."""
+        """The script that holds tuned code, if it has changed since that was saved."""
         return None
 
     def files(self, saved: SavedCall) -> tuple[list[str], list[str]]:
@@ -83,7 +83,7 @@ class _Saved(Definition):
         saved = SavedCall(self._folder)
         script = saved.manifest.script
         is_edited = script is not None and script in saved.edited and Path(script).exists()
-        return script if is_edited and saved.manifest.script_has_function else None
+        return script if is_edited and saved.manifest.runs_script_code else None
 
     def files(self, saved: SavedCall) -> tuple[list[str], list[str]]:
         return super().files(saved if saved.folder == self._folder else SavedCall(self._folder))
@@ -123,6 +123,7 @@ class _Named(Definition):
             spec = importlib.util.find_spec(module.split(".")[0])
             if spec is not None and spec.origin is not None:
                 import_frameworks(_frameworks_named_in(spec.origin))
+        seed_existing_generators()  # A module may draw a table as it is imported.
         import_if_clean(modules)
 
     def generate(self, folder: Path, seed: int, sizes: dict[str, Any], has_gpu: bool) -> None:
