@@ -30,7 +30,7 @@ void check_against_default(tune::Problem& problem, const std::shared_ptr<Runner>
                 "give a check command{}",
                 output_name(runner->recipe(), i), runner->recipe().shell_advice);
           adopt_as_reference(*runner, i, text);
-          if (runner->recipe().outputs.empty()) find_undeclared_outputs(*runner, text);
+          if (!runner->recipe().description.keys.contains("outputs")) find_undeclared_outputs(*runner, text);
           return std::vector<char>(text.begin(), text.end());
         },
         [runner, i](tune::Outputs&, std::span<const char> expected) {

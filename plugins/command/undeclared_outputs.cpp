@@ -2,23 +2,33 @@
 #include "plugins/command/undeclared_outputs.hpp"
 
 #include <algorithm>
+#include <array>
 #include <thread>
 
 #include "base/text.hpp"
 #include "plugins/command/outputs.hpp"
 #include "plugins/command/parallel_builds.hpp"
+#include "plugins/command/sources.hpp"
 
 namespace command {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t max_files = 8;
 constexpr std::uintmax_t max_file_bytes = 1 << 30;
 // A time of day differs between two launches that are this far apart.
 constexpr auto clock_tick = std::chrono::seconds(1);
 
-// Of the last launch, without logs and without what it made for its own use, such as a program.
+// A log, or what a launch makes if it compiles its program.
+bool is_by_product(const fs::path& path) {
+  static constexpr std::array extensions{".log", ".o",  ".a", ".so",  ".d",
+                                         ".i",   ".ii", ".s", ".ptx", ".cubin"};
+  std::error_code gone;
+  const bool is_program = (fs::status(path, gone).permissions() & fs::perms::owner_exec) != fs::perms::none;
+  return is_program || is_code(path) || std::ranges::count(extensions, path.extension().string()) > 0;
+}
+
+// Of the last launch.
 Paths possible_results(Runner& runner) {
   const FileActivity& activity = runner.activity();
   Paths files = runner.context().trial_folder.written();
@@ -26,9 +36,7 @@ Paths possible_results(Runner& runner) {
   std::erase_if(files, [&](const fs::path& path) {
     std::error_code gone;
     const std::uintmax_t size = fs::file_size(path, gone);
-    const bool is_program = (fs::status(path, gone).permissions() & fs::perms::owner_exec) != fs::perms::none;
-    return size == 0 || size > max_file_bytes || is_program || activity.read.contains(path) ||
-           path.extension() == ".log" || path.extension() == ".jsonl";
+    return size == 0 || size > max_file_bytes || activity.read.contains(path) || is_by_product(path);
   });
   return files;
 }
@@ -50,9 +58,7 @@ std::string name_of(const WorkerContext& context, const fs::path& path) {
 // Those that the last launch and one more write alike.
 Paths repeated_results(Runner& runner) {
   std::map<fs::path, std::string> hashes;
-  for (const fs::path& path : possible_results(runner)) {
-    if (hashes.size() < max_files) hashes[path] = tune::hash_file(path);
-  }
+  for (const fs::path& path : possible_results(runner)) hashes[path] = tune::hash_file(path);
   if (hashes.empty()) return {};
   std::this_thread::sleep_for(clock_tick);
   runner.launch();
@@ -100,7 +106,7 @@ void require_same_undeclared_outputs(Runner& runner) {
     if (difference.empty()) continue;
     common::reject(
         "the program prints no number, and its configurations differ in a file: {}. If that file holds "
-        "results, list it under outputs. If not, end its name in .log, or give a check command",
+        "results, list it under outputs. If not, write outputs = []",
         difference);
   }
 }

@@ -47,7 +47,7 @@ TEST_CASE("an output that the check ignores is compared with the default's") {
 }
 
 TEST_CASE("a wrong result in a file that is no declared output does not win") {
-  const std::string file = GENERATE("result", "{dir}/result");
+  const std::string file = GENERATE("result.jsonl", "{dir}/result");
   const std::string script = GENERATE("echo $1 >$2", "[ $1 = 2 ] || echo 42 >$2");
   const Sandbox sandbox;
   const Words job = write_program(sandbox, {.script = script + "; echo done",
@@ -60,10 +60,18 @@ TEST_CASE("a wrong result in a file that is no declared output does not win") {
 TEST_CASE("logs and equal files that are no declared outputs stop nothing") {
   const Sandbox sandbox;
   const Words job = write_program(
-      sandbox, {.script = "echo 42 >result; echo $1 >run.log; echo $1 $(date) >when; echo done"});
+      sandbox,
+      {.script = "echo 42 >result; echo $1 >run.log; echo $1 >a.c; echo $1 $(date) >when; echo done"});
   const Report report = sandbox.report(job);
   CHECK(status_of(report, 1) == Status::ok);
   CHECK(status_of(report, 2) == Status::ok);
+}
+
+TEST_CASE("an empty list of outputs says that no file is a result") {
+  const Sandbox sandbox;
+  const Words job = write_program(sandbox, {.script = "echo $1 >settings; echo done",
+                                            .problem = "run = ['sh', 'app.sh', '{p}']\noutputs = []"});
+  CHECK(status_of(sandbox.report(job), 2) == Status::ok);
 }
 
 TEST_CASE("a file beside a printed result is named as unchecked") {
