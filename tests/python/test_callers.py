@@ -23,7 +23,7 @@ KERNELS = """
         return np.random.rand(n), 2.0
 
     def scale(x, factor, way):
-        time.sleep(DELAY * (3 if way == "slow" else 1))
+        time.sleep(DELAY + (0.03 if way == "slow" else 0))
         return x * (1 if way == "wrong" else factor)
 
     def plain(x, factor):
