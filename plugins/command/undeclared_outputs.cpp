@@ -16,8 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::uintmax_t max_file_bytes = 1 << 30;
-// A time of day differs between two launches that are this far apart.
-constexpr auto clock_tick = std::chrono::seconds(1);
 
 // A log, or what a launch makes if it compiles its program.
 bool is_by_product(const fs::path& path) {
@@ -56,11 +54,15 @@ std::string name_of(const WorkerContext& context, const fs::path& path) {
 }
 
 // Those that the last launch and one more write alike.
-Paths repeated_results(Runner& runner) {
+Paths repeated_results(Runner& runner, bool in_another_second) {
   std::map<fs::path, std::string> hashes;
   for (const fs::path& path : possible_results(runner)) hashes[path] = tune::hash_file(path);
   if (hashes.empty()) return {};
-  std::this_thread::sleep_for(clock_tick);
+  if (in_another_second) {
+    constexpr auto clock_lag = std::chrono::milliseconds(10);
+    std::this_thread::sleep_until(std::chrono::ceil<std::chrono::seconds>(std::chrono::system_clock::now()) +
+                                  clock_lag);
+  }
   runner.launch();
   Paths files = possible_results(runner);
   std::erase_if(files, [&](const fs::path& path) {
@@ -72,12 +74,14 @@ Paths repeated_results(Runner& runner) {
 }  // namespace
 
 void find_undeclared_outputs(Runner& runner, std::string_view printed) {
-  const Paths files = repeated_results(runner);
+  const bool prints_number = printed.find_first_of("0123456789") != std::string_view::npos;
+  // A file with the time of day in it must not be among those that are compared.
+  const Paths files = repeated_results(runner, !prints_number);
   if (files.empty()) return;
   WorkerContext& context = runner.context();
   Words names;
   for (const fs::path& path : files) names.push_back(name_of(context, path));
-  if (printed.find_first_of("0123456789") != std::string_view::npos) {
+  if (prints_number) {
     context.problem.note("only standard output is compared, but the program also writes " +
                          tune::join(names, ", ") + "; list any file of results under outputs");
     return;
