@@ -24,7 +24,7 @@ def test_tensors_keep_their_layout_and_shortcuts_lose(device):
     def product(a, b, scale, way):
         assert a.stride() == (1, 64) and b.data_ptr() == a.data_ptr() + 2 and scale.dtype == torch.float8_e4m3fn
         if way == "sound":
-            time.sleep(0.001)
+            time.sleep(0.03)
         result = a[:, :63] @ b.T * scale.to(a.dtype)
         if way == "remembers":
             result = memory.setdefault("result", result).clone()

@@ -38,7 +38,7 @@ TEST_CASE("the run file of another tune in the folder neither ends a run nor is 
       sandbox,
       {.script = R"(cat other.jsonl >/dev/null 2>&1; echo '{"record":"header"}' >>other.jsonl; echo 42)",
        .problem = "run = ['sh', 'app.sh', '{p}']"});
-  CHECK(status_of(sandbox.report(job + Words{"--budget", "2s"}), 2) == Status::ok);
+  CHECK(status_of(sandbox.report(job + Words{"--trials", "2", "--finals", "1s"}), 2) == Status::ok);
   CHECK(std::ranges::count(sandbox.read("work/other.jsonl"), '\n') > 3);
 }
 
@@ -199,7 +199,7 @@ TEST_CASE("an input that is a symbolic link stays one, and a note says where its
   sandbox.shell("ln -s data/real work/in.txt");
   const Words job = write_program(sandbox, {.script = "cat in.txt; " + change,
                                             .problem = "run = ['sh', 'app.sh', '{p}']\ninputs = ['in.txt']"});
-  const Report report = sandbox.report(job + Words{"--budget", "2s"});
+  const Report report = sandbox.report(job + Words{"--trials", "2", "--finals", "1s"});
   CHECK(status_of(report, 2) == Status::ok);
   CHECK(sandbox.shell("cd work; readlink in.txt; cat in.txt") == "data/real\n1\n");
   CHECK_CONTAINS(join(report.notes, "\n"), "what it held is in ");

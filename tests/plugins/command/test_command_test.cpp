@@ -70,7 +70,7 @@ TEST_CASE("beside a test, what a launch prints is still compared, and a default 
                                    .problem = "build = ['sh', '-c', 'echo {p} >{dir}/p']\ntest = ['grep', '" +
                                               test + "', '{dir}/p']\nrun = ['sh', 'app.sh', '{dir}']",
                                    .parameters = "p = [1, 2, 3]"}) +
-           Words{"--budget", "3s"};
+           Words{"--trials", "3", "--finals", "1s"};
   };
   CHECK(std::ranges::count(sandbox.report(job(".")).trials, Status::wrong, &Trial::status) == 1);
   CHECK(sandbox.report(job("2")).best->config.parameters.at("p") == Value(2));
