@@ -5,10 +5,6 @@ add_library(splat_core STATIC cameras.cpp check.cpp files/model_builder.cpp file
 target_link_libraries(splat_core PUBLIC plugins_common PRIVATE plugins_numerics Eigen3::Eigen)
 target_compile_options(splat_core PRIVATE -fno-math-errno)
 tune_build_in_batches(splat_core)
-if(TUNE_SANITIZE)
-  # With the sanitizers' instrumentation, GCC takes many minutes to optimise it.
-  set_source_files_properties(reference/footprint.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
-endif()
 
 tune_add_plugin(splat SOURCES plugin.cpp job.cpp cpu/lanes.cpp cpu/variants.cpp
                 CUDA_SOURCES cuda/binner.cpp cuda/binning.cu cuda/blend.cu cuda/blend_backward.cu cuda/gaussians.cu

@@ -150,7 +150,7 @@ std::filesystem::path test_data(const std::string& name) {
 
 bool eventually(const std::function<bool()>& holds) {
   for (const Stopwatch watch; !holds(); std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
-    if (watch.seconds() > 60) return false;
+    if (watch.seconds() > 300) return false;
   }
   return true;
 }

@@ -86,7 +86,7 @@ bool has_gpu();
 bool has_program(const std::string& name);
 // A folder under TUNE_TEST_DATA; empty if it is not there.
 std::filesystem::path test_data(const std::string& name);
-// Polls for up to a minute.
+// Polls for up to five minutes, which leaves room for a build with sanitizers.
 bool eventually(const std::function<bool()>& holds);
 
 // The message of the exception that `body` throws; empty if it throws none.

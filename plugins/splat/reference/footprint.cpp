@@ -6,6 +6,14 @@
 #include <unsupported/Eigen/AutoDiff>
 #include <utility>
 
+// Left to itself, GCC inlines too little of Eigen's expressions. But with the sanitizers' instrumentation,
+// inlining all of them takes many minutes.
+#ifdef TUNE_ADDRESS_SANITIZER
+#define SPLAT_FLATTEN
+#else
+#define SPLAT_FLATTEN [[gnu::flatten]]
+#endif
+
 namespace splat {
 namespace {
 
@@ -97,8 +105,7 @@ Projected<T> projected(const std::array<T, colour_offset>& parameters, const Mod
 
 }  // namespace
 
-// Left to itself, GCC inlines too little of Eigen's expressions here and below.
-[[gnu::flatten]] Footprint footprint_of(const Model& model, const Camera& camera, int gaussian) {
+SPLAT_FLATTEN Footprint footprint_of(const Model& model, const Camera& camera, int gaussian) {
   std::array<double, colour_offset> parameters{};
   for (int i = 0; i < colour_offset; ++i) parameters.at(i) = model(i, gaussian);
   Footprint footprint = projected(parameters, model, camera, gaussian).footprint;
@@ -106,8 +113,7 @@ Projected<T> projected(const std::array<T, colour_offset>& parameters, const Mod
   return footprint;
 }
 
-[[gnu::flatten]] FootprintJacobian footprint_jacobian(const Model& model, const Camera& camera,
-                                                      int gaussian) {
+SPLAT_FLATTEN FootprintJacobian footprint_jacobian(const Model& model, const Camera& camera, int gaussian) {
   std::array<Dual, colour_offset> parameters;
   for (int i = 0; i < colour_offset; ++i) parameters.at(i) = Dual(model(i, gaussian), colour_offset + 1, i);
   const Projected<Dual> result = projected(parameters, model, camera, gaussian);
