@@ -2,11 +2,14 @@
 #include "base/error.hpp"
 #include "base/expression/operations.hpp"
 #include "base/expression/program.hpp"
+#include "base/text.hpp"
 #include "base/units.hpp"
 #include "plugins/cholesky/files/matrix_files.hpp"
 #include "plugins/command/benchmark_times.hpp"
+#include "plugins/command/make_targets.hpp"
 #include "plugins/command/printed_metric.hpp"
 #include "plugins/command/printed_time.hpp"
+#include "plugins/command/shell_syntax.hpp"
 #include "plugins/command/test_output.hpp"
 #include "plugins/kernel/draft/outline.hpp"
 #include "plugins/kernel/source/sources.hpp"
@@ -113,6 +116,36 @@ void read_test_output(const std::string& bytes) {
     throw BadInput("no test has failed");
 }
 
+constexpr const char* sample_make_data_base = R"(CURDIR := /app
+# Files
+Makefile: Makefile.in
+	m4 $< > $@
+
+app:: main.o ../lib.a | bin
+#  recipe to execute
+	@$(CC) -o $@ $^
+
+app: CFLAGS += -O2
+# files hash-table stats:
+)";
+
+void read_make_data_base(const std::string& bytes) {
+  const command::Paths targets = command::derived_targets_in(bytes);
+  if (targets.empty()) throw InputError("it derives no target");
+  for (const std::filesystem::path& target : targets) ensure(target.filename() != "Makefile");
+}
+
+// Each line is a word of the command.
+void read_shell_syntax(const std::string& bytes) {
+  const command::Words words = split_list(bytes, "\n");
+  if (words.empty()) throw BadInput("the command is empty");
+  ensure(command::advice_on_arguments("run", {"sh", "-c", bytes}).empty());
+  const std::string advice =
+      command::advice_on_program("run", words.front()) + command::advice_on_arguments("run", words);
+  if (advice.empty()) throw InputError("nothing in it is meant for a shell");
+  ensure(advice.find(R"(run = ["sh", "-c", )") != std::string::npos);
+}
+
 void read_kokkos_choices(const std::string& bytes) {
   std::vector<kokkos_tool::ReadyChoice> choices;
   try {
@@ -193,6 +226,9 @@ std::vector<Reader> problem_readers() {
       reader("test_output", read_test_output,
              {"[ RUN      ] A.b\n", "The following tests FAILED:\n 1 - a (Failed)\n",
               fmt::format("{0:-<40}\na\n{0:-<40}\nt:1\n{0:.<9}\nt:2: FAILED:\n", "")}),
+      reader("make_data_base", read_make_data_base, {sample_make_data_base}),
+      reader("shell_syntax", read_shell_syntax,
+             {"A=1\n./app", "./app\n2>out", "env\n${HOME}/app", "cat\n*.txt"}),
       reader(
           "kokkos_choices", read_kokkos_choices,
           {R"({"format":1,"choices":[{"label":"a","kind":"tile","rank":2,"space":"OpenMP","view_bytes":[1,2],)"
