@@ -197,7 +197,8 @@ void open(tune::Problem& problem) {
   if (problem.for_build()) return;
   declare_origin(problem, described);
 
-  if (described.at("keeps_answers")) open->other_inputs = described.at("other_inputs").get<std::string>();
+  if (const Json& digest = described.at("other_inputs"); !digest.is_null())
+    open->other_inputs = digest.get<std::string>();
   const bool needs_survey = described.at("needs_survey");
   if (needs_survey) problem.needs_survey();
   declare_buffers(problem, *open, described);

@@ -36,7 +36,9 @@ class Manifest:
     script: str | None
     runs_script_code: bool  # The script defines the function, or an argument such as a callback or a model.
     digest: str
-    other_inputs: str  # A digest of what the function gets besides the values of its input arrays.
+    # A digest of what the function gets besides the values of its input arrays, for the answer that a run keeps.
+    # None with a reference or a check, since the run then keeps no answer.
+    other_inputs: str | None
 
 
 def _interpreter() -> str:
@@ -184,6 +186,7 @@ def save(call: Call, folder: Path, *, imports_code: bool = False, moves_to_devic
     device = _device_of(found.arrays, placements)
     blocks, starts = _blocks.group(found.arrays, placements)
     digest = hashlib.sha1(b"".join(pickles.values()) + repr(placements).encode(), usedforsecurity=False)
+    keeps_answer = call.reference is None and call.check is None
     plain_arguments = [text_of(value) for value, arrays in zip(call.args, held.arguments, strict=True) if not arrays]
     other_inputs = hashlib.sha1(ascii(plain_arguments).encode(), usedforsecurity=False)
     for index, (block, start) in enumerate(zip(blocks, starts, strict=True)):
@@ -192,7 +195,7 @@ def save(call: Call, folder: Path, *, imports_code: bool = False, moves_to_devic
                 file.write(piece)
                 if not imports_code and not call.is_kernel:
                     digest.update(piece)
-                if not block.is_input:
+                if keeps_answer and not block.is_input:
                     other_inputs.update(piece)
     if moves_to_device:
         for placement in placements:
@@ -214,7 +217,7 @@ def save(call: Call, folder: Path, *, imports_code: bool = False, moves_to_devic
         script=files.get("__main__"),
         runs_script_code=any(_module_of(part) == "__main__" for part in (call.function, *call.args)),
         digest=digest.hexdigest(),
-        other_inputs=other_inputs.hexdigest(),
+        other_inputs=other_inputs.hexdigest() if keeps_answer else None,
     )
     for name, data in pickles.items():
         (folder / f"{name}.pickle").write_bytes(data)

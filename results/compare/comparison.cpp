@@ -125,15 +125,19 @@ void explain_undecided(Pair& pair, double threshold, std::size_t comparisons) {
              more_time_text(logs, pair.after->run.summary->interleaving->seconds, threshold, comparisons));
 }
 
+// Empty if the two are answers to the same inputs.
+std::string difference_of_inputs(const Answer& before, const Answer& after) {
+  if (before.seed != after.seed) return "the seeds differ";
+  if (before.inputs_hash != after.inputs_hash) return "the input values or the function's own arrays differ";
+  return "";
+}
+
 std::string why_answer_is_unknown(const Summary& before, const Summary& after) {
   if (after.answers.empty()) return "";
   if (before.answers.empty())
     return "the answer was not compared, since the baseline keeps none; accept this run to keep one";
-  if (before.answers.front().seed != after.answers.front().seed)
-    return "the answer was not compared, since the seeds differ";
-  if (before.answers.front().inputs_hash != after.answers.front().inputs_hash)
-    return "the answer was not compared, since the input values or the function's own arrays differ";
-  return "";
+  const std::string difference = difference_of_inputs(before.answers.front(), after.answers.front());
+  return difference.empty() ? "" : "the answer was not compared, since " + difference;
 }
 
 bool started_earlier(const Header& one, const Header& other) {
@@ -306,7 +310,7 @@ std::string changed_answer(const Run& before, const Run& after) {
   const std::vector<Answer>& answers = after.summary->answers;
   for (const Answer& old : before.summary->answers) {
     const auto now = std::ranges::find(answers, old.key, &Answer::key);
-    if (now == answers.end() || now->seed != old.seed || now->inputs_hash != old.inputs_hash) continue;
+    if (now == answers.end() || !difference_of_inputs(old, *now).empty()) continue;
     const std::string difference = answer_difference(old, *now);
     if (difference.empty()) continue;
     return fmt::format(

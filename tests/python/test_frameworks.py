@@ -4,7 +4,7 @@ import importlib
 import time
 
 import pytest
-from support import QUICK, needs, needs_gpu, outcomes
+from support import QUICK, needs, needs_gpu, outcomes, python, run, write
 
 import truetune
 
@@ -59,6 +59,22 @@ def test_a_module_is_an_argument_and_its_gradients_are_outputs(device):
     assert (small["status"], large["status"]) == ("ok", "ok")
     assert large["peak_bytes"] - small["peak_bytes"] > 1536 * 2048 * 4
     assert all(parameter.grad is None for parameter in model.parameters())
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_tensor_function_that_turns_wrong_fails_against_its_baseline(device):
+    script = """
+        import sys, torch, truetune
+        def scaled(x, way):
+            return x * FACTOR
+        x = torch.linspace(1, 2, 100_000, device=sys.argv[1])
+        truetune.tune(scaled, (x,), {"way": [1]}, trials=1, finals="0.5s", out=sys.argv[2])
+        """
+    for name, factor in (("old", "3"), ("rounded", "0.1 * 30"), ("wrong", "3.01")):
+        write("script.py", script.replace("FACTOR", factor))
+        python("script.py", device, f"{name}.jsonl")
+    assert "answer" not in run("tune", "compare", "old.jsonl", "rounded.jsonl", "--threshold", "100%").stdout
+    assert "the answer has changed" in run("tune", "compare", "old.jsonl", "wrong.jsonl", status=1).stdout
 
 
 def test_a_tensor_keeps_its_gradient_and_attributes():

@@ -98,7 +98,6 @@ class OpenProblem:
             "blocks": self._describe_blocks(self.saved),
             "returned": [_described(one.name, one.type_name, one.size, one.shape) for one in self.returned if one.size],
             "has_check": outline.check is not None,
-            "keeps_answers": outline.reference is None and outline.check is None,
             "other_inputs": self.saved.manifest.other_inputs,
             "needs_survey": self.findings is None,
             "measures_dependence": is_check and not self._dependence_mark().exists(),
