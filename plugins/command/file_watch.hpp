@@ -1,6 +1,7 @@
 // Sees which files in a program's folders are read and written while it runs.
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -12,6 +13,9 @@
 namespace command {
 
 using Paths = std::set<std::filesystem::path>;
+
+// The clock that stamps files, and that time() reads, lags by up to a tick.
+constexpr auto coarse_clock_lag = std::chrono::milliseconds(10);
 
 // Calls `visit` for each entry below the roots, the shallow ones first, and enters a folder if it returns
 // true. It passes over .git, follows no links, and stops after 2,000 folders. False if it had to stop.

@@ -15,8 +15,6 @@ namespace fs = std::filesystem;
 using SystemTime = std::chrono::system_clock::time_point;
 
 constexpr std::size_t max_script_bytes = 1 << 20;
-// Files are stamped by a clock that lags by up to a tick.
-constexpr auto clock_lag = std::chrono::milliseconds(10);
 
 // Replaces a leading ~, $NAME, ${NAME} or $(NAME). Empty if the variable is not set.
 std::string with_leading_variable(const std::string& word) {
@@ -48,7 +46,7 @@ bool has_changed_since(const fs::path& path, SystemTime start) {
   if (stat(path.c_str(), &status) != 0 || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) return false;
   const auto changed =
       std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec);
-  return changed >= (start - clock_lag).time_since_epoch();
+  return changed >= (start - coarse_clock_lag).time_since_epoch();
 }
 
 // A file that has come and gone has changed the folder that held it.

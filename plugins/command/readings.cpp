@@ -6,8 +6,6 @@
 namespace command {
 namespace {
 
-constexpr std::uint64_t max_output_bytes = 1 << 30;
-
 std::filesystem::path benchmark_file(const WorkerContext& context) {
   return context.workspace / "benchmarks" / "times.json";
 }

@@ -8,6 +8,8 @@
 
 namespace command {
 
+constexpr std::uint64_t max_output_bytes = 1 << 30;
+
 // A file that the program has written. Throws Wrong if it is missing or too large.
 std::string read_output(const std::filesystem::path& path);
 

@@ -142,14 +142,19 @@ Outcome Runner::run_command() {
   return outcome;
 }
 
+Paths Runner::written() const {
+  Paths files = activity_.written;
+  files.merge(context_->trial_folder.written());
+  return files;
+}
+
 // A launch in which Python had to compile modules only warms their cache, and is repeated.
 Outcome Runner::launch_once() {
   const PythonCache& cache = context_->python_cache;
   reset_files();
   const Paths modules_before = cache.drop_stale();
   Outcome outcome = run_command();
-  Paths rewritten = activity_.written;
-  rewritten.merge(context_->trial_folder.written());
+  const Paths rewritten = written();
   if (std::ranges::includes(modules_before, cache.drop_stale(rewritten)) || !outcome.failure.empty())
     return outcome;
   learn_from_launch();

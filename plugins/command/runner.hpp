@@ -30,6 +30,8 @@ class Runner {
   [[nodiscard]] WorkerContext& context() { return *context_; }
   [[nodiscard]] const common::Json& values() const { return values_; }
   [[nodiscard]] const FileActivity& activity() const { return activity_; }
+  // The files that it wrote in the program's folders and in {dir}.
+  [[nodiscard]] Paths written() const;
   // Empty unless it is a Google Benchmark program.
   [[nodiscard]] const BenchmarkTimes& benchmarks_ms() const { return readings_.benchmarks_ms(); }
   [[nodiscard]] std::filesystem::path stdout_path() const { return context_->stdout_path(); }

@@ -15,8 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uintmax_t max_file_bytes = 1 << 30;
-
 // A log, or what a launch makes if it compiles its program.
 bool is_by_product(const fs::path& path) {
   static constexpr std::array extensions{".log", ".o",  ".a", ".so",  ".d",
@@ -29,12 +27,11 @@ bool is_by_product(const fs::path& path) {
 // Of the last launch.
 Paths possible_results(Runner& runner) {
   const FileActivity& activity = runner.activity();
-  Paths files = runner.context().trial_folder.written();
-  files.insert(activity.written.begin(), activity.written.end());
+  Paths files = runner.written();
   std::erase_if(files, [&](const fs::path& path) {
     std::error_code gone;
     const std::uintmax_t size = fs::file_size(path, gone);
-    return size == 0 || size > max_file_bytes || activity.read.contains(path) || is_by_product(path);
+    return size == 0 || size > max_output_bytes || activity.read.contains(path) || is_by_product(path);
   });
   return files;
 }
@@ -47,21 +44,14 @@ fs::path kept_copy(const WorkerContext& context, const fs::path& path) {
   return context.workspace / ("expected-" + tune::hash_bytes(path.string()));
 }
 
-std::string name_of(const WorkerContext& context, const fs::path& path) {
-  const fs::path& folder = context.trial_folder.path();
-  return tune::is_within(path, folder) ? "{dir}/" + path.lexically_relative(folder).string()
-                                       : context.name_of(path);
-}
-
 // Those that the last launch and one more write alike.
 Paths repeated_results(Runner& runner, bool in_another_second) {
   std::map<fs::path, std::string> hashes;
   for (const fs::path& path : possible_results(runner)) hashes[path] = tune::hash_file(path);
   if (hashes.empty()) return {};
   if (in_another_second) {
-    constexpr auto clock_lag = std::chrono::milliseconds(10);
-    std::this_thread::sleep_until(std::chrono::ceil<std::chrono::seconds>(std::chrono::system_clock::now()) +
-                                  clock_lag);
+    const auto next_second = std::chrono::ceil<std::chrono::seconds>(std::chrono::system_clock::now());
+    std::this_thread::sleep_until(next_second + coarse_clock_lag);
   }
   runner.launch();
   Paths files = possible_results(runner);
@@ -80,7 +70,7 @@ void find_undeclared_outputs(Runner& runner, std::string_view printed) {
   if (files.empty()) return;
   WorkerContext& context = runner.context();
   Words names;
-  for (const fs::path& path : files) names.push_back(name_of(context, path));
+  for (const fs::path& path : files) names.push_back(context.name_of(path));
   if (prints_number) {
     context.problem.note("only standard output is compared, but the program also writes " +
                          tune::join(names, ", ") + "; list any file of results under outputs");
@@ -98,11 +88,10 @@ void require_same_undeclared_outputs(Runner& runner) {
   const WorkerContext& context = runner.context();
   if (context.state.undeclared_outputs.empty()) return;
   const Recipe& recipe = runner.recipe();
-  const Paths written = context.trial_folder.written();
+  const Paths written = runner.written();
   for (const fs::path& path : context.state.undeclared_outputs) {
-    const std::string name = name_of(context, path);
-    const bool is_written =
-        (written.contains(path) || runner.activity().written.contains(path)) && exists(path);
+    const std::string name = context.name_of(path);
+    const bool is_written = written.contains(path) && exists(path);
     const std::string difference =
         is_written ? first_difference(name, contents_of(runner, path), read_output(kept_copy(context, path)),
                                       recipe.tolerance, recipe.secrets)

@@ -50,6 +50,8 @@ struct WorkerContext {
 
   // As the user would write it.
   [[nodiscard]] std::string name_of(const std::filesystem::path& path) const {
+    if (tune::is_within(path, trial_folder.path()))
+      return "{dir}/" + path.lexically_relative(trial_folder.path()).string();
     return path.lexically_relative(recipe.description.folder);
   }
 
