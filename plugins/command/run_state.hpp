@@ -54,9 +54,13 @@ struct RunState {
   bool check_has_refused = false;
   // The check ignores these, so they are compared with the default's.
   std::set<std::size_t> unchecked_outputs;
-  Paths undeclared_outputs;  // Those that are compared with the default's.
   bool stdout_is_unchecked = false;
   std::set<std::size_t> varying_lines;  // Of standard output, between two launches of the default.
+
+  Paths undeclared_outputs;  // Those that are compared with the default's.
+  // Of the launch that wrote them.
+  bool prints_number = false;
+  std::map<std::string, std::string> default_values;
 
   [[nodiscard]] bool builds_in_parallel() const { return has_private_build && !builds_take_turns; }
 
