@@ -1,8 +1,8 @@
 # The kokkos plugin and the tests link the library.
 add_library(command_core STATIC aged_products.cpp benchmark_times.cpp build_evidence.cpp build_flags.cpp build_tests.cpp
-                                builds.cpp checks.cpp file_watch.cpp journal.cpp make_targets.cpp opening.cpp outputs.cpp
-                                outside_writes.cpp parallel_builds.cpp printed_figure.cpp printed_metric.cpp
-                                printed_pattern.cpp printed_time.cpp program.cpp python_cache.cpp readings.cpp
+                                builds.cpp changed_settings.cpp checks.cpp file_watch.cpp journal.cpp make_targets.cpp
+                                opening.cpp outputs.cpp outside_writes.cpp parallel_builds.cpp printed_figure.cpp
+                                printed_metric.cpp printed_pattern.cpp printed_time.cpp program.cpp python_cache.cpp readings.cpp
                                 recipe.cpp recovery.cpp reference_outputs.cpp run_state.cpp runner.cpp shell_syntax.cpp
                                 sources.cpp test_output.cpp write_counter.cpp trial_folder.cpp undeclared_outputs.cpp
                                 user_files.cpp written_files.cpp)

@@ -30,7 +30,7 @@ void check_against_default(tune::Problem& problem, const std::shared_ptr<Runner>
                 "give a check command{}",
                 output_name(runner->recipe(), i), runner->recipe().shell_advice);
           adopt_as_reference(*runner, i, text);
-          if (!runner->recipe().description.keys.contains("outputs")) find_undeclared_outputs(*runner, text);
+          find_undeclared_outputs(*runner, text);
           return std::vector<char>(text.begin(), text.end());
         },
         [runner, i](tune::Outputs&, std::span<const char> expected) {
@@ -208,6 +208,7 @@ std::string adopt_stdout_beside_test(Runner& runner) {
       return "benchmarks print no result";
     }
     const std::string output = runner.results()[0];
+    find_undeclared_outputs(runner, output);
     // A line that varies may hold the only sign of a fault.
     if (runner.recipe().test_misses_parameter) return adopt_whole_stdout(runner, output) ? "" : "it is empty";
     return adopt_steady_stdout(runner, output) ? "" : "its lines differ from launch to launch";
@@ -217,7 +218,7 @@ std::string adopt_stdout_beside_test(Runner& runner) {
   }
 }
 
-// A test sees the build, and not the launch. So what a launch prints is compared too.
+// A test sees the build, and not the launch. So what a launch prints and writes is compared too.
 void check_beside_test(tune::Problem& problem, const std::shared_ptr<Runner>& runner) {
   problem.check(
       [&problem, runner] {
@@ -238,6 +239,7 @@ void check_beside_test(tune::Problem& problem, const std::shared_ptr<Runner>& ru
       },
       [runner](tune::Outputs&, std::span<const char>) {
         if (runner->context().state.stdout_is_unchecked) require_steady_stdout(*runner, runner->results()[0]);
+        require_same_undeclared_outputs(*runner);
       });
 }
 

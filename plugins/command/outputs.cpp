@@ -7,6 +7,8 @@
 #include <charconv>
 #include <cstring>
 
+#include "base/text.hpp"
+
 namespace command {
 namespace {
 
@@ -99,6 +101,15 @@ std::string first_difference(const std::string& name, std::string_view got, std:
   return fmt::format("{}, line {}: got {}, expected {}", name,
                      1 + std::ranges::count(got.substr(0, at), '\n'), excerpt(got, at, secrets),
                      excerpt(expected, expected.size() - expected_rest.size(), secrets));
+}
+
+std::string without_lines(std::string text, const LineNumbers& ignored) {
+  if (ignored.empty()) return text;
+  std::vector<std::string> lines = tune::split(text, '\n');
+  for (const std::size_t line : ignored) {
+    if (line < lines.size()) lines[line].clear();
+  }
+  return tune::join(lines, "\n");
 }
 
 NumbersAndRest split_numbers(std::string_view text) {

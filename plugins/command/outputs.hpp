@@ -4,6 +4,7 @@
 #include <tune/check.hpp>
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "base/secrets.hpp"
@@ -14,6 +15,10 @@ namespace command {
 // good as another.
 std::string first_difference(const std::string& name, std::string_view got, std::string_view expected,
                              const std::optional<tune::Tolerance>& tolerance, const tune::Secrets& secrets);
+
+using LineNumbers = std::set<std::size_t>;  // Counted from 0.
+// Those lines are left empty, so that the others keep their numbers.
+std::string without_lines(std::string text, const LineNumbers& ignored);
 
 // An output as a tolerance sees it.
 struct NumbersAndRest {

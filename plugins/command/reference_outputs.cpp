@@ -8,11 +8,7 @@ namespace command {
 namespace {
 
 std::string steady_part(const RunState& state, const std::string& output) {
-  Words lines = tune::split(without_durations(output), '\n');
-  for (const std::size_t line : state.varying_lines) {
-    if (line < lines.size()) lines[line].clear();
-  }
-  return tune::join(lines, "\n");
+  return without_lines(without_durations(output), state.varying_lines);
 }
 
 void expect_stdout(WorkerContext& context, const std::string& expected) {

@@ -14,7 +14,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunState, source_digest, source_hashes, build
                                    created_folders, fruitless_probes, tests, tests_take_turns, has_launched,
                                    benchmarks, commas, metric_units, check_is_tested, check_has_refused,
                                    unchecked_outputs, stdout_is_unchecked, varying_lines, undeclared_outputs,
-                                   prints_number, default_values)
+                                   has_other_evidence, default_values)
 
 RunState RunState::load(const std::filesystem::path& workspace) {
   if (!exists(workspace / "state")) return {};

@@ -57,9 +57,9 @@ struct RunState {
   bool stdout_is_unchecked = false;
   std::set<std::size_t> varying_lines;  // Of standard output, between two launches of the default.
 
-  Paths undeclared_outputs;  // Those that are compared with the default's.
-  // Of the launch that wrote them.
-  bool prints_number = false;
+  // Those that are compared with the default's, each with the lines that are left out.
+  std::map<std::filesystem::path, std::set<std::size_t>> undeclared_outputs;
+  bool has_other_evidence = false;  // The default prints a number, or there is a test.
   std::map<std::string, std::string> default_values;
 
   [[nodiscard]] bool builds_in_parallel() const { return has_private_build && !builds_take_turns; }

@@ -1,12 +1,12 @@
-// Finds the files that each launch of the default writes alike, and compares them with later launches'.
+// Keeps the files that the default's launch writes, and compares them with later launches'.
 #include "plugins/command/undeclared_outputs.hpp"
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <thread>
 
 #include "base/text.hpp"
+#include "plugins/command/changed_settings.hpp"
 #include "plugins/command/outputs.hpp"
 #include "plugins/command/parallel_builds.hpp"
 #include "plugins/command/sources.hpp"
@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A longer file is no record of settings, even if it is all noughts and ones like a parameter.
+// A longer file is no record of settings.
 constexpr std::size_t max_settings_bytes = 4096;
 
 // A log, a profile, or what a launch makes if it compiles its program.
@@ -29,9 +29,9 @@ bool is_by_product(const fs::path& path) {
 }
 
 // Of the last launch.
-Paths possible_results(Runner& runner) {
+Paths possible_results(const Runner& runner) {
   Paths files = runner.written();
-  std::erase_if(files, [&](const fs::path& path) {
+  std::erase_if(files, [](const fs::path& path) {
     std::error_code gone;
     const std::uintmax_t size = fs::file_size(path, gone);
     return size == 0 || size > max_output_bytes || is_by_product(path);
@@ -47,36 +47,84 @@ fs::path kept_copy(const WorkerContext& context, const fs::path& path) {
   return context.workspace / ("expected-" + tune::hash_bytes(path.string()));
 }
 
-struct RepeatedFiles {
-  Paths written;
-  Paths read_back;  // Probably steps on the way to a result.
-};
-
-// Those that the last launch and one more write alike.
-RepeatedFiles repeated_results(Runner& runner, bool prints_number) {
-  std::map<fs::path, std::string> hashes;
-  for (const fs::path& path : possible_results(runner)) hashes[path] = tune::hash_file(path);
-  if (hashes.empty()) return {};
-  // A file with the time of day in it must not be among those that are compared.
-  const auto next_second = std::chrono::ceil<std::chrono::seconds>(std::chrono::system_clock::now());
-  std::this_thread::sleep_until(next_second + coarse_clock_lag);
-
-  FileWatch trial_watch({runner.context().trial_folder.path()}, {});
-  const FileActivity in_trial_folder = trial_watch.observe([&] { runner.launch(); });
-  RepeatedFiles files;
-  for (const fs::path& path : possible_results(runner)) {
-    if (!hashes.contains(path) || hashes.at(path) != tune::hash_file(path)) continue;
-    const bool is_read_back =
-        runner.activity().read.contains(path) || (prints_number && in_trial_folder.read.contains(path));
-    (is_read_back ? files.read_back : files.written).insert(path);
-  }
-  return files;
+// The lines of the last launch's standard output that have its time or a metric.
+std::set<std::string> printed_readings(Runner& runner) {
+  const Words printed = tune::split(contents_of(runner, runner.stdout_path()), '\n');
+  std::set<std::string> readings(printed.begin(), printed.end());
+  for (const std::string& line : tune::split(runner.results()[0], '\n')) readings.erase(line);
+  return readings;
 }
 
-// The runs of letters and digits.
-Words words_in(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char one) { return std::isalnum(one) == 0; }, ' ');
-  return tune::split_list(text, " ");
+// The lines that differ between two launches' versions of a file, or that repeat a printed reading. Null if
+// too little is steady to compare.
+std::optional<LineNumbers> unsteady_lines(const std::string& first, const std::string& second,
+                                          const std::set<std::string>& readings) {
+  if (first.find('\0') != std::string::npos)
+    return first == second ? std::optional(LineNumbers()) : std::nullopt;
+  const Words first_lines = tune::split(first, '\n');
+  const Words second_lines = tune::split(second, '\n');
+  if (first_lines.size() != second_lines.size()) return std::nullopt;
+  LineNumbers unsteady;
+  std::size_t varying = 0;
+  std::size_t steady = 0;
+  for (std::size_t line = 0; line < first_lines.size(); ++line) {
+    if (readings.contains(second_lines[line])) {
+      unsteady.insert(line);
+    } else if (first_lines[line] != second_lines[line]) {
+      unsteady.insert(line);
+      ++varying;
+    } else if (!first_lines[line].empty()) {
+      ++steady;
+    }
+  }
+  return varying == 0 || varying < steady ? std::optional(unsteady) : std::nullopt;
+}
+
+// Returns the files that it read, also in {dir} if `watches_trial_folder`.
+Paths launch_in_next_second(Runner& runner, bool watches_trial_folder) {
+  // A line with the time of day must show as one that varies.
+  const auto next_second = std::chrono::ceil<std::chrono::seconds>(std::chrono::system_clock::now());
+  std::this_thread::sleep_until(next_second + coarse_clock_lag);
+  FileWatch watch(watches_trial_folder ? Paths{runner.context().trial_folder.path()} : Paths(), {});
+  Paths read = watch.observe([&] { runner.launch(); }).read;
+  read.insert(runner.activity().read.begin(), runner.activity().read.end());
+  return read;
+}
+
+struct SortedFiles {
+  std::map<fs::path, LineNumbers> compared;
+  Words read_back;  // Probably steps on the way to a result.
+  Words varying;
+};
+
+// Sorts the files that the last launch wrote by what one more launch does with them.
+SortedFiles sort_files(Runner& runner, bool has_other_evidence) {
+  const WorkerContext& context = runner.context();
+  const Paths written = possible_results(runner);
+  if (written.empty()) return {};
+  for (const fs::path& path : written)
+    tune::write_file_atomically(kept_copy(context, path), contents_of(runner, path));
+
+  const Paths read = launch_in_next_second(runner, has_other_evidence);
+  const Paths written_again = possible_results(runner);
+  const std::set<std::string> readings = printed_readings(runner);
+  SortedFiles files;
+  for (const fs::path& path : written) {
+    if (read.contains(path)) {
+      files.read_back.push_back(context.name_of(path));
+      continue;
+    }
+    const std::string first = read_output(kept_copy(context, path));
+    const std::string second = written_again.contains(path) ? contents_of(runner, path) : "";
+    const bool is_log = second.size() > first.size() && second.starts_with(first);
+    if (is_log) continue;
+    if (const std::optional<LineNumbers> unsteady = unsteady_lines(first, second, readings)) {
+      files.compared[path] = *unsteady;
+    } else {
+      files.varying.push_back(context.name_of(path));
+    }
+  }
+  return files;
 }
 
 std::map<std::string, std::string> parameter_values(const Runner& runner) {
@@ -86,46 +134,39 @@ std::map<std::string, std::string> parameter_values(const Runner& runner) {
   return values;
 }
 
-// Whether two short texts differ, but only in the values that the last launch and the default gave to
-// parameters.
-bool differ_in_settings(Runner& runner, const std::string& one, const std::string& other) {
-  if (std::max(one.size(), other.size()) > max_settings_bytes) return false;
-  std::set<std::string> settings;
+std::vector<ChangedSetting> changes_from_default(Runner& runner) {
+  std::vector<ChangedSetting> changes;
   for (const auto& [name, value] : parameter_values(runner)) {
     const std::string& by_default = runner.context().state.default_values.at(name);
-    if (value == by_default) continue;
-    for (const std::string& word : words_in(fmt::format("{} {}", value, by_default))) settings.insert(word);
+    if (value != by_default) changes.push_back({.by_default = by_default, .now = value});
   }
-  const auto other_words = [&](const std::string& text) {
-    Words words = words_in(text);
-    std::erase_if(words, [&](const std::string& word) { return settings.contains(word); });
-    return words;
-  };
-  return words_in(one) != words_in(other) && other_words(one) == other_words(other);
+  return changes;
 }
 
 // The file that the last launch wrote in place of the default's, such as out-32.txt for out-16.txt. Empty if
 // there is none.
 fs::path counterpart_of(Runner& runner, const fs::path& path) {
   const WorkerContext& context = runner.context();
-  const Paths written = runner.written();
-  if (written.contains(path) && exists(path)) return path;
-  for (const fs::path& other : written) {
-    if (!exists(other) || context.state.undeclared_outputs.contains(other)) continue;
-    if (differ_in_settings(runner, context.name_of(other), context.name_of(path))) return other;
+  const std::vector<ChangedSetting> changes = changes_from_default(runner);
+  std::map<int, fs::path> by_changes;
+  for (const fs::path& other : runner.written()) {
+    const std::optional<int> count =
+        count_changed_settings(context.name_of(other), context.name_of(path), changes);
+    if (count && exists(other)) by_changes.emplace(*count, other);
   }
-  return {};
+  return by_changes.empty() ? fs::path() : by_changes.begin()->second;
 }
 
 // Empty if the last launch wrote the same as the default, or a record of its settings.
-std::string difference_in(Runner& runner, const fs::path& path) {
+std::string difference_in(Runner& runner, const fs::path& path, const LineNumbers& ignored) {
   const WorkerContext& context = runner.context();
   const std::string name = context.name_of(path);
   const fs::path written = counterpart_of(runner, path);
   if (written.empty()) return name + " was not written";
-  const std::string got = contents_of(runner, written);
-  const std::string expected = read_output(kept_copy(context, path));
-  if (context.state.prints_number && differ_in_settings(runner, got, expected)) {
+  const std::string got = without_lines(contents_of(runner, written), ignored);
+  const std::string expected = without_lines(read_output(kept_copy(context, path)), ignored);
+  if (context.state.has_other_evidence && expected.size() <= max_settings_bytes &&
+      count_changed_settings(got, expected, changes_from_default(runner)).value_or(0) > 0) {
     context.problem.note(name +
                          " differs only in the values of parameters, so it is not taken for a result; if it "
                          "is one, list it under outputs");
@@ -135,32 +176,44 @@ std::string difference_in(Runner& runner, const fs::path& path) {
   return first_difference(context.name_of(written), got, expected, recipe.tolerance, recipe.secrets);
 }
 
+void note_unchecked(const WorkerContext& context, std::string_view kind, const Words& names) {
+  if (names.empty()) return;
+  context.problem.note(
+      fmt::format("files that {} are not compared: {}; list any file of results under outputs", kind,
+                  tune::join(names, ", ")));
+}
+
 }  // namespace
 
 void find_undeclared_outputs(Runner& runner, std::string_view printed) {
+  if (runner.recipe().description.keys.contains("outputs")) return;
   WorkerContext& context = runner.context();
-  const bool prints_number = printed.find_first_of("0123456789") != std::string_view::npos;
-  const RepeatedFiles files = repeated_results(runner, prints_number);
-  Words unchecked;
-  for (const fs::path& path : files.read_back) unchecked.push_back(context.name_of(path));
-  if (!unchecked.empty())
-    context.problem.note("files that the program reads back are not compared: " +
-                         tune::join(unchecked, ", ") + "; list any file of results under outputs");
-  if (files.written.empty()) return;
-  for (const fs::path& path : files.written) {
-    tune::write_file_atomically(kept_copy(context, path), contents_of(runner, path));
-    context.problem.gate_step(context.name_of(path) + " matches the default configuration's" +
-                              (prints_number ? ", apart from parameter values" : ""));
+  const bool has_other_evidence =
+      printed.find_first_of("0123456789") != std::string_view::npos || !runner.recipe().test.empty();
+  const SortedFiles files = sort_files(runner, has_other_evidence);
+  if (!has_other_evidence && files.compared.empty() && !files.varying.empty())
+    common::reject(
+        "the program prints no number, and {} differs between launches of the default, so "
+        "no result could be checked. If that file holds results, give a check command. If not, write outputs "
+        "= []",
+        files.varying.front());
+  note_unchecked(context, "the program reads back", files.read_back);
+  note_unchecked(context, "differ between launches of the default", files.varying);
+  if (files.compared.empty()) return;
+  for (const auto& [path, ignored] : files.compared) {
+    context.problem.gate_step(fmt::format("{} matches the default configuration's{}{}", context.name_of(path),
+                                          ignored.empty() ? "" : " in the lines that do not vary",
+                                          has_other_evidence ? ", apart from parameter values" : ""));
   }
-  context.state.undeclared_outputs = files.written;
-  context.state.prints_number = prints_number;
+  context.state.undeclared_outputs = files.compared;
+  context.state.has_other_evidence = has_other_evidence;
   context.state.default_values = parameter_values(runner);
   context.state.save(context.workspace);
 }
 
 void require_same_undeclared_outputs(Runner& runner) {
-  for (const fs::path& path : runner.context().state.undeclared_outputs) {
-    const std::string difference = difference_in(runner, path);
+  for (const auto& [path, ignored] : runner.context().state.undeclared_outputs) {
+    const std::string difference = difference_in(runner, path, ignored);
     if (difference.empty()) continue;
     common::reject(
         "the program prints the same in two configurations, but they differ in a file: {}. If that file "

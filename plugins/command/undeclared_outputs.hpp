@@ -5,8 +5,8 @@
 
 namespace command {
 
-// Call it after a launch of the default configuration, whose standard output is `printed`. The files that a
-// second launch repeats are kept for comparison. A note names those that it reads back instead.
+// Call it after a launch of the default configuration, whose standard output is `printed`. Unless the config
+// has `outputs`, it keeps the files that a second launch repeats, and names the others in a note.
 void find_undeclared_outputs(Runner& runner, std::string_view printed);
 
 // Ends the run if the last launch did not write the kept files alike. It gives no verdict, since only the

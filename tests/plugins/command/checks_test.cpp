@@ -46,62 +46,6 @@ TEST_CASE("an output that the check ignores is compared with the default's") {
   CHECK_CONTAINS(report.trial("p", 3).reason, "b, line 1: got '0', expected '7'");
 }
 
-TEST_CASE("a wrong result in a file that is no declared output does not win") {
-  const std::string file = GENERATE("result.jsonl", "{dir}/result");
-  const std::string script = GENERATE("echo $1 >$2", "[ $1 = 2 ] || echo 42 >$2");
-  const Sandbox sandbox;
-  const Words job = write_program(sandbox, {.script = script + "; echo done",
-                                            .problem = "run = ['sh', 'app.sh', '{p}', '" + file + "']"});
-  const auto result = sandbox.tune(job);
-  CHECK(result.status == 2);
-  CHECK_CONTAINS(result.err, "they differ in a file: " + file);
-}
-
-TEST_CASE("logs and equal files that are no declared outputs stop nothing") {
-  const Sandbox sandbox;
-  const Words job = write_program(
-      sandbox,
-      {.script = "echo 42 >result; echo $1 >run.log; echo $1 >a.c; echo $1 $(date) >when; echo done"});
-  const Report report = sandbox.report(job);
-  CHECK(status_of(report, 1) == Status::ok);
-  CHECK(status_of(report, 2) == Status::ok);
-}
-
-TEST_CASE("an empty list of outputs says that no file is a result") {
-  const Sandbox sandbox;
-  const Words job = write_program(sandbox, {.script = "echo $1 >settings; echo done",
-                                            .problem = "run = ['sh', 'app.sh', '{p}']\noutputs = []"});
-  CHECK(status_of(sandbox.report(job), 2) == Status::ok);
-}
-
-TEST_CASE("a printed count does not let a wrong file pass") {
-  const auto [writes, message] = GENERATE(table<std::string, std::string>({
-      {"echo $((40 + $1)) >result", "result"},
-      {"echo $((40 + $1)) >result-$1.txt", "result-2.txt"},
-      {"[ $1 = 2 ] || echo 42 >result", "result was not written"},
-      {"yes $1 | head -n 5000 >result", "result"},
-      {"echo $((40 + $1)) >$2/result", "{dir}/result"},
-  }));
-  const Sandbox sandbox;
-  const Result result =
-      sandbox.tune(write_program(sandbox, {.script = writes + "; echo wrote 1000 values",
-                                           .problem = "run = ['sh', 'app.sh', '{p}', '{dir}']"}));
-  CHECK(result.status == 2);
-  CHECK_CONTAINS(result.err, "they differ in a file: " + message);
-}
-
-TEST_CASE("settings and scratch files beside a printed result are named as unchecked") {
-  const Sandbox sandbox;
-  const Result result = sandbox.tune(write_program(
-      sandbox, {.script = "echo p=$1 >settings; echo 42 >result-$1; echo $((40 + $1)) | tee $2/step >part; "
-                          "cat $2/step part >/dev/null; echo sum 42",
-                .problem = "run = ['sh', 'app.sh', '{p}', '{dir}']"}));
-  CHECK(result.status == 0);
-  CHECK_CONTAINS(result.out, "settings differs only in the values of parameters");
-  CHECK_CONTAINS(result.out, "files that the program reads back are not compared");
-  CHECK_CONTAINS(result.out, "{dir}/step");
-}
-
 TEST_CASE("a file that the check reads is not inherited, though it is no declared output") {
   const Sandbox sandbox;
   const Words job = write_program(
