@@ -1,6 +1,9 @@
 // An answer names its inputs by a hash, since a script may draw other random values in each run.
 #include "plugins/python/answers.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <random>
 
 #include "base/files.hpp"
@@ -38,15 +41,18 @@ void keep_answers(const tune::Problem& problem, const std::vector<Block>& blocks
   const std::vector<Expectation> expectations = expectations_in(reference, results);
   for (std::size_t i = 0; i < results.size(); ++i) {
     const auto& [values, allowance] = expectations[i];
+    const std::string shape = fmt::format("[{}]", fmt::join(results[i].shape, ","));
     if (!tune::is_real(values.type) && allowance.absolute == 0) {
-      const std::span bytes(static_cast<const std::byte*>(values.data), values.bytes());
-      problem.keep_answer(results[i].name, bytes, {}, {}, inputs);
+      const std::string exact =
+          shape + tune::hash_bytes({static_cast<const char*>(values.data), values.bytes()});
+      problem.keep_answer(results[i].name, std::as_bytes(std::span(exact)), {}, {}, inputs);
       continue;
     }
     const tune::Tolerance tolerance{
         .relative = allowance.relative,
         .absolute = allowance.absolute + allowance.share * allowance.magnitudes.scale};
-    problem.keep_answer(results[i].name, {}, sample_of(values), tolerance, inputs);
+    problem.keep_answer(results[i].name, std::as_bytes(std::span(shape)), sample_of(values), tolerance,
+                        inputs);
   }
 }
 

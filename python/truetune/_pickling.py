@@ -29,6 +29,7 @@ class Found:
         self.modules: set[str] = set()  # That the pickles may import.
         self.sources: dict[str, list[str]] = {}  # The lines of code that is in no file, such as a notebook's cells.
         self.last_met: list[int] = []  # The arrays of the last pickle.
+        self.has_script_code = False  # A function or class that the running script defines.
         self.gradients: dict[int, int] = {}  # The tensor that each one belongs to.
         self._numbers: dict[int, int] = {}
         self._originals: list[Any] = []  # They keep their ids.
@@ -72,6 +73,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return marshal.loads, (marshal.dumps(value, 2),)
         if isinstance(value, ModuleType):
             self._found.modules.add(value.__name__)
+        if isinstance(value, (type, FunctionType)) and value.__module__ == "__main__":
+            self._found.has_script_code = True
         if isinstance(value, FunctionType):
             self._note_source(value)
         if isinstance(value, functools._lru_cache_wrapper) and _is_sent_by_value(value.__module__):

@@ -5,7 +5,6 @@ import inspect
 import json
 import linecache
 import pickle
-import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from truetune import _arrays, _blocks, _module_state, _pickling
+from truetune._argument_text import scalars_in, text_of
 from truetune._blocks import Block, Placement
 from truetune._call import Call
 from truetune._errors import Error
@@ -50,34 +50,30 @@ def loaded_frameworks() -> list[str]:
 
 
 @dataclass
-class _HeldArrays:
-    """The numbers of the arrays that each part of a call holds."""
+class _Held:
+    """The numbers of the arrays that each part of a call holds, and whether the script has code that is tuned."""
 
     arguments: list[list[int]]
     function: list[int]
     reference: list[int]
+    has_script_code: bool
 
 
-def _pickle_parts(call: Call, found: _pickling.Found) -> tuple[bytes, _HeldArrays]:
+def _pickle_parts(call: Call, found: _pickling.Found) -> tuple[bytes, _Held]:
     """Each part is tried alone first, so that an error names it."""
 
     def arrays_of(value: Any, what: str) -> list[int]:
         _pickling.dumps(value, what, found)
         return list(dict.fromkeys(found.last_met))
 
-    held = _HeldArrays(
-        arguments=[arrays_of(value, f"the argument {name}") for name, value in zip(call.names, call.args, strict=True)],
-        function=arrays_of(call.function, "the function"),
-        reference=arrays_of(call.reference, "the reference"),
-    )
+    found.has_script_code = False
+    arguments = [arrays_of(value, f"the argument {name}") for name, value in zip(call.names, call.args, strict=True)]
+    function = arrays_of(call.function, "the function")
+    has_script_code = found.has_script_code
+    held = _Held(arguments, function, arrays_of(call.reference, "the reference"), has_script_code)
     arrays_of(call.check, "the check")
     arrays_of(call.space, "a value of the space")
     return _pickling.dumps(call, "the call", found), held
-
-
-def text_of(value: Any) -> str:
-    """Its repr without addresses, which differ from run to run."""
-    return re.sub(r" at 0x[0-9a-f]+", "", repr(value))
 
 
 def _module_of(function: Any) -> str | None:
@@ -109,7 +105,7 @@ def _paths_in(value: Any, name: str, depth: int = 3) -> dict[int, str]:
     return {key: path for at, item in items for key, path in _paths_in(item, f"{name}[{at!r}]", depth - 1).items()}
 
 
-def _closure_inputs(call: Call, held: _HeldArrays) -> list[int]:
+def _closure_inputs(call: Call, held: _Held) -> list[int]:
     """If no argument holds an array, the function's own are its inputs.
 
     One of several may be a copy of another, or a table, which would not follow a change of the rest. A reference
@@ -129,7 +125,7 @@ def _paths_in_closure(function: Any) -> dict[int, str]:
     return {key: path for name, value in named.items() for key, path in _paths_in(value, name).items()}
 
 
-def _placements(call: Call, found: _pickling.Found, held: _HeldArrays) -> list[Placement]:
+def _placements(call: Call, found: _pickling.Found, held: _Held) -> list[Placement]:
     placements = [Placement(_arrays.layout_of(array), "a constant") for array in found.arrays]
     if numbers := _closure_inputs(call, held):
         paths = _paths_in_closure(call.function)
@@ -188,7 +184,8 @@ def save(call: Call, folder: Path, *, imports_code: bool = False, moves_to_devic
     digest = hashlib.sha1(b"".join(pickles.values()) + repr(placements).encode(), usedforsecurity=False)
     keeps_answer = call.reference is None and call.check is None
     plain_arguments = [text_of(value) for value, arrays in zip(call.args, held.arguments, strict=True) if not arrays]
-    other_inputs = hashlib.sha1(ascii(plain_arguments).encode(), usedforsecurity=False)
+    scalars = scalars_in(call.args) if keeps_answer else None
+    other_inputs = hashlib.sha1(ascii((plain_arguments, scalars)).encode(), usedforsecurity=False)
     for index, (block, start) in enumerate(zip(blocks, starts, strict=True)):
         with open(folder / f"block-{index}", "wb") as file:
             for piece in _blocks.contents(block, start, placements):
@@ -215,7 +212,7 @@ def save(call: Call, folder: Path, *, imports_code: bool = False, moves_to_devic
         file_digests=digests,
         modules={name: _module_state.state_of(name) for name in imported},
         script=files.get("__main__"),
-        runs_script_code=any(_module_of(part) == "__main__" for part in (call.function, *call.args)),
+        runs_script_code=held.has_script_code,
         digest=digest.hexdigest(),
         other_inputs=other_inputs.hexdigest() if keeps_answer else None,
     )

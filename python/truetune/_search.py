@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from truetune import _call_cache, _saved_call
+from truetune._argument_text import text_of
 from truetune._call import Call
 from truetune._errors import Error
 from truetune._launcher import run_program, start_early
@@ -52,7 +53,7 @@ def _arguments_label(call: Call, manifest: _saved_call.Manifest) -> str:
         elif layouts:
             labels.append("+".join(layouts))
         else:
-            text = _saved_call.text_of(value)
+            text = text_of(value)
             labels.append(text if len(text) <= 40 else type(value).__name__)
     return " ".join(labels)
 

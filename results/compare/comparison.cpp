@@ -137,7 +137,12 @@ std::string why_answer_is_unknown(const Summary& before, const Summary& after) {
   if (before.answers.empty())
     return "the answer was not compared, since the baseline keeps none; accept this run to keep one";
   const std::string difference = difference_of_inputs(before.answers.front(), after.answers.front());
-  return difference.empty() ? "" : "the answer was not compared, since " + difference;
+  if (!difference.empty()) return "the answer was not compared, since " + difference;
+  for (const Answer& old : before.answers) {
+    if (std::ranges::count(after.answers, old.key, &Answer::key) == 0)
+      return "the answer was not compared in " + old.name + ", since the new run has no such output";
+  }
+  return "";
 }
 
 bool started_earlier(const Header& one, const Header& other) {

@@ -11,6 +11,7 @@ import termios
 import time
 from pathlib import Path
 
+import pytest
 from support import python, run, write
 
 KERNELS = """
@@ -132,6 +133,50 @@ def test_a_change_in_one_channel_of_a_scripts_model_shows_against_its_baseline()
     write("script.py", script.replace("[1, 3, 1]", "[1, 4, 1]"))
     python("script.py", "new.jsonl")
     assert "the answer has changed" in run("tune", "compare", "old.jsonl", "new.jsonl", status=1).stdout
+
+
+BATCH_SCRIPT = """
+    import sys, numpy, truetune, kernels
+    def activation(values):
+        return values * 2
+    batch = {"x": numpy.random.default_rng(1).random(2000), "rate": 0.1}
+    args = (batch, [activation], {"mean", "max", "min", "std", "sum"})
+    truetune.tune(kernels.step, args, {"way": [1]}, trials=1, finals="0.5s", out=sys.argv[1])
+    """
+BATCH_KERNELS = """
+    def step(batch, layers, names, way):
+        y = layers[0](batch["x"] * batch["rate"])
+        return y.reshape(40, 50)
+    """
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ("0.1", "0.2", "the answer was not compared, since the input values"),
+        ("40, 50", "50, 40", "the answer has changed"),
+        ("y.reshape(40, 50)", "y, y.sum()", "since the new run has no such output"),
+    ],
+)
+def test_a_baseline_tells_other_inputs_from_other_outputs(old, new, verdict):
+    write("script.py", BATCH_SCRIPT)
+    write("kernels.py", BATCH_KERNELS)
+    python("script.py", "old.jsonl")
+    write("script.py", BATCH_SCRIPT.replace(old, new))
+    write("kernels.py", BATCH_KERNELS.replace(old, new) + "\n")
+    python("script.py", "new.jsonl")
+    compared = subprocess.run(
+        ["tune", "compare", "old.jsonl", "new.jsonl"], capture_output=True, text=True, check=False
+    )
+    assert verdict in compared.stdout
+
+
+def test_a_bench_does_not_run_the_old_version_of_a_callback_in_a_list():
+    write("script.py", BATCH_SCRIPT)
+    write("kernels.py", BATCH_KERNELS)
+    python("script.py", "old.jsonl")
+    write("script.py", BATCH_SCRIPT.replace("* 2", "* 5"))
+    assert "script.py has changed" in run("tune", "bench", "old.jsonl", "--budget", "2s", status=2).stderr
 
 
 def test_a_config_file_names_a_modules_functions():
