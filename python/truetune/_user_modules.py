@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import importlib.metadata
 import os
 import site
 import sys
@@ -19,8 +20,23 @@ def _installed_folders() -> tuple[str, ...]:
     return tuple(os.path.join(os.path.abspath(folder), "") for folder in folders)
 
 
+def _is_in_installed_folder(path: str) -> bool:
+    return path.startswith(_installed_folders()) or "/site-packages/" in path
+
+
+@functools.cache
+def _files_installed_into(folder: str) -> set[str]:
+    """What `pip install --target` has put there, perhaps beside the user's own files."""
+    if _is_in_installed_folder(os.path.join(folder, "")):
+        return set()
+    # A source tree's egg-info lists files too, but it has no RECORD.
+    packages = [one for one in importlib.metadata.distributions(path=[folder]) if one.read_text("RECORD")]
+    return {os.path.abspath(file.locate()) for package in packages for file in package.files or []}
+
+
 def user_modules() -> dict[str, str]:
     """The file of each one that is loaded, by its name."""
+    installed = {file for folder in search_path() for file in _files_installed_into(folder)}
     files = {}
     for name, module in list(sys.modules.items()):
         # Asking a lazy module for an attribute would load it.
@@ -28,7 +44,7 @@ def user_modules() -> dict[str, str]:
         if not isinstance(file, str) or not file.endswith(".py") or name.split(".")[0] == "truetune":
             continue
         path = os.path.abspath(file)
-        if not path.startswith(_installed_folders()) and "/site-packages/" not in path and os.path.isfile(path):
+        if not _is_in_installed_folder(path) and path not in installed and os.path.isfile(path):
             files[name] = path
     return files
 

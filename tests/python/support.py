@@ -30,8 +30,9 @@ def write(name, text):
 
 
 def run(*words, status=0, **options):
+    """With a status of None, any will do."""
     done = subprocess.run([str(word) for word in words], capture_output=True, text=True, check=False, **options)
-    assert done.returncode == status, done.stdout + done.stderr
+    assert status in (None, done.returncode), done.stdout + done.stderr
     return done
 
 

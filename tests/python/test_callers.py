@@ -96,9 +96,7 @@ SCALING_SCRIPT = """
 
 def test_a_function_that_turns_wrong_without_a_reference_fails_against_its_baseline():
     def compared(later):
-        return subprocess.run(
-            ["tune", "compare", "old.jsonl", later], capture_output=True, text=True, check=False
-        ).stdout
+        return run("tune", "compare", "old.jsonl", later, status=None).stdout
 
     write("script.py", SCALING_SCRIPT)
     write("kernels.py", SCALED.format(factor=3))
@@ -165,9 +163,7 @@ def test_a_baseline_tells_other_inputs_from_other_outputs(old, new, verdict):
     write("script.py", BATCH_SCRIPT.replace(old, new))
     write("kernels.py", BATCH_KERNELS.replace(old, new) + "\n")
     python("script.py", "new.jsonl")
-    compared = subprocess.run(
-        ["tune", "compare", "old.jsonl", "new.jsonl"], capture_output=True, text=True, check=False
-    )
+    compared = run("tune", "compare", "old.jsonl", "new.jsonl", status=None)
     assert verdict in compared.stdout
 
 
@@ -177,6 +173,24 @@ def test_a_bench_does_not_run_the_old_version_of_a_callback_in_a_list():
     python("script.py", "old.jsonl")
     write("script.py", BATCH_SCRIPT.replace("* 2", "* 5"))
     assert "script.py has changed" in run("tune", "bench", "old.jsonl", "--budget", "2s", status=2).stderr
+
+
+def test_a_package_installed_beside_the_users_files_is_not_the_users():
+    for folder in ("library", "own", "library-1.0.dist-info"):
+        Path(folder).mkdir()
+    write("library-1.0.dist-info/METADATA", "Name: library\nVersion: 1.0\n")
+    write("library-1.0.dist-info/RECORD", "library/__init__.py,,\n")
+    for package in ("library", "own"):
+        write(f"{package}/__init__.py", "def double(x, way):\n    return x * 2\ndef hook():\n    pass\n")
+    script = """
+        import importlib, sys, numpy, truetune
+        package = importlib.import_module(sys.argv[1])
+        package.hook = lambda: 1
+        truetune.tune(package.double, (numpy.random.rand(100),), {"way": [1]}, trials=1, finals="0.5s")
+        """
+    write("script.py", script)
+    python("script.py", "library")
+    assert "own.hook is not what its file now holds" in python("script.py", "own", status=1).stderr
 
 
 def test_a_config_file_names_a_modules_functions():

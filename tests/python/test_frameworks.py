@@ -73,7 +73,9 @@ def test_a_tensor_function_that_turns_wrong_fails_against_its_baseline(device):
     for name, factor in (("old", "3"), ("rounded", "0.1 * 30"), ("wrong", "3.01")):
         write("script.py", script.replace("FACTOR", factor))
         python("script.py", device, f"{name}.jsonl")
-    assert "answer" not in run("tune", "compare", "old.jsonl", "rounded.jsonl", "--threshold", "100%").stdout
+    # The extra product may well be slower.
+    rounded = run("tune", "compare", "old.jsonl", "rounded.jsonl", status=None).stdout
+    assert "Against the baseline" in rounded and "answer" not in rounded
     assert "the answer has changed" in run("tune", "compare", "old.jsonl", "wrong.jsonl", status=1).stdout
 
 
