@@ -95,8 +95,8 @@ TEST_CASE("blame: a program's reference obeys the constraints, also in a rerun a
   const Words job = write_program(sandbox, {.script = "echo $(($1 > 6)) | tee out; echo done >side",
                                             .problem = "run = ['sh', 'app.sh', '{p}']" + check,
                                             .parameters = "p = [9, 10, 2, 12]"});
-  const Report report =
-      sandbox.report(job + Words{"--constraint", "p < 9 or p > 10", "--budget", "2s", "--out", "run.jsonl"});
+  const Report report = sandbox.report(job + Words{"--constraint", "p < 9 or p > 10", "--trials", "2",
+                                                   "--finals", "1s", "--out", "run.jsonl"});
   CHECK(status_of(report, 2) == Status::ok);
   REQUIRE(status_of(report, 12) == Status::wrong);
   CHECK(rerun_of(sandbox, report.trial("p", 12)).trials.at(0).status == Status::wrong);
