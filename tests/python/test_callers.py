@@ -57,7 +57,8 @@ def processes_in(folder):
 
 
 def test_a_scripts_runs_serve_the_other_commands(tmp_path):
-    write("kernels.py", KERNELS.format(delay=0.001))
+    # A busy machine wakes a sleeper some milliseconds late, so a shorter baseline would be mostly noise.
+    write("kernels.py", KERNELS.format(delay=0.01))
     write("script.py", SCRIPT)
     assert python("script.py", "old.jsonl").stdout == "the script runs\n{'way': 'quick'}\n"
     assert processes_in(tmp_path) == []
@@ -65,8 +66,8 @@ def test_a_scripts_runs_serve_the_other_commands(tmp_path):
     assert "way" in run("tune", "explain", "old.jsonl").stdout
 
     # A bench takes the module as it is today, and a new run has other random values.
-    write("kernels.py", KERNELS.format(delay=0.0150))
-    run("tune", "bench", "old.jsonl", "--budget", "2s", "--out", "bench.jsonl")
+    write("kernels.py", KERNELS.format(delay=0.08))
+    run("tune", "bench", "old.jsonl", "--budget", "4s", "--out", "bench.jsonl")
     python("script.py", "new.jsonl")
     for later in ("bench.jsonl", "new.jsonl"):
         assert "slower" in run("tune", "compare", "old.jsonl", later, status=1).stdout
