@@ -2,8 +2,9 @@
 #include "plugins/command/changed_settings.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <numeric>
+
+#include "plugins/command/printed_figure.hpp"
 
 namespace command {
 namespace {
@@ -11,14 +12,10 @@ namespace {
 // A value that changes in more places may be a result, such as a label that happens to equal it.
 constexpr int max_places_of_a_setting = 2;
 
-bool has_digit_at(std::string_view text, std::size_t at) {
-  return at < text.size() && std::isdigit(static_cast<unsigned char>(text[at])) != 0;
-}
-
 // A whole number with its fraction, or else one character.
 std::string_view first_token(std::string_view text) {
   std::size_t end = 0;
-  while (has_digit_at(text, end) || (end > 0 && has_digit_at(text, end + 1) && text[end] == '.')) ++end;
+  while (is_digit_at(text, end) || (end > 0 && is_digit_at(text, end + 1) && text[end] == '.')) ++end;
   return text.substr(0, std::max<std::size_t>(end, 1));
 }
 

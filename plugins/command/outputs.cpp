@@ -68,10 +68,6 @@ std::string excerpt(std::string_view whole, std::size_t at, const tune::Secrets&
   return fmt::format("'{}'", line.substr(from, place - from + excerpt_bytes));
 }
 
-bool is_binary(std::string_view output) {
-  return output.find('\0') != std::string_view::npos;
-}
-
 // Counted from the end, since a file's heading may have any length. Only the NaNs that arithmetic makes
 // count: the others' patterns are those of small negative integers.
 template <class Word>
@@ -87,6 +83,10 @@ bool has_mostly(std::string_view bytes, Word quiet_nan) {
 }
 
 }  // namespace
+
+bool is_binary(std::string_view output) {
+  return output.find('\0') != std::string_view::npos;
+}
 
 std::string first_difference(const std::string& name, std::string_view got, std::string_view expected,
                              const std::optional<tune::Tolerance>& tolerance, const tune::Secrets& secrets) {

@@ -11,6 +11,8 @@
 
 namespace command {
 
+bool is_binary(std::string_view output);
+
 // Empty, or where they first differ. With a tolerance, numbers need only be near, and any white space is as
 // good as another.
 std::string first_difference(const std::string& name, std::string_view got, std::string_view expected,

@@ -59,8 +59,7 @@ std::set<std::string> printed_readings(Runner& runner) {
 // too little is steady to compare.
 std::optional<LineNumbers> unsteady_lines(const std::string& first, const std::string& second,
                                           const std::set<std::string>& readings) {
-  if (first.find('\0') != std::string::npos)
-    return first == second ? std::optional(LineNumbers()) : std::nullopt;
+  if (is_binary(first)) return first == second ? std::optional(LineNumbers()) : std::nullopt;
   const Words first_lines = tune::split(first, '\n');
   const Words second_lines = tune::split(second, '\n');
   if (first_lines.size() != second_lines.size()) return std::nullopt;
@@ -134,6 +133,12 @@ std::map<std::string, std::string> parameter_values(const Runner& runner) {
   return values;
 }
 
+// What the last launch has to set against the default's.
+struct LastLaunch {
+  Paths written;
+  std::vector<ChangedSetting> changes;
+};
+
 std::vector<ChangedSetting> changes_from_default(Runner& runner) {
   std::vector<ChangedSetting> changes;
   for (const auto& [name, value] : parameter_values(runner)) {
@@ -145,28 +150,27 @@ std::vector<ChangedSetting> changes_from_default(Runner& runner) {
 
 // The file that the last launch wrote in place of the default's, such as out-32.txt for out-16.txt. Empty if
 // there is none.
-fs::path counterpart_of(Runner& runner, const fs::path& path) {
-  const WorkerContext& context = runner.context();
-  const std::vector<ChangedSetting> changes = changes_from_default(runner);
+fs::path counterpart_of(const WorkerContext& context, const LastLaunch& launch, const fs::path& path) {
   std::map<int, fs::path> by_changes;
-  for (const fs::path& other : runner.written()) {
+  for (const fs::path& other : launch.written) {
     const std::optional<int> count =
-        count_changed_settings(context.name_of(other), context.name_of(path), changes);
+        count_changed_settings(context.name_of(other), context.name_of(path), launch.changes);
     if (count && exists(other)) by_changes.emplace(*count, other);
   }
   return by_changes.empty() ? fs::path() : by_changes.begin()->second;
 }
 
 // Empty if the last launch wrote the same as the default, or a record of its settings.
-std::string difference_in(Runner& runner, const fs::path& path, const LineNumbers& ignored) {
+std::string difference_in(Runner& runner, const LastLaunch& launch, const fs::path& path,
+                          const LineNumbers& ignored) {
   const WorkerContext& context = runner.context();
   const std::string name = context.name_of(path);
-  const fs::path written = counterpart_of(runner, path);
+  const fs::path written = counterpart_of(context, launch, path);
   if (written.empty()) return name + " was not written";
   const std::string got = without_lines(contents_of(runner, written), ignored);
   const std::string expected = without_lines(read_output(kept_copy(context, path)), ignored);
   if (context.state.has_other_evidence && expected.size() <= max_settings_bytes &&
-      count_changed_settings(got, expected, changes_from_default(runner)).value_or(0) > 0) {
+      count_changed_settings(got, expected, launch.changes).value_or(0) > 0) {
     context.problem.note(name +
                          " differs only in the values of parameters, so it is not taken for a result; if it "
                          "is one, list it under outputs");
@@ -212,8 +216,11 @@ void find_undeclared_outputs(Runner& runner, std::string_view printed) {
 }
 
 void require_same_undeclared_outputs(Runner& runner) {
-  for (const auto& [path, ignored] : runner.context().state.undeclared_outputs) {
-    const std::string difference = difference_in(runner, path, ignored);
+  const auto& kept = runner.context().state.undeclared_outputs;
+  if (kept.empty()) return;
+  const LastLaunch launch{.written = runner.written(), .changes = changes_from_default(runner)};
+  for (const auto& [path, ignored] : kept) {
+    const std::string difference = difference_in(runner, launch, path, ignored);
     if (difference.empty()) continue;
     common::reject(
         "the program prints the same in two configurations, but they differ in a file: {}. If that file "

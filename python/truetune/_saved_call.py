@@ -183,9 +183,10 @@ def save(call: Call, folder: Path, *, imports_code: bool = False, moves_to_devic
     blocks, starts = _blocks.group(found.arrays, placements)
     digest = hashlib.sha1(b"".join(pickles.values()) + repr(placements).encode(), usedforsecurity=False)
     keeps_answer = call.reference is None and call.check is None
-    plain_arguments = [text_of(value) for value, arrays in zip(call.args, held.arguments, strict=True) if not arrays]
-    scalars = scalars_in(call.args) if keeps_answer else None
-    other_inputs = hashlib.sha1(ascii((plain_arguments, scalars)).encode(), usedforsecurity=False)
+    other_inputs = hashlib.sha1(usedforsecurity=False)
+    if keeps_answer:
+        plain = [text_of(value) for value, arrays in zip(call.args, held.arguments, strict=True) if not arrays]
+        other_inputs.update(ascii((plain, scalars_in(call.args))).encode())
     for index, (block, start) in enumerate(zip(blocks, starts, strict=True)):
         with open(folder / f"block-{index}", "wb") as file:
             for piece in _blocks.contents(block, start, placements):
